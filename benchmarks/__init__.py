@@ -1,0 +1,1 @@
+"""Speed and quality beside the peers. Run a module with `python -m benchmarks.NAME --help`."""

@@ -1,0 +1,57 @@
+"""Timing whole processes, and printing the results as Markdown tables."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+COMBINER = [sys.executable, "-m", "combiner"]
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+    output: str
+    errors: str
+
+
+def measure(command: Sequence[object], *, stdin: Path | None = None, cwd: Path | None = None) -> Run:
+    """Run a command to its end. A failure stops the benchmark."""
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as out,
+        tempfile.TemporaryFile("w+", errors="replace") as err,
+        Path(stdin or os.devnull).open("rb") as source,
+    ):
+        start = time.perf_counter()
+        process = subprocess.Popen([str(part) for part in command], stdin=source, stdout=out, stderr=err, cwd=cwd)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        err.seek(0)
+        if process.returncode:
+            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{err.read()}")
+        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, out.read(), err.read())
+
+
+def parser_with_data(description: str | None) -> argparse.ArgumentParser:
+    """An argument parser with `--data`, which defaults to COMBINER_DATA."""
+    parser = argparse.ArgumentParser(description=description)
+    default = os.environ.get("COMBINER_DATA")
+    parser.add_argument(
+        "--data", type=lambda path: Path(path).resolve(), default=default, required=not default, help="the data folder"
+    )
+    return parser
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)

@@ -1,0 +1,1 @@
+"""Choosing among translations, and proving that it helped."""

@@ -1,0 +1,51 @@
+"""The `combiner` command. It parses and prints; the library validates, computes and raises.
+
+Command modules import the library inside their functions, so that `--help` loads no array library.
+"""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from nbest.errors import InputError, log
+
+
+class _StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "warning" if record.levelno >= logging.WARNING else "note"
+        print(f"{label}: {record.getMessage()}", file=sys.stderr)
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    from combiner.cli.app import app
+
+    handler, level = _StderrHandler(), log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="combiner")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+        return 2
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+    return 0
+
+
+def main() -> None:
+    status = run()
+    try:
+        sys.stdout.flush()
+    except OSError:  # already reported; keep the interpreter from failing on it again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = status or 1
+    sys.exit(status)

@@ -1,0 +1,19 @@
+"""The table of commands."""
+
+import typer
+
+# Plain help text: importing rich would double the time that `--help` takes.
+app = typer.Typer(
+    help="Combine machine translation systems, tune the weights, and test whether it helped.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback()
+def _options() -> None:
+    pass
+

@@ -1,0 +1,65 @@
+"""What every tuner takes and returns."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from features.metrics.base import Metric
+from nbest.arrays import Floats, Ints, best_rows, take_groups
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Choose one candidate a segment by `weights @ features`, so that the metric is best."""
+
+    features: Floats
+    """(features, candidates), float32, C order, finite. Each varies by about 1 within a segment, or not at all."""
+    statistics: Floats
+    """(candidates, statistics) of the metric."""
+    offsets: Ints
+    """(segments + 1,)"""
+    metric: Metric
+
+    def choose(self, weights: Floats) -> Ints:
+        """(segments,) the winning rows. The first of equals wins."""
+        return best_rows(model_scores(weights, self.features), self.offsets)
+
+    def objective(self, weights: Floats) -> float:
+        """The corpus score of the winners, negated if lower is better."""
+        sums = self.statistics[self.choose(weights)].sum(axis=0, dtype=np.float64)
+        return self.metric.sign * float(self.metric.score(sums))
+
+    def take_segments(self, segments: Ints) -> "Problem":
+        rows, offsets = take_groups(self.offsets, segments)
+        return replace(
+            self, features=self.features.take(rows, axis=1), statistics=self.statistics[rows], offsets=offsets
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TunerOptions:
+    seed: int = 0
+    jobs: int | None = None
+    start: Floats | None = None
+    """(features,) weights to start from. Regularised tuners also shrink towards them. None is all zeros."""
+    restarts: int | None = None
+    """Random restarts, for tuners that have them. None is the tuner's default."""
+    l2: float | None = None
+    """Strength of regularisation, for tuners that have it. None is the tuner's default."""
+    nonnegative: bool = False
+    """Keep every weight at or above 0 (MERT only)."""
+
+
+class Tuner(Protocol):
+    def __call__(self, problem: Problem, options: TunerOptions) -> Floats:
+        """(features,) float64 weights: the same bytes for the same problem and seed, whatever `jobs`."""
+
+
+def model_scores(weights: Floats, features: Floats) -> Floats:
+    """(candidates,) weighted sums. Not by BLAS, whose rounding varies with a row's place and would break ties."""
+    scores = np.zeros(features.shape[1])
+    for weight, values in zip(np.asarray(weights, np.float64), features, strict=True):
+        if weight:
+            scores += np.multiply(values, weight, dtype=np.float64)
+    return scores

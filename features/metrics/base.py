@@ -1,0 +1,50 @@
+"""A metric is additive statistics for each candidate, and a score of their sum."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+from nbest.arrays import Floats, Ints
+from nbest.corpus import Corpus
+from nbest.texts import Texts
+
+
+class Metric(ABC):
+    name: ClassVar[str]
+    """As written after `--metric`."""
+    label: ClassVar[str]
+    """As printed in tables."""
+    higher_is_better: ClassVar[bool] = True
+
+    def __init__(self, tokenize: str = "13a", lowercase: bool = False) -> None:
+        self.tokenize, self.lowercase = tokenize, lowercase
+
+    @property
+    def sign(self) -> int:
+        """Multiply a score by this to make higher better."""
+        return 1 if self.higher_is_better else -1
+
+    @abstractmethod
+    def statistics(
+        self, texts: Texts, offsets: Ints, references: Sequence[Sequence[str]], jobs: int | None = None
+    ) -> Floats:
+        """(candidates, statistics) for texts grouped by segment, against `references[reference][segment]`.
+
+        Counts may be float32 to save memory, so sum them with `dtype=np.float64`.
+        """
+
+    def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
+        """(candidates, statistics) for the whole pool."""
+        return self.statistics(corpus.pool.texts, corpus.pool.offsets, corpus.references, jobs)
+
+    @abstractmethod
+    def score(self, sums: Floats) -> Floats:
+        """Corpus scores (...,) of summed statistics (..., statistics), on sacrebleu's scale of 0 to 100."""
+
+    def sentence_scores(self, statistics: Floats) -> Floats:
+        """Scores (candidates,) of single candidates, as sacrebleu's `sentence_score` gives them."""
+        return self.score(statistics)
+
+    @abstractmethod
+    def signature(self, references: Sequence[Sequence[str]]) -> str:
+        """sacrebleu's signature for these settings and references."""

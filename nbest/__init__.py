@@ -1,0 +1,1 @@
+"""Where candidates come from: files, Arabic preprocessing and neural decoders."""

@@ -1,0 +1,39 @@
+"""How the library tells users that something is wrong: an error for bad input, the log for the rest."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import TypeVar
+
+T = TypeVar("T")
+
+log = logging.getLogger("combiner")
+"""`log.info` is a notice and `log.warning` a warning. The command prints both on standard error."""
+
+
+class InputError(ValueError):
+    """Input that the user can put right. The command prints it and exits with status 2."""
+
+    def __init__(
+        self, problem: str, *, path: str | PathLike[str] | None = None, line: int | None = None, cure: str = ""
+    ) -> None:
+        """`line` counts from 1; `cure` is a full sentence that says what to do."""
+        self.problem, self.path, self.line, self.cure = problem, path, line, cure
+        place = [] if path is None else ["standard input" if str(path) == "-" else str(path)]
+        place += [] if line is None else [f"line {line}"]
+        message = f"{', '.join(place)}: {problem}" if place else problem
+        super().__init__(f"{message}. {cure}" if cure else message)
+
+
+def listed(items: Iterable[object], most: int = 12) -> str:
+    """Join items for a message, cutting a long list short."""
+    names = [str(item) for item in items]
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def look_up(table: Mapping[str, T], name: str, what: str) -> T:
+    """Return `table[name]`, or raise an error that lists the choices."""
+    if name not in table:
+        raise InputError(f"unknown {what} {name!r}", cure=f"Choose from: {listed(table, most=30)}.")
+    return table[name]

@@ -1,0 +1,74 @@
+"""Files are written whole or not at all, and never over an input."""
+
+import io
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO, cast
+
+from nbest.errors import InputError
+from nbest.text import FilePath
+
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+
+
+def check_output(path: FilePath | None, inputs: Iterable[FilePath | None] = ()) -> None:
+    """Refuse, before any work is done, a file that cannot be written or that is one of the inputs."""
+    if path is None or path == "-":
+        return
+    target = Path(path)
+    if target.is_dir():
+        raise InputError("is a folder", path=path, cure="Name a file to write.")
+    if not target.parent.is_dir():
+        raise InputError("its folder does not exist", path=path, cure="Create the folder, or choose another path.")
+    if target.is_file() and any(p is not None and Path(p).is_file() and target.samefile(p) for p in inputs):
+        raise InputError("is also an input, and would be overwritten", path=path, cure="Choose another output path.")
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, which becomes `path` if the block ends without an error."""
+    check_output(path)
+    target = Path(path)
+    if target.exists() and not target.is_file():  # a pipe or a device must not be renamed over
+        yield target
+        return
+    target = target.resolve()
+    partial = target.with_name(f".partial-{os.getpid()}-{target.name[-50:]}")
+    try:
+        yield partial
+        partial.replace(target)
+    except OSError as error:
+        if error.filename is None or Path(error.filename) == partial:
+            error.filename = str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_output(path: FilePath | None) -> Iterator[TextIO]:
+    """Write UTF-8 with LF line ends, compressed if the suffix says so. `None` and `-` are standard output."""
+    if path is None or path == "-":
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    with replacing(path) as partial:
+        if partial.suffix in _COMPRESSED:
+            from xopen import xopen
+
+            with xopen(partial, "wt", encoding="utf-8", newline="\n", threads=0) as compressed:
+                yield cast(TextIO, compressed)
+        else:
+            with partial.open("w", encoding="utf-8", newline="\n") as file:
+                yield file
+
+
+def write_lines(path: FilePath | None, lines: Iterable[str]) -> None:
+    """Write each string as one line."""
+    with open_output(path) as file:
+        file.writelines(f"{line}\n" for line in lines)

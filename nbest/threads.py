@@ -1,0 +1,32 @@
+"""Running kernels on several threads, with results that do not depend on how many."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from nbest.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def count_jobs(jobs: int | None) -> int:
+    """The number of workers: `jobs`, or every core that this process may use."""
+    if jobs is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if jobs < 1:
+        raise InputError(f"jobs is {jobs}", cure="Give 1 or more, or leave it out to use every core.")
+    return jobs
+
+
+def thread_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None = None) -> list[R]:
+    """`map` on threads, in order. Ctrl-C waits for running calls, so keep each well under a second."""
+    workers = count_jobs(jobs)
+    if workers == 1:
+        return [function(item) for item in items]
+    executor = ThreadPoolExecutor(workers)
+    try:
+        return list(executor.map(function, items))
+    finally:
+        executor.shutdown(cancel_futures=True)

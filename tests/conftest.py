@@ -1,0 +1,62 @@
+import io
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from combiner.cli import run
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Run the command in this process."""
+
+    def invoke(*arguments, stdin=b""):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(data))))
+        status = run([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return invoke
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a string, bytes or a list of lines into the test's folder, and return the path."""
+
+    def write_file(name, content):
+        if not isinstance(content, str | bytes):
+            content = "".join(f"{line}\n" for line in content)
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data."""
+    if not os.environ.get("COMBINER_DATA"):
+        pytest.skip("COMBINER_DATA is not set")
+    return Path(os.environ["COMBINER_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def fixtures():
+    """Files stored by this or an earlier version, which every later one must open."""
+    return Path(__file__).parent / "fixtures"
