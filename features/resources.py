@@ -1,0 +1,5 @@
+"""Trained models that features consult."""
+
+
+class Resources:
+    pass
