@@ -1,5 +1,261 @@
-"""Trained models that features consult."""
+"""The trained models that features consult: how a user names them, and how a tuned model remembers them."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Hashable, Iterable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints
+
+from nbest.corpus import ALL_SYSTEMS
+from nbest.errors import InputError
+from nbest.stored import Schema, read_toml
+from nbest.text import FilePath
+
+T = TypeVar("T")
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_FILE_SUFFIXES = re.compile(r"(?<=.)(\.(arpa|lm|bin|binary|klm))?(\.(gz|bz2|xz|zst))?$")
+# What a neural model's folder is loaded from. Logs and translations kept beside them may change freely.
+_MODEL_FILES = ("*.json", "*.safetensors", "pytorch_model*.bin", "*.model", "*.spm", "merges.txt", "vocab.txt")
 
 
-class Resources:
-    pass
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def _bare(key: str) -> BeforeValidator:
+    """Lets a bare path stand for a record with only that key."""
+    return BeforeValidator(lambda value: {key: value} if _is_path(value) else value)
+
+
+def _add_named(table: dict[str, Any], paths: Iterable[FilePath]) -> dict[str, Any]:
+    """Enter each path under its file's name, numbered if that is taken."""
+    table = dict(table)
+    for path in paths:
+        name = stem = re.sub(r"[^\w.-]", "_", _FILE_SUFFIXES.sub("", Path(path).name, count=1)) or "model"
+        number = 1
+        while name in table:
+            number += 1
+            name = f"{stem}-{number}"
+        table[name] = path
+    return table
+
+
+def _name_paths(value: Any) -> Any:
+    paths = [value] if _is_path(value) else value
+    return _add_named({}, paths) if isinstance(paths, list | tuple) and all(map(_is_path, paths)) else value
+
+
+_NAMED = BeforeValidator(_name_paths)
+Name = Annotated[str, StringConstraints(pattern=r"^[\w.-]+$")]
+Location = Annotated[
+    str, Field(min_length=1), BeforeValidator(lambda path: os.fspath(path) if _is_path(path) else path)
+]
+
+
+class NgramLm(Schema):
+    """An ARPA file or a KenLM binary. `tokenize` and `lowercase` override what the file records."""
+
+    path: Location
+    tokenize: str | None = None
+    lowercase: bool | None = None
+
+
+class CausalLm(Schema):
+    model: Location
+    """A folder, or a name on the Hugging Face hub."""
+
+
+class ForcedScorer(Schema):
+    model: Location
+    """A folder from `combiner train`, or a Hugging Face translation model by folder or name."""
+    reverse: bool = False
+    """The model translates from the target language, and scores the source given the candidate."""
+
+
+class SourceSide(Schema):
+    """How a system sees the source, and the models that were trained on that view of it."""
+
+    scheme: str | None = None
+    """An Arabic preprocessing scheme, applied to the source as given."""
+    lm: Annotated[NgramLm, _bare("path")] | None = None
+    tables: Location | None = None
+    """From `combiner align`."""
+
+
+class Resources(Schema):
+    """Models by name. A list of paths names each after its file: `Resources(lms=["news.arpa"])`."""
+
+    lms: Annotated[dict[Name, Annotated[NgramLm, _bare("path")]], _NAMED] = Field(default_factory=dict)
+    causal_lms: Annotated[dict[Name, Annotated[CausalLm, _bare("model")]], _NAMED] = Field(default_factory=dict)
+    forced: Annotated[dict[Name, Annotated[ForcedScorer, _bare("model")]], _NAMED] = Field(default_factory=dict)
+    source: SourceSide = SourceSide()
+    systems: dict[str, SourceSide] = Field(default_factory=dict)
+    _loaded: dict[Hashable, Any] = PrivateAttr(default_factory=dict)
+
+    def side_of(self, system: str) -> SourceSide:
+        """A system's settings over the default ones. Models of another scheme are never inherited."""
+        own, default = self.systems.get(system, self.source), self.source
+        if own.scheme is not None and own.scheme != default.scheme:
+            return own
+        return SourceSide(scheme=default.scheme, lm=own.lm or default.lm, tables=own.tables or default.tables)
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` returned the first time that this key was asked for."""
+        if key not in self._loaded:
+            self._loaded[key] = make()
+        return self._loaded[key]
+
+    def files(self) -> list[Path]:
+        """Every local file that the models are loaded from. A missing one is an error."""
+        found: list[Path] = []
+
+        def collect(location: str, may_be_hub: bool) -> str:
+            if not _on_hub(location, may_be_hub):
+                found.extend(_files_of(Path(location), may_be_folder=may_be_hub))
+            return location
+
+        self._relocated(collect)
+        return found
+
+    def store(self, model_folder: FilePath) -> "StoredResources":
+        """The record for a model file that will be written into `model_folder`."""
+        folder = Path(model_folder).resolve()
+
+        def relative(path: FilePath) -> str:
+            # The leading dot is what tells a stored path from a hub name.
+            text = Path(os.path.relpath(path, folder)).as_posix()
+            return text if text.startswith("../") else f"./{text}"
+
+        local = self._relocated(lambda place, hub: place if _on_hub(place, hub) else str(Path(place).resolve()))
+        return StoredResources(
+            models=local._relocated(lambda place, hub: relative(place) if Path(place).is_absolute() else place),
+            sha256={relative(path): checksum(path) for path in sorted(local.files())},
+        )
+
+    def _relocated(self, move: Callable[[str, bool], str]) -> "Resources":
+        """A copy with each location passed through `move(location, may_be_hub)`."""
+
+        def lm(spec: NgramLm) -> NgramLm:
+            return spec.model_copy(update={"path": move(spec.path, False)})
+
+        def neural(table: dict[str, Any]) -> dict[str, Any]:
+            return {name: spec.model_copy(update={"model": move(spec.model, True)}) for name, spec in table.items()}
+
+        def side(spec: SourceSide) -> SourceSide:
+            tables = spec.tables and move(spec.tables, False)
+            return SourceSide(scheme=spec.scheme, lm=lm(spec.lm) if spec.lm else None, tables=tables)
+
+        return Resources(
+            lms={name: lm(spec) for name, spec in self.lms.items()},
+            causal_lms=neural(self.causal_lms),
+            forced=neural(self.forced),
+            source=side(self.source),
+            systems={name: side(spec) for name, spec in self.systems.items()},
+        )
+
+
+class StoredResources(Schema):
+    """Resources inside a model file: paths relative to its folder, with checksums; hub models by name."""
+
+    models: Resources = Field(default_factory=Resources)
+    sha256: dict[str, str] = Field(default_factory=dict)
+
+    def open(self, model_folder: FilePath) -> Resources:
+        """The resources, provided that each is where it was and as it was."""
+        folder = Path(model_folder).resolve()
+
+        def locate(stored: str, _: bool = False) -> str:
+            return os.path.normpath(folder / stored) if stored.startswith(".") else stored
+
+        for stored, expected in self.sha256.items():
+            path = Path(locate(stored))
+            if not path.is_file():
+                raise InputError(
+                    "the model was tuned with this resource, and it is missing",
+                    path=path,
+                    cure=f"Put it back at {stored}, counted from the model's folder, or tune again.",
+                )
+            if checksum(path) != expected:
+                raise InputError(
+                    "this resource has changed since the model was tuned",
+                    path=path,
+                    cure="Restore the file that the model was tuned with, or tune again.",
+                )
+        return self.models._relocated(locate)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def model_files(folder: Path) -> list[Path]:
+    """The files that a neural model is loaded from."""
+    return sorted({path for pattern in _MODEL_FILES for path in folder.glob(pattern) if path.is_file()})
+
+
+def _on_hub(location: str, may_be_hub: bool, base: Path = Path()) -> bool:
+    return may_be_hub and _HUB_NAME.fullmatch(location) is not None and not (base / location).exists()
+
+
+def _files_of(path: Path, may_be_folder: bool) -> list[Path]:
+    if not path.exists():
+        raise InputError("this resource does not exist", path=path, cure="Check the path.")
+    if may_be_folder and not path.is_dir():
+        raise InputError("is not a folder", path=path, cure="Name the folder that holds the model.")
+    if not may_be_folder and not path.is_file():
+        raise InputError("is not a plain file", path=path, cure="Name the file that holds the model.")
+    return model_files(path) if may_be_folder else [path]
+
+
+class _Inputs(Schema):
+    source: Location | None = None
+    sources: dict[str, Location] = Field(default_factory=dict)
+    docs: Location | None = None
+    scores: dict[str, Location] = Field(default_factory=dict)
+
+
+class _ConfigFile(Resources):
+    format_version: int = Field(default=1, ge=1, strict=True)
+    inputs: _Inputs = _Inputs()
+
+
+class FeatureConfig(Schema):
+    """What `--config` gives. `FeatureConfig()` stands for no file."""
+
+    models: Resources = Field(default_factory=Resources)
+    sources: dict[str, Path] = Field(default_factory=dict)
+    """By system, or ALL_SYSTEMS."""
+    docs: Path | None = None
+    scores: dict[str, Path] = Field(default_factory=dict)
+    """By FEATURE or FEATURE:SYSTEM."""
+
+    def resources(self, extra_lms: Iterable[FilePath] = ()) -> Resources:
+        """The file's models and these target LMs, all checked to exist."""
+        known = {Path(lm.path).resolve() for lm in self.models.lms.values()}
+        new = [path for path in dict.fromkeys(extra_lms) if Path(path).resolve() not in known]
+        resources = Resources(**{**dict(self.models), "lms": _add_named(self.models.lms, new)})
+        resources.files()
+        return resources
+
+
+def read_config(path: FilePath) -> FeatureConfig:
+    """Read the TOML file of resources and inputs. Its paths are relative to its own folder."""
+    config = read_toml(path, _ConfigFile, "feature config")
+    folder = Path(path).absolute().parent
+
+    def locate(location: str) -> Path:
+        return folder / os.path.expanduser(location)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+
+    inputs = config.inputs
+    sources = inputs.sources if inputs.source is None else {ALL_SYSTEMS: inputs.source, **inputs.sources}
+    return FeatureConfig(
+        models=config._relocated(lambda place, hub: place if _on_hub(place, hub, folder) else str(locate(place))),
+        sources={system: locate(file) for system, file in sources.items()},
+        docs=locate(inputs.docs) if inputs.docs else None,
+        scores={name: locate(file) for name, file in inputs.scores.items()},
+    )
