@@ -4,6 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
+import numpy as np
+
+from features.metrics.formula import Formula
 from nbest.arrays import Floats, Ints
 from nbest.corpus import Corpus
 from nbest.texts import Texts
@@ -15,6 +18,8 @@ class Metric(ABC):
     label: ClassVar[str]
     """As printed in tables."""
     higher_is_better: ClassVar[bool] = True
+    formula: ClassVar[Formula]
+    """The corpus score of one row of summed statistics, which kernels can call as well."""
 
     def __init__(self, tokenize: str = "13a", lowercase: bool = False) -> None:
         self.tokenize, self.lowercase = tokenize, lowercase
@@ -37,13 +42,28 @@ class Metric(ABC):
         """(candidates, statistics) for the whole pool."""
         return self.statistics(corpus.pool.texts, corpus.pool.offsets, corpus.references, jobs)
 
-    @abstractmethod
     def score(self, sums: Floats) -> Floats:
         """Corpus scores (...,) of summed statistics (..., statistics), on sacrebleu's scale of 0 to 100."""
+        return self.formula(sums)
 
     def sentence_scores(self, statistics: Floats) -> Floats:
         """Scores (candidates,) of single candidates, as sacrebleu's `sentence_score` gives them."""
         return self.score(statistics)
+
+    @abstractmethod
+    def smooth(self, sums: Floats) -> tuple[Floats, Floats]:
+        """A differentiable stand-in for `sign * score`, for fractional sums too: its value and its gradient.
+
+        Shapes are (...,) and (..., statistics). Both are finite for any sums that candidates can add up to.
+        """
+
+    def gradient(self, sums: Floats) -> Floats:
+        """(..., statistics) how much each statistic is worth at these sums. Higher is better for every metric."""
+        return self.smooth(np.asarray(sums, np.float64))[1]
+
+    def pairwise_gains(self, statistics: Floats) -> Floats:
+        """(candidates,) sentence scores for comparing one segment's candidates in tuning. Higher is better."""
+        return self.sign * self.sentence_scores(statistics)
 
     @abstractmethod
     def signature(self, references: Sequence[Sequence[str]]) -> str:

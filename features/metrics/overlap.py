@@ -1,0 +1,73 @@
+"""What the metrics that compare texts with references share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from features.metrics.base import Metric
+from nbest.arrays import Bools, Floats, Ints, group_ranges
+from nbest.errors import InputError
+from nbest.progress import progress
+from nbest.texts import Texts
+from nbest.threads import thread_map
+
+
+class OverlapMetric(Metric):
+    """Works through the segments in chunks on threads, so that only a chunk's tokens are ever in memory."""
+
+    dtype: ClassVar[type] = np.float32
+    chunk_rows: ClassVar[int] = 4096
+
+    def statistics(
+        self, texts: Texts, offsets: Ints, references: Sequence[Sequence[str]], jobs: int | None = None
+    ) -> Floats:
+        _check_references(references, len(offsets) - 1)
+        offsets = np.asarray(offsets, np.int64)
+        usable = usable_references(references)
+        statistics: Floats = np.empty((len(texts), self.formula.width), self.dtype)
+
+        def fill(segments: tuple[int, int]) -> None:
+            start, stop = segments
+            rows = slice(offsets[start], offsets[stop])
+            own = Texts.of(reference[segment] for segment in range(start, stop) for reference in references)
+            local = offsets[start : stop + 1] - offsets[start]
+            statistics[rows] = self.chunk_statistics(texts.take(rows), local, own, usable[start:stop])
+            advance(stop - start)
+
+        with progress(f"Scoring {self.label}", len(offsets) - 1) as advance:
+            thread_map(fill, group_ranges(offsets, self.chunk_rows), jobs)
+        return statistics
+
+    @abstractmethod
+    def chunk_statistics(self, texts: Texts, offsets: Ints, references: Texts, usable: Bools) -> Floats:
+        """(candidates, statistics). `usable` is (segments, references), and `references` is in the same order."""
+
+    @abstractmethod
+    def sacrebleu_metric(self) -> Any:
+        """sacrebleu's metric with the same settings."""
+
+    def signature(self, references: Sequence[Sequence[str]]) -> str:
+        counts = set(usable_references(references).sum(axis=1).tolist()) or {len(references)}
+        metric = self.sacrebleu_metric()
+        metric.num_refs = counts.pop() if len(counts) == 1 else -1
+        return str(metric.get_signature())
+
+
+def usable_references(references: Sequence[Sequence[str]]) -> Bools:
+    """(segments, references) False for a blank reference whose segment has another."""
+    usable = np.array([[bool(text.strip()) for text in reference] for reference in references], bool, ndmin=2).T
+    return np.ascontiguousarray(usable | ~usable.any(axis=1, keepdims=True))
+
+
+def _check_references(references: Sequence[Sequence[str]], n_segments: int) -> None:
+    if not len(references):
+        raise InputError("there is no reference to score against", cure="Give at least one, with --ref.")
+    for number, reference in enumerate(references, 1):
+        if isinstance(reference, str) or len(reference) != n_segments:
+            found = "is a single string" if isinstance(reference, str) else f"has {len(reference)} segments"
+            raise InputError(
+                f"reference {number} {found}, but the candidates have {n_segments} segments",
+                cure="Give each reference as a list with one string for every segment.",
+            )
