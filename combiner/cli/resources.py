@@ -1,0 +1,124 @@
+"""`combiner lm train`, `combiner lm score` and `combiner align`."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from combiner.cli.options import Encoding, Jobs, Output, Quiet
+
+Tokenize = Annotated[
+    str,
+    Option("--tokenize", metavar="NAME", help="13a, intl, zh, char, ... Default: none, which splits at whitespace."),
+]
+Lowercase = Annotated[bool, Option("--lowercase", help="Lowercase the text.")]
+
+lm = Typer(help="Train an n-gram language model, or score text with one.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@lm.command("train")
+def train(
+    text: Annotated[str, Argument(metavar="TEXT", help="One sentence a line; - is standard input.")],
+    order: Annotated[int, Option("--order", metavar="N", help="From 1 to 6. Default: 3.", show_default=False)] = 3,
+    output: Output = None,
+    tokenize: Tokenize = "none",
+    lowercase: Lowercase = False,
+    encoding: Encoding = None,
+    quiet: Quiet = False,
+) -> None:
+    """Train a modified Kneser-Ney model and write it as ARPA.
+
+    The file records --tokenize and --lowercase, and text that it scores is prepared the same way.
+    """
+    from features.lm.arpa import write_arpa
+    from features.lm.train import train_lm
+    from nbest.errors import log
+    from nbest.output import check_output
+    from nbest.text import iter_lines
+
+    check_output(output, [text])
+    model = train_lm(iter_lines(text, encoding), order, tokenize=tokenize, lowercase=lowercase)
+    write_arpa(output, model)
+    log.info("wrote " + ", ".join(f"{len(ngrams):,} {n}-grams" for n, ngrams in enumerate(model.ngrams, 1)))
+
+
+@lm.command("score")
+def score(
+    model: Annotated[str, Argument(metavar="FILE.arpa", help="An ARPA file, compressed or not, or a KenLM binary.")],
+    text: Annotated[str, Argument(metavar="[TEXT]", help="One sentence a line. Default: standard input.")] = "-",
+    by_line: Annotated[
+        bool, Option("--by-line", help="Print each line's log10 probability, perplexity, words and OOVs instead.")
+    ] = False,
+    output: Output = None,
+    tokenize: Annotated[
+        str | None, Option("--tokenize", metavar="NAME", help="The model's tokenizer, if its file does not record it.")
+    ] = None,
+    lowercase: Annotated[
+        bool, Option("--lowercase", help="The model is lowercased, and its file does not record it.")
+    ] = False,
+    encoding: Encoding = None,
+    quiet: Quiet = False,
+) -> None:
+    """Print a text's perplexity and its number of unknown words (OOVs)."""
+    from features.lm.loading import load_lm
+    from features.lm.report import line_rows, summary_rows, warn_of_mismatch
+    from nbest.errors import InputError
+    from nbest.output import check_output, write_lines
+    from nbest.text import read_lines
+
+    if model == text == "-":
+        raise InputError("the model and the text cannot both be standard input", cure="Name a file for one of them.")
+    check_output(output, [model, text])
+    language_model = load_lm(model, tokenize, lowercase or None)
+    lines = read_lines(text, encoding)
+    if not lines:
+        raise InputError("is empty", path=text, cure="Give a text with one sentence a line.")
+    scores = language_model.score_words(*language_model.tokenization.split(lines))
+    warn_of_mismatch(model, "the text", int(scores.oovs.sum()), int(scores.words.sum()), "--tokenize and --lowercase")
+    write_lines(output, line_rows(scores) if by_line else summary_rows(scores))
+
+
+def align(
+    source: Annotated[str, Option("--source", metavar="FILE", help="One sentence a line.")],
+    target: Annotated[str, Option("--target", metavar="FILE", help="Its translation, line by line.")],
+    output: Annotated[str, Option("--output", "-o", metavar="PATH", help="The file of tables to write (.npz).")],
+    tokenize: Tokenize = "none",
+    lowercase: Lowercase = False,
+    source_as_is: Annotated[
+        bool, Option("--source-as-is", help="The source is preprocessed: tokenize and lowercase only the target.")
+    ] = False,
+    iterations: Annotated[int, Option("--iterations", metavar="N", min=1, help="EM iterations of each model.")] = 5,
+    max_length: Annotated[int, Option("--max-length", metavar="N", min=1, help="Leave out longer sentences.")] = 250,
+    encoding: Encoding = None,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Train IBM models 1 and 2 in both directions, for the ibm1 and ibm2 features."""
+    import math
+
+    from features.ibm.tables import write_tables
+    from features.ibm.train import train_tables
+    from nbest.errors import InputError, log
+    from nbest.output import check_output
+    from nbest.text import read_aligned
+
+    if output == "-":
+        raise InputError("the tables are binary, and cannot go to standard output", cure="Give -o FILE.npz.")
+    check_output(output, [source, target])
+    tables = train_tables(
+        *read_aligned([source, target], encoding),
+        tokenize=tokenize,
+        lowercase=lowercase,
+        source_as_is=source_as_is,
+        iterations=iterations,
+        max_length=max_length,
+        jobs=jobs,
+    )
+    write_tables(output, tables)
+    log.info(
+        f"trained on {tables.header.sentence_pairs:,} sentence pairs, with {len(tables.source.vocabulary):,} "
+        f"source words and {len(tables.target.vocabulary):,} target words"
+    )
+    for direction, label in (("forward", "target given source"), ("backward", "source given target")):
+        history = tables.header.log_likelihoods[direction]
+        model1, model2 = math.exp(-history[iterations]), math.exp(-history[-1])
+        log.info(f"training perplexity, {label}: {model1:.1f} with model 1, {model2:.1f} with model 2")
