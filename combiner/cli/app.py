@@ -2,6 +2,8 @@
 
 import typer
 
+from combiner.cli import arabic
+
 # Plain help text: importing rich would double the time that `--help` takes.
 app = typer.Typer(
     help="Combine machine translation systems, tune the weights, and test whether it helped.",
@@ -17,3 +19,6 @@ app = typer.Typer(
 def _options() -> None:
     pass
 
+
+app.command("preprocess")(arabic.preprocess)
+app.command("train-ranker")(arabic.train_ranker)

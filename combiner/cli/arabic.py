@@ -1,0 +1,69 @@
+"""`combiner preprocess` and `combiner train-ranker`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from combiner.cli import options
+
+LexiconFolder = Annotated[
+    str | None, Option("--lexicon", metavar="DIR", help="A Buckwalter lexicon, instead of the [arabic] extra's.")
+]
+
+
+def preprocess(
+    scheme: Annotated[
+        list[str],
+        Option(
+            metavar="NAME", help="ST, ON, D1, D2, D3, WA, TB, MR, L1, L2, EN, english or your own. Repeat for several."
+        ),
+    ],
+    file: Annotated[str, Argument(metavar="[FILE]", help="Raw text; - is standard input.")] = "-",
+    buckwalter: Annotated[bool, Option("--buckwalter", help="Write Buckwalter transliteration.")] = False,
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="PATH", help="A file; for several schemes, a folder or a path with {scheme}."),
+    ] = None,
+    config: Annotated[str | None, Option(metavar="FILE.toml", help="Schemes of your own.")] = None,
+    ranker: Annotated[str | None, Option(metavar="FILE", help="Weights from train-ranker.")] = None,
+    lexicon: LexiconFolder = None,
+    encoding: options.Encoding = None,
+    jobs: options.Jobs = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Turn raw Arabic into preprocessing schemes, line for line."""
+    from nbest.arabic.declared import read_schemes
+    from nbest.arabic.files import preprocess_file
+    from nbest.arabic.preprocessor import Preprocessor
+    from nbest.arabic.schemes import SCHEMES
+    from nbest.errors import look_up
+
+    known = SCHEMES | (read_schemes(config) if config else {})
+    chosen = {name: look_up(known, name, "scheme") for name in scheme}
+    preprocessor = Preprocessor(tuple(chosen.values()), buckwalter, lexicon, ranker)
+    preprocess_file(preprocessor, list(chosen), file, output, other_inputs=[config], encoding=encoding, jobs=jobs)
+
+
+def train_ranker(
+    treebank: Annotated[str, Argument(metavar="TREEBANK.conllu", help="An Arabic treebank with lemmas and UPOS tags.")],
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="The weights, as JSON.")],
+    lexicon: LexiconFolder = None,
+    encoding: options.Encoding = None,
+    seed: options.Seed = 0,
+    quiet: options.Quiet = False,
+) -> None:
+    """Train the ranker that picks an Arabic word's reading in context."""
+    from nbest.arabic import training
+    from nbest.arabic.analyzer import Analyzer
+    from nbest.arabic.lexicon import Lexicon, lexicon_files
+    from nbest.arabic.treebank import read_treebank
+    from nbest.errors import log
+    from nbest.output import check_output
+    from nbest.stored import write_json
+
+    check_output(output, [treebank, *lexicon_files(lexicon).values()])
+    sentences = read_treebank(treebank, encoding)
+    ranker = training.train_ranker(sentences, Analyzer(Lexicon(lexicon)), Path(treebank).name, seed)
+    write_json(output, ranker)
+    log.info(f"learned {len(ranker.weights):,} weights from {ranker.sentences:,} sentences; use them with --ranker")

@@ -1,0 +1,145 @@
+"""Every reading of a word out of context: prefix, stem and suffix look-up, then guesses where that fails."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nbest.arabic.analysis import Analysis, spell
+from nbest.arabic.entries import ENCLITICS, Prefix, Stem, Suffix
+from nbest.arabic.guesses import guesses
+from nbest.arabic.lexicon import Lexicon
+from nbest.arabic.regeneration import Regenerator
+from nbest.arabic.script import fold
+
+
+class Reading(NamedTuple):
+    """An analysis, with the evidence that the ranker weighs."""
+
+    analysis: Analysis
+    origin: str
+    """listed: the three tables allow it. loose: its parts are listed, their combination is not. Or guessed."""
+    slips: tuple[str, ...] = ()
+    """For each letter that differs from the standard spelling, the written one and the right one."""
+    inflection: str = ""
+    role: str = ""
+    entry: Stem | None = None
+
+
+_PLURAL_TAGS = {"NN": "NNS", "NNP": "NNPS"}
+_TAKES_POSSESSIVE = frozenset({"NN", "NNS", "NNP", "NNPS", "JJ", "CD", "DT", "WP", "RB"})
+_AFTER_PREPOSITION = frozenset({"IN", "CC", "RB", "WP"})
+
+
+class Analyzer:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._regenerator = Regenerator(lexicon)
+        self._longest_prefix = max(map(len, lexicon.prefixes))
+        self._longest_suffix = max(map(len, lexicon.suffixes))
+        self._affix_pairs: dict[tuple[str, str, str], list[tuple[Prefix, Suffix, str]]] = {}
+
+    def readings(self, word: str) -> list[Reading]:
+        """At least one reading of a word in Buckwalter transliteration, always in the same order."""
+        found = [*self._look_up(word), *self._relatives_after_l(word)]
+        if any(reading.origin == "listed" and not reading.slips for reading in found):
+            return [reading for reading in found if reading.origin == "listed" or _is_function_word(reading)]
+        return found + [Reading(guess, "guessed", inflection=inflection) for guess, inflection in guesses(word)]
+
+    def _look_up(self, word: str) -> Iterator[Reading]:
+        lexicon, folded = self._lexicon, fold(word)
+        starts = [i for i in range(min(self._longest_prefix + 1, len(word))) if folded[:i] in lexicon.prefixes]
+        first_end = max(1, len(word) - self._longest_suffix)
+        ends = [i for i in range(len(word), first_end - 1, -1) if folded[i:] in lexicon.suffixes]
+        for start in starts:
+            for end in ends:
+                for stem in lexicon.stems(folded[start:end]):
+                    for prefix, suffix, origin in self._affixes(folded[:start], stem.category, folded[end:]):
+                        if _can_combine(prefix, stem, suffix, origin):
+                            slips = _slips(word, prefix.spelled + stem.spelled + suffix.spelled)
+                            if slips is not None:
+                                analysis = self._assemble(prefix, stem, suffix)
+                                yield Reading(analysis, origin, slips, suffix.inflection, prefix.role, stem)
+
+    def _relatives_after_l(self, word: str) -> Iterator[Reading]:
+        """ll*y is l + Al*y: the relative pronoun begins with an article of its own, which l shortens."""
+        conjunction = word[0] if word[0] in "wf" else ""
+        if word.startswith("ll", len(conjunction)):
+            rest = word[len(conjunction) + 2 :]
+            for stem in self._lexicon.stems(fold("Al" + rest)) + self._lexicon.stems(fold("All" + rest)):
+                analysis = Analysis(stem.core, stem.lemma, stem.tag, conjunction, "l")
+                if stem.tag == "WP" and spell(analysis) == word:
+                    yield Reading(analysis, "listed", role="PREP", entry=stem)
+
+    def _affixes(self, before: str, category: str, after: str) -> list[tuple[Prefix, Suffix, str]]:
+        """The prefixes and suffixes with these folded spellings that can stand around a category of stem."""
+        key = (before, category, after)
+        if key not in self._affix_pairs:
+            self._affix_pairs[key] = [
+                (prefix, suffix, origin)
+                for prefix in self._lexicon.prefixes[before]
+                for suffix in self._lexicon.suffixes[after]
+                if (origin := self._origin(prefix, category, suffix))
+            ]
+        return self._affix_pairs[key]
+
+    def _origin(self, prefix: Prefix, category: str, suffix: Suffix) -> str:
+        """How far the tables support a combination; empty if it is out of the question."""
+        lexicon = self._lexicon
+        prefix_fits = (prefix.category, category) in lexicon.prefix_stem
+        suffix_fits = (category, suffix.category) in lexicon.stem_suffix
+        affixes_fit = (prefix.category, suffix.category) in lexicon.prefix_suffix
+        if prefix_fits and suffix_fits and affixes_fit:
+            return "listed"
+        if category.startswith("FW"):  # as in b+ Hyv and l+ >n
+            return "loose" if suffix_fits and prefix.role == "PREP" and not prefix.article else ""
+        if category.startswith("N"):  # a plural or a feminine that is not listed
+            same_class = suffix.category.startswith("N") and category != "Nprop" and "|" not in suffix.category
+        else:  # an object on a verb that is listed without one
+            same_class = suffix.category[:2] == category[:2] and bool(suffix.pronoun) and "Pass" not in category
+        return "loose" if prefix_fits and affixes_fit and same_class else ""
+
+    def _assemble(self, prefix: Prefix, stem: Stem, suffix: Suffix) -> Analysis:
+        tag = stem.tag
+        if "_PL" in suffix.inflection or "_DU" in suffix.inflection:
+            tag = _PLURAL_TAGS.get(tag, tag)
+        letters, ending, pronoun, enclitic, bound = stem.core, suffix.spelled, "", "", ""
+        if person := suffix.pronoun or stem.pronoun:
+            possessive = stem.category.startswith("N") or tag in _TAKES_POSSESSIVE
+            pronoun = ("P:" if possessive else "O:") + person
+            enclitic = "ny" if person == "1S" and tag.startswith("V") else ENCLITICS.get(person, "")
+            bound = prefix.marker + stem.core + (suffix.spelled if suffix.pronoun else enclitic)
+            letters, ending = self._regenerator.free_form(stem, suffix.inflection)
+        return Analysis(
+            letters,
+            stem.lemma,
+            tag,
+            prefix.conjunction,
+            prefix.particle or stem.particle,
+            prefix.article or stem.article,
+            prefix.marker,
+            ending,
+            prefix.subject or suffix.subject or stem.subject,
+            pronoun,
+            enclitic,
+            bound,
+        )
+
+
+def _can_combine(prefix: Prefix, stem: Stem, suffix: Suffix, origin: str) -> bool:
+    """What the categories do not show: a slot that the stem itself fills, or a word that no preposition governs."""
+    if (stem.particle and prefix.particle) or (stem.article and prefix.article) or (stem.pronoun and suffix.pronoun):
+        return False
+    if origin == "loose" and stem.category.startswith("FW"):
+        return stem.tag in _AFTER_PREPOSITION and len(stem.core) > 1
+    return origin == "listed" or len(stem.core) > 2
+
+
+def _is_function_word(reading: Reading) -> bool:
+    return reading.entry is not None and reading.entry.category.startswith("FW")
+
+
+def _slips(written: str, standard: str) -> tuple[str, ...] | None:
+    """None if no writer would make them: a hamza on w or y may be left out, but is not added."""
+    if written == standard:
+        return ()
+    slips = tuple(found + right for found, right in zip(written, standard, strict=True) if found != right)
+    return None if any(slip[0] in "&}" for slip in slips) else slips
