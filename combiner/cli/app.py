@@ -2,7 +2,7 @@
 
 import typer
 
-from combiner.cli import arabic
+from combiner.cli import arabic, resources, significance
 
 # Plain help text: importing rich would double the time that `--help` takes.
 app = typer.Typer(
@@ -20,5 +20,9 @@ def _options() -> None:
     pass
 
 
+app.command("significance")(significance.significance)
+app.command("oracle")(significance.oracle)
 app.command("preprocess")(arabic.preprocess)
 app.command("train-ranker")(arabic.train_ranker)
+app.add_typer(resources.lm, name="lm")
+app.command("align")(resources.align)

@@ -1,0 +1,1 @@
+"""Reports: tables in every format, figures, and the HTML page that holds them."""

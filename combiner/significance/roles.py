@@ -1,0 +1,91 @@
+"""Who is who among the listed outputs: runs of one system, the model's members, the baseline."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from nbest.errors import InputError, listed, log, look_up
+
+if TYPE_CHECKING:
+    from combiner.model import Model
+
+_RUN = re.compile(r"(.+)#([0-9]+)")
+
+
+def system_of(name: str) -> str:
+    """`A` for the run `A#2`."""
+    return run[1] if (run := _RUN.fullmatch(name)) else name
+
+
+def group_runs(names: Iterable[str]) -> dict[str, list[str]]:
+    """Each system's runs by number, with the systems in the order given."""
+    systems: dict[str, list[str]] = {}
+    for name in names:
+        systems.setdefault(system_of(name), []).append(name)
+    for system, runs in systems.items():
+        if len(runs) > 1 and system in runs:
+            raise InputError(
+                f"{system} is listed both as a system and as numbered runs ({listed(runs)})",
+                cure=f"Number every run: {system}#1=PATH {system}#2=PATH.",
+            )
+        runs.sort(key=lambda run: (len(run), run))
+    return systems
+
+
+def require_equal_runs(systems: Mapping[str, Sequence[str]]) -> None:
+    fewest, most = (pick(systems, key=lambda name: len(systems[name])) for pick in (min, max))
+    if len(systems[fewest]) != len(systems[most]):
+        raise InputError(
+            f"{most} has {len(systems[most])} runs and {fewest} has {len(systems[fewest])}, "
+            "but the stratified randomization test needs the same number of runs for every system",
+            cure="Use --test bootstrap, which takes any numbers of runs. Repeating a file adds no evidence.",
+        )
+
+
+def members_of(model: "Model", systems: Sequence[str]) -> dict[str, str]:
+    """The model's name for each listed system that it combines."""
+    from combiner.matching import match_name
+
+    return {found: member for member in model.systems if (found := match_name(member, systems)) is not None}
+
+
+def members_postprocessing(model: "Model", names: Sequence[str]) -> list[str]:
+    """The model's steps, for its members only: the combined output has been through them already."""
+    members = members_of(model, list(group_runs(names)))
+    settings = [entry.rpartition("=") for entry in model.reading.postprocess]
+    steps_by_member = {member: steps for member, _, steps in settings}
+    steps = {
+        name: steps_by_member.get(members[system_of(name)], steps_by_member.get(""))
+        for name in names
+        if system_of(name) in members
+    }
+    return [f"{name}={own}" for name, own in steps.items() if own]
+
+
+def choose_baseline(systems: Sequence[str], named: str | None, model: "Model | None") -> tuple[str, Sequence[str]]:
+    """The baseline, and the systems that could have been meant instead."""
+    if named is not None:
+        return look_up({name: name for name in systems}, named, "baseline"), ()
+    if model is None:
+        return systems[0], systems
+    members = members_of(model, systems)
+    for name, member in members.items():
+        if member == model.best_system:
+            return name, list(members)
+    fallback = next((name for name in systems if name in members), systems[0])
+    log.warning(
+        f"the model's best system on dev, {model.best_system}, is not listed, so the baseline is {fallback}; "
+        f"list it as {model.best_system}=PATH, or choose with --baseline"
+    )
+    return fallback, list(members) or systems
+
+
+def choose_focus(systems: Sequence[str], baseline: str, combined: str | None, model: "Model | None") -> str | None:
+    """The one system that the user wants to know about, if there is one."""
+    others = [name for name in systems if name != baseline]
+    if combined in others:
+        return combined
+    if model is not None and len(others) > 1:
+        members = members_of(model, systems)
+        others = [name for name in others if name not in members]
+    return others[0] if len(others) == 1 else None

@@ -1,0 +1,83 @@
+"""Where a difference comes from: segments by length, and those that moved the score most."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from combiner.significance.evidence import Evidence, Measured
+from nbest.arrays import Floats
+
+_LENGTH_GROUPS = 5
+_LONGEST_MEAN_WORD = 15
+"""Characters. Text with longer "words" is written without spaces."""
+
+
+@dataclass(frozen=True)
+class ByLength:
+    unit: str
+    ranges: list[tuple[int, int]]
+    sizes: list[int]
+    scores: dict[str, list[float]]
+    """Each system's corpus score in each range, averaged over its runs."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """One segment of a system beside the baseline's."""
+
+    segment: int
+    effect: float
+    """How the baseline's corpus score would change if it took this one text."""
+    text: str
+    score: float
+    baseline_text: str
+    baseline_score: float
+
+
+def scores_by_length(evidence: Evidence, measured: Measured, baseline: str) -> ByLength:
+    """Groups of about equal size, by the length of the reference, or without one of the baseline's text."""
+    versions = evidence.references or evidence.texts[baseline][:1]
+    words = [max(segment, key=lambda text: bool(text.strip())).split() for segment in zip(*versions, strict=True)]
+    lengths, characters = np.array([len(own) for own in words]), np.array([len("".join(own)) for own in words])
+    unit = "words"
+    if characters.sum() > _LONGEST_MEAN_WORD * lengths.sum():
+        unit, lengths = "characters", characters
+    edges = np.quantile(lengths, np.arange(1, _LENGTH_GROUPS) / _LENGTH_GROUPS, method="lower")
+    group = np.searchsorted(edges, lengths)
+    members = [group == number for number in np.unique(group)]
+    return ByLength(
+        unit=f"{unit} in the {'reference' if evidence.references else 'baseline'}",
+        ranges=[(int(lengths[chosen].min()), int(lengths[chosen].max())) for chosen in members],
+        sizes=[int(chosen.sum()) for chosen in members],
+        scores={
+            system: [float(measured.metric.score(runs[:, chosen].sum(axis=1)).mean()) for chosen in members]
+            for system, runs in measured.statistics.items()
+        },
+    )
+
+
+def largest_changes(
+    evidence: Evidence, measured: Measured, system: str, baseline: str, most: int
+) -> tuple[list[Change], list[Change]]:
+    """The gains and the losses, largest first. Ranking by sentence scores would show only short segments."""
+    metric, own_run, base_run = measured.metric, measured.median_run(system), measured.median_run(baseline)
+    own, base = measured.statistics[system][own_run], measured.statistics[baseline][base_run]
+    total = base.sum(axis=0)
+    effects = metric.score(total + (own - base)) - metric.score(total)
+    own_scores, base_scores = metric.sentence_scores(own), metric.sentence_scores(base)
+
+    def largest(gains: Floats) -> list[Change]:
+        return [
+            Change(
+                segment=int(segment),
+                effect=float(effects[segment]),
+                text=evidence.texts[system][own_run][segment],
+                score=float(own_scores[segment]),
+                baseline_text=evidence.texts[baseline][base_run][segment],
+                baseline_score=float(base_scores[segment]),
+            )
+            for segment in np.argsort(-gains, kind="stable")[:most]
+            if gains[segment] > 0
+        ]
+
+    return largest(metric.sign * effects), largest(-metric.sign * effects)
