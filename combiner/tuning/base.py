@@ -1,6 +1,7 @@
 """What every tuner takes and returns."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -30,6 +31,19 @@ class Problem:
         sums = self.statistics[self.choose(weights)].sum(axis=0, dtype=np.float64)
         return self.metric.sign * float(self.metric.score(sums))
 
+    @cached_property
+    def varying(self) -> Ints:
+        """The features that differ within some segment. The others cannot change a choice."""
+        starts = self.offsets[:-1]
+        return np.flatnonzero(
+            [(np.maximum.reduceat(row, starts) > np.minimum.reduceat(row, starts)).any() for row in self.features]
+        )
+
+    @cached_property
+    def scale(self) -> float:
+        """Multiply a score by this to get points like BLEU's."""
+        return self.metric.tuning_scale(self.statistics, self.offsets)
+
     def take_segments(self, segments: Ints) -> "Problem":
         rows, offsets = take_groups(self.offsets, segments)
         return replace(
@@ -49,6 +63,10 @@ class TunerOptions:
     """Strength of regularisation, for tuners that have it. None is the tuner's default."""
     nonnegative: bool = False
     """Keep every weight at or above 0 (MERT only)."""
+
+    def starting_weights(self, problem: Problem) -> Floats:
+        """(features,) a float64 copy of `start`."""
+        return np.zeros(len(problem.features)) if self.start is None else np.array(self.start, np.float64)
 
 
 class Tuner(Protocol):

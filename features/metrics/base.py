@@ -65,6 +65,10 @@ class Metric(ABC):
         """(candidates,) sentence scores for comparing one segment's candidates in tuning. Higher is better."""
         return self.sign * self.sentence_scores(statistics)
 
+    def tuning_scale(self, statistics: Floats, offsets: Ints) -> float:
+        """The factor that turns scores into points like BLEU's, in which the tuners' constants are stated."""
+        return 1.0
+
     @abstractmethod
     def signature(self, references: Sequence[Sequence[str]]) -> str:
         """sacrebleu's signature for these settings and references."""

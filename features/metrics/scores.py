@@ -6,10 +6,12 @@ import numpy as np
 
 from features.metrics.base import Metric
 from features.metrics.formula import Formula
-from nbest.arrays import Floats, Ints
+from nbest.arrays import Floats, Ints, group_of
 from nbest.corpus import Corpus
 from nbest.errors import InputError
 from nbest.texts import Texts
+
+_SPREAD_OF_SENTENCE_BLEU = 10.0
 
 
 def _mean(sums: Floats) -> float:
@@ -50,6 +52,13 @@ class ImportedScores(Metric):
         count = np.where(sums[..., 1] > 0, sums[..., 1], 1)
         value = sums[..., 0] / count
         return value, np.stack([1 / count, -value / count], axis=-1)
+
+    def tuning_scale(self, statistics: Floats, offsets: Ints) -> float:
+        """Files score from 0 to 1, to 100, or anyhow, so the scale comes from their spread within a segment."""
+        segment = group_of(offsets)
+        scores = statistics[:, 0] - statistics[offsets[segment], 0]
+        spread = float(np.std(scores - (np.add.reduceat(scores, offsets[:-1]) / np.diff(offsets))[segment]))
+        return _SPREAD_OF_SENTENCE_BLEU / spread if spread > 0 else 1.0
 
     def signature(self, references: Sequence[Sequence[str]]) -> str:
         return "imported|mean"

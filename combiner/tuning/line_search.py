@@ -1,0 +1,233 @@
+"""Och's exact line search along the feature axes.
+
+As one weight moves by x, a candidate's score is the line `score + x * feature`. A segment's winner changes only at
+the corners of its lines' upper envelope, so the metric is constant between the corners of all segments.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from combiner.tuning.base import Problem
+from features.metrics.formula import Compiled
+from nbest.arrays import Floats, Ints, group_ranges
+from nbest.compiled import kernel
+from nbest.threads import thread_map
+
+_SORT_CELLS = 1 << 21
+_NARROWEST = 1e-6
+"""Intervals narrower than this, relative to the weights, exist only through rounding and are never chosen."""
+_BEYOND = 0.1
+"""How far to go into an interval without an end, relative to the weights."""
+LEAST_GAIN = 1e-9
+
+
+class Point(NamedTuple):
+    weights: Floats
+    objective: float
+
+
+class LineSearch:
+    """Sorts each segment by each feature once, since along an axis the slopes never change. Thread-safe."""
+
+    def __init__(self, problem: Problem, nonnegative: bool = False, jobs: int | None = None) -> None:
+        self._problem, self._nonnegative = problem, nonnegative
+        self._order = _sort_by_features(problem.features, problem.offsets, jobs)
+
+    def sweep(self, weights: Floats, axes: Ints) -> Point:
+        """Move along each axis in turn to the middle of its best interval, if that is better than staying."""
+        problem, metric = self._problem, self._problem.metric
+        weights = weights.copy()
+        lists = (problem.features, self._order, problem.statistics, problem.offsets)
+        return Point(weights, _sweep(*lists, metric.formula.compiled, metric.sign, self._nonnegative, weights, axes))
+
+
+def _sort_by_features(features: Floats, offsets: Ints, jobs: int | None) -> Ints:
+    """(features, candidates) each segment's places, from 0, by rising value and then by place."""
+    order: Ints = np.empty(features.shape, np.uint16 if np.diff(offsets).max() <= 1 << 16 else np.uint32)
+
+    def sort(segments: tuple[int, int]) -> None:
+        for segment in range(*segments):
+            keys = _sort_keys(features, offsets[segment], offsets[segment + 1])
+            keys.sort()
+            order[:, offsets[segment] : offsets[segment + 1]] = keys  # the cast keeps only the place
+
+    thread_map(sort, group_ranges(offsets, _SORT_CELLS // max(1, len(features))), jobs)
+    return order
+
+
+@kernel
+def _rising(value: float) -> int:
+    """A number below 2**32 that rises with the value in single precision."""
+    bits = int(np.int64(np.float32(value + 0.0).view(np.int32)))  # adding 0 turns -0 into 0
+    return ~bits if bits < 0 else bits + (1 << 31)
+
+
+@kernel
+def _sort_keys(features: Floats, start: int, stop: int) -> Ints:
+    """Value and place in one integer, which numpy sorts many times faster than it does a stable argsort."""
+    keys = np.empty((len(features), stop - start), np.int64)
+    for axis in range(len(features)):
+        for place in range(stop - start):
+            keys[axis, place] = (_rising(features[axis, start + place]) - (1 << 31)) << 32 | place
+    return keys
+
+
+@kernel
+def _radix_order(values: Floats) -> Ints:
+    """The indices that sort the values in single precision."""
+    keys, spare = np.empty(len(values), np.int64), np.empty(len(values), np.int64)
+    for index in range(len(values)):
+        keys[index] = _rising(values[index]) << 31 | index
+    for shift in range(31, 63, 8):
+        places = np.zeros(257, np.int64)
+        for key in keys:
+            places[(key >> shift & 255) + 1] += 1
+        for digit in range(256):
+            places[digit + 1] += places[digit]
+        for key in keys:
+            spare[places[key >> shift & 255]] = key
+            places[key >> shift & 255] += 1
+        keys, spare = spare, keys
+    for index in range(len(keys)):
+        keys[index] &= (1 << 31) - 1
+    return keys
+
+
+@kernel
+def _corners(
+    slopes: Floats, order: Ints, scores: Floats, offsets: Ints, winners: Ints, rows: Ints, steps: Floats, spans: Ints
+) -> None:
+    """Fill segment i's envelope into `spans[i]:spans[i + 1]`: the winning `rows`, and the `steps` where each begins.
+
+    Seen in order of slope, only a line that is higher than all before it or all after it can ever win. The present
+    winner is the highest, so one scan from each end up to it finds those few.
+    """
+    count = 0
+    for segment in range(len(winners)):
+        first, winner = np.uint64(offsets[segment]), np.uint64(winners[segment])  # unsigned indices need no checks
+        base = low = count
+        top = -np.inf
+        for at in range(offsets[segment], offsets[segment + 1]):
+            row = first + order[np.uint64(at)]
+            if row == winner:
+                break
+            if scores[row] > top:
+                top, rows[low] = scores[row], row
+                low += 1
+        high = end = offsets[segment + 1]
+        top = -np.inf
+        for at in range(end - 1, offsets[segment] - 1, -1):
+            row = first + order[np.uint64(at)]
+            if scores[row] >= top or row == winner:
+                high -= 1
+                top, rows[high] = scores[row], row
+                if row == winner:
+                    break
+        for at in range(base, low + end - high):
+            line = rows[at if at < low else high + at - low]
+            step = -np.inf
+            while count > base:
+                last = rows[count - 1]
+                if slopes[line] == slopes[last]:
+                    step = -np.inf if scores[line] > scores[last] else np.inf
+                else:
+                    step = (scores[last] - scores[line]) / (np.float64(slopes[line]) - slopes[last])
+                if step > steps[count - 1]:
+                    break
+                count -= 1
+            if step < np.inf:
+                rows[count], steps[count] = line, step
+                count += 1
+        spans[segment + 1] = count
+
+
+@kernel
+def _best_step(
+    statistics: Floats, rows: Ints, steps: Floats, formula: Compiled, sign: int, lowest: float, size: float
+) -> tuple[float, float]:
+    """The best step that is at least `lowest`, and its objective. Of equal intervals the nearest wins."""
+    sums = np.zeros(statistics.shape[1])
+    changes = np.empty((len(rows), len(sums)))  # gathered first, while the rows are still in memory order
+    for at in range(len(rows)):
+        for column in range(len(sums)):
+            before = statistics[rows[at - 1], column] if steps[at] > -np.inf else 0.0
+            changes[at, column] = statistics[rows[at], column] - before
+    order = _radix_order(steps)
+    best_step, best = 0.0, -np.inf
+    for place in range(len(order)):
+        at = order[place]
+        for column in range(len(sums)):
+            sums[column] += changes[at, column]
+        left, right = max(steps[at], lowest), steps[order[place + 1]] if place + 1 < len(order) else np.inf
+        if right <= left or right - left < _NARROWEST * (size / 100 + min(abs(left), abs(right))):
+            continue
+        value = sign * formula(sums.ctypes)
+        if value >= best:
+            step = (left + right) / 2
+            if left == -np.inf:
+                step = 0.0 if right == np.inf else right - _BEYOND * max(size, abs(right))
+            elif right == np.inf:
+                step = left + _BEYOND * max(size, abs(left))
+            if value > best or abs(step) < abs(best_step):
+                best_step, best = step, value
+    return best_step, best
+
+
+@kernel
+def _add_scaled(scores: Floats, values: Floats, weight: float) -> None:
+    for row in range(len(scores)):
+        scores[row] += weight * values[row]
+
+
+@kernel
+def _find_winners(scores: Floats, offsets: Ints, statistics: Floats, winners: Ints) -> Floats:
+    """Fill in each segment's first best row, and return the sum of their statistics."""
+    sums = np.zeros(statistics.shape[1])
+    for segment in range(len(winners)):
+        best, top = offsets[segment], -np.inf
+        for row in range(offsets[segment], offsets[segment + 1]):
+            if scores[np.uint64(row)] > top:
+                best, top = row, scores[np.uint64(row)]
+        winners[segment] = best
+        for column in range(len(sums)):
+            sums[column] += statistics[best, column]
+    return sums
+
+
+@kernel
+def _sweep(
+    features: Floats,
+    order: Ints,
+    statistics: Floats,
+    offsets: Ints,
+    formula: Compiled,
+    sign: int,
+    nonnegative: bool,
+    weights: Floats,
+    axes: Ints,
+) -> float:
+    """Improve `weights` in place, and return their objective."""
+    scores = np.zeros(features.shape[1])
+    size = 0.0
+    for axis in range(len(weights)):
+        _add_scaled(scores, features[axis], weights[axis])
+        size = max(size, abs(weights[axis]))
+    winners, spans = np.empty(len(offsets) - 1, np.int64), np.zeros(len(offsets), np.int64)
+    sums = _find_winners(scores, offsets, statistics, winners)
+    objective = sign * formula(sums.ctypes)
+    rows, steps = np.empty(len(scores), np.int64), np.empty(len(scores))
+    for axis in axes:
+        _corners(features[axis], order[axis], scores, offsets, winners, rows, steps, spans)
+        lowest = -weights[axis] if nonnegative else -np.inf
+        step, value = _best_step(statistics, rows[: spans[-1]], steps[: spans[-1]], formula, sign, lowest, size or 1.0)
+        if value > objective + LEAST_GAIN * abs(objective):
+            objective = value
+            weights[axis] += step
+            size = max(size, abs(weights[axis]))
+            _add_scaled(scores, features[axis], step)
+            for segment in range(len(winners)):
+                for at in range(spans[segment], spans[segment + 1]):
+                    if steps[at] < step:
+                        winners[segment] = rows[at]
+    return objective
