@@ -74,6 +74,8 @@ class ForcedScorer(Schema):
     """A folder from `combiner train`, or a Hugging Face translation model by folder or name."""
     reverse: bool = False
     """The model translates from the target language, and scores the source given the candidate."""
+    prefix: str = ""
+    """Put before the input of a pretrained model, such as "translate English to German: " for T5."""
 
 
 class SourceSide(Schema):

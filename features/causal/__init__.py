@@ -1,0 +1,1 @@
+"""Pretrained causal language models as a feature. `model` needs the [hf] extra."""
