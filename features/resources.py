@@ -117,7 +117,7 @@ class Resources(Schema):
 
         def collect(location: str, may_be_hub: bool) -> str:
             if not _on_hub(location, may_be_hub):
-                found.extend(_files_of(Path(location), may_be_folder=may_be_hub))
+                found.extend(_files_of(Path(location), is_folder=may_be_hub))
             return location
 
         self._relocated(collect)
@@ -201,17 +201,21 @@ def model_files(folder: Path) -> list[Path]:
 
 
 def _on_hub(location: str, may_be_hub: bool, base: Path = Path()) -> bool:
-    return may_be_hub and _HUB_NAME.fullmatch(location) is not None and not (base / location).exists()
+    """A name whose first part exists on disk is a path, even if the rest is mistyped."""
+    return may_be_hub and bool(_HUB_NAME.fullmatch(location)) and not (base / location.partition("/")[0]).exists()
 
 
-def _files_of(path: Path, may_be_folder: bool) -> list[Path]:
+def _files_of(path: Path, is_folder: bool) -> list[Path]:
     if not path.exists():
         raise InputError("this resource does not exist", path=path, cure="Check the path.")
-    if may_be_folder and not path.is_dir():
-        raise InputError("is not a folder", path=path, cure="Name the folder that holds the model.")
-    if not may_be_folder and not path.is_file():
-        raise InputError("is not a plain file", path=path, cure="Name the file that holds the model.")
-    return model_files(path) if may_be_folder else [path]
+    if not is_folder:
+        if not path.is_file():
+            raise InputError("is not a plain file", path=path, cure="Name the file that holds the model.")
+        return [path]
+    if not (files := model_files(path)):
+        problem = "holds no model" if path.is_dir() else "is not a folder"
+        raise InputError(problem, path=path, cure="Name the folder that holds the model.")
+    return files
 
 
 class _Inputs(Schema):

@@ -30,9 +30,8 @@ _DAMAGED = "The file is damaged or cut short; write it again."
 
 def write_arpa(path: FilePath | None, model: NgramModel) -> None:
     """Write the model. A comment, which KenLM skips, records how its text was prepared."""
-    settings = model.tokenization
     with open_output(path) as file:
-        file.write(f"# nbest-combiner: tokenize={settings.tokenize} lowercase={str(settings.lowercase).lower()}\n")
+        file.write(f"# nbest-combiner: {model.tokenization}\n")
         file.write(f"{_DATA}\n")
         file.writelines(f"ngram {order}={len(ngrams)}\n" for order, ngrams in enumerate(model.ngrams, 1))
         for order, ngrams in enumerate(model.ngrams, 1):

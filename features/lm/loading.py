@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from xopen import xopen
 
 from features.lm.arpa import read_arpa
 from features.lm.model import MARKERS, LanguageModel, LineScores
@@ -59,8 +60,11 @@ def load_lm(path: FilePath, tokenize: str | None = None, lowercase: bool | None 
 def _first_bytes(path: FilePath) -> bytes:
     if not Path(path).is_file():  # a pipe can be read only once
         return b""
-    with Path(path).open("rb") as file:
-        return file.read(32).lstrip()
+    try:
+        with xopen(path, "rb", threads=0) as file:
+            return file.read(32).lstrip()
+    except Exception:  # each decompressor has its own errors, which `read_arpa` will meet and explain
+        return b""
 
 
 def _read_kenlm(path: FilePath) -> KenlmModel:

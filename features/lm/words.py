@@ -31,6 +31,9 @@ class Tokenization(Schema):
     tokenize: str = "none"
     lowercase: bool = False
 
+    def __str__(self) -> str:
+        return f"tokenize={self.tokenize} lowercase={str(self.lowercase).lower()}"
+
     def split(self, lines: Texts | Iterable[str]) -> tuple[Texts, Ints]:
         """All words, and the (lines + 1,) offsets of each line's."""
         if isinstance(lines, str):
