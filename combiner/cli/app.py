@@ -2,7 +2,7 @@
 
 import typer
 
-from combiner.cli import arabic, resources, significance
+from combiner.cli import arabic, nmt, resources, significance
 
 # Plain help text: importing rich would double the time that `--help` takes.
 app = typer.Typer(
@@ -26,3 +26,6 @@ app.command("preprocess")(arabic.preprocess)
 app.command("train-ranker")(arabic.train_ranker)
 app.add_typer(resources.lm, name="lm")
 app.command("align")(resources.align)
+app.command("train")(nmt.train)
+app.command("translate")(nmt.translate)
+app.command("tune-joint")(nmt.tune_joint)

@@ -1,0 +1,28 @@
+"""Training a decoder with BLEU as its dev score. `nbest` cannot import the metrics, so it is handed one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from features.metrics import make_metric
+from nbest.nmt.model import RecurrentModel
+from nbest.nmt.training import Bitext, train
+from nbest.text import FilePath
+from nbest.texts import Texts
+
+
+def train_decoder(
+    corpus: Bitext, dev: Bitext, folder: FilePath, *, lowercase: bool = False, tokenize: str = "13a", **options: Any
+) -> RecurrentModel:
+    """`nbest.nmt.training.train`, stopping early on dev BLEU, which is lower-cased if the model is.
+
+    `options` are its `scheme`, `target_vocabulary`, `settings`, `seed`, `threads` and `device`.
+    """
+    metric = make_metric("bleu", tokenize, lowercase)
+
+    def dev_bleu(translations: Sequence[str]) -> float:
+        statistics = metric.statistics(Texts.of(translations), np.arange(len(translations) + 1), [dev.targets], jobs=1)
+        return float(metric.score(statistics.sum(axis=0, dtype=np.float64)))
+
+    return train(corpus, dev, folder, dev_bleu, lowercase=lowercase, **options)

@@ -1,0 +1,47 @@
+"""Opening a model by folder or name."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from nbest.devices import pick_device
+from nbest.errors import InputError
+from nbest.extras import require_extra
+from nbest.nmt.model import RECORD_FILE, RecurrentModel
+from nbest.nmt.trainer import CHECKPOINT_FILE
+from nbest.nmt.translator import Translator
+from nbest.text import FilePath
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*)/\w[\w.-]*")
+
+
+def load_model(name_or_folder: FilePath, device: str = "auto", prefix: str = "") -> Translator:
+    """A folder from `combiner train`, or a Hugging Face sequence-to-sequence model by folder or `owner/name`.
+
+    `prefix` goes before each source of a Hugging Face model, such as "translate English to German: " for T5.
+    """
+    path, place = Path(name_or_folder), pick_device(device)
+    if (path / RECORD_FILE).is_file():
+        if prefix:
+            raise InputError("takes no prefix, which is for pretrained models", path=path, cure="Leave it out.")
+        return RecurrentModel.load(path, place)
+    if (path / CHECKPOINT_FILE).is_file():
+        raise InputError("its training has not finished", path=path, cure="Run the same `combiner train` to resume.")
+    hub_name = _HUB_NAME.fullmatch(str(name_or_folder))
+    # A mistyped path inside a folder that exists is not sent to the hub.
+    if (path / "config.json").is_file() or (hub_name and not Path(hub_name[1]).exists()):
+        require_extra("hf")
+        from nbest.nmt.pretrained import PretrainedModel
+
+        return PretrainedModel(str(name_or_folder), place, prefix)
+    raise InputError(
+        f"is not a model folder: it has no {RECORD_FILE}" if path.exists() else "does not exist",
+        path=path,
+        cure="Give a folder from `combiner train`, or a Hugging Face model's folder or owner/name.",
+    )
+
+
+def model_files(names_or_folders: Iterable[FilePath]) -> list[Path]:
+    """The files that these models are read from, which no output may replace."""
+    patterns = (RECORD_FILE, "*config.json", "tokenizer.json", "vocab.json", "*.safetensors", "*.spm", "*.model")
+    return [file for folder in names_or_folders for pattern in patterns for file in Path(folder).glob(pattern)]

@@ -1,0 +1,74 @@
+"""What search and forced scoring need from a model, ours or pretrained."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+Pieces = list[int]
+"""One sentence as subword ids, with the end symbol last."""
+
+
+class NextTokenScorer(Protocol):
+    """A batch of segments part-way through a search. Each segment starts with one empty hypothesis."""
+
+    def log_probabilities(self) -> Tensor:
+        """(segments, hypotheses, vocabulary) natural logs for the next token. The caller may overwrite them."""
+
+    def extend(self, segments: Tensor | None, parents: Tensor, tokens: Tensor) -> None:
+        """Go on with `segments` (None is all), where hypothesis j is old hypothesis `parents[:, j]` + `tokens[:, j]`."""
+
+
+class Translator(ABC):
+    name: str
+    device: torch.device
+    end: int
+    """The id that ends a sentence."""
+    banned: Sequence[int]
+    """Ids that search never emits."""
+    max_source_length: int
+    """Longer sources are cut to this many pieces."""
+    max_target_length: int | None = None
+    target_key: object
+    """Equal for models whose target ids mean the same, which can therefore share a beam."""
+    scheme: str | None = None
+    lowercase: bool = False
+
+    @property
+    @abstractmethod
+    def checksum(self) -> str:
+        """Identifies the model, wherever it is stored."""
+
+    @abstractmethod
+    def encode_sources(self, lines: Sequence[str]) -> list[Pieces]:
+        """Of lines that have been through `prepare_sources`."""
+
+    @abstractmethod
+    def encode_targets(self, lines: Sequence[str]) -> list[Pieces]: ...
+
+    @abstractmethod
+    def decode_targets(self, targets: Sequence[Pieces]) -> list[str]: ...
+
+    @abstractmethod
+    def begin(self, sources: Sequence[Pieces]) -> NextTokenScorer: ...
+
+    @abstractmethod
+    def force(self, sources: Sequence[Pieces], owners: Tensor, targets: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Read padded `targets` (rows, steps), where row i translates `sources[owners[i]]`.
+
+        Returns each token's log-probability (rows, steps) and, if the model has any, its attention
+        (rows, steps, source positions). Values at padded steps mean nothing.
+        """
+
+
+def prepare_sources(lines: Sequence[str], scheme: str | None, lowercase: bool) -> Sequence[str]:
+    """Raw text as a model reads it. Lower-casing comes first, so that it spares the scheme's marks."""
+    if lowercase:
+        lines = [line.lower() for line in lines]
+    if scheme is None:
+        return lines
+    from nbest.arabic import preprocess_lines
+
+    return preprocess_lines(lines, scheme)
