@@ -25,6 +25,8 @@ class Corpus:
     """(segments,) documents numbered from 0 in order of first appearance."""
     metric_scores: Floats | None = None
     """(candidates,) imported scores to use as the metric. They come from references, so are never a feature."""
+    first_segment: int = 0
+    """Where this block starts in the whole set."""
 
     def source_of(self, system: str) -> Sequence[str] | None:
         return self.sources.get(system, self.sources.get(ALL_SYSTEMS))

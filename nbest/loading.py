@@ -1,95 +1,250 @@
-"""From files or lists of strings to a Corpus."""
+"""From files or lists of strings to a Corpus, whole or in blocks."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from os import PathLike
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
-from nbest.arrays import offsets_of
+from nbest.aligned import LineStream
+from nbest.arguments import Inputs, Lines, ReadOptions, Scores, Sources, Systems
+from nbest.candidates import ENDLESS, CandidateStream, Listing, Treatment
+from nbest.checks import Checks
 from nbest.corpus import ALL_SYSTEMS, Corpus
-from nbest.errors import InputError
-from nbest.formats.labels import column_names
-from nbest.naming import name_systems, split_name
-from nbest.pool import TOTAL, Pool, SystemList
-from nbest.text import FilePath, read_lines
-from nbest.texts import Texts
+from nbest.counts import agree_on_segments
+from nbest.duplicates import DUPLICATE_RULES
+from nbest.errors import InputError, listed
+from nbest.naming import require_distinct
+from nbest.opening import Opener
+from nbest.pool import Pool, SystemList
+from nbest.scorefiles import METRIC, ScoreRows
+from nbest.text import FilePath
 
+__all__ = ["ReadOptions", "input_paths", "iter_corpus", "load_corpus"]
 
-@dataclass(frozen=True)
-class ReadOptions:
-    input_format: str | None = None
-    nbest_size: int | None = None
-    top_k: int | None = None
-    encoding: str | None = None
-    postprocess: Sequence[str] = ()
-    allow_missing: bool = False
-    duplicates: str = "best"
+T = TypeVar("T")
+Rename = Callable[[list[str]], Sequence[str]]
 
-
-def _lines(given: Any) -> Any:
-    return read_lines(given) if isinstance(given, str | PathLike) else given
-
-
-def _system(given: Any) -> SystemList:
-    if isinstance(given, SystemList):
-        return given
-    lines = _lines(given)
-    if lines is given or "|||" not in lines[0]:
-        return SystemList.of(lines)
-    rows = [line.split("|||") for line in lines]
-    groups: dict[str, int] = {}
-    label = "F"
-    for token in rows[0][2].split():
-        if token[-1] in "=:":
-            label = token[:-1]
-        else:
-            groups[label] = groups.get(label, 0) + 1
-    names = [name for label, count in groups.items() for name in column_names(label, count)] + [TOTAL]
-    values = np.array([[float(t) for t in f"{row[2]} {row[3]}".split() if t[-1] not in "=:"] for row in rows])
-    offsets = offsets_of(np.bincount([int(row[0]) for row in rows]))
-    return SystemList(Texts.of(r[1].strip() for r in rows), offsets, dict(zip(names, values.T.copy(), strict=True)))
+BLOCK_CANDIDATES = 50_000
+_DEFAULTS = ReadOptions()
+_NO_REFERENCE = "NO TRANSLATION AVAILABLE"
+"""What WMT's unwrapping script writes where a translator left a segment out."""
 
 
 def load_corpus(
-    systems: Any,
+    systems: Systems,
     *,
-    references: Any = (),
-    sources: Any = None,
-    docs: Any = None,
-    scores: Any = (),
-    metric_scores: Any = (),
-    options: ReadOptions = ReadOptions(),
-    rename: Any = None,
+    references: Sequence[Lines] | None = (),
+    sources: Sources = None,
+    docs: Lines | None = None,
+    scores: Scores = (),
+    metric_scores: Scores = (),
+    options: ReadOptions = _DEFAULTS,
+    rename: Rename | None = None,
     jobs: int | None = None,
-) -> Corpus:  # noqa: B008
-    named = dict(systems) if isinstance(systems, Mapping) else name_systems(systems)
-    names = rename(list(named)) if rename else list(named)
-    lists = {name: _system(given) for name, given in zip(names, named.values(), strict=True)}
-    texts = [_lines(reference) for reference in references or ()]
-    if len({len(part.offsets) - 1 for part in lists.values()} | {len(text) for text in texts}) > 1:
-        raise InputError("the files differ in length")
-    if not isinstance(sources, Mapping):
-        pairs = map(split_name, [sources] if isinstance(sources, str | PathLike) else sources or ())
-        sources = {name or ALL_SYSTEMS: path for name, path in pairs}
-    numbers: dict[str, int] = {}
-    documents = None if docs is None else np.array([numbers.setdefault(d, len(numbers)) for d in _lines(docs)])
-    return Corpus(Pool.merge(lists), tuple(names), texts, {k: _lines(v) for k, v in sources.items()}, documents)
+) -> Corpus:
+    """Read and check a dev or test set. A string in place of a list, or in a list of files, is always a path.
+
+    systems: `[NAME=]PATH` each, or by name a path, a string or list of strings for each segment, or a SystemList.
+    references: each a path, or a string for each segment; a blank or None where it lacks one.
+    sources: a path, `[SYSTEM=]FILE` each, or by system a path or sentences. `{"": sentences}` is for all systems.
+    docs: a path, or a document id for each segment.
+    scores: `FEATURE[:SYSTEM]=FILE` each, or by `FEATURE[:SYSTEM]` a path or a row for each candidate line.
+    metric_scores: `SYSTEM=FILE` each, or by system a path or numbers. A system without them has NaN.
+    rename: from the systems' names to those that the corpus shall have. Other arguments may use either.
+    """
+    inputs = Inputs.of(systems, references, sources, docs, scores, metric_scores)
+    return next(_open(inputs, options, rename, jobs).blocks(ENDLESS))
 
 
-def iter_corpus(systems: Any, **arguments: Any) -> Iterator[Corpus]:
-    yield load_corpus(systems, **arguments)
+def iter_corpus(
+    systems: Systems,
+    *,
+    references: Sequence[Lines] | None = (),
+    sources: Sources = None,
+    docs: Lines | None = None,
+    scores: Scores = (),
+    metric_scores: Scores = (),
+    options: ReadOptions = _DEFAULTS,
+    rename: Rename | None = None,
+    jobs: int | None = None,
+) -> Iterator[Corpus]:
+    """As `load_corpus`, in blocks of whole documents. A fault late in a file is raised after earlier blocks."""
+    inputs = Inputs.of(systems, references, sources, docs, scores, metric_scores)
+    return _open(inputs, options, rename, jobs).blocks(BLOCK_CANDIDATES)
 
 
 def input_paths(
-    systems: Any,
+    systems: Systems,
     *,
-    references: Any = (),
-    sources: Any = None,
-    docs: Any = None,
-    scores: Any = (),
-    metric_scores: Any = (),
+    references: Sequence[Lines] | None = (),
+    sources: Sources = None,
+    docs: Lines | None = None,
+    scores: Scores = (),
+    metric_scores: Scores = (),
 ) -> list[FilePath]:
     """The files among `load_corpus`'s arguments, for `check_output`."""
-    return [split_name(p)[1] for p in [*systems, *(references or ()), docs] if isinstance(p, str | PathLike)]
+    return Inputs.of(systems, references, sources, docs, scores, metric_scores).paths()
+
+
+@dataclass(frozen=True)
+class _Streams:
+    systems: dict[str, CandidateStream]
+    references: list[LineStream]
+    sources: dict[str, LineStream]
+    documents: LineStream | None
+
+    @property
+    def aligned(self) -> list[LineStream]:
+        return [*self.references, *self.sources.values(), *filter(None, [self.documents])]
+
+    def blocks(self, candidates: int) -> Iterator[Corpus]:
+        checks = Checks(
+            {name: stream.listing.origin for name, stream in self.systems.items()},
+            [stream.origin for stream in self.references],
+            {name: stream.origin for name, stream in self.sources.items()},
+        )
+        start, is_last = 0, False
+        while not is_last:
+            stop = min(
+                stream.segments_within(max(1, candidates // len(self.systems))) for stream in self.systems.values()
+            )
+            if self.documents and stop != ENDLESS:
+                stop = self.documents.end_of_run(stop)
+            is_last = not self._go_beyond(stop)
+            if is_last:
+                stop = self._count_segments()
+            corpus = self._take(start, stop)
+            checks.look_at(corpus)
+            if is_last:
+                checks.report()
+            yield corpus
+            start = stop
+
+    def _go_beyond(self, segment: int) -> bool:
+        """Whether a sound block ends here and another follows. If not, the rest is read and the counts are checked."""
+        going = [stream.goes_beyond(segment) for stream in self.systems.values()]
+        for stream, goes in zip(self.systems.values(), going, strict=True):
+            if stream.is_faulty or not (goes or (stream.has_ids and stream.treatment.allow_missing)):
+                return False
+        return any(going) and all(stream.goes_beyond(segment) for stream in self.aligned)
+
+    def _count_segments(self) -> int:
+        """Files without ids say how many segments there are. Lists with ids may lack some, but may not have more."""
+        systems = list(self.systems.values())
+        counts = [stream.count() for stream in self.aligned]
+        counts += [stream.count() for stream in systems if not stream.has_ids or stream.listing.segments]
+        lists = [stream.count() for stream in systems if stream.has_ids and not stream.listing.segments]
+        if lists:
+            longest = max(lists, key=lambda count: count.lines)
+            fewest = max((-((count.blank_tail - count.lines) // count.per_segment) for count in counts), default=0)
+            if longest.lines >= fewest:
+                counts.append(longest)
+        segments = agree_on_segments(counts)
+        if not segments:
+            raise InputError("is empty", path=systems[0].listing.origin, cure="Check that it was written whole.")
+        for stream in systems:
+            stream.check_complete(segments)
+            stream.check_scores(segments)
+        return segments
+
+    def _take(self, start: int, stop: int) -> Corpus:
+        pool, metric_scores = _pool_and_metric({name: s.take(start, stop) for name, s in self.systems.items()})
+        documents = None
+        if self.documents:
+            numbers: dict[str, int] = {}
+            documents = np.array(
+                [numbers.setdefault(d.strip(), len(numbers)) for d in self.documents.take(start, stop)]
+            )
+        references = [["" if line == _NO_REFERENCE else line for line in s.take(start, stop)] for s in self.references]
+        sources = {name: stream.take(start, stop) for name, stream in self.sources.items()}
+        return Corpus(pool, tuple(self.systems), references, sources, documents, metric_scores, start)
+
+
+def _pool_and_metric(lists: dict[str, SystemList]) -> tuple[Pool, np.ndarray | None]:
+    if any(METRIC in part.scores for part in lists.values()):
+        for name, part in lists.items():
+            lists[name] = replace(part, scores={METRIC: np.full(len(part.texts), np.nan), **part.scores})
+    pool = Pool.merge(lists)
+    scores = dict(pool.scores)
+    metric_scores = scores.pop(METRIC, None)
+    return replace(pool, scores=scores), metric_scores
+
+
+class _Names:
+    """Finds a system by its given or its final name."""
+
+    def __init__(self, given: list[str], rename: Rename | None) -> None:
+        self.final = list(rename(list(given))) if rename else given
+        require_distinct(self.final, given)
+        self._by_name = dict(zip(given, self.final, strict=True)) | {name: name for name in self.final}
+
+    def resolve(self, name: str, flag: str) -> str:
+        if name != ALL_SYSTEMS and name not in self._by_name:
+            raise InputError(
+                f"{flag} names the system {name!r}, which is not given", cure=f"Use one of: {listed(self.final)}."
+            )
+        return self._by_name.get(name, ALL_SYSTEMS)
+
+    def resolve_keys(self, by_system: Mapping[str, T], flag: str) -> dict[str, T]:
+        return {self.resolve(name, flag): value for name, value in by_system.items()}
+
+
+def _open(inputs: Inputs, options: ReadOptions, rename: Rename | None, jobs: int | None) -> _Streams:
+    # The first marked-up file fixes the order of segments, and the source is the likeliest to have them all.
+    opener = Opener(options, jobs)
+    sources = {system: opener.source(given, system) for system, given in inputs.sources.items()}
+    documents = None if inputs.docs is None else opener.documents(inputs.docs)
+    references = [stream for index, given in enumerate(inputs.references) for stream in opener.references(given, index)]
+    listings = _open_systems(opener, inputs, options)
+    names = _Names(list(listings), rename)
+    steps = names.resolve_keys(options.steps(), "--postprocess")
+    scores = _open_scores(inputs, names, options.encoding)
+    systems = {}
+    for name, listing in zip(names.final, listings.values(), strict=True):
+        own_steps = steps.get(name, steps.get(ALL_SYSTEMS, []))
+        rule = DUPLICATE_RULES[options.duplicates]
+        systems[name] = CandidateStream(
+            listing, Treatment(scores[name], options.top_k, own_steps, rule, options.allow_missing)
+        )
+    return _Streams(systems, references, names.resolve_keys(sources, "--source"), documents)
+
+
+def _open_systems(opener: Opener, inputs: Inputs, options: ReadOptions) -> dict[str, Listing]:
+    formats = _Names(list(inputs.systems), None).resolve_keys(options.formats(), "--input-format")
+    listings = []
+    for name, given in inputs.systems.items():
+        format_name = formats.get(name, formats.get(ALL_SYSTEMS))
+        listings += opener.systems(name, given, name in inputs.named, format_name).items()
+    require_distinct([name for name, _ in listings], [listing.origin for _, listing in listings])
+    return dict(listings)
+
+
+def _open_scores(inputs: Inputs, names: _Names, encoding: str | None) -> dict[str, list[ScoreRows]]:
+    by_feature: dict[str, dict[str, ScoreRows]] = {}
+    for scores in inputs.scores:
+        flag, prefix = ("--metric-scores", "") if scores.feature == METRIC else ("--scores", f"{scores.feature}:")
+        if not scores.system and len(names.final) > 1:
+            problem = f"{flag} {scores.feature}".strip() + " does not say which system it scores"
+            raise InputError(problem, cure=f"Give {flag} {prefix}SYSTEM=FILE for each of: {listed(names.final)}.")
+        system = names.resolve(scores.system, flag) if scores.system else names.final[0]
+        files = by_feature.setdefault(scores.feature, {})
+        if system in files:
+            raise InputError(f"{flag} {prefix}{system} is given twice", cure="Give it once.")
+        files[system] = ScoreRows(scores.feature, scores.given, f"the scores {prefix}{system}", encoding)
+    for feature, files in by_feature.items():
+        if feature != METRIC:
+            _check_shared(feature, files, names.final)
+    return {name: [files[name] for files in by_feature.values() if name in files] for name in names.final}
+
+
+def _check_shared(feature: str, files: Mapping[str, ScoreRows], systems: Sequence[str]) -> None:
+    """An outside score has one weight for all systems, so all need the same columns."""
+    if lacking := [system for system in systems if system not in files]:
+        cure = f"Give --scores {feature}:{lacking[0]}=FILE too."
+        raise InputError(f"the score {feature} is given for {listed(files)}, but not for {listed(lacking)}", cure=cure)
+    first, *others = files.values()
+    for other in others:
+        if other.columns != first.columns:
+            problem = f"has rows of {len(other.columns)}, but {first.origin} has rows of {len(first.columns)}"
+            raise InputError(problem, path=other.origin, cure=f"Give {feature} the same columns for every system.")

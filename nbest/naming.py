@@ -14,17 +14,17 @@ _COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$")
 
 def split_name(argument: FilePath) -> tuple[str | None, FilePath]:
     """`NAME=PATH` or `PATH`. A file that exists is a path, even with `=` in it, as in `runs/lr=0.1/hyp.txt`."""
-    if not isinstance(argument, str) or "=" not in argument or _exists(argument):
+    if not isinstance(argument, str) or "=" not in argument or exists(argument):
         return None, argument
     name, _, path = argument.partition("=")
-    if "/" in name and not _exists(path):
+    if "/" in name and not exists(path):
         return None, argument
     if not name or not path:
         raise InputError(f"{argument!r} lacks a {'path' if name else 'name'}", cure="Write NAME=PATH, or only PATH.")
     return name, path
 
 
-def _exists(path: str) -> bool:
+def exists(path: FilePath) -> bool:
     return os.path.exists(path)  # noqa: PTH110 - Path.exists raises on a name that is too long
 
 

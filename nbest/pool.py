@@ -1,12 +1,14 @@
 """The Pool: all candidates of all systems, as flat arrays with segment offsets."""
 
+import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from nbest.arrays import Floats, Ints, group_of, offsets_of, take_groups
+from nbest.arrays import Bools, Floats, Ints, group_of, offsets_of, take_groups
+from nbest.columns import Columns, Entries
 from nbest.texts import Texts
 
 TOTAL = "total"
@@ -48,7 +50,10 @@ class Pool:
     rank: Ints
     """(candidates,) place in the system's own list for that segment, from 0."""
     columns: Mapping[tuple[str, str], Floats]
-    """The files' features by (system, column), (candidates,) each, 0 in other systems' rows."""
+    """The files' features by (system, column), (candidates,) each, 0 in other systems' rows.
+
+    A sparse one is built on each look-up, and there may be millions, so do not go through all the values.
+    """
     sparse: frozenset[tuple[str, str]] = frozenset()
     scores: Mapping[str, Floats] = field(default_factory=dict)
     """Outside scores, shared by all systems, (candidates,) each."""
@@ -58,34 +63,23 @@ class Pool:
         """Interleave lists that have the same number of segments."""
         names = tuple(sorted(lists))
         parts = [lists[name] for name in names]
-        segment = np.concatenate([group_of(part.offsets) for part in parts])
-        rank = np.concatenate([np.arange(len(part.texts)) - part.offsets[group_of(part.offsets)] for part in parts])
-        order = np.argsort(segment, kind="stable")
-        system = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part.texts) for part in parts])[order]
-        rows = [np.flatnonzero(system == index) for index in range(len(parts))]
-
-        def spread(values: Mapping[int, Floats]) -> Floats:
-            if len(parts) == 1:
-                return values[0]
-            column = np.zeros(len(order))
-            for index, own in values.items():
-                column[rows[index]] = own
-            return column
-
+        sizes = np.stack([np.diff(part.offsets) for part in parts], axis=1).ravel()
+        lists_offsets = offsets_of(sizes)
+        system = np.repeat((np.arange(len(sizes)) % len(parts)).astype(np.int32), sizes)
+        rank = np.arange(len(system), dtype=np.int32) - np.repeat(lists_offsets[:-1].astype(np.int32), sizes)
+        rows = [np.flatnonzero(system == index) for index in range(len(parts))] if len(parts) > 1 else []
+        texts = Texts.concatenate([part.texts for part in parts])
+        columns = _merge_columns(names, parts, rows)
         return cls(
             systems=names,
-            texts=Texts.concatenate([part.texts for part in parts]).take(order),
-            offsets=np.sum([part.offsets for part in parts], axis=0),
+            texts=texts.take(np.argsort(np.concatenate(rows))) if rows else texts,
+            offsets=lists_offsets[:: len(parts)].copy(),
             system=system,
-            rank=rank[order].astype(np.int32),
-            columns={
-                (names[index], column): spread({index: values})
-                for index, part in enumerate(parts)
-                for column, values in part.columns.items()
-            },
+            rank=rank,
+            columns=columns,
             sparse=frozenset((name, column) for name in names for column in lists[name].sparse),
             scores={
-                name: spread({index: part.scores[name] for index, part in enumerate(parts) if name in part.scores})
+                name: _spread({i: part.scores[name] for i, part in enumerate(parts) if name in part.scores}, rows)
                 for name in sorted({name for part in parts for name in part.scores})
             },
         )
@@ -112,6 +106,20 @@ class Pool:
         """(segments, systems) the row of each system's first candidate."""
         return self.list_offsets[:-1].reshape(self.n_segments, len(self.systems))
 
+    @cached_property
+    def finite(self) -> Bools:
+        """(candidates,) whether all of a candidate's columns and scores are finite. Builds no sparse column."""
+        return self._columns.finite() & Columns(len(self), self.scores).finite()
+
+    def frequent_sparse(self, most: int) -> list[tuple[str, str]]:
+        """Up to `most` sparse columns: those that fire most often first, then by name. Builds none of them."""
+        firings = self._columns.firings()
+        return heapq.nsmallest(most, filter(firings.get, firings), key=lambda key: (-firings[key], key))
+
+    @cached_property
+    def _columns(self) -> Columns[tuple[str, str]]:
+        return Columns.of(self.columns, len(self), self.sparse)
+
     def take_segments(self, segments: Ints) -> "Pool":
         """A pool of these segments, in the order given."""
         rows, offsets = take_groups(self.offsets, segments)
@@ -121,6 +129,29 @@ class Pool:
             offsets=offsets,
             system=self.system[rows],
             rank=self.rank[rows],
-            columns={key: values[rows] for key, values in self.columns.items()},
+            columns=self._columns.take(rows),
             scores={name: values[rows] for name, values in self.scores.items()},
         )
+
+
+def _spread(values: Mapping[int, Floats], rows: Sequence[Ints]) -> Floats:
+    """A pool's column from some systems' own. `rows` has each system's rows, and is empty if there is only one."""
+    if not rows:
+        return values[0]
+    column = np.zeros(sum(map(len, rows)))
+    for index, own in values.items():
+        column[rows[index]] = own
+    return column
+
+
+def _merge_columns(names: Sequence[str], parts: Sequence[SystemList], rows: Sequence[Ints]) -> Columns[tuple[str, str]]:
+    dense: dict[tuple[str, str], Floats] = {}
+    sparse: list[tuple[str, str]] = []
+    entries = []
+    for index, (name, part) in enumerate(zip(names, parts, strict=True)):
+        columns = Columns.of(part.columns, len(part.texts), part.sparse)
+        own = columns.entries
+        dense |= {(name, column): _spread({index: values}, rows) for column, values in columns.dense.items()}
+        entries.append(Entries(rows[index][own.row] if rows else own.row, own.column + len(sparse), own.value))
+        sparse += [(name, column) for column in columns.sparse]
+    return Columns(sum(len(part.texts) for part in parts), dense, tuple(sparse), Entries.join(entries))

@@ -27,6 +27,7 @@ class Texts:
     def concatenate(cls, parts: "list[Texts]") -> "Texts":
         if len(parts) == 1:
             return parts[0]
+        parts = [part.trimmed() for part in parts]
         shifts = offsets_of([len(part.data) for part in parts])
         return cls(
             np.concatenate([part.data for part in parts]),
@@ -37,6 +38,15 @@ class Texts:
     def take(self, rows: Ints | slice) -> "Texts":
         """These texts, sharing the buffer."""
         return Texts(self.data, self.starts[rows], self.ends[rows])
+
+    def trimmed(self) -> "Texts":
+        """The same texts, in a buffer of which they fill at least half."""
+        if not len(self):
+            return Texts(self.data[:0], self.starts, self.ends)
+        first, last = self.starts.min(), self.ends.max()
+        if last - first <= 2 * (self.ends - self.starts).sum() + len(self):
+            return Texts(self.data[first:last], self.starts - first, self.ends - first)
+        return Texts.of(self)
 
     def __len__(self) -> int:
         return len(self.starts)

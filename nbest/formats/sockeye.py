@@ -1,0 +1,47 @@
+"""Sockeye's JSON output, whose ids start at 1 and whose scores are costs."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from nbest.formats.opened import OpenedFile, RowBuilder
+from nbest.formats.records import Record, iter_records, number_of, segment_of, text_of
+from nbest.formats.scored import score_of_cost
+from nbest.pool import TOTAL
+from nbest.rows import Rows
+
+
+def read_sockeye(file: OpenedFile, reranked: bool = False) -> Iterator[Rows]:
+    """After `sockeye.rerank` the scores are those of a metric, which saw the references, so they are left out."""
+    rows = RowBuilder(file)
+    position = count(1)
+    for batch in iter_records(file):
+        for line, record in batch:
+            segment = segment_of(file, record.get("sentence_id", next(position)), "sentence_id", line, first_id=1)
+            for text, cost in _hypotheses(file, record, line):
+                columns = {} if cost is None or reranked else {TOTAL: score_of_cost(cost, text)}
+                rows.add(text, segment, line, columns)
+        yield from rows.flush()
+
+
+def _hypotheses(file: OpenedFile, record: Record, line: int) -> list[tuple[str, float | None]]:
+    if record.get("translations"):
+        key, texts, costs = "translations", record["translations"], record.get("scores")
+    else:
+        key, texts, costs = "translation", [record.get("translation")], [record["score"]] if "score" in record else None
+    if not isinstance(texts, list):
+        raise file.unexpected('a list as "translations"', texts, line)
+    texts = [text_of(file, text, key, line) for text in texts]
+    if costs is None:
+        return [(text, None) for text in texts]
+    if not isinstance(costs, list) or len(costs) != len(texts):
+        raise file.unexpected(f'{len(texts)} "scores", one for each translation', costs, line)
+    main_costs = (cost[0] if isinstance(cost, list) and cost else cost for cost in costs)
+    return [(text, number_of(file, cost, "scores", line)) for text, cost in zip(texts, main_costs, strict=True)]
+
+
+def looks_reranked(records: list[Record]) -> bool:
+    """Costs rise down a list. `sockeye.rerank` leaves flat lists that fall."""
+    lists = [record.get("scores") for record in records]
+    flat = [s for s in lists if isinstance(s, list) and all(type(value) in (int, float) for value in s)]
+    varied = [scores for scores in flat if len(set(scores)) > 1]
+    return bool(varied) and all(scores == sorted(scores, reverse=True) for scores in varied)

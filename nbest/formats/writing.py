@@ -1,0 +1,44 @@
+"""What the writers of n-best lists share."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from nbest.arrays import group_of
+from nbest.columns import Columns
+from nbest.pool import SystemList
+
+_BATCH = 10_000
+
+
+class Candidate(NamedTuple):
+    segment: int
+    text: str
+    dense: list[float]
+    sparse: dict[str, float]
+
+
+def all_columns(candidates: SystemList) -> Columns[str]:
+    """The list's own columns and its outside scores."""
+    columns = Columns.of(candidates.columns, len(candidates.texts), candidates.sparse)
+    scores = {f"{name}'" if name in columns else name: values for name, values in candidates.scores.items()}
+    return Columns(columns.size, {**columns.dense, **scores}, columns.sparse, columns.entries)
+
+
+def iter_candidates(
+    candidates: SystemList, columns: Columns[str], dense: list[str], first_segment: int
+) -> Iterator[Candidate]:
+    """Each candidate with the values of these dense columns, and of the sparse columns that fire."""
+    segments = group_of(candidates.offsets) + first_segment
+    for start in range(0, columns.size, _BATCH):
+        rows = slice(start, start + _BATCH)
+        batch = columns.take(rows)
+        table = np.array([batch.dense[name] for name in dense], np.float64).reshape(len(dense), batch.size).T.tolist()
+        fired: list[dict[str, float]] = [{} for _ in range(batch.size)]
+        entries = batch.entries
+        for row, column, value in zip(
+            entries.row.tolist(), entries.column.tolist(), entries.value.tolist(), strict=True
+        ):
+            fired[row][batch.sparse[column]] = fired[row].get(batch.sparse[column], 0.0) + value
+        yield from map(Candidate, segments[rows].tolist(), candidates.texts.take(rows), table, fired)

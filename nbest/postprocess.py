@@ -1,0 +1,67 @@
+"""Turning a decoder's tokens back into text."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from nbest.errors import InputError, look_up
+
+Step = Callable[[str], str]
+
+_ESCAPES = {
+    "&amp;": "&",
+    "&lt;": "<",
+    "&gt;": ">",
+    "&apos;": "'",
+    "&quot;": '"',
+    "&#124;": "|",
+    "&#91;": "[",
+    "&#93;": "]",
+    "&bar;": "|",
+    "&bra;": "[",
+    "&ket;": "]",
+}
+MOSES_ESCAPE = re.compile("|".join(_ESCAPES))
+
+
+def merge_bpe(text: str) -> str:
+    return text.removesuffix("@@").replace("@@ ", "")
+
+
+def merge_sentencepiece(text: str) -> str:
+    """A text without the mark is merged already, and keeps its blanks."""
+    return text.replace(" ", "").replace("▁", " ").strip(" ") if "▁" in text else text
+
+
+def unescape(text: str) -> str:
+    """Undo Moses's escapes in one pass, so that `&amp;lt;` is `&lt;`."""
+    return MOSES_ESCAPE.sub(lambda match: _ESCAPES[match[0]], text)
+
+
+def detokenize(text: str, language: str = "en") -> str:
+    from sacremoses import MosesDetokenizer
+
+    return str(MosesDetokenizer(language).detokenize(text.split(" "), unescape=False))
+
+
+_STEPS: dict[str, Step] = {
+    "bpe": merge_bpe,
+    "sentencepiece": merge_sentencepiece,
+    "unescape": unescape,
+    "detokenize": detokenize,
+}
+
+
+def parse_steps(text: str) -> list[Step]:
+    """The functions for `STEP,...`, to be applied in that order."""
+    steps = []
+    for given in text.split(","):
+        name, colon, language = given.strip().partition(":")
+        step = look_up(_STEPS, name, "--postprocess step")
+        if colon and (step is not detokenize or not re.fullmatch("[a-z]{2,3}", language)):
+            raise InputError(
+                f"cannot read the --postprocess step {given!r}",
+                cure="Only detokenize takes a language, as a code such as detokenize:fr.",
+            )
+        steps.append(partial(detokenize, language=language) if colon else step)
+    return steps
