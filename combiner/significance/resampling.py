@@ -50,7 +50,7 @@ class Resampler:
 
     def scores_of(self, draws: Ints) -> Floats:
         """(resamples, runs) scores of the units in each row of `draws`."""
-        counts = np.empty(draws.shape)
+        counts = np.empty(draws.shape, self._runs.dtype)
         for row, drawn in zip(counts, draws, strict=True):
             row[:] = np.bincount(drawn, minlength=self.n_units)
         return self.metric.score(_sums(counts, self._runs))
@@ -123,13 +123,14 @@ def sum_by_document(statistics: Floats, documents: Ints | None) -> Floats:
 
 
 def _side_by_side(statistics: Floats) -> Floats:
-    """(units, columns, statistics) from (columns, units, statistics)."""
-    return np.ascontiguousarray(statistics.swapaxes(0, 1), dtype=np.float64)
+    """(units, columns, statistics) from (columns, units, statistics), in single precision where every sum is exact."""
+    small_counts = np.abs(statistics).max() * statistics.shape[1] < 1 << 23 and not (statistics % 1).any()
+    return np.ascontiguousarray(statistics.swapaxes(0, 1), dtype=np.float32 if small_counts else np.float64)
 
 
 def _sums(weights: np.ndarray, statistics: Floats) -> Floats:
     """(resamples, columns, statistics) from weights (resamples, units) and (units, columns, statistics)."""
-    product = weights.astype(np.float64, copy=False) @ statistics.reshape(len(statistics), -1)
+    product = weights.astype(statistics.dtype, copy=False) @ statistics.reshape(len(statistics), -1)
     return product.reshape(len(weights), *statistics.shape[1:])
 
 

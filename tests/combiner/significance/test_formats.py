@@ -1,0 +1,116 @@
+import os
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+from markdown_it import MarkdownIt
+
+from combiner.significance import compare
+from combiner.significance.segments import largest_changes, scores_by_length
+
+NAMES = ["a_b&<script>", "[x](y)|*50%*", "\\input{x}$^~`", "نظام 中", '"><img src=x>', "- \x1b[31m\n"]
+MARKUP = "</p><script>alert(1)</script> <img src=x> | 100% {{ 7 * 7 }}"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+
+    def handle_data(self, text):
+        self.text += text
+
+
+@pytest.fixture
+def awkward(sample, write_explanations):
+    systems = {name: sample.output(0.2) for name in NAMES}
+    systems[NAMES[1]][5] = MARKUP
+    systems[NAMES[0]][5] = sample.reference[5]
+    explain = write_explanations(systems[NAMES[1]], [NAMES[4]] * 60, reasons={MARKUP: 0.5, "length": -0.1})
+    return compare(systems, [sample.reference], metric=["bleu", "ter"], all_pairs=True, explain=explain)
+
+
+def test_text_keeps_a_line_for_each_system(awkward):
+    rows = awkward.render("text").split("\n\n")[0].split("\n")
+    assert len(rows) == 2 + len(NAMES) and "\x1b" not in awkward.render("text")
+
+
+def test_markdown_shows_names_as_typed(awkward):
+    page = Page(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(awkward.render("markdown")))
+    assert set(page.tags) == {"table", "thead", "tbody", "tr", "th", "td", "strong", "p", "code"}
+    assert all(name in page.text for name in NAMES[:-1])
+    assert page.tags.count("td") == len(NAMES) * page.tags.count("th")
+
+
+def test_html_shows_markup_as_text(awkward):
+    page = Page(awkward.render("html"))
+    assert not {"script", "img"} & set(page.tags)
+    assert all(text in page.text for text in [*NAMES, MARKUP])
+    assert f"Chosen from {NAMES[4]}, for {MARKUP} +0.5." in " ".join(page.text.split())
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "latex", "html"])
+def test_every_format_states_the_method(awkward, format):
+    report = " ".join(awkward.render(format).split())
+    for fact in ("randomization", "10,000 resamples", "seed 12345", "15 comparisons", "tok:13a", "tok:tercom"):
+        assert fact in report
+
+
+def test_arabic_reads_right_to_left_even_after_a_latin_name():
+    reference = ["BBC ذهب الولد إلى المدرسة", "one two three four"]
+    systems = {"A": ["BBC ذهب الولد إلى البيت", reference[1]], "B": [reference[0], "one two three five"]}
+    html = compare(systems, [reference], resamples=100).render("html")
+    assert '<p dir="rtl" class="text">BBC ذهب الولد إلى <ins>المدرسة</ins></p>' in html
+    assert '<p dir="ltr" class="text">one two three <del>four</del></p>' in html
+
+
+def test_segments_are_ranked_by_their_effect_in_the_metrics_direction(sample):
+    base = sample.output(0.3)
+    other = [sample.reference[0], "nothing right", *base[2:]]
+    evidence = compare({"A": base, "B": other}, [sample.reference], metric=["bleu", "ter"], resamples=100)._evidence
+    for measured in evidence.measured:
+        gains, losses = largest_changes(evidence, measured, "B", "A", 5)
+        assert ([change.segment for change in gains], [change.segment for change in losses]) == ([0], [1])
+
+
+def test_text_without_spaces_is_grouped_by_characters():
+    reference = ["我" * 20, "你" * 20, "他" * 40]
+    evidence = compare({"A": [*reference[:2], "无"]}, [reference], tokenize="zh", resamples=100)._evidence
+    found = scores_by_length(evidence, evidence.measured[0], "A")
+    assert (found.unit, found.ranges, found.sizes) == ("characters in the reference", [(20, 20), (40, 40)], [2, 1])
+    assert found.scores["A"] == pytest.approx([100, 0])
+
+
+def test_latex_compiles(awkward, tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    document = "\\documentclass{article}\\usepackage{booktabs}\\begin{document}\n%s\\end{document}"
+    (tmp_path / "paper.tex").write_text(document % awkward.render("latex"), encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
+    assert compiled.returncode == 0, compiled.stdout.decode(errors="replace")
+
+
+def test_a_browser_logs_nothing(awkward, tmp_path):
+    """The page's policy forbids every request, so an attempt at one is logged too."""
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
+    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+
+    def console(html):
+        (tmp_path / "report.html").write_text(html, encoding="utf-8")
+        command = ["chromium", *flags, "--enable-logging=stderr", "--dump-dom", (tmp_path / "report.html").as_uri()]
+        opened = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
+        assert "Significance report" in opened.stdout
+        return re.findall(".*:CONSOLE.*", opened.stderr)
+
+    assert console(awkward.render("html")) == []
+    assert console(awkward.render("html").replace("<main>", '<main><img src="local.png">'))
