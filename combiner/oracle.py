@@ -1,17 +1,16 @@
 """The per-sentence oracle of Sadat and Habash (2006): how good a perfect choice in every segment would be."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from combiner.reports.tables import Table, printable, text_table
 from features.metrics import make_metric
+from nbest.arguments import Lines, ReadOptions, Scores, Systems
 from nbest.arrays import best_rows
 from nbest.errors import InputError, log
-from nbest.loading import ReadOptions, load_corpus
-from nbest.text import FilePath
+from nbest.loading import load_corpus
 
 
 @dataclass(frozen=True)
@@ -49,11 +48,11 @@ class Oracle:
 
 
 def find_oracle(
-    systems: Sequence[FilePath] | Mapping[str, Any],
-    references: Sequence[FilePath | Sequence[str]] = (),
+    systems: Systems,
+    references: Sequence[Lines] = (),
     *,
     metric: str = "bleu",
-    metric_scores: Sequence[str] | Mapping[str, Any] = (),
+    metric_scores: Scores = (),
     tokenize: str | None = None,
     lowercase: bool = False,
     jobs: int | None = None,

@@ -30,7 +30,9 @@ def significance(
     test: Annotated[
         str, Option("--test", metavar="ar|bootstrap", help="Approximate randomization, or the paired bootstrap.")
     ] = "ar",
-    resamples: Annotated[int | None, Option("--resamples", metavar="N", help="Default: 10,000.")] = None,
+    resamples: Annotated[
+        int | None, Option("--resamples", metavar="N", help="Default: 10,000, or more for very many pairs.")
+    ] = None,
     all_pairs: Annotated[bool, Option("--all-pairs", help="Test every pair of systems, and form clusters.")] = False,
     sacrebleu_compatible: Annotated[
         bool, Option("--sacrebleu-compatible", help="Give sacrebleu's p-values and intervals, faults included.")

@@ -143,7 +143,8 @@ def _text(comparison: Comparison) -> str:
     def wrapped(note: str) -> str:
         return textwrap.fill(printable(note), _TEXT_WIDTH, break_long_words=False, break_on_hyphens=False)
 
-    blocks, signatures, legend = [], [], {}
+    blocks, signatures = [], []
+    legend: dict[str, str] = {}
     for metric, summary in comparison.metrics.items():
         blocks += [text_table(results_table(comparison, metric)), printable(summary.finding)]
         signatures.append(f"{summary.label} signature: {summary.signature}")
@@ -169,7 +170,9 @@ def _latex(comparison: Comparison) -> str:
         latex_table(results_table(comparison, metric), " ".join([summary.finding, *_notes(comparison, metric)]))
         for metric, summary in comparison.metrics.items()
     )
-    return "% Needs \\usepackage{booktabs}\n" + "\n\n".join(tables) + "\n"
+    return (
+        "% Needs \\usepackage{booktabs}. With graphicx too, a wide table shrinks to fit.\n" + "\n\n".join(tables) + "\n"
+    )
 
 
 def _json(comparison: Comparison) -> str:

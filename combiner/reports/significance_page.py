@@ -1,5 +1,6 @@
 """The HTML report of a Comparison."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +13,8 @@ from combiner.reports.tables import Cell, Table
 from combiner.significance.analysis import Analysis
 from combiner.significance.evidence import Evidence, Measured
 from combiner.significance.explanations import Explanation
-from combiner.significance.findings import cautions, format_p
+from combiner.significance.findings import format_p
+from combiner.significance.inference import resamples_needed
 from combiner.significance.results import Comparison, Difference
 from combiner.significance.segments import largest_changes, scores_by_length
 
@@ -54,12 +56,11 @@ def forest_plot(comparison: Comparison, metric: str) -> ForestPlot:
 def _metric_part(comparison: Comparison, metric: str, measured: Measured | None) -> dict[str, Any]:
     summary, evidence = comparison.metrics[metric], comparison._evidence
     shares = {name: comparison.result(name, metric).best_share for name in summary.ranking}
-    pairs, matrix_cautions = summary.pairs, []
+    pairs, method = summary.pairs, comparison.method
     if pairs is None and evidence and measured:
-        family_size = len(shares) * (len(shares) - 1) // 2
-        method = comparison.method.model_copy(update={"all_pairs": True, "family_size": family_size})
+        resamples = max(method.resamples, resamples_needed(math.comb(len(shares), 2)))
+        method = method.model_copy(update={"all_pairs": True, "resamples": resamples})
         pairs, _ = Analysis(evidence, measured, method, comparison.baseline).all_pairs()
-        matrix_cautions = [caution for caution in cautions(method) if caution not in comparison.warnings]
     return {
         "name": metric,
         "summary": summary,
@@ -68,7 +69,7 @@ def _metric_part(comparison: Comparison, metric: str, measured: Measured | None)
         "forest": forest_plot(comparison, metric),
         "shares": BarChart({name: share for name, share in shares.items() if share > 0}),
         "matrix": _matrix(comparison, metric, pairs) if pairs else None,
-        "matrix_cautions": matrix_cautions,
+        "matrix_resamples": method.resamples,
         "lengths": _lengths(comparison, evidence, measured) if evidence and measured else None,
     }
 
@@ -101,7 +102,7 @@ def _in_order_of_interest(comparison: Comparison, metric: str) -> list[str]:
 def _lengths(comparison: Comparison, evidence: Evidence, measured: Measured) -> tuple[LineChart, Table]:
     summary, found = comparison.metrics[measured.metric.name], scores_by_length(evidence, measured, comparison.baseline)
     ranges = [f"{low}–{high}" if low < high else str(low) for low, high in found.ranges]
-    drawn = [*_in_order_of_interest(comparison, measured.metric.name)[: _LINES - 1]]
+    drawn = _in_order_of_interest(comparison, measured.metric.name)[: _LINES - 1]
     drawn.insert(1, comparison.baseline)
     rows = [[name, *(f"{score:.{summary.decimals}f}" for score in found.scores[name])] for name in summary.ranking]
     sizes = [Cell(text, "muted") for text in ("Segments", *(f"{size:,}" for size in found.sizes))]

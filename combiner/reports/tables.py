@@ -110,7 +110,7 @@ def markdown_table(table: Table) -> str:
 
 
 def latex_table(table: Table, caption: str) -> str:
-    """A float as wide as the page, which needs only booktabs."""
+    """A float that needs only booktabs. Where graphicx is loaded, a table that is too wide shrinks to fit."""
 
     def write(cell: Cell) -> str:
         text = escape_latex(cell.text) + r"\rlap{*}" * cell.starred
@@ -120,14 +120,16 @@ def latex_table(table: Table, caption: str) -> str:
     return "\n".join(
         [
             r"\begin{table*}[tp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            rf"\begin{{tabular}}{{{columns}}}",
+            r"\centering\footnotesize\setlength{\tabcolsep}{5pt}",
+            rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
             r"\toprule",
             " & ".join(map(escape_latex, table.header)) + r" \\",
             r"\midrule",
             *(" & ".join(map(write, row)) + r" \\" for row in table.cells),
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
+            r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
+            r"\makebox[\linewidth]{\usebox0}",
             rf"\caption{{{escape_latex(caption)}}}",
             r"\end{table*}",
         ]

@@ -1,40 +1,42 @@
 """From systems' outputs to a Comparison."""
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from combiner.significance import roles
 from combiner.significance.analysis import Analysis
 from combiner.significance.compatible import BOOTSTRAP_RESAMPLES
 from combiner.significance.evidence import Evidence, gather
 from combiner.significance.findings import cautions, finding
+from combiner.significance.inference import resamples_needed
 from combiner.significance.results import Comparison, Method, MetricResult, MetricSummary, SystemResult
 from features.metrics import Metric, make_metric
+from nbest.arguments import Inputs, Lines, ReadOptions, Scores, Systems
 from nbest.errors import InputError, log, look_up
-from nbest.loading import ReadOptions, load_corpus
-from nbest.naming import name_systems
+from nbest.loading import load_corpus
 from nbest.text import FilePath
 
 if TYPE_CHECKING:
     from combiner.model import Model
 
 RESAMPLES = 10_000
-MOST_RESAMPLES = 10_000_000
+MOST_RESAMPLES = 1_000_000
 SEED = 12345
 """sacrebleu's default, so that the compatibility mode needs no other flag."""
 
 
 def compare(
-    systems: Sequence[FilePath] | Mapping[str, Any],
-    references: Sequence[FilePath | Sequence[str]] = (),
+    systems: Systems,
+    references: Sequence[Lines] = (),
     *,
     metric: str | Sequence[str] | None = None,
-    metric_scores: Sequence[str] | Mapping[str, Any] = (),
+    metric_scores: Scores = (),
     tokenize: str | None = None,
     lowercase: bool = False,
     model: "Model | FilePath | None" = None,
     baseline: str | None = None,
-    docs: FilePath | Sequence[str] | None = None,
+    docs: Lines | None = None,
     test: str = "ar",
     resamples: int | None = None,
     all_pairs: bool = False,
@@ -55,12 +57,13 @@ def compare(
     """
     model = _loaded(model)
     metrics = _metrics(metric, tokenize, lowercase, model, references)
-    resamples = _checked_resamples(test, resamples, sacrebleu_compatible, seed)
-    if model is not None and model.reading.postprocess and not postprocess:
-        names = list(systems if isinstance(systems, Mapping) else name_systems(systems))
-        postprocess = roles.members_postprocessing(model, names)
+    _check_settings(test, resamples, seed)
     options = ReadOptions(input_format, nbest_size, None, encoding, postprocess, allow_missing, duplicates="keep")
-    corpus = load_corpus(systems, references=references, docs=docs, metric_scores=metric_scores, options=options)
+    if model is not None:
+        options = roles.read_as_tuned(options, model, list(Inputs.of(systems, (), None, None, (), ()).systems))
+    corpus = load_corpus(
+        systems, references=references, docs=docs, metric_scores=metric_scores, options=options, jobs=jobs
+    )
     runs = roles.group_runs(corpus.given_order)
     if sacrebleu_compatible:
         _check_compatible(runs, docs is not None, seed)
@@ -68,15 +71,16 @@ def compare(
         roles.require_equal_runs(runs)
     baseline, rivals = roles.choose_baseline(list(runs), baseline, model)
     evidence = gather(corpus, runs, metrics, explain, jobs)
+    family_size = math.comb(len(runs), 2) if all_pairs else len(runs) - 1
     method = Method(
         test="ar" if test == "ar" else "bootstrap",
-        resamples=resamples,
+        resamples=resamples or _default_resamples(test, sacrebleu_compatible, family_size),
         seed=seed,
         sacrebleu_compatible=sacrebleu_compatible,
         all_pairs=all_pairs,
         segments=evidence.n_segments,
         documents=None if corpus.documents is None else int(corpus.documents.max()) + 1,
-        family_size=len(runs) * (len(runs) - 1) // 2 if all_pairs else len(runs) - 1,
+        family_size=family_size,
     )
     comparison = _run(evidence, method, baseline, roles.choose_focus(list(runs), baseline, evidence.combined, model))
     _notice_better_rival(comparison, rivals, metrics[0])
@@ -94,7 +98,11 @@ def _loaded(model: "Model | FilePath | None") -> "Model | None":
 
 
 def _metrics(
-    names: str | Sequence[str] | None, tokenize: str | None, lowercase: bool, model: "Model | None", references: Any
+    names: str | Sequence[str] | None,
+    tokenize: str | None,
+    lowercase: bool,
+    model: "Model | None",
+    references: Sequence[Lines],
 ) -> list[Metric]:
     if model is not None:
         names, tokenize = names or model.metric.name, tokenize or model.metric.tokenize
@@ -107,15 +115,18 @@ def _metrics(
     return metrics
 
 
-def _checked_resamples(test: str, resamples: int | None, sacrebleu_compatible: bool, seed: int) -> int:
-    default = look_up(
-        {"ar": RESAMPLES, "bootstrap": BOOTSTRAP_RESAMPLES if sacrebleu_compatible else RESAMPLES}, test, "test"
-    )
+def _check_settings(test: str, resamples: int | None, seed: int) -> None:
+    look_up(dict.fromkeys(("ar", "bootstrap")), test, "test")
     if seed < 0:
         raise InputError(f"the seed is {seed}", cure="Give 0 or more.")
     if resamples is not None and not 2 <= resamples <= MOST_RESAMPLES:
-        raise InputError(f"resamples is {resamples}", cure=f"Give 2 to {MOST_RESAMPLES:,}; {default:,} is the default.")
-    return resamples or default
+        raise InputError(f"resamples is {resamples}", cure=f"Give 2 to {MOST_RESAMPLES:,}, or leave it out.")
+
+
+def _default_resamples(test: str, sacrebleu_compatible: bool, family_size: int) -> int:
+    if sacrebleu_compatible:
+        return BOOTSTRAP_RESAMPLES if test == "bootstrap" else RESAMPLES
+    return max(RESAMPLES, resamples_needed(family_size))
 
 
 def _check_compatible(runs: Mapping[str, Sequence[str]], by_document: bool, seed: int) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from combiner.significance.inference import LEVEL
+from combiner.significance.inference import LEVEL, resamples_needed
 from combiner.significance.results import Method, MetricResult
 from features.metrics.base import Metric
 from nbest.errors import listed
@@ -39,9 +39,10 @@ def _about_one(name: str, result: MetricResult, metric: Metric, decimals: int, b
         return f"{name} has the same text as the baseline {baseline} in every segment, so there is nothing to test."
     low, high = result.delta_ci
     p_value = format_p(result.p_adjusted)
+    p_value = p_value.replace("<", "< ") if "<" in p_value else f"= {p_value}"
     figures = (
         f"{_noun(metric)} {result.delta:+.{decimals}f}, 95% interval {low:+.{decimals}f} to {high:+.{decimals}f}, "
-        f"{'corrected ' if corrected else ''}p {p_value.replace('<', '< ') if '<' in p_value else '= ' + p_value}"
+        f"{'corrected ' if corrected else ''}p {p_value}"
     )
     if result.significant:
         direction = "better" if metric.sign * result.delta > 0 else "worse"
@@ -79,7 +80,7 @@ def cautions(method: Method) -> list[str]:
     if method.family_size / (method.resamples + 1) > LEVEL:
         found.append(
             f"{method.resamples:,} resamples are too few for any difference to be significant after correction; "
-            f"give --resamples {round(2 * method.family_size / LEVEL)} or more"
+            f"give --resamples {resamples_needed(method.family_size)} or more"
         )
     if method.sacrebleu_compatible:
         fault = " and its bootstrap rejects about twice as often as it should" if method.test == "bootstrap" else ""

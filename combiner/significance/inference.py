@@ -67,6 +67,11 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(adjusted, 1)
 
 
+def resamples_needed(family_size: int) -> int:
+    """Enough for the smallest possible p-value to be half the level after correction."""
+    return round(2 * family_size / LEVEL)
+
+
 def best_shares(gains: Floats, tolerance: float = 0) -> Floats:
     """(systems,) the share of rows of (rows, systems) in which each is highest. A tie is divided evenly."""
     best = gains >= gains.max(axis=1, keepdims=True) - tolerance

@@ -118,7 +118,7 @@ def sum_by_document(statistics: Floats, documents: Ints | None) -> Floats:
     if documents is None:
         return statistics
     sums = np.zeros((len(statistics), documents.max() + 1, statistics.shape[2]))
-    np.add.at(sums, (slice(None), documents), statistics)
+    np.add.at(sums.swapaxes(0, 1), documents, statistics.swapaxes(0, 1))
     return sums
 
 

@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from combiner.matching import match_name
+from nbest.arguments import ReadOptions
+from nbest.corpus import ALL_SYSTEMS
 from nbest.errors import InputError, listed, log, look_up
 
 if TYPE_CHECKING:
@@ -43,23 +47,32 @@ def require_equal_runs(systems: Mapping[str, Sequence[str]]) -> None:
 
 
 def members_of(model: "Model", systems: Sequence[str]) -> dict[str, str]:
-    """The model's name for each listed system that it combines."""
-    from combiner.matching import match_name
+    """The model's name for each listed system that it combines. A model of one list takes the first for it."""
+    members = {found: member for member in model.systems if (found := match_name(member, systems)) is not None}
+    return {systems[0]: model.systems[0]} if not members and len(model.systems) == 1 else members
 
-    return {found: member for member in model.systems if (found := match_name(member, systems)) is not None}
 
-
-def members_postprocessing(model: "Model", names: Sequence[str]) -> list[str]:
-    """The model's steps, for its members only: the combined output has been through them already."""
-    members = members_of(model, list(group_runs(names)))
-    settings = [entry.rpartition("=") for entry in model.reading.postprocess]
-    steps_by_member = {member: steps for member, _, steps in settings}
-    steps = {
-        name: steps_by_member.get(members[system_of(name)], steps_by_member.get(""))
-        for name in names
-        if system_of(name) in members
-    }
-    return [f"{name}={own}" for name, own in steps.items() if own]
+def read_as_tuned(options: ReadOptions, model: "Model", names: Sequence[str]) -> ReadOptions:
+    """Fill what `options` leaves open from the model, for its members only: a combined output is finished text."""
+    reading, members = model.reading, members_of(model, list(group_runs(names)))
+    tuned_formats = ReadOptions(reading.input_format).formats()
+    tuned_steps = [entry.rpartition("=") for entry in reading.postprocess]
+    formats, steps = [], []
+    for name in names:
+        member = members.get(system_of(name))
+        if member is None:
+            formats += [f"{name}=plain"] if reading.nbest_size and not options.nbest_size else []
+            continue
+        if format := tuned_formats.get(member, tuned_formats.get(ALL_SYSTEMS)):
+            formats.append(f"{name}={format}")
+        owner = member if any(system == member for system, _, _ in tuned_steps) else ALL_SYSTEMS
+        steps += [f"{name}={own}" for system, _, own in tuned_steps if system == owner]
+    return replace(
+        options,
+        input_format=options.input_format or ",".join(formats) or None,
+        nbest_size=options.nbest_size or reading.nbest_size,
+        postprocess=options.postprocess or steps,
+    )
 
 
 def choose_baseline(systems: Sequence[str], named: str | None, model: "Model | None") -> tuple[str, Sequence[str]]:
@@ -71,6 +84,8 @@ def choose_baseline(systems: Sequence[str], named: str | None, model: "Model | N
     members = members_of(model, systems)
     for name, member in members.items():
         if member == model.best_system:
+            if match_name(member, [name]) is None:
+                log.info(f"no system is named {member} as in the model, so the first, {name}, is taken for it")
             return name, list(members)
     fallback = next((name for name in systems if name in members), systems[0])
     log.warning(

@@ -162,3 +162,9 @@ def test_bad_input_exits_2_and_writes_nothing(cli, files, write, monkeypatch, tm
 def test_a_missing_reference_names_the_flag(cli, files):
     outcome = cli("significance", *files[:3])
     assert outcome.status == 2 and "--ref" in outcome.err
+
+
+def test_the_default_resamples_keep_up_with_many_pairs():
+    scores = {f"S{number}": [number + segment / 7 for segment in range(30)] for number in range(34)}
+    found = compare(dict.fromkeys(scores, ["text"] * 30), metric="scores", metric_scores=scores, all_pairs=True)
+    assert found.method.resamples > 10_000 and all(pair.significant for pair in found.metrics["scores"].pairs)
