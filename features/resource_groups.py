@@ -29,7 +29,7 @@ def _table(name: str) -> Lack:
     return lambda inputs: None if getattr(inputs.resources, name) else f"--config FILE with a [{name}] table"
 
 
-def _shared_source(inputs: FeatureInputs) -> str | None:
+def lacks_shared_source(inputs: FeatureInputs) -> str | None:
     return None if ALL_SYSTEMS in inputs.corpus.sources else "--source FILE"
 
 
@@ -64,5 +64,5 @@ RESOURCE_GROUPS: dict[str, FeatureGroup] = {
     "oov": _group("source_side", "oov_columns", _sources, _for_each_system("lm")),
     "sl": _group("source_side", "sl_columns", _sources),
     "causal-lm": _group("causal.columns", "causal_lm_columns", _table("causal_lms")),
-    "forced": _group("forced", "forced_columns", _shared_source, _table("forced")),
+    "forced": _group("forced", "forced_columns", lacks_shared_source, _table("forced")),
 }

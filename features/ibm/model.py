@@ -55,7 +55,8 @@ class IbmModel:
         """(sentences,) natural log of p(emitted | given), over all alignments, with no term for length."""
         bitext = Bitext.of(given, emitted, len(self.pairs.offsets) - 1)
         probability = bitext.expect(self, None, jobs)[0]
-        return np.bincount(bitext.sentence, np.log(np.maximum(probability, FLOOR)), len(emitted.offsets) - 1)
+        logs = np.log(np.maximum(probability, FLOOR))
+        return np.bincount(bitext.sentence, logs, len(emitted.offsets) - 1).astype(float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,14 +99,14 @@ class Bitext:
         """
         pairs, probability = model.pairs, np.zeros(len(self.sentence))
         n_slots = pairs.n_given + 2
-        given = np.where(self.given.ids < 0, np.int32(n_slots - 1), self.given.ids)
+        given: Ints = np.where(self.given.ids < 0, np.int32(n_slots - 1), self.given.ids)
         corpus = given, self.given.offsets, self.emitted.offsets, self.sentence, self.tokens, self.word_offsets
         table = pairs.offsets, pairs.given, model.translation, model.links
         pair_counts = np.empty(0) if counts is None else counts
 
         def run(words: tuple[int, int]) -> Floats:
             link_counts = np.zeros((2, N_LINK_WEIGHTS))
-            _expect(*words, *corpus, *table, np.zeros((n_slots, 2)), probability, pair_counts, link_counts)
+            _expect(words[0], words[1], *corpus, *table, np.zeros((n_slots, 2)), probability, pair_counts, link_counts)
             return link_counts
 
         blocks = thread_map(run, group_ranges(self.word_offsets, _BLOCK_TOKENS), jobs)

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -88,7 +89,7 @@ def write_tables(path: FilePath, tables: Tables) -> None:
 
 def read_tables(path: FilePath) -> Tables:
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as arrays:
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             header = validate(TablesHeader, json.loads(arrays["header"].tobytes()), _WHAT, path)
             source = Side(_vocabulary(arrays["source_words"]), header.source)
             target = Side(_vocabulary(arrays["target_words"]), header.target)

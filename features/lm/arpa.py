@@ -10,11 +10,11 @@ import numpy as np
 from features.lm.decimals import format_entries, parse_decimals
 from features.lm.model import END, IMPOSSIBLE, MARKERS, START, UNK, NgramModel, Ngrams
 from features.lm.words import Tokenization, Vocabulary, packed, split_words
-from nbest.arrays import Bools, Floats, Ints
+from nbest.arrays import Bools, Bytes, Floats, Ints
 from nbest.errors import InputError, log
 from nbest.output import open_output
 from nbest.progress import Advance, progress
-from nbest.text import FilePath, iter_lines
+from nbest.text import FilePath, iter_chunks
 from nbest.texts import Texts
 
 MISSING_UNK_LOG10 = -100.0
@@ -70,7 +70,7 @@ class _Reader:
 
     def __init__(self, path: FilePath) -> None:
         self.path, self.line = path, 0
-        data = np.frombuffer(bytearray().join(f"{line}\n".encode() for line in iter_lines(path)), np.uint8)
+        data = _read_bytes(path)
         ends = np.flatnonzero(data == ord("\n"))
         self.lines = Texts(data, np.append(0, ends + 1)[:-1], ends)
 
@@ -156,6 +156,19 @@ class _Reader:
                 raise self.fault(f"expected a finite number, found {fields[row][:40]!r}", lines[row])
             values[row] = IMPOSSIBLE
         return values.astype(np.float32)
+
+
+def _read_bytes(path: FilePath) -> Bytes:
+    data = bytearray()
+    try:
+        for chunk in iter_chunks(path):
+            data += chunk
+    except InputError as error:
+        if "--encoding" not in error.cure:
+            raise
+        cure = "A model must be ARPA text in UTF-8; iconv converts one from another encoding."
+        raise InputError(error.problem, path=path, line=error.line, cure=cure) from None
+    return np.frombuffer(data, np.uint8)
 
 
 def _read_unigrams(reader: _Reader, count: int, advance: Advance) -> tuple[Vocabulary, Ngrams]:

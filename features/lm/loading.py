@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from xopen import xopen
 
 from features.lm.arpa import read_arpa
 from features.lm.model import MARKERS, LanguageModel, LineScores
 from features.lm.words import Tokenization
 from nbest.arrays import Ints
+from nbest.compression import iter_blocks
 from nbest.errors import InputError, log
 from nbest.text import FilePath
 from nbest.texts import Texts
@@ -60,11 +60,7 @@ def load_lm(path: FilePath, tokenize: str | None = None, lowercase: bool | None 
 def _first_bytes(path: FilePath) -> bytes:
     if not Path(path).is_file():  # a pipe can be read only once
         return b""
-    try:
-        with xopen(path, "rb", threads=0) as file:
-            return file.read(32).lstrip()
-    except Exception:  # each decompressor has its own errors, which `read_arpa` will meet and explain
-        return b""
+    return next(iter_blocks(path, 32), b"").lstrip()
 
 
 def _read_kenlm(path: FilePath) -> KenlmModel:

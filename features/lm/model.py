@@ -124,10 +124,10 @@ class NgramModel:
         log10 = self._token_log10(tokens, depth=np.arange(len(tokens)) - bounds[line])
         unknown = tokens == UNK
         return LineScores(
-            log10=np.bincount(line, log10, n_lines),
+            log10=np.bincount(line, log10, n_lines).astype(float),
             words=np.diff(offsets),
             oovs=np.bincount(line[unknown], minlength=n_lines),
-            oov_log10=np.bincount(line[unknown], log10[unknown], n_lines),
+            oov_log10=np.bincount(line[unknown], log10[unknown], n_lines).astype(float),
         )
 
     def _token_log10(self, tokens: Ints, depth: Ints) -> Floats:
