@@ -136,6 +136,8 @@ def _check_tuning(
             f"{len(sources)} source lines, but references of {listed(map(len, references)) or 'no'} lines",
             cure="Give at least one reference, with a line for each segment.",
         )
+    if not any(line.strip() for line in sources):
+        raise InputError("the tuning set has no text", cure="Check its source file.")
     if search.nbest < 2:
         raise InputError("tuning needs several candidates a segment", cure="Give --nbest 2 or more.")
 

@@ -43,7 +43,7 @@ def translate(
     check_joint(models)
     shares = _shares(weights, len(models))
     if not len(lines):
-        raise InputError("there is no line to translate", cure="Check the input.")
+        return SystemList.of([])
     sources = _read_sources(models, lines, privileged)
     wanted = np.flatnonzero([bool(line.strip()) for line in lines])
     with computing(threads):

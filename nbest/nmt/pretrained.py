@@ -1,6 +1,7 @@
 """Hugging Face sequence-to-sequence models, under our own search and scoring."""
 
 import hashlib
+import inspect
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -95,16 +96,18 @@ class _Scorer:
         self.network, self.states, self.mask = network, states, mask
         self.tokens = torch.full((len(states), 1), start, device=states.device)
         self.cache: Any = None
+        # Newer versions of transformers have renamed it.
+        self.cache_name = "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
 
     def log_probabilities(self) -> Tensor:
         result = self.network(
             encoder_outputs=(self.states,),
             attention_mask=self.mask,
             decoder_input_ids=self.tokens.reshape(-1, 1),
-            past_key_values=self.cache,
             use_cache=True,
+            **{self.cache_name: self.cache},
         )
-        self.cache = result.past_key_values
+        self.cache = result[self.cache_name]
         return result.logits[:, -1].log_softmax(1).view(*self.tokens.shape, -1)
 
     def extend(self, segments: Tensor | None, parents: Tensor, tokens: Tensor) -> None:

@@ -23,7 +23,7 @@ class VocabularySettings(Schema):
 
 
 class TrainingSettings(Schema):
-    epochs: int = Field(12, ge=1, strict=True)
+    epochs: int = Field(14, ge=1, strict=True)
     min_updates: int = Field(300, ge=1, strict=True)
     """A corpus so small that `epochs` gives fewer updates is read more often."""
     max_updates: int | None = Field(None, ge=1, strict=True)
@@ -31,10 +31,10 @@ class TrainingSettings(Schema):
     """Pieces on the longer side, with padding."""
     max_length: int = Field(200, ge=2, strict=True)
     """In pieces. Longer pairs are left out of training, and longer sources are cut when translating."""
-    learning_rate: float = Field(0.008, gt=0, le=1)
-    weight_decay: float = Field(0.15, ge=0, le=1)
+    learning_rate: float = Field(0.005, gt=0, le=1)
+    weight_decay: float = Field(0.1, ge=0, le=1)
     dropout: float = Field(0.2, ge=0, le=0.9)
-    word_dropout: float = Field(0.08, ge=0, le=0.9)
+    word_dropout: float = Field(0.04, ge=0, le=0.9)
     label_smoothing: float = Field(0.1, ge=0, lt=1)
     clip_norm: float = Field(1.0, gt=0)
     checkpoint_updates: int = Field(250, ge=1, strict=True)

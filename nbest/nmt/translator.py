@@ -18,7 +18,7 @@ class NextTokenScorer(Protocol):
         """(segments, hypotheses, vocabulary) natural logs for the next token. The caller may overwrite them."""
 
     def extend(self, segments: Tensor | None, parents: Tensor, tokens: Tensor) -> None:
-        """Go on with `segments` (None is all), where hypothesis j is old hypothesis `parents[:, j]` + `tokens[:, j]`."""
+        """Go on with `segments` (None is all). Hypothesis j becomes hypothesis `parents[:, j]` + `tokens[:, j]`."""
 
 
 class Translator(ABC):
