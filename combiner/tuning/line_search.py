@@ -95,51 +95,63 @@ def _radix_order(values: Floats) -> Ints:
 
 
 @kernel
-def _corners(
-    slopes: Floats, order: Ints, scores: Floats, offsets: Ints, winners: Ints, rows: Ints, steps: Floats, spans: Ints
-) -> None:
-    """Fill segment i's envelope into `spans[i]:spans[i + 1]`: the winning `rows`, and the `steps` where each begins.
+def _contenders(order: Ints, scores: Floats, offsets: Ints, winners: Ints, rows: Ints, spans: Ints) -> None:
+    """Fill `rows[spans[i]:spans[i + 1]]` with the few rows of segment i that might win somewhere, by rising slope.
 
-    Seen in order of slope, only a line that is higher than all before it or all after it can ever win. The present
-    winner is the highest, so one scan from each end up to it finds those few.
+    In that order, only a line that is higher than all before it or all after it can ever win. The present winner
+    is the highest, so one scan from each end up to it finds them. The scans store every row and count only the
+    contenders, because a branch there would often be mispredicted. Unsigned indices save numba's test for negatives.
     """
-    count = 0
+    one, count = np.uint64(1), np.uint64(0)
     for segment in range(len(winners)):
-        first, winner = np.uint64(offsets[segment]), np.uint64(winners[segment])  # unsigned indices need no checks
-        base = low = count
+        first, end = np.uint64(offsets[segment]), np.uint64(offsets[segment + 1])
+        winner = np.uint64(winners[segment])
         top = -np.inf
-        for at in range(offsets[segment], offsets[segment + 1]):
-            row = first + order[np.uint64(at)]
+        for at in range(first, end):
+            row = rows[count] = first + order[at]
             if row == winner:
                 break
-            if scores[row] > top:
-                top, rows[low] = scores[row], row
-                low += 1
-        high = end = offsets[segment + 1]
-        top = -np.inf
-        for at in range(end - 1, offsets[segment] - 1, -1):
-            row = first + order[np.uint64(at)]
-            if scores[row] >= top or row == winner:
-                high -= 1
-                top, rows[high] = scores[row], row
-                if row == winner:
-                    break
-        for at in range(base, low + end - high):
-            line = rows[at if at < low else high + at - low]
+            count += np.uint64(scores[row] > top)
+            top = scores[row] if scores[row] > top else top
+        count += one
+        high, top = end - one, -np.inf
+        for back in range(end - first):
+            row = first + order[end - one - back]
+            if row == winner:
+                break
+            rows[high] = row
+            high -= np.uint64(scores[row] >= top)
+            top = scores[row] if scores[row] > top else top
+        for at in range(high + one, end):
+            rows[count] = rows[at]
+            count += one
+        spans[segment + 1] = count
+
+
+@kernel
+def _envelopes(values: Floats, scores: Floats, rows: Ints, spans: Ints) -> Floats:
+    """Thin `rows` and `spans` to the lines that do win, and return the step at which each begins to."""
+    slopes, heights, steps = np.empty(spans[-1]), np.empty(spans[-1]), np.empty(spans[-1])
+    for at in range(spans[-1]):  # a loop of its own, so that the cache misses overlap
+        slopes[at], heights[at] = values[rows[at]], scores[rows[at]]
+    count = stop = 0
+    for segment in range(len(spans) - 1):
+        base, start, stop = count, stop, spans[segment + 1]
+        for at in range(start, stop):
             step = -np.inf
             while count > base:
-                last = rows[count - 1]
-                if slopes[line] == slopes[last]:
-                    step = -np.inf if scores[line] > scores[last] else np.inf
+                if slopes[at] == slopes[count - 1]:
+                    step = -np.inf if heights[at] > heights[count - 1] else np.inf
                 else:
-                    step = (scores[last] - scores[line]) / (np.float64(slopes[line]) - slopes[last])
+                    step = (heights[count - 1] - heights[at]) / (slopes[at] - slopes[count - 1])
                 if step > steps[count - 1]:
                     break
                 count -= 1
             if step < np.inf:
-                rows[count], steps[count] = line, step
+                rows[count], slopes[count], heights[count], steps[count] = rows[at], slopes[at], heights[at], step
                 count += 1
         spans[segment + 1] = count
+    return steps[:count]
 
 
 @kernel
@@ -148,17 +160,16 @@ def _best_step(
 ) -> tuple[float, float]:
     """The best step that is at least `lowest`, and its objective. Of equal intervals the nearest wins."""
     sums = np.zeros(statistics.shape[1])
-    changes = np.empty((len(rows), len(sums)))  # gathered first, while the rows are still in memory order
-    for at in range(len(rows)):
-        for column in range(len(sums)):
-            before = statistics[rows[at - 1], column] if steps[at] > -np.inf else 0.0
-            changes[at, column] = statistics[rows[at], column] - before
+    gathered = np.empty((len(steps), len(sums)))
+    for column in range(len(sums)):  # one short loop over the rows, so that the cache misses overlap
+        for at in range(len(steps)):
+            gathered[at, column] = statistics[rows[at], column]
     order = _radix_order(steps)
     best_step, best = 0.0, -np.inf
     for place in range(len(order)):
         at = order[place]
         for column in range(len(sums)):
-            sums[column] += changes[at, column]
+            sums[column] += gathered[at, column] - (gathered[at - 1, column] if steps[at] > -np.inf else 0.0)
         left, right = max(steps[at], lowest), steps[order[place + 1]] if place + 1 < len(order) else np.inf
         if right <= left or right - left < _NARROWEST * (size / 100 + min(abs(left), abs(right))):
             continue
@@ -216,11 +227,12 @@ def _sweep(
     winners, spans = np.empty(len(offsets) - 1, np.int64), np.zeros(len(offsets), np.int64)
     sums = _find_winners(scores, offsets, statistics, winners)
     objective = sign * formula(sums.ctypes)
-    rows, steps = np.empty(len(scores), np.int64), np.empty(len(scores))
+    rows = np.empty(len(scores), np.uint32)
     for axis in axes:
-        _corners(features[axis], order[axis], scores, offsets, winners, rows, steps, spans)
+        _contenders(order[axis], scores, offsets, winners, rows, spans)
+        steps = _envelopes(features[axis], scores, rows, spans)
         lowest = -weights[axis] if nonnegative else -np.inf
-        step, value = _best_step(statistics, rows[: spans[-1]], steps[: spans[-1]], formula, sign, lowest, size or 1.0)
+        step, value = _best_step(statistics, rows, steps, formula, sign, lowest, size or 1.0)
         if value > objective + LEAST_GAIN * abs(objective):
             objective = value
             weights[axis] += step

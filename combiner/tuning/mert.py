@@ -1,6 +1,7 @@
 """Minimum error rate training (Och 2003): exact line searches from many starting points."""
 
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
@@ -8,19 +9,31 @@ from combiner.tuning.base import Problem, TunerOptions
 from combiner.tuning.line_search import LEAST_GAIN, LineSearch, Point
 from nbest.arrays import Floats
 from nbest.errors import InputError
-from nbest.progress import progress
+from nbest.progress import Advance, progress
 from nbest.threads import thread_map
 
 RESTARTS = 20
-_BROOD = 4
-"""Perturbations of the best point that climb side by side. Fixed, so that the result does not depend on `jobs`."""
+_MOST_RESTARTS = 100
+_CHEAP_CELLS = 100_000_000
+"""By default, small lists get more restarts: as many as make this many restarts times features times candidates."""
+_STRENGTHS = (0.15, 0.3, 0.5, 0.8)
+"""Noise, relative to the mean weight, of the copies of the best point that climb side by side in one round."""
+_PATIENCE = 2
+"""A climber gives up when this many more sweeps, as good as its last, would not take it to the best point."""
 _CELLS_A_CALL = 60_000_000
 """Axes times candidates that one kernel call may search: Ctrl-C has to wait for it."""
 
+_objective = attrgetter("objective")
+
 
 def tune_mert(problem: Problem, options: TunerOptions) -> Floats:
-    """Weights that are at least as good on this problem as the start."""
-    restarts = RESTARTS if options.restarts is None else options.restarts
+    """Weights that are at least as good on this problem as the start.
+
+    Climbs from the start and from random points, and then twice as often from perturbations of the best so far.
+    """
+    restarts = options.restarts
+    if restarts is None:
+        restarts = min(max(RESTARTS, _CHEAP_CELLS // max(1, problem.features.size)), _MOST_RESTARTS)
     if restarts < 0:
         raise InputError(f"restarts is {restarts}", cure="Give 0 or more.")
     start = options.starting_weights(problem)
@@ -28,24 +41,25 @@ def tune_mert(problem: Problem, options: TunerOptions) -> Floats:
         start = np.maximum(start, 0)
     if not len(problem.varying):
         return start
-    search = _Search(problem, options)
-    with progress("Tuning with MERT", 1 + 3 * restarts) as advance:
-        best = search.climb([start, *(search.perturb(np.zeros_like(start), 1.0) for _ in range(restarts))])
-        advance(1 + restarts)
-        for _ in range(2 * restarts // _BROOD):
-            found = search.climb([search.perturb(best.weights, 0.3) for _ in range(_BROOD)])
-            best = max(best, found, key=lambda point: point.objective)
-            advance(_BROOD, f"{problem.metric.label} {problem.metric.sign * best.objective:.2f}")
-    weights = best.weights / (np.abs(best.weights).sum() or 1)
+    rounds = 2 * restarts // len(_STRENGTHS)
+    with progress("Tuning with MERT", 1 + restarts + rounds * len(_STRENGTHS)) as advance:
+        search = _Search(problem, options, advance)
+        search.climb([start, *(search.perturb(np.zeros_like(start), 1.0) for _ in range(restarts))])
+        for _ in range(rounds):
+            search.climb([search.perturb(search.best.weights, strength) for strength in _STRENGTHS])
+    weights = search.best.weights / (np.abs(search.best.weights).sum() or 1)
     return weights if problem.objective(weights) > problem.objective(start) else start
 
 
 class _Search:
-    def __init__(self, problem: Problem, options: TunerOptions) -> None:
-        self._axes, self._options = problem.varying, options
+    """Climbers advance in step, a sweep of all axes at a time, so that nothing depends on the threads' timing."""
+
+    def __init__(self, problem: Problem, options: TunerOptions, advance: Advance) -> None:
+        self._metric, self._axes, self._options, self._advance = problem.metric, problem.varying, options, advance
         self._lines = LineSearch(problem, options.nonnegative, options.jobs)
         self._rng = np.random.default_rng(options.seed)
         self._calls = min(len(self._axes), 1 + len(self._axes) * problem.features.shape[1] // _CELLS_A_CALL)
+        self.best = Point(options.starting_weights(problem), -np.inf)
 
     def perturb(self, weights: Floats, strength: float) -> Floats:
         moved = weights.copy()
@@ -53,20 +67,25 @@ class _Search:
         moved[self._axes] += strength * size * self._rng.standard_normal(len(self._axes))
         return np.abs(moved) if self._options.nonnegative else moved
 
-    def climb(self, starts: list[Floats]) -> Point:
-        points = [Point(weights, -np.inf) for weights in starts]
-        finished = []
+    def climb(self, starts: list[Floats]) -> None:
+        """Sweep from each start while it may still beat `best`. Only the better half get a second sweep."""
+        points = sorted(self._sweep(starts), key=_objective, reverse=True)[: (len(starts) + 1) // 2]
+        self._report(len(starts) - len(points))
         while points:
             moved = self._sweep([point.weights for point in points])
-            going = []
-            for before, after in zip(points, moved, strict=True):
-                gained = after.objective - before.objective > LEAST_GAIN * abs(after.objective)
-                (going if gained else finished).append(after)
-            points = going
-        return max(finished, key=lambda point: point.objective)
+            points = [after for before, after in zip(points, moved, strict=True) if self._has_hope(before, after)]
+            self._report(len(moved) - len(points))
+
+    def _has_hope(self, before: Point, after: Point) -> bool:
+        gain = after.objective - before.objective
+        return gain > LEAST_GAIN * abs(after.objective) and after.objective + _PATIENCE * gain >= self.best.objective
 
     def _sweep(self, starts: list[Floats]) -> list[Point]:
         for axes in np.array_split(self._rng.permutation(self._axes), self._calls):
             points = thread_map(partial(self._lines.sweep, axes=axes), starts, self._options.jobs)
             starts = [point.weights for point in points]
+        self.best = max(self.best, *points, key=_objective)
         return points
+
+    def _report(self, finished: int) -> None:
+        self._advance(finished, f"{self._metric.label} {self._metric.sign * self.best.objective:.2f}")
