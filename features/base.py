@@ -1,14 +1,20 @@
 """What a group of features is given, and what it returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from features.resources import Resources
+from features.tokens import Tokenizer, Tokens
 from nbest.arrays import Floats
 from nbest.corpus import Corpus
 
 Columns = dict[str, Floats]
 """Feature values by name, (candidates,) each. The names depend only on the systems and the resources."""
+
+
+CustomFeature = Callable[[list[str], list[str] | None], Sequence[float]]
+"""A user's own feature: from candidates, and the source of each if there is one, to a number for each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +28,20 @@ class FeatureInputs:
     lowercase: bool = False
     device: str = "auto"
     jobs: int | None = None
+    file_columns: Sequence[tuple[str, str]] = ()
+    """The (system, column) pairs of the files to use. One that the pool lacks is a sparse one that never fired."""
+    share: Sequence[str] = ()
+    """File columns that get one weight for all systems."""
+    custom: Mapping[str, CustomFeature] = field(default_factory=dict)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenize, self.lowercase)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        """The pool's candidates."""
+        return self.tokenizer.encode(self.corpus.pool.texts)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,18 @@ def check_output(path: FilePath | None, inputs: Iterable[FilePath | None] = ()) 
         raise InputError("is also an input, and would be overwritten", path=path, cure="Choose another output path.")
 
 
+def check_outputs(paths: Iterable[FilePath | None], inputs: Iterable[FilePath | None] = ()) -> None:
+    """`check_output` for several files, which must also differ from one another. None is a file not asked for."""
+    inputs, seen = list(inputs), set()
+    for path in paths:
+        check_output(path, inputs)
+        if path is not None and (path == "-" or Path(path).is_file() or not Path(path).exists()):
+            if (place := Path(path).resolve()) in seen:
+                name = "standard output" if path == "-" else path
+                raise InputError(f"two outputs would be written to {name}", cure="Give each its own file.")
+            seen.add(place)
+
+
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes `path` if the block ends without an error."""

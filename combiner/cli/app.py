@@ -2,7 +2,7 @@
 
 import typer
 
-from combiner.cli import arabic, nmt, resources, significance
+from combiner.cli import arabic, demo, export, nmt, resources, roc, significance
 
 # Plain help text: importing rich would double the time that `--help` takes.
 app = typer.Typer(
@@ -20,8 +20,13 @@ def _options() -> None:
     pass
 
 
+app.command("tune")(roc.tune)
+app.command("combine")(roc.combine)
 app.command("significance")(significance.significance)
 app.command("oracle")(significance.oracle)
+app.command("features")(export.features)
+app.command("weights")(export.weights)
+app.command("demo")(demo.demo)
 app.command("preprocess")(arabic.preprocess)
 app.command("train-ranker")(arabic.train_ranker)
 app.add_typer(resources.lm, name="lm")

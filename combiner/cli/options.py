@@ -27,12 +27,28 @@ Sources = Annotated[
 ]
 Scores = Annotated[
     list[str] | None,
-    Option("--scores", metavar="FEATURE[:SYSTEM]=FILE", help="Outside scores, a row for each line of the system's file."),
+    Option(
+        "--scores", metavar="FEATURE[:SYSTEM]=FILE", help="Outside scores, a row for each line of the system's file."
+    ),
 ]
 MetricScores = Annotated[
     list[str] | None,
     Option("--metric-scores", metavar="SYSTEM=FILE", help="Imported scores, such as COMET, for --metric scores."),
 ]
+Config = Annotated[
+    str | None, Option("--config", metavar="FILE.toml", help="Resources and inputs, for all systems or for each.")
+]
+Features = Annotated[
+    str, Option("--features", metavar="GROUP,...", help="auto, given (the files' own columns), or groups by name.")
+]
+Share = Annotated[
+    list[str] | None, Option("--share", metavar="COLUMN", help="Give this column one weight for all systems.")
+]
+Lms = Annotated[list[str] | None, Option("--lm", metavar="FILE", help="A target language model, as an ARPA file.")]
+Duplicates = Annotated[
+    str, Option("--duplicates", metavar="best|sum|keep", help="What to do with a text that one list repeats.")
+]
+Metric = Annotated[str, Option("--metric", metavar="NAME", help="bleu, chrf, ter or scores.")]
 Tokenize = Annotated[
     str | None, Option("--tokenize", metavar="NAME", help="BLEU's tokenizer: 13a (default), intl, zh, char, none, ...")
 ]

@@ -1,0 +1,31 @@
+"""Texts cut into the smallest pieces that fusion may exchange, and what an exchange must leave as it is."""
+
+import re
+import zlib
+
+_UNSPACED = "\u2e80-\u303f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff0f\uff1a-\uff20"
+"""Chinese and Japanese, in which each character is a piece."""
+_MARKUP = r"</?[A-Za-z][^<>]{0,200}>"
+_URL = r"(?:[A-Za-z][A-Za-z0-9+.-]{0,20}://|www\.)[!-~]+"
+_PIECE = re.compile(rf"(\s*)((?:{_MARKUP}|[^\s{_UNSPACED}])+|\S)")
+_PROTECTED = re.compile(
+    rf"{_MARKUP}|{_URL}|(?<![\w.+-])[\w.+-]+@[\w.-]+|&#?\w+;|%[sd]|[@#]\w+|`|\*\*"
+    r"|(?:(?<!\w)[-−])?\d+(?:[.,:/]\d+)*"
+    r"|[\"“”„‟«»‹›‚()\[\]{}<>（）［］｛｝【】〔〕「」『』《》〈〉¿¡]"
+    r"|(?<![A-Za-zÀ-ɏЀ-ӿ])['‘’]|['‘’](?![A-Za-zÀ-ɏЀ-ӿ])"  # single quotes, but not the apostrophe inside a word
+)
+
+
+def split_pieces(text: str) -> list[tuple[str, str]]:
+    """Pairs of the whitespace before a piece, and the piece. The last piece is empty; joined, they are the text."""
+    body = text.rstrip()
+    return [*_PIECE.findall(body), (text[len(body) :], "")]
+
+
+def protected_parts(text: str) -> list[str]:
+    """The quotes, brackets, numbers, addresses and markup, in order. Fusion never changes this list."""
+    return _PROTECTED.findall(text)
+
+
+def protected_codes(piece: str) -> list[int]:
+    return [zlib.crc32(part.encode()) >> 1 for part in protected_parts(piece)]

@@ -1,0 +1,117 @@
+"""Fusing each segment's winner with the next best candidates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from combiner.fusion.pieces import protected_codes, protected_parts, split_pieces
+from combiner.fusion.splicing import build_table, splice
+from features.base import FeatureInputs
+from features.posterior.columns import each_block
+from features.posterior.evidence import Evidence
+from features.posterior.model import Posterior
+from features.tokens import Tokens
+from nbest.arrays import Floats, Ints, offsets_of
+from nbest.texts import Texts
+
+EDIT_COST = 0.1
+"""Expected matches that an exchange must gain. Each one risks the grammar, so a slight gain is not worth it."""
+_MOST_DONORS = 16
+_MOST_BYTES = 8000
+"""Longer candidates take no part, since aligning two takes quadratic time."""
+
+
+@dataclass(frozen=True)
+class Fused:
+    spans: list[tuple[int, str]]
+    """The pool's row that each part came from, and the part with the whitespace before it."""
+    gain: float
+    """In expected matches, over the winner."""
+
+    @property
+    def text(self) -> str:
+        return "".join(text for _, text in self.spans)
+
+
+def fuse_winners(inputs: FeatureInputs, posterior: Posterior, winners: Ints, length_cost: float) -> dict[int, Fused]:
+    """By segment, the new candidates that beat the winners."""
+    return fuse_parts(inputs, [posterior], np.zeros(len(winners), np.int64), winners, [length_cost])[0]
+
+
+def fuse_parts(
+    inputs: FeatureInputs, posteriors: Sequence[Posterior], part: Ints, winners: Ints, costs: Sequence[float]
+) -> list[dict[int, Fused]]:
+    """`fuse_winners` for each cost, with the posterior `part[segment]` in each segment."""
+    pool = inputs.corpus.pool
+    results: list[dict[int, Fused]] = [{} for _ in costs]
+
+    def work(evidence: Evidence, segments: Ints) -> None:
+        shifts = pool.offsets[segments] - evidence.pool.offsets[:-1]
+        block = _Block(evidence, posteriors[part[segments[0]]].worth(evidence), winners[segments] - shifts)
+        for index, (segment, shift) in enumerate(zip(segments.tolist(), shifts.tolist(), strict=True)):
+            for found, fused in zip(results, block.fuse(index, costs, shift), strict=True):
+                if fused:
+                    found[segment] = fused
+
+    each_block(inputs, posteriors[0].settings, [np.flatnonzero(part == n) for n in range(len(posteriors))], work)
+    return results
+
+
+class _Block:
+    def __init__(self, evidence: Evidence, worth: Floats, winners: Ints) -> None:
+        self._items, self._worth, self._texts = evidence.items, worth, evidence.pool.texts
+        donors = _choose_donors(evidence, worth, winners)
+        self._rows = [row for rows in donors for row in rows]
+        self._segment_offsets = offsets_of([len(rows) for rows in donors])
+        split = [split_pieces(self._texts[row]) for row in self._rows]
+        self._slots = [slot for slots in split for slot in slots]
+        self._donor_offsets = offsets_of([len(slots) for slots in split])
+        self._row_of = np.repeat(self._rows, np.diff(self._donor_offsets)).tolist()
+        numbers: dict[str, int] = {}
+        self._piece = np.array([numbers.setdefault(piece, len(numbers)) for _, piece in self._slots], np.int64)
+        tokens, protected = evidence.encode(Texts.of(numbers)), Tokens.of([protected_codes(piece) for piece in numbers])
+        self._pieces = (tokens.ids, tokens.offsets), (protected.ids, protected.offsets)
+
+    def fuse(self, segment: int, costs: Sequence[float], shift: int) -> list[Fused | None]:
+        """`shift` turns this block's rows into the whole pool's."""
+        first, stop = self._segment_offsets[segment : segment + 2]
+        if stop - first < 2:
+            return [None] * len(costs)
+        items, own = self._items, slice(*self._items.offsets[segment : segment + 2])
+        table = build_table(
+            items.tokens.ids, items.position[own], items.order[own], items.occurrence[own], self._worth[own]
+        )
+        donors, winner = self._donor_offsets[first : stop + 1], self._texts[self._rows[first]]
+        results = (splice(donors, self._piece, *self._pieces, table, float(cost), EDIT_COST) for cost in costs)
+        return [self._assemble(*result, winner, shift) for result in results]
+
+    def _assemble(self, text: Ints, spacing: Ints, gain: float, winner: str, shift: int) -> Fused | None:
+        if gain <= 0:
+            return None
+        slots = self._slots
+        parts = [
+            (self._row_of[slot] + shift, slots[space][0] + slots[slot][1])
+            for slot, space in zip(text.tolist(), spacing.tolist(), strict=True)
+        ]
+        runs = groupby((part for part in parts if part[1]), key=lambda part: part[0])
+        fused = Fused([(row, "".join(piece for _, piece in run)) for row, run in runs], gain)
+        # The search compares piece by piece. This also catches a tag or an address that arises across a seam.
+        return fused if protected_parts(fused.text) == protected_parts(winner) else None
+
+
+def _choose_donors(evidence: Evidence, worth: Floats, winners: Ints) -> list[list[int]]:
+    """For each segment the winner, then the other distinct texts whose tokens are worth most on average."""
+    pool, items = evidence.pool, evidence.items
+    lengths = items.tokens.lengths
+    quality = items.total(worth[:, None])[:, 0] / (lengths + 1)
+    fits = (lengths > 0) & (pool.texts.ends - pool.texts.starts <= _MOST_BYTES) & pool.finite
+    donors = []
+    for winner, start, stop in zip(winners.tolist(), pool.offsets[:-1], pool.offsets[1:], strict=True):
+        rows = {pool.texts[winner]: winner} if fits[winner] else {}
+        for row in (start + np.argsort(-quality[start:stop], kind="stable")).tolist() if rows else ():
+            if fits[row] and len(rows) <= _MOST_DONORS:
+                rows.setdefault(pool.texts[row], row)
+        donors.append(list(rows.values()))
+    return donors

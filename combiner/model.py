@@ -1,0 +1,121 @@
+"""A tuned model: everything that `combine` needs, as one JSON file."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import Field, PrivateAttr, model_validator
+
+from features.posterior.model import StoredPosterior
+from features.resources import Resources, StoredResources
+from nbest.arguments import ReadOptions
+from nbest.output import check_output
+from nbest.stored import Schema, read_json, write_json
+from nbest.text import FilePath
+
+
+class MetricSettings(Schema):
+    name: str = "bleu"
+    tokenize: str = "13a"
+    lowercase: bool = False
+    signature: str = ""
+
+
+class Reading(Schema):
+    """How the dev lists were read. `combine` reads its lists the same way unless told otherwise."""
+
+    input_format: str | None = None
+    nbest_size: int | None = None
+    top_k: int | None = None
+    postprocess: tuple[str, ...] = ()
+    duplicates: str = "best"
+
+
+class TuningSettings(Schema):
+    features: tuple[str, ...] = ()
+    optimizer: str = ""
+    restarts: int | None = None
+    share: tuple[str, ...] = ()
+    init: dict[str, float] = Field(default_factory=dict)
+    method: str = ""
+    """The method that gave the weights: the optimizer named, or the one that cross-validation chose."""
+
+
+class Feature(Schema):
+    name: str
+    group: str
+    version: int
+    """Of the feature's definition."""
+    scale: float
+    """Its spread within a dev segment. Weight times scale is comparable between features."""
+    weight: float
+    """Of the unscaled value. The candidate with the highest weighted sum wins."""
+
+
+class FileColumn(Schema):
+    system: str
+    name: str
+    sparse: bool = False
+    used: bool = True
+
+
+class Fusion(Schema):
+    length_cost: float
+    """In expected matches a token."""
+
+
+class Model(Schema):
+    """What `tune` learned. `save` writes it, and `Model.load` reads it back."""
+
+    format_version: int = 1
+    systems: tuple[str, ...] = Field(min_length=1)
+    best_system: str
+    """The system that scored best on dev."""
+    metric: MetricSettings = MetricSettings()
+    seed: int = 0
+    settings: TuningSettings = TuningSettings()
+    reading: Reading = Reading()
+    columns: tuple[FileColumn, ...] = ()
+    """The dev lists' dense columns, which later lists must have too, and the sparse ones in use."""
+    features: tuple[Feature, ...]
+    fusion: Fusion | None = None
+    resources: StoredResources = StoredResources()
+    posteriors: dict[str, StoredPosterior] = Field(default_factory=dict)
+
+    _folder: Path = PrivateAttr(default_factory=Path.cwd)
+    """What the paths in `resources` are relative to."""
+
+    @model_validator(mode="after")
+    def _check_names(self) -> "Model":
+        if self.best_system not in self.systems:
+            raise ValueError(f"best_system {self.best_system!r} is not among the systems")
+        return self
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """The weight of each feature's unscaled value."""
+        return {feature.name: feature.weight for feature in self.features}
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Model":
+        model = read_json(path, cls, "model from `combiner tune`")
+        model._folder = Path(path).resolve().parent
+        return model
+
+    def save(self, path: FilePath) -> None:
+        resources = self.open_resources()
+        check_output(path, resources.files())
+        folder = Path.cwd() if path == "-" else Path(path).resolve().parent
+        write_json(path, self.model_copy(update={"resources": resources.store(folder)}))
+
+    def read_options(self, given: ReadOptions) -> ReadOptions:
+        """These options, with the dev lists' own wherever none is given."""
+        unset = {name: value for name, value in self.reading if not getattr(given, name)}
+        return replace(given, **unset | {"duplicates": self.reading.duplicates})
+
+    def files(self) -> list[Path]:
+        """The resource files that this model names."""
+        return [self._folder / path for path in self.resources.sha256]
+
+    def open_resources(self) -> Resources:
+        """The language models and other files that the features consult, checked to be unchanged."""
+        return self.resources.open(self._folder)

@@ -1,0 +1,74 @@
+"""Which feature groups and file columns to use, from what the user asked for and what was given."""
+
+from collections.abc import Collection, Sequence
+
+from combiner.model import FileColumn
+from features.base import FeatureInputs
+from features.groups import GROUPS
+from features.posterior.columns import CHARACTERS, POSTERIORS, WORDS
+from nbest.errors import InputError, listed, log, look_up
+from nbest.pool import TOTAL, Pool
+
+AUTO = "auto"
+MOST_SPARSE = 200
+_ALWAYS = ("scores", "custom")
+"""Giving a score file or a function is asking for it."""
+
+
+def parse_groups(features: str | Sequence[str]) -> tuple[str, ...]:
+    names = [name.strip() for name in (features.split(",") if isinstance(features, str) else features)]
+    for name in names or [""]:
+        look_up(dict.fromkeys([AUTO, *GROUPS, *POSTERIORS]), name, "feature group")
+    return tuple(dict.fromkeys(names))
+
+
+def choose_groups(asked: Sequence[str], inputs: FeatureInputs, metric: str, cannot_learn: str | None) -> list[str]:
+    """In table order. `cannot_learn` says what the posteriors lack, if anything."""
+    lacks = {name: group.lacks(inputs) for name, group in GROUPS.items()} | dict.fromkeys(POSTERIORS, cannot_learn)
+    for name in asked:
+        if lacks.get(name):
+            raise InputError(f"the feature group {name!r} cannot be computed", cure=f"Give {lacks[name]}.")
+    wanted = {*asked, *_ALWAYS}
+    if AUTO in asked:
+        wanted |= {name for name in [*GROUPS, WORDS, *[CHARACTERS] * (metric == "chrf")] if not lacks[name]}
+    return [name for name in lacks if name in wanted]
+
+
+def choose_columns(pool: Pool, asked: Collection[str], share: Sequence[str]) -> list[FileColumn]:
+    """The files' dense columns, and the sparse ones that fire most often."""
+    dense = [key for key in pool.columns if key not in pool.sparse]
+    sparse = pool.frequent_sparse(MOST_SPARSE)
+    if len(pool.sparse) > MOST_SPARSE:
+        log.info("using the %d most frequent of %d sparse features", MOST_SPARSE, len(pool.sparse))
+    names = dict.fromkeys(name for _, name in dense + sparse)
+    for name in share:
+        if name not in names:
+            cure = f"The lists have: {listed(names, most=30)}." if names else "Plain text has no columns."
+            raise InputError(f"--share names the column {name!r}, which no list has", cure=cure)
+    # Without the decoder's total, which is a sum of the others, the weights can go back into the decoder.
+    itemised = {system for system, name in dense + sparse if name != TOTAL} if AUTO not in asked else set()
+    columns = [
+        FileColumn(system=system, name=name, used=name != TOTAL or system not in itemised or name in share)
+        for system, name in dense
+    ]
+    return columns + [FileColumn(system=system, name=name, sparse=True) for system, name in sorted(sparse)]
+
+
+def used_columns(columns: Sequence[FileColumn]) -> list[tuple[str, str]]:
+    return [(column.system, column.name) for column in columns if column.used]
+
+
+def check_columns(pool: Pool, tuned: Sequence[FileColumn]) -> None:
+    """Refuse lists whose dense columns are not those of the dev lists: the weights would mean something else."""
+    for system in pool.systems:
+        own = [column for column in tuned if column.system == system]
+        expected = {column.name for column in own if not column.sparse}
+        found = {key[1] for key in pool.columns if key[0] == system and key not in pool.sparse}
+        found -= {column.name for column in own if column.sparse}
+        expected -= {name for name in expected if (system, name) in pool.sparse}
+        if found != expected:
+            raise InputError(
+                f"{system} was tuned with the columns {listed(sorted(expected)) or '(none)'}, "
+                f"but now has {listed(sorted(found)) or '(none)'}",
+                cure="Decode with the settings of the dev set, or tune again.",
+            )

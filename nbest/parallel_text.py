@@ -1,0 +1,61 @@
+"""Source and candidates as line-aligned files, which is what outside scorers read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from urllib.parse import quote
+
+from nbest.arguments import Inputs, ReadOptions, Sources, Systems
+from nbest.candidates import Listing
+from nbest.corpus import ALL_SYSTEMS
+from nbest.errors import InputError, log
+from nbest.loading import open_listings
+from nbest.output import check_output, open_output
+from nbest.postprocess import Step
+from nbest.text import FilePath
+
+
+def write_parallel(
+    folder: FilePath, systems: Systems, sources: Sources, options: ReadOptions, jobs: int | None
+) -> None:
+    """Write NAME.target, and NAME.source if there is a source, with a line for each candidate line of each system.
+
+    Nothing is filtered, merged or reordered, so a scorer's output has the rows that `--scores` expects.
+    """
+    inputs, folder = Inputs.of(systems, (), sources, None, (), ()), Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise InputError("is not a folder", path=folder, cure="Name a folder for the parallel files.")
+    opened = open_listings(inputs, options, jobs)
+    texts = {name: stream.take(0, stream.count().lines) for name, stream in opened.sources.items()}
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as files:
+        for name, listing in opened.systems.items():
+            source = texts.get(name, texts.get(ALL_SYSTEMS))
+            sides = ["target", *["source"] * (source is not None)]
+            paths = [folder / f"{quote(name, safe=' #') if '/' in name else name}.{side}" for side in sides]
+            for path in paths:
+                check_output(path, inputs.paths())
+            writers = [files.enter_context(open_output(path)) for path in paths]
+            for lines in _pairs(listing, source, opened.steps_of(name)):
+                for file, line in zip(writers, lines, strict=False):
+                    file.write(line.replace("\n", " ").replace("\r", " ") + "\n")
+    log.info("wrote a .target file%s for each system into %s", " and a .source file" * bool(texts), folder)
+
+
+def _pairs(listing: Listing, source: Sequence[str] | None, steps: Iterable[Step]) -> Iterator[tuple[str, str]]:
+    last = -1
+    for batch in listing.batches:
+        for text, number, line in zip(batch.texts, batch.segment.tolist(), batch.line.tolist(), strict=True):
+            segment = number // listing.block
+            for step in steps:
+                text = step(text)
+            if source is not None and segment >= len(source):
+                if listing.first_id is None and not text.strip():  # blank lines at the very end
+                    continue
+                problem = f"is for segment {segment + 1}, but the source has {len(source)}"
+                raise InputError(problem, path=listing.origin, line=line, cure=listing.cure or "Check the source.")
+            last = max(last, segment)
+            yield text, "" if source is None else source[segment]
+    if source is not None and listing.first_id is None and any(line.strip() for line in source[last + 1 :]):
+        problem = f"has {last + 1} segments, but the source has {len(source)}"
+        raise InputError(problem, path=listing.origin, cure=listing.cure or "Check the source.")
