@@ -15,7 +15,7 @@ from features.lm.words import Tokenization
 from features.resources import SourceSide
 from nbest.arrays import Floats, Ints
 from nbest.corpus import ALL_SYSTEMS
-from nbest.errors import listed, log
+from nbest.errors import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,6 @@ def sl_columns(inputs: FeatureInputs) -> Columns:
 
 def _views(inputs: FeatureInputs) -> list[View]:
     corpus, resources = inputs.corpus, inputs.resources
-    resources.once("system names", lambda: _check_names(corpus.pool.systems, list(resources.systems)))
     alike: dict[tuple[str, SourceSide], list[str]] = {}
     for system in corpus.pool.systems:
         alike.setdefault((system if system in corpus.sources else ALL_SYSTEMS, resources.side_of(system)), []).append(
@@ -65,16 +64,6 @@ def _views(inputs: FeatureInputs) -> list[View]:
         rows = np.flatnonzero(np.isin(corpus.pool.systems, systems)[corpus.pool.system])
         found.append(View(systems, side, _preprocessed(corpus.sources[source], side.scheme), rows))
     return found
-
-
-def _check_names(systems: Sequence[str], configured: Sequence[str]) -> None:
-    unused = [name for name in configured if name not in systems]
-    defaulted = [name for name in systems if name not in configured]
-    if unused and defaulted:
-        log.warning(
-            f"there are source settings for {listed(unused)}, but no such system, while {listed(defaulted)} "
-            "will use the default settings. Check the names under [systems] in --config"
-        )
 
 
 def _preprocessed(lines: Sequence[str], scheme: str | None) -> Sequence[str]:

@@ -103,11 +103,6 @@ def test_foreign_lm_takes_its_tokenization_from_the_settings(fixtures, write, ca
     assert caplog.text.count("100% of the words in the candidates are unknown") == 1
 
 
-def test_mistyped_system_name_is_reported(caplog):
-    compute(inputs_of(Resources(systems={"b": {}})), "sl")
-    assert "settings for b, but no such system" in caplog.text
-
-
 def test_groups_say_what_they_lack():
     bare = inputs_of(Resources(), sources={})
     assert all("--" in group.lacks(bare) for group in RESOURCE_GROUPS.values())
@@ -118,22 +113,26 @@ def test_groups_say_what_they_lack():
 
 
 @pytest.mark.hub
-def test_forced_scores_in_both_directions():
+def test_forced_scores_of_a_pretrained_model():
     pytest.importorskip("transformers")
-    from nbest.nmt.loading import load_model
-    from nbest.nmt.scoring import score_pairs
-
     name, prefix = "google-t5/t5-small", "translate English to German: "
-    resources = Resources(
-        forced={"f": {"model": name, "prefix": prefix}, "r": {"model": name, "prefix": prefix, "reverse": True}}
-    )
+    resources = Resources(forced={"f": {"model": name, "prefix": prefix}})
     english, german = "The house is small.", "Das Haus ist klein."
     columns = compute(inputs_of(resources, {"A": [[german, english, "", german]]}, {ALL_SYSTEMS: [english]}), "forced")
-    logprob, pieces = score_pairs(load_model(name, "cpu", prefix), [english, german], [german, english])
-    assert columns["forced.f.logprob"][[0, 3]] == pytest.approx(logprob[0], abs=1e-3)
-    assert columns["forced.r.per-token"][0] == pytest.approx(logprob[1] / pieces[1], abs=1e-3)
+    assert columns["forced.f.logprob"][0] == columns["forced.f.logprob"][3] > -3
     assert columns["forced.f.per-token"].argmax() == 0
     assert np.isfinite(list(columns.values())).all()
+
+
+def test_forced_scores_of_our_own_models(fixtures):
+    pytest.importorskip("torch")
+    reverse, copy = fixtures / "nmt/reverse", fixtures / "nmt/copy"
+    resources = Resources(forced={"reversing": reverse, "copying": copy})
+    columns = compute(inputs_of(resources, {"A": [["A E C", "C E A", ""]]}, {ALL_SYSTEMS: ["a e c"]}), "forced")
+    assert (columns["forced.copying.logprob"].argmax(), columns["forced.reversing.per-token"].argmax()) == (0, 1)
+    backward = Resources(forced={"b": {"model": reverse, "reverse": True}})
+    swapped = compute(inputs_of(backward, {"A": [["c e a", "a e c"]]}, {ALL_SYSTEMS: ["C E A"]}), "forced")
+    assert swapped["forced.b.logprob"][1] == pytest.approx(columns["forced.reversing.logprob"][1], abs=1e-4)
 
 
 def test_missing_translation_model(tmp_path):

@@ -61,3 +61,18 @@ def test_bad_input_exits_2_and_writes_nothing(command, message, cli, write, tmp_
     assert message in done.err
     assert sorted(tmp_path.iterdir()) == files
     assert files[1].read_text().splitlines() == ENGLISH
+
+
+def test_tuned_model_finds_its_resources_and_refuses_a_changed_one(cli, write, tmp_path):
+    scrambled = [" ".join(line.split()[::-1]) for line in ENGLISH]
+    systems = write("A.txt", [ENGLISH[0], scrambled[1]] * 10), write("B.txt", [scrambled[0], ENGLISH[1]] * 10)
+    source, reference, model = write("de", GERMAN * 10), write("en", ENGLISH * 10), tmp_path / "model.json"
+    cli("lm", "train", reference, "-o", tmp_path / "en.arpa")
+    cli("align", "--source", source, "--target", reference, "-o", tmp_path / "t.npz")
+    config = write("c.toml", ['lms = ["en.arpa"]', 'source.tables = "t.npz"', 'inputs.source = "de"'])
+    options = "--config", config, "--features", "lm,ibm2", "--optimizer", "xbleu"
+    assert cli("tune", *systems, "--ref", reference, *options, "-o", model).status == 0
+    assert cli("combine", *systems, "--model", model, "--source", source).out.splitlines() == ENGLISH * 10
+    assert "--source" in cli("combine", *systems, "--model", model).err
+    cli("lm", "train", reference, "--order", 2, "-o", tmp_path / "en.arpa")
+    assert "en.arpa: this resource has changed" in cli("combine", *systems, "--model", model, "--source", source).err
