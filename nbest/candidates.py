@@ -76,10 +76,15 @@ class CandidateStream:
         return self.listing.first_id is not None
 
     @property
+    def has_gaps(self) -> bool:
+        return self._present < (self.listing.segments if self._ended and self.listing.segments else self._end)
+
+    @property
     def is_faulty(self) -> bool:
         """Whether what was read so far will be refused, once the number of segments is known for the message."""
-        has_gaps = self._present < self._end and not self.treatment.allow_missing
-        return has_gaps or any(scores.ran_out for scores in self.treatment.scores)
+        return (self.has_gaps and not self.treatment.allow_missing) or any(
+            scores.ran_out for scores in self.treatment.scores
+        )
 
     def segments_within(self, rows: int) -> int:
         """The segment at which about this many more rows end, or ENDLESS if the list ends first."""
@@ -123,6 +128,8 @@ class CandidateStream:
         """Hand over these segments, which must be the next ones."""
         cut = int(np.searchsorted(self._held.segment, stop))
         rows, self._held, self._start = self._held.take(slice(cut)), self._held.take(slice(cut, None)), stop
+        if not len(self._held):
+            self._held = Rows.concatenate([self._held])  # an empty slice would keep the whole buffers alive
         sizes = np.bincount(rows.segment - start, minlength=stop - start)
         if not sizes.all():
             rows = self._fill_in(rows, start + np.flatnonzero(sizes == 0))

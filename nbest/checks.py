@@ -15,7 +15,7 @@ from nbest.texts import Texts
 
 _WINDOW = 5000
 _SAMPLE_LINES = 200
-_COPIED_SHARE = 0.95
+_COPIED_SHARE = 0.9
 _MARKED_SHARE = 0.05
 _SUBWORD_MARKS = {"bpe": ("@@", re.compile("@@(?: |$)")), "sentencepiece": ("▁", re.compile("▁"))}
 
@@ -31,13 +31,15 @@ class Checks:
         self._first_blank: dict[int | None, int] = {}
 
     def look_at(self, corpus: Corpus) -> None:
-        pool = corpus.pool
-        outputs = {name: pool.texts.take(pool.firsts[:, pool.systems.index(name)]) for name in corpus.given_order}
         if corpus.first_segment == 0:
-            self._check_samples(corpus, outputs)
+            self._check_samples(corpus, _first_candidates(corpus))
         self._count_blank_references(corpus)
+        self.look_for_shifts(corpus)
+
+    def look_for_shifts(self, corpus: Corpus) -> None:
+        outputs = _first_candidates(corpus)
         if len(outputs) + len(corpus.references) + len(corpus.sources) > 1:
-            for start in range(0, pool.n_segments, _WINDOW):
+            for start in range(0, corpus.pool.n_segments, _WINDOW):
                 self._check_shifts(corpus, outputs, slice(start, start + _WINDOW))
 
     def report(self) -> None:
@@ -104,6 +106,11 @@ class Checks:
 
 
 Samples = Mapping[str, Sequence[str]]
+
+
+def _first_candidates(corpus: Corpus) -> dict[str, Texts]:
+    pool = corpus.pool
+    return {name: pool.texts.take(pool.firsts[:, pool.systems.index(name)]) for name in corpus.given_order}
 
 
 def _is_copy(lines: Sequence[str], other: Sequence[str]) -> bool:

@@ -113,7 +113,7 @@ class _Streams:
                 stop = self.documents.end_of_run(stop)
             is_last = not self._go_beyond(stop)
             if is_last:
-                stop = self._count_segments()
+                stop = self._count_segments(start, checks)
             corpus = self._take(start, stop)
             checks.look_at(corpus)
             if is_last:
@@ -129,7 +129,7 @@ class _Streams:
                 return False
         return any(going) and all(stream.goes_beyond(segment) for stream in self.aligned)
 
-    def _count_segments(self) -> int:
+    def _count_segments(self, start: int, checks: Checks) -> int:
         """Files without ids say how many segments there are. Lists with ids may lack some, but may not have more."""
         systems = list(self.systems.values())
         counts = [stream.count() for stream in self.aligned]
@@ -140,7 +140,14 @@ class _Streams:
             fewest = max((-((count.blank_tail - count.lines) // count.per_segment) for count in counts), default=0)
             if longest.lines >= fewest:
                 counts.append(longest)
-        segments = agree_on_segments(counts)
+        try:
+            segments = agree_on_segments(counts)
+        except InputError:
+            # The segments that all files have can still show where a line was lost or added.
+            common = min(count.segments for count in counts + lists)
+            if start < common and not any(stream.has_gaps for stream in systems):
+                checks.look_for_shifts(self._take(start, common))
+            raise
         if not segments:
             raise InputError("is empty", path=systems[0].listing.origin, cure="Check that it was written whole.")
         for stream in systems:

@@ -25,8 +25,10 @@ def whole_segments(batches: Iterator[Rows], origin: str, first_id: int, scattere
             return
         last = int(batch.segment[-1])
         if last > handed_on:
-            cut = int(np.searchsorted(batch.segment, last))
-            yield Rows.concatenate([*held, batch.take(slice(cut))]) if held else batch.take(slice(cut))
+            first, cut = np.searchsorted(batch.segment, [handed_on + 1, last]).tolist()
+            yield Rows.concatenate([*held, batch.take(slice(first))])
+            if first < cut:
+                yield batch.take(slice(first, cut))
             held, handed_on, batch = [], last, batch.take(slice(cut, None))
         held.append(batch)
     if held:

@@ -53,32 +53,55 @@ class Rows:
         return buffers.rows()
 
 
+class _Growing:
+    """An array that is appended to."""
+
+    # Allocators map this much apart from the heap, where it costs nothing until used, and grows without a copy.
+    _MAPPED_BYTES = 64 << 20
+    _HEAP_BYTES = 1 << 20
+
+    def __init__(self, dtype: type = np.float64) -> None:
+        self._array: np.ndarray = np.empty(0, dtype)
+        self.size = 0
+
+    def extend(self, values: np.ndarray) -> None:
+        size = self.size + len(values)
+        if size > len(self._array) and self._array.nbytes >= self._MAPPED_BYTES:
+            self._array.resize(size, refcheck=False)
+        elif size > len(self._array):
+            is_small = size * self._array.itemsize < self._HEAP_BYTES
+            room = max(size, 2 * self.size if is_small else self._MAPPED_BYTES // self._array.itemsize)
+            old, self._array = self._array, np.empty(room, self._array.dtype)
+            self._array[: self.size] = old[: self.size]
+        self._array[self.size : size] = values
+        self.size = size
+
+    def finish(self) -> np.ndarray:
+        self._array.resize(self.size, refcheck=False)
+        return self._array
+
+
 class _Buffers:
     def __init__(self) -> None:
-        self.size = 0
-        self.text = bytearray()
-        self.integers: dict[str, bytearray] = defaultdict(bytearray)
-        self.dense: dict[str, bytearray] = defaultdict(bytearray)
-        self.scores: dict[str, bytearray] = defaultdict(bytearray)
+        self.text, self.values = _Growing(np.uint8), _Growing()
+        self.starts, self.ends, self.segment, self.line, self.row, self.column = (_Growing(np.int64) for _ in range(6))
+        self.dense: dict[str, _Growing] = defaultdict(_Growing)
+        self.scores: dict[str, _Growing] = defaultdict(_Growing)
         self.sparse: dict[str, int] = {}
-        self.sparse_values = bytearray()
 
     def append(self, part: Rows) -> None:
         texts, entries = part.texts.trimmed(), part.columns.entries
-        integers = {
-            "starts": texts.starts + len(self.text),
-            "ends": texts.ends + len(self.text),
-            "segment": part.segment,
-            "line": part.line,
-            "row": entries.row + self.size,
-            "column": self._renumber(part.columns),
-        }
-        _extend(self.integers, integers, np.int64)
-        _extend(self.dense, part.columns.dense, np.float64)
-        _extend(self.scores, part.scores, np.float64)
-        self.text += texts.data.data
-        self.sparse_values += np.ascontiguousarray(entries.value, np.float64).data
-        self.size += len(part)
+        self.row.extend(entries.row + self.segment.size)
+        self.column.extend(self._renumber(part.columns))
+        self.values.extend(entries.value)
+        self.starts.extend(texts.starts + self.text.size)
+        self.ends.extend(texts.ends + self.text.size)
+        self.text.extend(texts.data)
+        self.segment.extend(part.segment)
+        self.line.extend(part.line)
+        for buffers, columns in ((self.dense, part.columns.dense), (self.scores, part.scores)):
+            for name, values in columns.items():
+                buffers[name].extend(values)
 
     def _renumber(self, columns: Columns[str]) -> Ints:
         used, place = np.unique(columns.entries.column, return_inverse=True)
@@ -89,18 +112,8 @@ class _Buffers:
         return np.array(numbers, np.int64)[place]
 
     def rows(self) -> Rows:
-        def integers(name: str) -> Ints:
-            return np.frombuffer(self.integers[name], np.int64)
-
-        def floats(buffers: dict[str, bytearray]) -> dict[str, Floats]:
-            return {name: np.frombuffer(buffer) for name, buffer in buffers.items()}
-
-        texts = Texts(np.frombuffer(self.text, np.uint8), integers("starts"), integers("ends"))
-        entries = Entries(integers("row"), integers("column"), np.frombuffer(self.sparse_values))
-        columns = Columns(self.size, floats(self.dense), tuple(self.sparse), entries)
-        return Rows(texts, integers("segment"), integers("line"), columns, floats(self.scores))
-
-
-def _extend(buffers: dict[str, bytearray], arrays: Mapping[str, np.ndarray], dtype: type) -> None:
-    for name, values in arrays.items():
-        buffers[name] += np.ascontiguousarray(values, dtype).data
+        texts = Texts(self.text.finish(), self.starts.finish(), self.ends.finish())
+        entries = Entries(self.row.finish(), self.column.finish(), self.values.finish())
+        dense, scores = ({name: values.finish() for name, values in own.items()} for own in (self.dense, self.scores))
+        columns = Columns(len(texts), dense, tuple(self.sparse), entries)
+        return Rows(texts, self.segment.finish(), self.line.finish(), columns, scores)

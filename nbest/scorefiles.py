@@ -19,7 +19,7 @@ from nbest.text import FilePath, describe
 METRIC = ""
 """The name under which imported metric scores travel with the others, until the corpus is made."""
 
-_ROW = re.compile(rf"[ \t]*+(?:{NUMBER}(?:[ \t]++|$))++")
+_ROW = re.compile(rf"[ \t]*+(?:{NUMBER}(?:[ \t]++|$))+")
 _COMET = re.compile(rf"([^\t]*+)\t(Segment [0-9]++\t)?score: ({NUMBER})\s*")
 
 

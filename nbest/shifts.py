@@ -42,7 +42,7 @@ def find_shifts(files: Sequence[Texts]) -> list[Shift]:
         for distance in _DISTANCES:
             moved = _similarity(profile, profiles[anchor], distance)
             wins = (moved > level + 0.2) & (moved > 0.35) & (moved > 2 * level)
-            stretches.append((*_best_stretch(wins, np.where(level >= moved, 2.0, 0.25)), distance))
+            stretches.append((*_best_stretch(wins, np.where(level >= moved, 2.0, 0.25), moved - level), distance))
         net, start, distance = max(stretches, key=lambda stretch: stretch[0])
         if net >= _NET_LINES:
             shifts.append(Shift(index, anchor, start, distance))
@@ -59,7 +59,7 @@ def find_source_shift(source: Texts, translations: Sequence[Texts]) -> tuple[int
     for distance in _DISTANCES:
         moved = np.abs(lengths - np.roll(expected, -distance))
         wins = (moved < 0.25) & (level > moved + 0.25)
-        stretches.append((*_best_stretch(wins, np.where(moved > level + 0.15, 3.0, 0.1)), distance))
+        stretches.append((*_best_stretch(wins, np.where(moved > level + 0.15, 3.0, 0.1), level - moved), distance))
     net, start, distance = max(stretches, key=lambda stretch: stretch[0])
     return (start, distance) if net >= _NET_SOURCE_LINES else None
 
@@ -97,9 +97,12 @@ def _similarity(one: Floats, other: Floats, distance: int) -> Floats:
     return similarity
 
 
-def _best_stretch(wins: Bools, penalties: Floats) -> tuple[float, int]:
-    """The highest sum, over consecutive lines, of 1 for a win and minus the penalty otherwise, and where it starts."""
+def _best_stretch(wins: Bools, penalties: Floats, advantage: Floats) -> tuple[float, int]:
+    """The highest sum, over consecutive lines, of 1 for a win and minus the penalty otherwise, and where it starts.
+
+    Only clear wins count, so the start is placed by the finer `advantage` of the shift in each line.
+    """
     sums = np.append(0, np.cumsum(np.where(wins, 1, -penalties)))
     gains = sums - np.minimum.accumulate(sums)
     stop = int(np.argmax(gains))
-    return float(gains[stop]), int(np.argmin(sums[: stop + 1]))
+    return float(gains[stop]), int(np.argmin(np.append(0, np.cumsum(advantage[:stop] - 0.02))))

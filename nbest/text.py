@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from os import PathLike
 
+import numpy as np
+
 from nbest import limits
 from nbest.compression import iter_blocks
 from nbest.counts import LineCount, agree_on_segments, count_blank_tail
@@ -24,7 +26,7 @@ _BYTE_ORDER_MARKS = {  # UTF-32 first: its little-endian mark begins with UTF-16
     codecs.BOM_UTF8: "utf-8",
 }
 _NOT_TEXT = {b"PK\x03\x04": "a zip archive or an office document", b"%PDF-": "a PDF file", b"{\\rtf": "an RTF file"}
-_CRLF = re.compile(rb"(?<!\r)\r++\n")
+_CRS_BEFORE_LF = re.compile(rb"\r(?<!\r\r)\r*+\n")
 
 
 def describe(path: FilePath) -> str:
@@ -38,6 +40,11 @@ def iter_chunks(path: FilePath, encoding: str | None = None) -> Iterator[bytes]:
     `encoding` is that of a file which is neither UTF-8 nor marked as UTF-16 or UTF-32.
     """
     return _whole_lines(_as_utf8(iter_blocks(path, CHUNK_BYTES), path, encoding), path)
+
+
+def count_lines(chunk: bytes) -> int:
+    """The number of LFs, faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
 
 
 def split_lines(chunk: bytes) -> list[str]:
@@ -80,7 +87,7 @@ def _as_utf8(blocks: Iterator[bytes], path: FilePath, encoding: str | None) -> I
             data = (block or b"") if codec == "utf-8" else text.encode()
         except UnicodeError as error:
             raise _undecodable(error, codec or fallback, encoding, path, lines) from None
-        lines += data.count(b"\n")
+        lines += count_lines(data)
         yield data
 
 
@@ -134,6 +141,7 @@ def _undecodable(error: UnicodeError, codec: str, encoding: str | None, path: Fi
 
 def _whole_lines(blocks: Iterator[bytes], path: FilePath) -> Iterator[bytes]:
     """Cut at line ends. CR alone ends lines only in a file without LF, so such a file is held until its end."""
+    chunk = b""  # yielded late, so that a last line without an end stays with the lines before it
     held: list[bytes] = []
     unended = lines = 0
     for block in blocks:
@@ -146,11 +154,15 @@ def _whole_lines(blocks: Iterator[bytes], path: FilePath) -> Iterator[bytes]:
             problem = f"is longer than the limit of {limits.LINE_BYTES >> 20} MiB"
             raise InputError(problem, path=path, line=lines + 1, cure="Check that this is text, one segment a line.")
         if last:
+            if chunk:
+                yield chunk
             chunk = b"".join([*held, block[:last]])
+            chunk = _CRS_BEFORE_LF.sub(b"\n", chunk) if b"\r" in chunk else chunk
             held, unended = [], len(block) - last
-            lines += block.count(b"\n")
-            yield _CRLF.sub(b"\n", chunk) if b"\r" in chunk else chunk
+            lines += count_lines(block)
         if last < len(block):
             held.append(block[last:])
     if rest := b"".join(held):
-        yield rest.rstrip(b"\r") + b"\n" if lines else rest.replace(b"\r", b"\n").removesuffix(b"\n") + b"\n"
+        chunk += (rest.rstrip(b"\r") if lines else rest.replace(b"\r", b"\n").removesuffix(b"\n")) + b"\n"
+    if chunk:
+        yield chunk

@@ -9,7 +9,7 @@ from nbest.formats.records import Record
 from nbest.formats.scored import strip_extra_fields
 from nbest.formats.sockeye import looks_reranked
 
-_PROLOG = rb"(?:\s++|<\?[^>]*+>|<!--.*?-->|<!doctype[^>\[]*+(?:\[.*?\])?\s*+>)*+"
+_PROLOG = rb"(?>\s++|<\?[^>]*+>|<!--.*?-->|<!doctype[^>\[]*+(?:\[.*?\]\s*+)?>)*"
 _ROOT = re.compile(_PROLOG + rb"<(dataset|mteval|srcset|refset|tstset)[\s>]", re.I | re.S)
 _FAIRSEQ = re.compile(rb"^(?:[HD]-[^\t\n ]++\t" + NUMBER.encode() + rb"(?:\t|$)|H-[0-9]++\t)", re.M)
 _SCORES_AFTER_TEXT = rf"\S++\s*+\|\|\|.*\|\|\|\s*+(?:[^\s=:]++[=:]\s*+)?{NUMBER}(?!\w)"

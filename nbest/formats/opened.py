@@ -12,7 +12,7 @@ from nbest.columns import Columns, Entries
 from nbest.errors import InputError, listed, log
 from nbest.formats.numbers import is_number
 from nbest.rows import Rows
-from nbest.text import FilePath, describe, iter_chunks, split_lines
+from nbest.text import FilePath, count_lines, describe, iter_chunks, split_lines
 from nbest.texts import Texts
 
 _SAMPLE_LINES = 200
@@ -46,7 +46,7 @@ class OpenedFile:
         line = 1
         for chunk in chain([self.head] if self.head else [], self._chunks):
             yield line, chunk
-            line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+            line += count_lines(chunk)
 
     def batches(self) -> Iterator[list[tuple[int, str]]]:
         """The numbered lines of each chunk."""

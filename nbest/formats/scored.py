@@ -8,11 +8,11 @@ from nbest.formats.opened import OpenedFile, RowBuilder
 from nbest.pool import TOTAL
 from nbest.rows import Rows
 
-ALIGNMENT = r"(?:[0-9]++-[0-9]++ *+)++|(?:[0-9.e-]++(?:,[0-9.e-]++)++ *+)++"
+ALIGNMENT = r"(?:[0-9]++-[0-9]++ *+)+|(?:[0-9.e-]++(?:,[0-9.e-]++)+ *+)+"
 """Hard or soft."""
 
 _EXTRA_FIELD = re.compile(rf"{ALIGNMENT}|WordScores=.*")
-_TOKEN_SCORES = re.compile(rf"(?:{NUMBER} *+)++")
+_TOKEN_SCORES = re.compile(rf"(?:{NUMBER}(?: ++|$))+")
 
 
 def read_opennmt(file: OpenedFile) -> Iterator[Rows]:

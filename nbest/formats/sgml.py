@@ -9,7 +9,7 @@ from nbest.formats.opened import OpenedFile
 
 _ROLES = {"srcset": SOURCE, "refset": REFERENCE, "tstset": SYSTEM}
 _TAG = re.compile(
-    r"<(/?(?:srcset|refset|tstset|doc|seg)|!entity)(?![^\s/>])((?:[^<>\"]++|\"[^\"<]*+\")*+)>?|<!--", re.I | re.A
+    r"<(/?(?:srcset|refset|tstset|doc|seg)|!entity)(?![^\s/>])((?:[^<>\"]++|\"[^\"<]*+\")*)>?|<!--", re.I | re.A
 )
 _ATTRIBUTE = re.compile(r"""(?<!\w)(\w++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s/]++))""")
 _LAYOUT_TAG = re.compile(r"</?(?:p|h1|hl|poster)>", re.I)

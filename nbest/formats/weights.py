@@ -27,15 +27,13 @@ def read_weights(path: FilePath, columns: Iterable[str] = (), sparse: Collection
     """
     values: dict[str, list[float]] = {}
     for number, line in _weight_lines(path):
-        label, *fields = line.split()
-        if not fields or (not label.endswith("=") and fields[0] == "="):
-            label, _, rest = line.rpartition("=")
-            fields = rest.split()
+        label, equals, rest = line.rpartition("=")
+        label, *fields = [label.strip(), *rest.split()] if equals else line.split()
         if fields == ["UNTUNEABLE"]:
             continue
         fields = [field for field in fields if field != "UNTUNEABLECOMPONENT"]
-        label = label.strip().removesuffix("=")
-        if not label or not fields or not all(is_number(field) and math.isfinite(float(field)) for field in fields):
+        is_label = len(label.split()) == 1 and (equals or not is_number(label))
+        if not (is_label and fields and all(is_number(field) and math.isfinite(float(field)) for field in fields)):
             raise InputError(f"expected weights, found {line[:60]!r}", path=path, line=number, cure=_EXAMPLE)
         values.setdefault(label, []).extend(map(float, fields))
     if not values:
