@@ -32,7 +32,7 @@ class MixedModel(Schema):
 class Mix(Schema):
     """What `combiner tune-joint` writes."""
 
-    format_version: int = Field(1, ge=1)
+    format_version: int = Field(default=1, ge=1)
     models: list[MixedModel]
     privileged: str | None
     search: SearchSettings

@@ -108,7 +108,7 @@ def search_texts(
     search: SearchSettings,
 ) -> list[dict[str, float]]:
     """For each of `sources[model][line]`, its texts and their scores, best first. A line not `wanted` is blank."""
-    voters, first = np.flatnonzero(shares), models[0]
+    voters, first = [index for index, share in enumerate(shares) if share], models[0]
     lengths = np.max([lengths_of(sources[voter]) for voter in voters], axis=0)
     limits = (search.max_length_ratio * lengths).astype(np.int64) + search.max_length_extra
     for model in models:

@@ -44,7 +44,7 @@ class Checkpoint(Schema):
 
 
 class ModelRecord(Schema):
-    format_version: int = Field(1, ge=1)
+    format_version: int = Field(default=1, ge=1)
     recipe: Recipe
     history: list[Checkpoint]
     files: dict[str, str]

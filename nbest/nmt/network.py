@@ -10,6 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from nbest.nmt.runtime import linear
 from nbest.nmt.settings import NetworkSettings
 from nbest.nmt.vocabulary import PAD
 
@@ -132,7 +133,7 @@ class Network(nn.Module):
         queries, first = _recur(self.decoder[0], self._embed(self.target_embedding, previous, noise), state[0])
         queries = self.query_norm(queries)
         context, attention = self._attend(queries, memory)
-        combined = self.combine(torch.cat([noise.units(queries), context], 2))
+        combined = linear(torch.cat([noise.units(queries), context], 2), self.combine.weight, self.combine.bias)
         outputs, following = combined.tanh() + 0.5 * context, [first]
         for layer, before in zip(self.decoder[1:], state[1:], strict=True):
             recurred, after = _recur(layer, combined, before)
@@ -141,7 +142,7 @@ class Network(nn.Module):
         return noise.units(self.output_norm(outputs)), attention, list(following)
 
     def logits(self, outputs: Tensor) -> Tensor:
-        return nn.functional.linear(outputs, self.target_embedding, self.output_bias)
+        return linear(outputs, self.target_embedding, self.output_bias)
 
     def _embed(self, table: Tensor, ids: Tensor, noise: Noise) -> Tensor:
         vectors, kind = nn.functional.embedding(ids, table), ids.device.type

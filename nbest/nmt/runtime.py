@@ -1,11 +1,15 @@
-"""PyTorch's process-wide settings, changed for the length of one job."""
+"""Fitting PyTorch to the machine: threads, precision and the choice of kernels."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from torch import Tensor
 
 from nbest.threads import count_jobs
+
+_ONEDNN_LINEAR = torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+_LEAST_ONEDNN_VALUES = 8192
 
 
 @contextmanager
@@ -27,3 +31,10 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
     return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+
+
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """`functional.linear`. In search and scoring it takes oneDNN, which on AMD is over twice as fast as the default."""
+    if _ONEDNN_LINEAR and inputs.is_cpu and inputs.is_inference() and inputs.numel() >= _LEAST_ONEDNN_VALUES:
+        return torch.ops.mkldnn._linear_pointwise(inputs.contiguous(), weight, bias, "none", [], "")
+    return torch.nn.functional.linear(inputs, weight, bias)

@@ -10,36 +10,36 @@ from nbest.stored import Schema
 class NetworkSettings(Schema):
     cell: Literal["lstm", "gru"] = "lstm"
     attention: Literal["dot", "additive", "none"] = "dot"
-    width: int = Field(256, ge=2, le=8192, multiple_of=2, strict=True)
+    width: int = Field(default=256, ge=2, le=8192, multiple_of=2, strict=True)
     """Of embeddings and states. Each direction of the encoder has half."""
-    encoder_layers: int = Field(1, ge=1, le=16, strict=True)
-    decoder_layers: int = Field(1, ge=1, le=16, strict=True)
+    encoder_layers: int = Field(default=1, ge=1, le=16, strict=True)
+    decoder_layers: int = Field(default=1, ge=1, le=16, strict=True)
     """The first directs the attention, and the others read what it found."""
 
 
 class VocabularySettings(Schema):
-    source_size: int = Field(2000, ge=8, le=1_000_000, strict=True)
-    target_size: int = Field(2000, ge=8, le=1_000_000, strict=True)
+    source_size: int = Field(default=2000, ge=8, le=1_000_000, strict=True)
+    target_size: int = Field(default=2000, ge=8, le=1_000_000, strict=True)
 
 
 class TrainingSettings(Schema):
-    epochs: int = Field(14, ge=1, strict=True)
-    min_updates: int = Field(300, ge=1, strict=True)
+    epochs: int = Field(default=14, ge=1, strict=True)
+    min_updates: int = Field(default=300, ge=1, strict=True)
     """A corpus so small that `epochs` gives fewer updates is read more often."""
-    max_updates: int | None = Field(None, ge=1, strict=True)
-    batch_tokens: int = Field(1000, ge=1, strict=True)
+    max_updates: int | None = Field(default=None, ge=1, strict=True)
+    batch_tokens: int = Field(default=1000, ge=1, strict=True)
     """Pieces on the longer side, with padding."""
-    max_length: int = Field(200, ge=2, strict=True)
+    max_length: int = Field(default=200, ge=2, strict=True)
     """In pieces. Longer pairs are left out of training, and longer sources are cut when translating."""
-    learning_rate: float = Field(0.005, gt=0, le=1)
-    weight_decay: float = Field(0.1, ge=0, le=1)
-    dropout: float = Field(0.2, ge=0, le=0.9)
-    word_dropout: float = Field(0.04, ge=0, le=0.9)
-    label_smoothing: float = Field(0.1, ge=0, lt=1)
-    clip_norm: float = Field(1.0, gt=0)
-    checkpoint_updates: int = Field(250, ge=1, strict=True)
+    learning_rate: float = Field(default=0.005, gt=0, le=1)
+    weight_decay: float = Field(default=0.1, ge=0, le=1)
+    dropout: float = Field(default=0.2, ge=0, le=0.9)
+    word_dropout: float = Field(default=0.04, ge=0, le=0.9)
+    label_smoothing: float = Field(default=0.1, ge=0, lt=1)
+    clip_norm: float = Field(default=1.0, gt=0)
+    checkpoint_updates: int = Field(default=250, ge=1, strict=True)
     """Dev is scored and a checkpoint written this often."""
-    patience: int = Field(5, ge=1, strict=True)
+    patience: int = Field(default=5, ge=1, strict=True)
     """Stop after this many checkpoints in a row that are worse on dev than the best."""
     precision: Literal["auto", "bfloat16", "float32"] = "auto"
     """`auto` is bfloat16 where the hardware has it. Weights, search and scoring are always float32."""
@@ -48,18 +48,18 @@ class TrainingSettings(Schema):
 class NmtSettings(Schema):
     """What `combiner train --config` reads."""
 
-    format_version: int = Field(1, ge=1)
+    format_version: int = Field(default=1, ge=1)
     network: NetworkSettings = NetworkSettings()
     vocabulary: VocabularySettings = VocabularySettings()
     training: TrainingSettings = TrainingSettings()
 
 
 class SearchSettings(Schema):
-    beam: int = Field(5, ge=1)
+    beam: int = Field(default=5, ge=1)
     """Widened to `nbest` if that is larger."""
-    nbest: int = Field(1, ge=1)
-    length_penalty: float = Field(1.0, ge=0, le=5)
+    nbest: int = Field(default=1, ge=1)
+    length_penalty: float = Field(default=1.0, ge=0, le=5)
     """Hypotheses are ranked by log-probability / ((5 + pieces) / 6) ** length_penalty."""
-    max_length_ratio: float = Field(2.0, ge=0)
-    max_length_extra: int = Field(10, ge=2)
+    max_length_ratio: float = Field(default=2.0, ge=0)
+    max_length_extra: int = Field(default=10, ge=2)
     """A translation has at most ratio * source pieces + extra pieces."""

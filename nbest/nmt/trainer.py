@@ -30,7 +30,7 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 
 
 class RunRecord(Schema):
-    format_version: int = Field(1, ge=1, le=1)
+    format_version: int = Field(default=1, ge=1, le=1)
     recipe: Recipe
     history: list[Checkpoint]
 
