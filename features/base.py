@@ -46,7 +46,7 @@ class FeatureInputs:
 
 @dataclass(frozen=True)
 class FeatureGroup:
-    compute: Callable[[FeatureInputs], Columns]
+    compute: Callable[[FeatureInputs], Mapping[str, Floats]]
     """A segment's values may depend on its own document, and on nothing else in the corpus."""
     version: int = 1
     """Raised when the meaning of a column changes."""

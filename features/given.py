@@ -1,16 +1,23 @@
 """Numbers that come with the candidates: the files' own columns, outside scores and the user's functions."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import product
 
 import numpy as np
 
 from features.base import Columns, FeatureInputs
 from nbest.arrays import Floats, group_of
 from nbest.errors import InputError
-from nbest.pool import Pool
+from nbest.pool import TOTAL
+
+Form = Callable[[Floats], Floats]
 
 SHARED = "*"
 """Stands for the system in the name of a column that has one weight for all."""
+_MOST_DERIVED = 8
+"""Of a list with more dense columns than this, only the total is derived."""
 _LARGEST = 1e30
 """Larger values are cut to this, so that their squares and float32 copies stay finite."""
 
@@ -19,20 +26,21 @@ def column_name(system: str, column: str) -> str:
     return f"{system}:{column}"
 
 
-def given_columns(inputs: FeatureInputs) -> Columns:
-    return _by_owner(inputs, lambda values: values)
+def given_columns(inputs: FeatureInputs) -> Mapping[str, Floats]:
+    return _FileColumns(inputs, inputs.file_columns, {"": lambda values: values})
 
 
-def derived_columns(inputs: FeatureInputs) -> Columns:
+def derived_columns(inputs: FeatureInputs) -> Mapping[str, Floats]:
     """Dense columns per token and, where lists compete, relative to the first of their own list."""
     pool = inputs.corpus.pool
-    if not inputs.file_columns:
-        return {}
-    columns = _by_owner(inputs, lambda values: values / (inputs.tokens.lengths + 1), "/token", dense_only=True)
+    dense = [key for key in inputs.file_columns if key in pool.columns and key not in pool.sparse]
+    counts = Counter(system for system, _ in dense)
+    keys = [(system, column) for system, column in dense if column == TOTAL or counts[system] <= _MOST_DERIVED]
+    forms: dict[str, Form] = {"/token": lambda values: values / (inputs.tokens.lengths + 1)}
     if len(pool.systems) > 1:
         first = pool.list_offsets[group_of(pool.list_offsets)]
-        columns |= _by_owner(inputs, lambda values: values - values[first], "/relative", dense_only=True)
-    return columns
+        forms["/relative"] = lambda values: values - values[first]
+    return _FileColumns(inputs, keys, forms)
 
 
 def score_columns(inputs: FeatureInputs) -> Columns:
@@ -56,23 +64,29 @@ def custom_columns(inputs: FeatureInputs) -> Columns:
     return columns
 
 
-def _by_owner(
-    inputs: FeatureInputs, derive: Callable[[Floats], Floats], suffix: str = "", dense_only: bool = False
-) -> Columns:
-    pool = inputs.corpus.pool
-    columns: Columns = {}
-    for key in inputs.file_columns:
-        if dense_only and (key in pool.sparse or key not in pool.columns):
-            continue
-        system, column = key
-        name = column_name(SHARED if column in inputs.share else system, column + suffix)
-        values = derive(_finite(_values(pool, key)))
-        columns[name] = columns[name] + values if name in columns else values
-    return columns
+class _FileColumns(Mapping[str, Floats]):
+    """Each form of each column, built on look-up: together they can be many times the size of the lists."""
 
+    def __init__(self, inputs: FeatureInputs, keys: Sequence[tuple[str, str]], forms: Mapping[str, Form]) -> None:
+        self._pool = inputs.corpus.pool
+        self._recipes: dict[str, tuple[Form, list[tuple[str, str]]]] = {}
+        for (suffix, form), (system, column) in product(forms.items(), keys):
+            name = column_name(SHARED if column in inputs.share else system, column + suffix)
+            self._recipes.setdefault(name, (form, []))[1].append((system, column))
 
-def _values(pool: Pool, key: tuple[str, str]) -> Floats:
-    return pool.columns[key] if key in pool.columns else np.zeros(len(pool))
+    def __getitem__(self, name: str) -> Floats:
+        (form, keys), pool = self._recipes[name], self._pool
+        parts = [_finite(pool.columns[key]) for key in keys if key in pool.columns]
+        return form(reduce(np.add, parts) if parts else np.zeros(len(pool)))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._recipes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._recipes)
+
+    def __len__(self) -> int:
+        return len(self._recipes)
 
 
 def _finite(values: Floats) -> Floats:

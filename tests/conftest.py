@@ -1,5 +1,6 @@
 import io
 import os
+import random
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,3 +61,43 @@ def data():
 def fixtures():
     """Files stored by this or an earlier version, which every later one must open."""
     return Path(__file__).parent / "fixtures"
+
+
+@dataclass
+class Task:
+    systems: dict
+    references: list
+    docs: list
+
+
+@pytest.fixture(scope="session")
+def make_task():
+    """Synthetic systems, each of which replaces a reference's words at its own rate."""
+
+    def make(rates, segments=120, seed=0, depth=None):
+        rng = random.Random(seed)
+        words = [f"{first}{second}" for first in "bcdfghklmnprst" for second in ("a", "e", "i", "o", "um", "ar")]
+
+        def noisy(sentence, rate):
+            return " ".join(rng.choice(words) if rng.random() < rate else word for word in sentence)
+
+        truth = [rng.choices(words, k=rng.randint(6, 14)) for _ in range(segments)]
+        systems = {
+            name: [[noisy(s, rate) for _ in range(depth)] if depth else noisy(s, rate) for s in truth]
+            for name, rate in rates.items()
+        }
+        return Task(systems, [[" ".join(sentence) for sentence in truth]], [f"d{i // 6}" for i in range(segments)])
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def feature_inputs():
+    """FeatureInputs for systems given as lists, and the loader's other arguments."""
+    from features.base import FeatureInputs
+    from nbest.loading import ReadOptions, load_corpus
+
+    def make(systems, **arguments):
+        return FeatureInputs(load_corpus(systems, options=ReadOptions(duplicates="keep"), **arguments))
+
+    return make

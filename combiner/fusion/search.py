@@ -16,7 +16,7 @@ from features.tokens import Tokens
 from nbest.arrays import Floats, Ints, offsets_of
 from nbest.texts import Texts
 
-EDIT_COST = 0.1
+EDIT_COST = 0.25
 """Expected matches that an exchange must gain. Each one risks the grammar, so a slight gain is not worth it."""
 _MOST_DONORS = 16
 _MOST_BYTES = 8000

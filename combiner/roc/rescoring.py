@@ -89,7 +89,7 @@ class Rescorer:
         fused = fuse_winners(inputs, self._posteriors[WORDS], winners, model.fusion.length_cost) if model.fusion else {}
         return Rescored(model, corpus, columns, scores, winners, fused)
 
-    def _compute(self, group: str, inputs: FeatureInputs) -> Columns:
+    def _compute(self, group: str, inputs: FeatureInputs) -> Mapping[str, Floats]:
         if group in POSTERIORS:
             return posterior_columns(group, self._posteriors[group], inputs)
         if lack := GROUPS[group].lacks(inputs):

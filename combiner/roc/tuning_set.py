@@ -8,7 +8,6 @@ import numpy as np
 
 from combiner.model import Feature
 from combiner.tuning.base import Problem
-from features.base import Columns
 from features.given import SHARED
 from features.groups import GROUPS, GUARDS
 from features.metrics import Metric
@@ -59,8 +58,8 @@ class TuningSet:
         pool: Pool,
         statistics: Floats,
         metric: Metric,
-        columns: Mapping[str, Columns],
-        untuned: Mapping[str, Columns],
+        columns: Mapping[str, Mapping[str, Floats]],
+        untuned: Mapping[str, Mapping[str, Floats]],
         posteriors: Mapping[str, CrossFit],
         fold: Ints,
     ) -> "TuningSet":

@@ -15,7 +15,7 @@ from nbest.compiled import kernel
 
 Keys = NDArray[np.uint64]
 
-_KINDS = {"symbols": (10.0, 0.5), "words": (20.0, 0.5), "pairs": (20.0, 0.5), "ngrams": (1.5, 1.0)}
+_KINDS = {"symbols": (10.0, 0.5), "words": (10.0, 0.5), "pairs": (10.0, 0.5), "ngrams": (1.5, 1.0)}
 """An item's log-odds get an offset for each symbol, word and word pair in it, and one for the whole n-gram.
 
 Each kind has an L2 penalty and a step size. Steps are damped where one item holds several entries.

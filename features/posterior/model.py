@@ -14,9 +14,9 @@ from nbest.compiled import kernel
 from nbest.errors import InputError
 from nbest.stored import Schema
 
-VOTE_PENALTY = 10.0
+_VOTE_PENALTY = 30.0
 """Pulls the systems' weights towards their common one, which matters on a small dev set."""
-_OTHER_PENALTY = 1.0
+_OTHER_PENALTY = 2.0
 _LEAST_LOGIT = -8.0
 _N_RELATIVE_INPUTS = 14
 
@@ -98,7 +98,7 @@ def fit_orders(
     for order in range(items.n_orders):
         rows = np.flatnonzero(training & (items.order == order))
         chosen = inputs(rows)
-        penalty = np.where(np.arange(chosen.shape[1]) < n_votes, VOTE_PENALTY, _OTHER_PENALTY)
+        penalty = np.where(np.arange(chosen.shape[1]) < n_votes, _VOTE_PENALTY, _OTHER_PENALTY)
         weights.append(fit_logistic(chosen, labels[rows], penalty, None if start is None else start[order]))
     return np.array(weights)
 

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sacrebleu import corpus_bleu
+
+import combiner
+from combiner.fusion.pieces import protected_parts, split_pieces
+from combiner.fusion.search import fuse_winners
+from features.items import list_items
+from features.posterior.evidence import Settings
+from features.tokens import Tokenizer
+from nbest.texts import Texts
+
+
+class KnownReference:
+    """A posterior that is certain of the reference, so that the best fusion is known."""
+
+    def __init__(self, reference, tokenize):
+        self.reference = reference
+        self.settings = Settings(characters=False, tokenize=tokenize, lowercase=False, deep=False)
+
+    def worth(self, evidence):
+        return evidence.labels([[self.reference]])
+
+
+@pytest.fixture(scope="module")
+def fuse(feature_inputs):
+    from dataclasses import replace
+
+    def run(texts, reference, tokenize="13a"):
+        inputs = replace(feature_inputs({f"s{n}": [text] for n, text in enumerate(texts)}), tokenize=tokenize)
+        return fuse_winners(inputs, KnownReference(reference, tokenize), np.array([0]), 0.5).get(0)
+
+    return run
+
+
+@given(st.text(" \ta<>/é中。\n", max_size=20))
+def test_pieces_join_to_the_text(text):
+    assert "".join(space + piece for space, piece in split_pieces(text)) == text
+
+
+def test_spans_keep_their_own_spacing_and_case(fuse):
+    fused = fuse(["The  old cat sat on a rug.", "A young cat sat on the\u00a0Mat."], "The old cat sat on the Mat.")
+    assert fused.spans == [(0, "The  old cat sat on"), (1, " the\u00a0Mat.")]
+
+
+def test_unspaced_text_is_fused_without_spaces(fuse):
+    assert fuse(["我们今天去学校了。", "他们明天去公园了。"], "我们今天去公园了。", "zh").text == "我们今天去公园了。"
+
+
+@pytest.mark.parametrize(
+    ("winner", "donor"),
+    [
+        ("he paid 120 dollars for it", "he paid 210 dollars for it"),
+        ("it fell to 5 degrees at night", "it fell to -5 degrees at night"),
+        ('he said "come in now" to us', 'he said come in now" to us'),
+        ("he said 'come in' to all of us", "he said come in' to all of us"),
+        ("a cat (a small one) sat here", "a cat a small one) sat here"),
+        ("go to https://a.example/x for more", "go to https://a.example/y for more"),
+        ('press <a class="x y">this link</a> now', 'press <a class="x z">this link</a> now'),
+    ],
+)
+def test_protected_parts_stay_even_against_the_reference(fuse, winner, donor):
+    assert fuse([f"{winner} and so on wrong", f"{donor} and so on right"], f"{donor} and so on right").text == (
+        f"{winner} and so on right"
+    )
+
+
+WORDS = st.lists(st.sampled_from(["a", "b", "c", "d,", "(", ")", '"', "7"]), max_size=10).map(" ".join)
+
+
+@given(st.lists(WORDS, min_size=2, max_size=4), WORDS)
+def test_the_reported_gain_is_the_plain_difference_in_worth(fuse, texts, reference):
+    fused = fuse(texts, reference)
+    if fused is None:
+        return
+    everything = [*texts, reference, fused.text]
+    tokens = Tokenizer().encode(Texts.of(everything))
+    items = list_items(tokens, np.array([0, len(everything)]), 4)
+    holds = items.vote(np.arange(len(everything)), np.ones(len(everything)), len(everything))
+    worth = (holds[:, :-2].any(axis=1) * holds[:, -2]) @ holds - 0.5 * tokens.lengths
+    assert fused.gain == pytest.approx(worth[-1] - worth[0])
+    assert protected_parts(fused.text) == protected_parts(texts[0])
+    assert all(span.strip() in texts[row] for row, span in fused.spans)
+
+
+def test_fusion_beats_selection_and_explains_itself(make_task):
+    dev, test = (make_task(dict.fromkeys("ABCD", 0.2), segments=80, seed=seed) for seed in (0, 1))
+    tuning = combiner.tune(dev.systems, dev.references, fuse=True)
+    fused = combiner.combine(test.systems, tuning.model)
+    selected = combiner.combine(test.systems, tuning.model.model_copy(update={"fusion": None}))
+    assert corpus_bleu(fused.texts, test.references).score > corpus_bleu(selected.texts, test.references).score + 5
+    assert tuning.validation.fused_gain.value > tuning.validation.gain.value + 5
+    records = [record for record in fused.explanations if record["system"] == "fused"]
+    assert records
+    for record in records:
+        assert "".join(span["text"] for span in record["spans"]) == record["text"] == fused.texts[record["id"]]
+        assert all(span["text"].strip() in test.systems[span["system"]][record["id"]] for span in record["spans"])
