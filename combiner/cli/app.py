@@ -2,7 +2,7 @@
 
 import typer
 
-from combiner.cli import arabic, demo, export, nmt, resources, roc, significance
+from combiner.cli import arabic, demo, experiment, export, nmt, resources, roc, significance
 
 # Plain help text: importing rich would double the time that `--help` takes.
 app = typer.Typer(
@@ -34,3 +34,4 @@ app.command("align")(resources.align)
 app.command("train")(nmt.train)
 app.command("translate")(nmt.translate)
 app.command("tune-joint")(nmt.tune_joint)
+app.command("run")(experiment.run)

@@ -1,0 +1,176 @@
+"""From finished steps to Results. This is quick, so it is not cached."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from combiner.drc import read_mix
+from combiner.experiment.building import STATISTICS_FILE, TOKENIZE
+from combiner.experiment.corpus import RESCORING, STOPPING, TEST, TRAIN
+from combiner.experiment.decoding import LIST_FILE, MIX_FILE, OUTPUT_FILE
+from combiner.experiment.plan import Combinations, Decoders
+from combiner.experiment.rescoring import FEATURE_SETS, TUNED_FILE
+from combiner.experiment.results import (
+    DRC,
+    DRC_MULTI_SOURCE,
+    MULTI_SOURCE,
+    Ablation,
+    ControlResult,
+    CurvePoint,
+    Ensemble,
+    JointResult,
+    OracleResult,
+    Rescored,
+    Results,
+    SchemeStatistics,
+    Tuned,
+    Variants,
+)
+from combiner.experiment.steps import Step
+from combiner.oracle import find_oracle
+from combiner.significance import compare
+from combiner.significance.results import Comparison
+from features.metrics import make_metric
+from nbest.stored import read_json
+from nbest.text import read_lines
+from nbest.texts import Texts
+
+
+class Findings:
+    def __init__(self, decoders: Decoders, root: Path) -> None:
+        self.decoders, self.root, self.config = decoders, root, decoders.config
+        self.references = decoders.corpus[TEST].targets
+        self.metric = make_metric("bleu", TOKENIZE, decoders.lowercase)
+
+    def dev_bleu(self) -> dict[str, float]:
+        """Of each scheme, best first."""
+        scores = {
+            scheme: self._bleu({part: self.decoders.decode(scheme, part) for part in (STOPPING, RESCORING)})
+            for scheme in sorted(self.config.schemes)
+        }
+        return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
+
+    def headline(self, combinations: Combinations) -> dict[str, Step]:
+        """The step that holds each main system's test output."""
+        steps = {scheme: self.decoders.decode(scheme, TEST) for scheme in self.config.schemes}
+        for name in combinations.pools:
+            if name == DRC_MULTI_SOURCE:
+                steps[MULTI_SOURCE] = self.decoders.multi_source(TEST, nbest=False)
+            forced = combinations.forced(name)
+            takes_forced = forced and self._variants(combinations, name).takes_forced
+            steps[name] = forced if forced and takes_forced else combinations.plain(name)
+        return steps
+
+    def results(self, combinations: Combinations) -> Results:
+        decoders, schemes, best = self.decoders, self.config.schemes, combinations.ranking[0]
+        headline = self.headline(combinations)
+        without_joint = {
+            key: step for key, step in headline.items() if key not in (DRC, MULTI_SOURCE, DRC_MULTI_SOURCE)
+        }
+        shares = self._compare(without_joint, best)
+        return Results(
+            test_bleu={name: self._test_bleu(step) for name, step in headline.items()},
+            dev_bleu=self.dev_bleu(),
+            config=self.config,
+            segments={name: len(part) for name, part in decoders.corpus.items()},
+            statistics={scheme: self._statistics(scheme) for scheme in schemes},
+            learning_curve=self._learning_curve(),
+            oracles={"1-best": self._oracle(nbest=False), "n-best": self._oracle(nbest=True)},
+            list_first_bleu=self._test_bleu(decoders.decode(best, TEST, nbest=True)),
+            rescored={name: self._variants(combinations, name) for name in combinations.pools},
+            ablation={
+                features: Ablation(
+                    all_schemes=self._rescored(combinations.ablation(features)),
+                    best_schemes=self._if_run(combinations.ablation_of_best(features)),
+                )
+                for features in FEATURE_SETS
+            },
+            privileged={
+                scheme: self._joint(decoders.mix(scheme), decoders.privileged(scheme, TEST)) for scheme in schemes
+            },
+            multi_source=self._joint(decoders.mix(None), headline[MULTI_SOURCE]),
+            drc_best_schemes=self._if_run(combinations.drc_of_best()),
+            control=self._control(combinations) if self.config.control.models else None,
+            significance=self._compare(headline, best),
+            best_share_without_joint={name: shares.result(name).best_share for name in without_joint},
+        )
+
+    def file(self, step: Step, name: str) -> Path:
+        return self.root / step.key / name
+
+    def _output(self, step: Step) -> Sequence[str]:
+        return read_lines(self.file(step, OUTPUT_FILE))
+
+    def _bleu(self, steps: Mapping[str, Step]) -> float:
+        """Of these parts together."""
+        statistics = []
+        for part, step in steps.items():
+            texts, references = self._output(step), self.decoders.corpus[part].targets
+            statistics.append(self.metric.statistics(Texts.of(texts), np.arange(len(texts) + 1), references, jobs=1))
+        return float(self.metric.score(np.concatenate(statistics).sum(axis=0, dtype=np.float64)))
+
+    def _test_bleu(self, step: Step) -> float:
+        return self._bleu({TEST: step})
+
+    def _statistics(self, scheme: str) -> SchemeStatistics:
+        return read_json(self.file(self.decoders.statistics(scheme), STATISTICS_FILE), SchemeStatistics, "step output")
+
+    def _learning_curve(self) -> list[CurvePoint]:
+        curve = self.config.learning_curve
+        return [
+            CurvePoint(
+                percent=percent,
+                pairs=len(self.decoders.corpus[TRAIN].sample(percent, self.config.seed)),
+                bleu={scheme: self._test_bleu(self.decoders.curve(scheme, percent)) for scheme in curve.schemes},
+            )
+            for percent in (sorted(curve.percents) if curve.schemes else ())
+        ]
+
+    def _oracle(self, nbest: bool) -> OracleResult:
+        lists = {name: self.file(self.decoders.decode(name, TEST, nbest), LIST_FILE) for name in self.config.schemes}
+        oracle = find_oracle(lists, self.references, lowercase=self.decoders.lowercase, input_format="moses", jobs=1)
+        return OracleResult(bleu=oracle.score, shares=oracle.shares)
+
+    def _rescored(self, step: Step) -> Rescored:
+        return Rescored(
+            **dict(read_json(self.file(step, TUNED_FILE), Tuned, "step output")), bleu=self._test_bleu(step)
+        )
+
+    def _if_run(self, step: Step | None) -> Rescored | None:
+        return self._rescored(step) if step else None
+
+    def _variants(self, combinations: Combinations, name: str) -> Variants:
+        return Variants(plain=self._rescored(combinations.plain(name)), forced=self._if_run(combinations.forced(name)))
+
+    def _joint(self, tuning: Step, decoding: Step) -> JointResult:
+        mix = read_mix(self.file(tuning, MIX_FILE))
+        return JointResult(
+            weights={model.name: model.weight for model in mix.models},
+            dev_start=mix.dev_scores[0],
+            dev_tuned=max(mix.dev_scores),
+            bleu=self._test_bleu(decoding),
+        )
+
+    def _control(self, combinations: Combinations) -> ControlResult:
+        joint = {name: combinations.control_joint(name) for name in combinations.ensembles}
+        roc = {name: combinations.control_roc(name) for name in combinations.ensembles}
+
+        def ensemble(name: str) -> Ensemble:
+            return Ensemble(
+                members={member: self._test_bleu(step) for member, step in combinations.control_members(name).items()},
+                joint_bleu=self._test_bleu(joint[name]),
+                roc_bleu=self._test_bleu(roc[name]),
+            )
+
+        return ControlResult(
+            scheme=combinations.ranking[0],
+            seeds=ensemble("seeds"),
+            schemes=ensemble("schemes"),
+            joint=self._compare(joint, "seeds"),
+            roc=self._compare(roc, "seeds"),
+        )
+
+    def _compare(self, steps: Mapping[str, Step], baseline: str) -> Comparison:
+        outputs = {name: self._output(step) for name, step in steps.items()}
+        return compare(outputs, self.references, lowercase=self.decoders.lowercase, baseline=baseline, jobs=1)

@@ -1,0 +1,126 @@
+"""What an experiment found. These records are results.json. A `bleu` is on the test set unless it says dev."""
+
+from pydantic import Field
+
+from combiner.experiment.config import Config
+from combiner.significance.results import Comparison
+from nbest.stored import Schema, read_json
+from nbest.text import FilePath
+
+ROC_ONE_BEST, ROC, DRC, MULTI_SOURCE, DRC_MULTI_SOURCE = "ROC-1-best", "ROC", "DRC", "multi-source", "DRC-multi-source"
+
+
+class SchemeStatistics(Schema):
+    """Of the test source, under a language model of the training source."""
+
+    tokens: int
+    oovs: int
+    perplexity: float
+
+
+class CurvePoint(Schema):
+    percent: float
+    pairs: int
+    bleu: dict[str, float]
+
+
+class OracleResult(Schema):
+    bleu: float
+    shares: dict[str, float]
+    """The share of segments in which each scheme has the best candidate. A tie is divided evenly."""
+
+
+class Tuned(Schema):
+    """What the rescoring part of dev said."""
+
+    method: str
+    dev_before: float
+    """Of the best single list's first candidates."""
+    dev_after: float
+    held_out_gain: float | None
+    """Over the best single list, by cross-validation. None for a single fit."""
+    held_out_margin: float | None
+    """Half the width of its 95% interval."""
+
+
+class Rescored(Tuned):
+    bleu: float
+
+
+class Variants(Schema):
+    """One pool, rescored without and with forced scores from every scheme's model."""
+
+    plain: Rescored
+    forced: Rescored | None
+
+    @property
+    def takes_forced(self) -> bool:
+        """By cross-validation on dev."""
+        return self.forced is not None and (self.forced.held_out_gain or 0) > (self.plain.held_out_gain or 0)
+
+    @property
+    def chosen(self) -> Rescored:
+        return self.forced if self.forced and self.takes_forced else self.plain
+
+
+class Ablation(Schema):
+    all_schemes: Rescored
+    best_schemes: Rescored | None
+    """None if the best schemes are all of them."""
+
+
+class JointResult(Schema):
+    weights: dict[str, float]
+    dev_start: float
+    dev_tuned: float
+    """Both on the segments of Och's loop."""
+    bleu: float
+
+
+class Ensemble(Schema):
+    members: dict[str, float]
+    """Each one's BLEU alone."""
+    joint_bleu: float
+    """In one beam, with equal weights."""
+    roc_bleu: float
+
+
+class ControlResult(Schema):
+    scheme: str
+    seeds: Ensemble
+    schemes: Ensemble
+    joint: Comparison
+    roc: Comparison
+    """Both compare `schemes` with the baseline `seeds`."""
+
+
+class Results(Schema):
+    format_version: int = Field(default=1, ge=1)
+    test_bleu: dict[str, float]
+    dev_bleu: dict[str, float]
+    """Of each scheme on the whole dev set, best first."""
+    config: Config
+    segments: dict[str, int]
+    statistics: dict[str, SchemeStatistics]
+    learning_curve: list[CurvePoint]
+    oracles: dict[str, OracleResult]
+    """Over 1-best outputs and over n-best lists."""
+    list_first_bleu: float
+    """Of the first candidates in the best scheme's n-best list, whose beam may be wider than the 1-best output's."""
+    rescored: dict[str, Variants]
+    ablation: dict[str, Ablation]
+    privileged: dict[str, JointResult]
+    multi_source: JointResult
+    drc_best_schemes: Rescored | None
+    control: ControlResult | None
+    significance: Comparison
+    best_share_without_joint: dict[str, float]
+    """As `best_share` in `significance`, among the systems that use no joint decoding."""
+
+    @property
+    def best_scheme(self) -> str:
+        return next(iter(self.dev_bleu))
+
+
+def read_results(path: FilePath) -> Results:
+    return read_json(path, Results, "results file from `combiner run`")

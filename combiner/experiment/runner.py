@@ -1,0 +1,95 @@
+"""`combiner run`: check everything, run the steps that are not cached, and write the results."""
+
+from pathlib import Path
+
+from combiner.experiment.config import ARABIC_SCHEMES, Config
+from combiner.experiment.corpus import RESCORING, TEST, Part, read_corpus
+from combiner.experiment.decoding import LIST_FILE, OUTPUT_FILE
+from combiner.experiment.findings import Findings
+from combiner.experiment.plan import Combinations, Decoders
+from combiner.experiment.results import Results
+from combiner.experiment.steps import Step, finished, with_inputs
+from combiner.experiment.workers import open_workers, run_steps
+from combiner.reports.experiment import render_experiment
+from nbest.devices import pick_device
+from nbest.errors import InputError, log
+from nbest.output import write_lines
+from nbest.stored import write_json
+from nbest.text import FilePath, iter_lines
+
+STEPS, RESULTS_FILE, REPORT_FILE = "steps", "results.json", "report.html"
+
+
+class Experiment:
+    """A config and its corpus, both checked, and the folder of the run. Making one writes nothing."""
+
+    def __init__(self, config: Config, config_path: FilePath, folder: FilePath, data: FilePath | None = None) -> None:
+        self.folder = Path(folder)
+        _check_folder(self.folder)
+        self.root = self.folder.resolve() / STEPS
+        self.decoders = Decoders(config, read_corpus(config.data, None if data is None else Path(data), config_path))
+        self.findings = Findings(self.decoders, self.root)
+        self.first_steps = with_inputs(self.decoders.targets())
+
+    def is_cached(self, step: Step) -> bool:
+        return finished(self.root / step.key) is not None
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether dev BLEU is known. Until it is, the config's order stands in for the ranking of schemes."""
+        return all(map(self.is_cached, self.decoders.dev_outputs()))
+
+    def combinations(self) -> Combinations:
+        return Combinations(self.decoders, list(self.findings.dev_bleu() if self.is_ranked else self.decoders.models))
+
+    def steps(self) -> list[Step]:
+        return with_inputs([*self.first_steps, *self.combinations().targets()])
+
+    def run(self, jobs: int | None = None, device: str = "auto", scheduler: str | None = None) -> Results:
+        if not scheduler:  # a cluster's GPUs are not this machine's
+            pick_device(device)
+        with open_workers(jobs, device, scheduler) as workers:
+            self.root.mkdir(parents=True, exist_ok=True)
+            steps = self.steps()
+            if cached := sum(map(self.is_cached, steps)):
+                log.info(f"{cached} of {len(steps)} steps are cached")
+            run_steps(self.first_steps, self.root, workers, len(steps))
+            steps = self.steps()
+            run_steps(steps, self.root, workers, len(steps))
+        combinations = self.combinations()
+        results = self.findings.results(combinations)
+        self._export(combinations)
+        write_json(self.folder / RESULTS_FILE, results)
+        write_lines(self.folder / REPORT_FILE, [render_experiment(results).rstrip()])
+        seconds = sum(record.cpu_seconds for step in steps if (record := finished(self.root / step.key)))
+        log.info(f"wrote {self.folder / REPORT_FILE}; its steps took {seconds / 60:.1f} CPU minutes in all")
+        return results
+
+    def _export(self, combinations: Combinations) -> None:
+        """Copies under names that do not change, for the other commands."""
+        file, decoders = self.findings.file, self.decoders
+        headline = self.findings.headline(combinations)
+        copies = {f"outputs/{name}.txt": file(step, OUTPUT_FILE) for name, step in headline.items()}
+        for name, part in (("dev", RESCORING), ("test", TEST)):
+            for path in Part.files(self.root / decoders.parts[part].key):
+                copies[f"lists/{name}/{path.name}"] = path
+            for scheme in decoders.models:
+                copies[f"lists/{name}/systems/{scheme}.nbest"] = file(decoders.decode(scheme, part, True), LIST_FILE)
+        for scheme in set(ARABIC_SCHEMES) - set(decoders.models):  # left by a run with more schemes
+            for name in (
+                f"outputs/{scheme}.txt",
+                *(f"lists/{part}/systems/{scheme}.nbest" for part in ("dev", "test")),
+            ):
+                (self.folder / name).unlink(missing_ok=True)
+        for name, path in copies.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            write_lines(self.folder / name, iter_lines(path))
+
+
+def _check_folder(folder: Path) -> None:
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError("is a file", path=folder, cure="Name a folder for the run.")
+    if not (folder / STEPS).is_dir() and any(folder.iterdir()):
+        raise InputError("is in use", path=folder, cure="Name a new or an empty folder, or that of an earlier run.")

@@ -1,0 +1,117 @@
+"""Running steps as their inputs become ready: in this process, in joblib's worker processes, or on a Dask cluster."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from combiner.experiment.steps import Job, Step, StepRecord, finished
+from nbest.errors import InputError, log
+from nbest.extras import require_extra
+from nbest.threads import count_jobs
+
+_CONNECT_SECONDS = 10
+_one_at_a_time = threading.Lock()
+"""PyTorch's seed and thread count belong to the whole process, and a Dask worker may have several threads."""
+
+
+@dataclass(frozen=True)
+class Workers:
+    slots: int
+    submit: Callable[[Job, int], "Future[StepRecord]"]
+    """Starts a job in the slot of that number."""
+
+
+def device_of(slot: int, device: str, gpus: int) -> str:
+    """Slots take the GPUs in turn, unless one device was named."""
+    return f"cuda:{slot % gpus}" if gpus and device in ("auto", "cuda") else device
+
+
+def _run_job(job: Job, slot: int, device: str) -> StepRecord:
+    import torch
+
+    if not job.folder.parent.is_dir():
+        cure = "Give -o a folder that every worker sees under the same path."
+        raise InputError("a worker cannot see this folder", path=job.folder.parent, cure=cure)
+    with _one_at_a_time, threadpool_limits(1):
+        return job.run(device_of(slot, device, torch.cuda.device_count()))
+
+
+@contextmanager
+def open_workers(jobs: int | None, device: str, scheduler: str | None) -> Iterator[Workers]:
+    run = partial(_run_job, device=device)
+    if scheduler:
+        with _cluster(scheduler, jobs, run) as workers:
+            yield workers
+    elif (slots := count_jobs(jobs)) == 1:
+        yield Workers(1, partial(_run_here, run))
+    else:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        executor = ProcessPoolExecutor(slots, timeout=60)  # the timeout ends the workers of a killed run
+        try:
+            yield Workers(slots, partial(executor.submit, run))
+        finally:
+            executor.shutdown(kill_workers=True)
+
+
+def _run_here(run: Callable[[Job, int], StepRecord], job: Job, slot: int) -> "Future[StepRecord]":
+    future: Future[StepRecord] = Future()
+    try:
+        future.set_result(run(job, slot))
+    except InputError as error:
+        future.set_exception(error)
+    return future
+
+
+@contextmanager
+def _cluster(address: str, jobs: int | None, run: Callable[[Job, int], StepRecord]) -> Iterator[Workers]:
+    """A slot for each worker process that the cluster has now."""
+    require_extra("cluster")
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        cure = "Start `dask scheduler`, and give the address that it prints."
+        raise InputError(f"no Dask scheduler answers at {address} ({error})", cure=cure) from None
+    with client:
+        names = sorted(client.nthreads())[:jobs]
+        if not names:
+            raise InputError("the Dask cluster has no workers", cure=f"Start some: dask worker {address} --nthreads 1")
+        executors = [client.get_executor(workers=[name], allow_other_workers=True, pure=False) for name in names]
+        yield Workers(len(names), lambda job, slot: executors[slot].submit(run, job, slot))
+
+
+def run_steps(steps: Sequence[Step], root: Path, workers: Workers, total: int) -> None:
+    """Run the unfinished ones of `steps`, the earliest that is ready first. `total` is for the notices."""
+    done = {step.key for step in steps if finished(root / step.key)}
+    waiting = [step for step in steps if step.key not in done]
+    running: dict[Future[StepRecord], tuple[Step, int]] = {}
+    while waiting or running:
+        free = sorted(set(range(workers.slots)) - {slot for _, slot in running.values()})
+        ready = [step for step in waiting if all(needed.key in done for needed in step.inputs)]
+        for slot, step in zip(free, ready, strict=False):
+            waiting.remove(step)
+            log.info(f"[{len(steps) - len(waiting)}/{total}] {step.name}")
+            running[workers.submit(step.job(root), slot)] = step, slot
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            step, _ = running.pop(future)
+            for warning in _outcome(future, step).warnings:
+                log.warning(f"{step.name}: {warning}")
+            done.add(step.key)
+
+
+def _outcome(future: "Future[StepRecord]", step: Step) -> StepRecord:
+    try:
+        return future.result()
+    except InputError as error:
+        raise InputError(f"step {step.name}: {error}") from None
+    except BrokenExecutor:
+        cure = "If memory ran out, give fewer --jobs. The same command resumes."
+        raise InputError(f"a worker was killed during step {step.name}", cure=cure) from None
