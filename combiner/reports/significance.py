@@ -149,7 +149,8 @@ def _text(comparison: Comparison) -> str:
         blocks += [text_table(results_table(comparison, metric)), printable(summary.finding)]
         signatures.append(f"{summary.label} signature: {summary.signature}")
         legend = column_notes(comparison, metric) | legend
-    lines = [wrapped(method_note(comparison)), *(f"{column}: {note}" for column, note in legend.items()), *signatures]
+    notes = map(wrapped, [method_note(comparison), *warning_notes(comparison)])
+    lines = [*notes, *(f"{column}: {note}" for column, note in legend.items()), *signatures]
     return "\n\n".join([*blocks, "\n".join(lines)]) + "\n"
 
 

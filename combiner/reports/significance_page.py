@@ -1,7 +1,7 @@
 """The HTML report of a Comparison."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -133,6 +133,11 @@ def _choices(explanations: Sequence[Explanation]) -> dict[str, Any]:
     total = len(explanations)
     chosen = Counter(record.system for record in explanations)
     offered = Counter(system for record in explanations for system in set(record.agreeing))
+    # Among systems with the same text the first by name wins, which says nothing about them.
+    credit: defaultdict[str, float] = defaultdict(float)
+    for record in explanations:
+        for system in (sharing := record.agreeing or [record.system]):
+            credit[system] += 1 / len(sharing) / total
     deciding = [(record.system, feature) for record in explanations for feature, _ in _main_reasons(record, 1)]
 
     def usual_reason(system: str) -> str:
@@ -145,7 +150,7 @@ def _choices(explanations: Sequence[Explanation]) -> dict[str, Any]:
     ]
     features = Counter(feature for _, feature in deciding).most_common(_FEATURES)
     return {
-        "systems": BarChart({name: count / total for name, count in chosen.most_common()}),
+        "systems": BarChart(dict(sorted(credit.items(), key=lambda item: -item[1]))),
         "features": BarChart({name: count / total for name, count in features}),
         "table": Table(["System", "Usual main reason", "Chosen", "Offered the chosen text"], rows, text_columns=2),
     }

@@ -114,3 +114,17 @@ def test_a_browser_logs_nothing(awkward, tmp_path):
 
     assert console(awkward.render("html")) == []
     assert console(awkward.render("html").replace("<main>", '<main><img src="local.png">'))
+
+
+@pytest.mark.parametrize(
+    ("system", "fields", "expected"),
+    [
+        ("A", {"agreeing": ["A", "B"]}, "several offered A 50.0% B 50.0%"),
+        ("fused", {"rank": None, "spans": [{"system": name, "text": "w1"} for name in "AB"]}, "Fused from A w1, B w1."),
+    ],
+)
+def test_choices_credit_every_system_that_gave_the_text(sample, write_explanations, system, fields, expected):
+    systems = {"A": sample.output(0.3), "out": sample.output(0.1)}
+    explain = write_explanations(systems["out"], [system] * 60, **fields)
+    page = Page(compare(systems, [sample.reference], explain=explain, resamples=100).render("html"))
+    assert expected in " ".join(page.text.split())
