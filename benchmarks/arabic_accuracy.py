@@ -28,7 +28,13 @@ CARELESS = str.maketrans("أإآى", "اااي")
 FEWEST_CLITICS = Ranker(
     treebank="none",
     sentences=0,
-    weights={"slip": -3.0, "origin loose": -4.0, "origin guessed": -5.0, "proclitics ++ False": 1.0, "pronoun ": 1.0},
+    weights={
+        "origin rival": -5.0,
+        "origin loose": -4.0,
+        "origin guessed": -5.0,
+        "proclitics ++ False": 1.0,
+        "pronoun ": 1.0,
+    },
 )
 """An untrained baseline: the spelling as written, listed in the lexicon, without clitics if possible."""
 

@@ -1,11 +1,14 @@
 """Every reading of a word out of context: prefix, stem and suffix look-up, then guesses where that fails."""
 
+import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from nbest.arabic.analysis import Analysis, spell
 from nbest.arabic.entries import ENCLITICS, Prefix, Stem, Suffix
 from nbest.arabic.guesses import guesses
+from nbest.arabic.imperatives import imperative_of, jussives_of
 from nbest.arabic.lexicon import Lexicon
 from nbest.arabic.regeneration import Regenerator
 from nbest.arabic.script import fold
@@ -16,7 +19,8 @@ class Reading(NamedTuple):
 
     analysis: Analysis
     origin: str
-    """listed: the three tables allow it. loose: its parts are listed, their combination is not. Or guessed."""
+    """listed: the three tables allow it. loose: its parts are listed, their combination is not.
+    guessed: the word is unknown. rival: a guess that a known word is a name."""
     slips: tuple[str, ...] = ()
     """For each letter that differs from the standard spelling, the written one and the right one."""
     inflection: str = ""
@@ -24,6 +28,8 @@ class Reading(NamedTuple):
     entry: Stem | None = None
 
 
+_CLEAR_IMPERATIVE = re.compile("^[A>]...|..wA$")
+"""Shorter ones match names by chance."""
 _PLURAL_TAGS = {"NN": "NNS", "NNP": "NNPS"}
 _TAKES_POSSESSIVE = frozenset({"NN", "NNS", "NNP", "NNPS", "JJ", "CD", "DT", "WP", "RB"})
 _AFTER_PREPOSITION = frozenset({"IN", "CC", "RB", "WP"})
@@ -40,9 +46,25 @@ class Analyzer:
     def readings(self, word: str) -> list[Reading]:
         """At least one reading of a word in Buckwalter transliteration, always in the same order."""
         found = [*self._look_up(word), *self._relatives_after_l(word)]
-        if any(reading.origin == "listed" and not reading.slips for reading in found):
-            return [reading for reading in found if reading.origin == "listed" or _is_function_word(reading)]
-        return found + [Reading(guess, "guessed", inflection=inflection) for guess, inflection in guesses(word)]
+        exact = [reading.analysis for reading in found if reading.origin == "listed" and not reading.slips]
+        if exact:
+            found = [reading for reading in found if reading.origin == "listed" or _is_function_word(reading)]
+            # A foreign name can look like a proclitic and a listed word: bwls is Paul, not b+ wls.
+            if all(map(_could_be_a_name, exact)):
+                found.append(Reading(Analysis(word, word, "NNP"), "rival"))
+            return found
+        imperatives = list(self._imperatives(word))
+        if any(_CLEAR_IMPERATIVE.search(reading.analysis.base) for reading in imperatives):
+            return found + imperatives
+        guessed = [Reading(guess, "guessed", inflection=inflection) for guess, inflection in guesses(word)]
+        return found + imperatives + guessed
+
+    def _imperatives(self, word: str) -> Iterator[Reading]:
+        for reading in chain.from_iterable(map(self._look_up, jussives_of(word))):
+            if reading.entry and reading.origin == "listed" and not reading.slips:
+                analysis = imperative_of(reading.analysis, reading.entry, reading.inflection)
+                if analysis and fold(spell(analysis)) == fold(word):
+                    yield reading._replace(analysis=analysis, slips=_slips(word, spell(analysis)) or ())
 
     def _look_up(self, word: str) -> Iterator[Reading]:
         lexicon, folded = self._lexicon, fold(word)
@@ -55,7 +77,7 @@ class Analyzer:
                     for prefix, suffix, origin in self._affixes(folded[:start], stem.category, folded[end:]):
                         if _can_combine(prefix, stem, suffix, origin):
                             slips = _slips(word, prefix.spelled + stem.spelled + suffix.spelled)
-                            if slips is not None:
+                            if slips is not None and not _has_hamza_on_article(word, prefix):
                                 analysis = self._assemble(prefix, stem, suffix)
                                 yield Reading(analysis, origin, slips, suffix.inflection, prefix.role, stem)
 
@@ -106,7 +128,7 @@ class Analyzer:
             possessive = stem.category.startswith("N") or tag in _TAKES_POSSESSIVE
             pronoun = ("P:" if possessive else "O:") + person
             enclitic = "ny" if person == "1S" and tag.startswith("V") else ENCLITICS.get(person, "")
-            bound = prefix.marker + stem.core + (suffix.spelled if suffix.pronoun else enclitic)
+            bound = stem.spelled[len(stem.particle) :] if stem.pronoun else prefix.marker + stem.core + suffix.spelled
             letters, ending = self._regenerator.free_form(stem, suffix.inflection)
         return Analysis(
             letters,
@@ -131,6 +153,17 @@ def _can_combine(prefix: Prefix, stem: Stem, suffix: Suffix, origin: str) -> boo
     if origin == "loose" and stem.category.startswith("FW"):
         return stem.tag in _AFTER_PREPOSITION and len(stem.core) > 1
     return origin == "listed" or len(stem.core) > 2
+
+
+def _has_hamza_on_article(word: str, prefix: Prefix) -> bool:
+    """Then it is no article: >lbwm is an album, not Al+ bwm."""
+    return prefix.spelled.endswith("Al") and word[len(prefix.spelled) - 2] != "A"
+
+
+def _could_be_a_name(analysis: Analysis) -> bool:
+    """Whether it is a proclitic and a bare noun."""
+    bare_noun = analysis.tag.startswith(("NN", "JJ")) and not (analysis.article or analysis.pronoun)
+    return bare_noun and bool(analysis.conjunction or analysis.particle)
 
 
 def _is_function_word(reading: Reading) -> bool:

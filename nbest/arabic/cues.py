@@ -16,6 +16,9 @@ LEXICAL = "="
 
 _OPEN_CLASSES = frozenset({"N", "PN", "AJ", "V", "NUM", "AB", "AV"})
 _ROOT_LETTER = re.compile(r"(?<!^)[mt](?!a)|(?<!^)m|[^aiuo~AYwyp{mt>]|(?<!^)>")
+_NOT_ROOT = re.compile("^(?:mst|Ast|m|t)(?=...)|[AwyYp><|&}]")
+"""Roughly: without it, words that share a root are alike."""
+_ARTICLE = re.compile("[wf]?(?:[bk]?Al|ll)")
 _AGREEMENT = re.compile("NSUFF_(FEM|MASC)_(SG|DU|PL)")
 
 
@@ -29,7 +32,7 @@ class State(NamedTuple):
     """Whether an article, a pronoun or an indefinite ending keeps the word from heading a construct."""
     agreement: str = ""
     word: str = ""
-    """The lemma of a function word."""
+    """The lemma and tag of a function word."""
 
 
 START = State("start")
@@ -49,7 +52,8 @@ def state_of(reading: Reading) -> State:
     closure = "Al" if analysis.article else "pronoun" if analysis.pronoun else "F" * ("INDEF" in reading.inflection)
     number = _AGREEMENT.match(reading.inflection)
     agreement = analysis.subject or (number[1][0] + number[2] if number else "")
-    word = "" if SIMPLE_TAGS[analysis.tag] in _OPEN_CLASSES or not reading.entry else reading.entry.lemma_id
+    entry = None if SIMPLE_TAGS[analysis.tag] in _OPEN_CLASSES else reading.entry
+    word = f"{vowelled_lemma(entry.lemma_id)}/{analysis.tag}" if entry else ""
     return State(analysis.tag, "w" * bool(analysis.conjunction) + analysis.particle, closure, agreement, word)
 
 
@@ -90,26 +94,31 @@ def reading_cues(word: str, reading: Reading) -> list[str]:
         f"inflection {reading.inflection}",
         f"inflected {reading.inflection} {word_class} {bool(pronoun)}",
         f"subject {analysis.subject} {tag}",
+        f"subject number {analysis.subject[-1:]}",
+        f"subject person {analysis.subject[:1]}",
         f"{LEXICAL}split {fold(word)} {clitics}",
-        *(f"slip {slip}" for slip in reading.slips),
-        *("slip" for _ in reading.slips),
     ]
     if entry is None:
         return [
             *cues,
-            f"guess {clitics} {tag}",
+            f"guess {clitics} {tag} {origin}",
+            f"guess first {word[0]} {len(word) > 4} {origin} {proclitics == '++'}",
             f"guess length {min(len(analysis.stem), 8)} {proclitics == '++'}",
             f"guess start {analysis.stem[:1]} {bool(analysis.article)}",
+            f"guess hides an article {_ARTICLE.match(analysis.stem) is not None}",
             f"guess starts {analysis.stem[:2]}",
             f"guess end {analysis.base[-2:]} {tag}",
         ]
-    lemma = vowelled_lemma(entry.lemma_id)
+    lemma, closed = vowelled_lemma(entry.lemma_id), bool(analysis.article or pronoun)
     return [
         *cues,
         f"category {entry.category} {tag} {entry.retagged}",
         f"retagged {tag} {entry.retagged}",
         f"feminine {analysis.lemma.endswith('p')} {analysis.lemma[-2:] == 'yp'} {reading.inflection} {word_class}",
         f"length {min(len(analysis.stem), 6)} {word_class}",
+        f"cut {min(len(analysis.base), 5)} {analysis.conjunction} {analysis.particle} {closed}",
+        f"glosses {min(entry.senses, 4)} {word_class}",
+        f"{LEXICAL}root {_NOT_ROOT.sub('', analysis.lemma)}",
         f"sense {entry.lemma_id[-1]}",
         f"pattern {_ROOT_LETTER.sub('C', entry.vowelled)} {tag}",
         f"lemma pattern {_ROOT_LETTER.sub('C', lemma)} {word_class}",

@@ -50,6 +50,8 @@ class Stem(NamedTuple):
     article: str = ""
     subject: str = ""
     pronoun: str = ""
+    senses: int = 1
+    """Translations in the gloss."""
     retagged: bool = False
     """The lexicon has a noun where this has an adjective, or the reverse."""
 
@@ -100,8 +102,10 @@ _NUMERALS = "wAHid {ivonAni {ivonA {ivonatAni {ivonatA valAv >arobaE xamos sit~ 
 _TAG_OF_LEMMA = {
     **dict.fromkeys([*_NUMERALS.split(), "Ei$oruwn", ">alof", "miloyuwn", "miloyAr"], "CD"),
     **dict.fromkeys([">ayona", "kayofa", "mataY", "limA*A", "lima"], "WRB"),
+    **dict.fromkeys(["li*`lika", "ka*`lika"], "DT"),
     **dict.fromkeys(["qad", "hal", "hal~A", ">am~A"], "RP"),
 }
+_LEADS = {"biAl": ("b", "Al"), "lil": ("l", "Al"), "bi": ("b", ""), "li": ("l", ""), "ka": ("k", ""), "Al": ("", "Al")}
 _TAKES_FEMININE = ("Nall", "N-ap", "N/ap", "Nel")
 
 
@@ -153,7 +157,7 @@ def vowelled_lemma(lemma_id: str) -> str:
 
 def parse_stems(lemma_id: str, rows: list[Row]) -> list[Stem]:
     """The distinct stems of one lemma."""
-    stems = [_parse_stem(lemma_id, row, rows[0]) for row in rows]
+    stems = [_parse_stem(lemma_id, row, rows[0]) for row in rows if not _is_name_fragment(row)]
     # Many adjectives are listed as nouns only, and most adjectives can stand as nouns.
     other_tag = {"NN": "JJ", "JJ": "NN"}
     listed = {(stem.vowelled, stem.category, stem.tag) for stem in stems}
@@ -165,6 +169,11 @@ def parse_stems(lemma_id: str, rows: list[Row]) -> list[Stem]:
         and (stem.vowelled, stem.category, other_tag[stem.tag]) not in listed
     ]
     return list(dict.fromkeys(stems))
+
+
+def _is_name_fragment(row: Row) -> bool:
+    """Listed only as part of one longer name. Alone, >byh is "his father" and not the Abbé of a street."""
+    return row.category == "Nprop" and '(in "' in row.gloss
 
 
 def _parse_stem(lemma_id: str, row: Row, first_row: Row) -> Stem:
@@ -181,6 +190,8 @@ def _parse_stem(lemma_id: str, row: Row, first_row: Row) -> Stem:
         core = "".join(letters for letters, _ in pieces)
         if fold(lemma) == fold(spelled) or (article and "Al" in lemma[:3]) or (article and lemma.startswith("ll")):
             lemma = core
+    elif row.category.startswith("FW"):
+        particle, article, core, lemma = _unmarked_proclitics(row, spelled, lemma)
     tag = _tag(row, [label for _, label in pieces])
     if row.category == "Numb":  # the tens are listed under their units
         tag, lemma = "CD", core + "wn"
@@ -189,7 +200,32 @@ def _parse_stem(lemma_id: str, row: Row, first_row: Row) -> Stem:
     if tag not in _VERB_TAGS.values() and tag != "NNP":
         tag = _TAG_OF_LEMMA.get(headword, tag)
     subject = _person(_SUBJECT, pieces)
-    return Stem(spelled, row.vowelled, row.category, core, lemma, lemma_id, tag, particle, article, subject, pronoun)
+    return Stem(
+        spelled,
+        row.vowelled,
+        row.category,
+        core,
+        lemma,
+        lemma_id,
+        tag,
+        particle,
+        article,
+        subject,
+        pronoun,
+        row.gloss.count(";") + 1,
+    )
+
+
+def _unmarked_proclitics(row: Row, spelled: str, lemma: str) -> tuple[str, str, str, str]:
+    """Particle, article, core and lemma of a set phrase whose <pos> field shows no clitics: bdwn, Alywm, bAltAly."""
+    for lead, (particle, article) in _LEADS.items():
+        core = spelled.removeprefix(unvowelled(lead))
+        if row.vowelled.startswith(lead) and len(core) > 1:
+            if fold(core)[:-1] == fold(lemma)[:-1]:  # the last letter may be a hamza's other seat
+                return particle, article, core, lemma
+            if particle and (article or core == "*lk"):
+                return particle, article, core, core
+    return "", "", spelled, lemma
 
 
 def _tag(row: Row, labels: list[str]) -> str:

@@ -42,11 +42,18 @@ class Lexicon:
         self.prefix_stem = _read_table(files["tableAB"])
         self.prefix_suffix = _read_table(files["tableAC"])
         self.stem_suffix = _read_table(files["tableBC"])
+        # The tables lack the seat that a final hamza takes before an object (yqr&h), though the stem is listed.
+        self.prefix_stem |= {(prefix, "IV_wn") for prefix, stem in self.prefix_stem if stem == "IV"}
+        self.stem_suffix |= {("IV_wn", suffix) for suffix in ("IVSuff-h", "IVSuff-k", "IVSuff-ny-nA")}
         # A text uses few of the lemmas, so their rows are parsed on demand.
         self._rows: dict[str, list[Row]] = defaultdict(list)
         self._lemma_ids: dict[str, list[str]] = defaultdict(list)
+        headless: dict[str, str] = {}  # a few verbs, r>Y among them, lack a lemma line and follow a noun's rows
         for lemma_id, row in _read_rows(files["dictStems"]):
-            lemma_id = lemma_id or row.vowelled
+            lemma_id = headless.get(lemma_id, lemma_id) or row.vowelled
+            rows = self._rows[lemma_id]
+            if rows and row.category.startswith("PV") and rows[0].category.startswith("N"):
+                headless[lemma_id] = lemma_id = row.vowelled + "_1"
             self._rows[lemma_id].append(row)
             self._lemma_ids[fold(row.written)].append(lemma_id)
         self._paradigms: dict[str, list[Stem]] = {}

@@ -1,8 +1,9 @@
 """Choosing among readings in context: the best path through a sentence under a linear-chain model."""
 
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
+from threading import Lock
 from typing import Literal, NamedTuple
 
 from pydantic import Field, StrictFloat
@@ -10,6 +11,7 @@ from pydantic import Field, StrictFloat
 from nbest.arabic.analysis import Analysis
 from nbest.arabic.analyzer import Analyzer
 from nbest.arabic.cues import END, START, State, pair_cues, reading_cues, state_of, state_of_sign
+from nbest.arabic.habits import habits_denied, habits_needed, habits_shown, line_cost, slip_cost
 from nbest.arabic.script import to_buckwalter
 from nbest.arabic.tokens import is_arabic
 from nbest.stored import Schema, read_json
@@ -40,6 +42,7 @@ class _Choice(NamedTuple):
     state: int
     score: float
     analysis: Analysis | None
+    habits: int = 0
 
 
 class Disambiguator:
@@ -47,6 +50,7 @@ class Disambiguator:
 
     def __init__(self, analyzer: Analyzer, ranker: Ranker) -> None:
         self._analyzer, self._weights = analyzer, ranker.weights
+        self._lock = Lock()
         self._states: list[State] = []
         self._state_ids: dict[State, int] = {}
         self._pair_scores: list[dict[int, float]] = []
@@ -56,12 +60,18 @@ class Disambiguator:
 
     def analyze(self, tokens: Sequence[str]) -> list[Analysis | None]:
         """The analysis of each of a line's `arabic_tokens`; None for one that is not an Arabic word."""
+        with self._lock:  # states are numbered as they are met
+            return self._best_path(tokens)
+
+    def _best_path(self, tokens: Sequence[str]) -> list[Analysis | None]:
         columns = [self._start, *map(self._choices, tokens)]
         if columns[-1] != self._end:
             columns.append(self._end)
+        shown = habits_shown(column[0].habits for column in columns)
+        cost = partial(line_cost, denied=habits_denied(tokens), shown=shown)
         totals, pointers = [0.0], []
         for position in range(1, len(columns)):
-            totals, best_lefts = self._advance(columns[position - 1], totals, columns[position])
+            totals, best_lefts = self._advance(columns[position - 1], totals, columns[position], cost)
             pointers.append(best_lefts)
         path, index = [], 0
         for column, best_lefts in zip(reversed(columns), reversed(pointers), strict=False):
@@ -70,35 +80,38 @@ class Disambiguator:
         return path[::-1][: len(tokens)]
 
     def _advance(
-        self, lefts: list[_Choice], totals: list[float], rights: list[_Choice]
+        self, lefts: list[_Choice], totals: list[float], rights: list[_Choice], cost: Callable[[int], float]
     ) -> tuple[list[float], list[int]]:
         """One step of Viterbi: the best total that ends in each right choice, and the left choice that it comes by."""
         new_totals, best_lefts = [], []
-        for right, score, _ in rights:
+        for right, score, _, habits in rights:
             pair_scores = self._pair_scores[right]
             best, best_left = float("-inf"), 0
-            for index, (left, _, _) in enumerate(lefts):
+            for index, (left, _, _, _) in enumerate(lefts):
                 pair = pair_scores.get(left)
                 if pair is None:
                     pair = pair_scores[left] = self._score(pair_cues(self._states[left], self._states[right]))
                 if totals[index] + pair > best:
                     best, best_left = totals[index] + pair, index
-            new_totals.append(best + score)
+            new_totals.append(best + score - (habits and cost(habits)))
             best_lefts.append(best_left)
         return new_totals, best_lefts
 
     def _find_choices(self, token: str) -> list[_Choice]:
-        """The best reading in each state, since context cannot tell the others from it."""
+        """The best reading for each state and set of spelling habits, likeliest first. Context sees no more."""
         if not is_arabic(token):
             return [_Choice(self._state_id(state_of_sign(token)), 0.0, None)]
         word = to_buckwalter(token)
-        scored = [(self._score(reading_cues(word, reading)), reading) for reading in self._analyzer.readings(word)]
+        scored = [
+            (self._score(reading_cues(word, reading)) - slip_cost(reading.slips), reading)
+            for reading in self._analyzer.readings(word)
+        ]
         scored.sort(key=lambda pair: -pair[0])
-        choices: dict[int, _Choice] = {}
+        choices: dict[tuple[int, int], _Choice] = {}
         for score, reading in scored:
             if score >= scored[0][0] - _MARGIN:
-                state = self._state_id(state_of(reading))
-                choices.setdefault(state, _Choice(state, score, reading.analysis))
+                state, habits = self._state_id(state_of(reading)), habits_needed(reading.slips)
+                choices.setdefault((state, habits), _Choice(state, score, reading.analysis, habits))
         return list(choices.values())
 
     def _score(self, cues: Iterable[str]) -> float:

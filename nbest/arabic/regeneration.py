@@ -31,7 +31,7 @@ class Regenerator:
         variants = [
             stem
             for stem in self._lexicon.paradigm(bound.lemma_id)
-            if stem.core[:-1] == bound.core[:-1] and not stem.pronoun and _aspect(stem) == _aspect(bound)
+            if _trunk(stem) == _trunk(bound) and not stem.pronoun and _aspect(stem) == _aspect(bound)
         ]
         variants.sort(key=lambda stem: (stem != bound, -sum(map(eq, stem.vowelled, bound.vowelled))))
         for stem in variants:
@@ -39,6 +39,11 @@ class Regenerator:
                 if (stem.category, suffix.category) in self._lexicon.stem_suffix:
                     return stem.core, suffix.spelled
         return bound.core, suffixes[0].spelled if suffixes else ""
+
+
+def _trunk(stem: Stem) -> str:
+    """All but the last letter. A final madda may be one letter (bd|, bd>) or two (r|, r>Y)."""
+    return stem.core.removesuffix(">Y") if stem.core.endswith(">Y") else stem.core[:-1]
 
 
 def _aspect(stem: Stem) -> str:

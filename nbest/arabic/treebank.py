@@ -51,7 +51,6 @@ _FUNCTION_CLASSES = {
     "DET": ("D", "N", "PRO"),
     "INTJ": ("IJ",),
 }
-_CONTENT = frozenset({"N", "PN", "AJ", "AV", "NUM"})
 
 
 def read_treebank(path: FilePath, encoding: str | None = None) -> list[Sentence]:
@@ -90,7 +89,9 @@ def _read_groups(path: FilePath, encoding: str | None) -> Iterator[list[tuple[st
             groups.append((fields[1], []))
             range_end, joined = int(node_id[3]), False
             continue
-        node = _Node(fields[1], fields[2], fields[3], _pairs(fields[5]), _pairs(fields[9]))
+        # A common noun inside a name is a common noun to the lexicon.
+        upos = "NOUN" if fields[3:5] == ["PROPN", "NN"] else fields[3]
+        node = _Node(fields[1], fields[2], upos, _pairs(fields[5]), _pairs(fields[9]))
         letters = clean(node.form)
         if first > range_end and not (joined and is_arabic(letters[:1])):
             groups.append(("", []))
@@ -121,6 +122,8 @@ def _gold(nodes: list[_Node]) -> Gold | None:
     if not _PROCLITICS.fullmatch(proclitics) or node.lemma == node.upos == "_":
         return None
     base = "Al" * proclitics.endswith("Al") + forms[head]
+    if proclitics.endswith("l") and base.startswith("l"):  # l + l… is how some treebanks write l + Al…
+        base = "A" + base
     lemmas = [to_buckwalter(vowelled_lemma(lemma)) for lemma in (node.lemma, node.misc.get("LId", "_")) if lemma != "_"]
     return Gold(proclitics.removesuffix("Al"), base, has_pronoun, tuple(lemmas), node.upos, node.features)
 
@@ -140,19 +143,21 @@ def agreement(reading: Reading, gold: Gold) -> tuple[int, ...]:
     analysis, features = reading.analysis, gold.features
     word_class, gold_class = SIMPLE_TAGS[analysis.tag], _CLASSES.get(gold.upos)
     same_class = word_class == gold_class or word_class in _FUNCTION_CLASSES.get(gold.upos, ())
-    same_kind = (word_class == "V") == (gold_class == "V")
+    same_kind = gold_class is None or (word_class == "V") == (gold_class == "V")
     vowelled = _vowels(vowelled_lemma(reading.entry.lemma_id)) if reading.entry else ""
-    # A treebank's lemma for a word that its own analyser lacked is the word itself, which a guess always matches.
-    same_lemma = has_gold_lemma(reading, gold) if reading.entry else gold_class in _CONTENT and same_class
+    same_lemma = reading.entry is not None and has_gold_lemma(reading, gold)
     person = features.get("Person", "") + features.get("Gender", "")[:1] + features.get("Number", "")[:1]
     aspect = "VB" if features.get("Mood") == "Imp" else {"Perf": "VBD", "Imp": "VBP"}.get(features.get("Aspect", ""))
     plural = analysis.tag in ("NNS", "NNPS") or "_PL" in reading.inflection or "_DU" in reading.inflection
     return (
         has_gold_clitics(reading, gold),
         same_kind,
-        2 * same_lemma + same_class - (reading.entry is None and gold_class != "PN"),
-        reading.entry is not None,
-        has_gold_lemma(reading, gold),
+        reading.origin == "listed" and not reading.slips and gold_class != "PN",  # a treebank is edited text
+        # A treebank's lemma for a name is often that of a chance look-alike, so there the tag counts for more.
+        same_class and gold_class == "PN",
+        2 * same_lemma + same_class,
+        reading.entry is not None and (gold_class != "PN" or same_lemma),
+        reading.entry is None and bool(analysis.article) == gold.base.startswith("Al"),
         vowelled in map(_vowels, gold.lemmas),
         -len(reading.slips),
         word_class == "V" and bool(analysis.prefix) == (aspect == "VBP"),
