@@ -26,7 +26,7 @@ def main() -> None:
         arguments = [f"--{flag}={corpus / name}" for flag, name in files.items()]
         training = measure([*COMBINER, "train", *arguments, "--lowercase", "--jobs=1", "--device=cpu", "-o", folder])
         model = load_model(folder, "cpu")
-    print(f"Training took {training.cpu_seconds / 60:.1f} CPU minutes.\n")
+    print(f"The train command took {training.cpu_seconds / 60:.1f} CPU minutes.\n")
     rows = []
     for part in ("dev", "test"):
         lists = translate([model], read_lines(corpus / f"{part}.ar"), search, threads=1)

@@ -1,6 +1,6 @@
 """Training and beam search beside Joey NMT: the same pieces, cells, widths, batch size and epochs, on one thread.
 
-Joey NMT needs an environment of its own: python -m venv ENV && ENV/bin/pip install joeynmt, then --joey ENV/bin/python.
+Joey NMT needs an environment of its own: ENV/bin/pip install joeynmt importlib_metadata, then --joey ENV/bin/python.
 Times are CPU seconds of whole processes. Search is also given net of start-up, which is a run on one line.
 """
 
@@ -41,7 +41,9 @@ def joey_config(work: Path, settings: NmtSettings) -> dict:
             "epochs": training.epochs,
             "batch_type": "token",
             "batch_size": training.batch_tokens,
-            "learning_rate": 0.002,
+            "learning_rate": training.learning_rate,
+            "scheduling": "warmupinversesquareroot",
+            "learning_rate_warmup": 50,
             "label_smoothing": training.label_smoothing,
             "clip_grad_norm": training.clip_norm,
             "validation_freq": 10**9,

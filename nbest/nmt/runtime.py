@@ -1,5 +1,6 @@
 """Fitting PyTorch to the machine: threads, precision and the choice of kernels."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,6 +8,11 @@ import torch
 from torch import Tensor
 
 from nbest.threads import count_jobs
+
+# oneDNN builds a kernel for each shape and keeps 1,024. An epoch needs more, and rebuilding them costs a fifth of
+# its time. PyTorch has no setting for this; the variables are read when the first kernel is built.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "8192")
 
 _ONEDNN_LINEAR = torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _LEAST_ONEDNN_VALUES = 8192
