@@ -93,6 +93,9 @@ class Tokenizer:
 
     def _add_word(self, word: str, edges: int) -> list[int]:
         """Tokenise between stand-in neighbours, because the edges of a text have rules of their own."""
+        if self.name == "13a" and word.isalnum():  # no rule of 13a applies
+            ids = self._words[word, edges] = self._number([word.lower() if self.lowercase else word])
+            return ids
         before = "" if edges & utf8.FIRST else "x "
         after = "" if edges & utf8.LAST else " x"
         tokens = self._split(before + word + after)

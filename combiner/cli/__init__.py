@@ -3,6 +3,7 @@
 Command modules import the library inside their functions, so that `--help` loads no array library.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -42,7 +43,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # importing numba makes many objects, and no garbage
     status = run()
+    gc.freeze()  # spare the interpreter a search through them at exit
     try:
         sys.stdout.flush()
     except OSError:  # already reported; keep the interpreter from failing on it again at exit
