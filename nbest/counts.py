@@ -69,7 +69,9 @@ def _disagreement(counts: Sequence[LineCount]) -> InputError:
     witness = next(count for count in plain if count.segments == segments)
     odd = next(count for count in counts if not count.fits(segments))
     cure = odd.cure or witness.cure or "Each file needs one line for each segment."
-    if odd.per_segment == 1:
+    if not odd.lines:
+        problem, cure = f"has {odd}, but {witness.origin} has {witness}", "It is empty: check that it was written."
+    elif odd.per_segment == 1:
         problem = f"has {odd}, but {witness.origin} has {witness}"
     elif odd is witness:
         problem = f"has {counted(odd.lines, 'line')}, which is not a multiple of --nbest-size {odd.per_segment}"

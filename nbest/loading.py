@@ -17,10 +17,11 @@ from nbest.errors import InputError, listed
 from nbest.naming import require_distinct
 from nbest.opening import Opener
 from nbest.pool import Pool, SystemList
+from nbest.postprocess import Step
 from nbest.scorefiles import METRIC, ScoreRows
 from nbest.text import FilePath
 
-__all__ = ["ReadOptions", "input_paths", "iter_corpus", "load_corpus"]
+__all__ = ["ReadOptions", "input_paths", "iter_corpus", "load_corpus", "open_listings"]
 
 T = TypeVar("T")
 Rename = Callable[[list[str]], Sequence[str]]
@@ -197,7 +198,22 @@ class _Names:
         return {self.resolve(name, flag): value for name, value in by_system.items()}
 
 
-def _open(inputs: Inputs, options: ReadOptions, rename: Rename | None, jobs: int | None) -> _Streams:
+@dataclass(frozen=True)
+class OpenInputs:
+    """The inputs as they are in their files, by the systems' final names: nothing is sorted, filtered or checked."""
+
+    systems: dict[str, Listing]
+    references: list[LineStream]
+    sources: dict[str, LineStream]
+    documents: LineStream | None
+    steps: dict[str, list[Step]]
+    scores: dict[str, list[ScoreRows]]
+
+    def steps_of(self, system: str) -> list[Step]:
+        return self.steps.get(system, self.steps.get(ALL_SYSTEMS, []))
+
+
+def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename: Rename | None = None) -> OpenInputs:
     # The first marked-up file fixes the order of segments, and the source is the likeliest to have them all.
     opener = Opener(options, jobs)
     sources = {system: opener.source(given, system) for system, given in inputs.sources.items()}
@@ -205,21 +221,29 @@ def _open(inputs: Inputs, options: ReadOptions, rename: Rename | None, jobs: int
     references = [stream for index, given in enumerate(inputs.references) for stream in opener.references(given, index)]
     listings = _open_systems(opener, inputs, options)
     names = _Names(list(listings), rename)
-    steps = names.resolve_keys(options.steps(), "--postprocess")
-    scores = _open_scores(inputs, names, options.encoding)
+    return OpenInputs(
+        dict(zip(names.final, listings.values(), strict=True)),
+        references,
+        names.resolve_keys(sources, "--source"),
+        documents,
+        names.resolve_keys(options.steps(), "--postprocess"),
+        _open_scores(inputs, names, options.encoding),
+    )
+
+
+def _open(inputs: Inputs, options: ReadOptions, rename: Rename | None, jobs: int | None) -> _Streams:
+    opened = open_listings(inputs, options, jobs, rename)
+    rule = DUPLICATE_RULES[options.duplicates]
     systems = {}
-    for name, listing in zip(names.final, listings.values(), strict=True):
-        own_steps = steps.get(name, steps.get(ALL_SYSTEMS, []))
-        rule = DUPLICATE_RULES[options.duplicates]
-        systems[name] = CandidateStream(
-            listing, Treatment(scores[name], options.top_k, own_steps, rule, options.allow_missing)
-        )
-    return _Streams(systems, references, names.resolve_keys(sources, "--source"), documents)
+    for name, listing in opened.systems.items():
+        treatment = Treatment(opened.scores[name], options.top_k, opened.steps_of(name), rule, options.allow_missing)
+        systems[name] = CandidateStream(listing, treatment)
+    return _Streams(systems, opened.references, opened.sources, opened.documents)
 
 
 def _open_systems(opener: Opener, inputs: Inputs, options: ReadOptions) -> dict[str, Listing]:
     formats = _Names(list(inputs.systems), None).resolve_keys(options.formats(), "--input-format")
-    listings = []
+    listings: list[tuple[str, Listing]] = []
     for name, given in inputs.systems.items():
         format_name = formats.get(name, formats.get(ALL_SYSTEMS))
         listings += opener.systems(name, given, name in inputs.named, format_name).items()

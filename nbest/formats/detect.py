@@ -41,7 +41,7 @@ def _detect_json(file: OpenedFile) -> str | None:
         raise _undecided(file, "is one JSON document, not JSON Lines", "Write one object on each line.")
     start = r"""\s*\{\s*["'][^"']*["']\s*:"""
     records = [record for line in file.sample if re.match(start, line) and (record := _record(line))]
-    if not file.mostly(start) and not (records and re.match(start, file.sample[0]) and _is_ours(records[0])):
+    if not file.mostly(start) and not any("sentence_id" in record or {"id", "text"} <= {*record} for record in records):
         return None
     if not records or _is_ours(records[0]):
         return "jsonl"

@@ -16,6 +16,7 @@ from nbest.rows import Rows
 from nbest.text import describe
 
 _RESERVED = ("id", "text", "sparse")
+_SCORES = (TOTAL, "logprob")
 
 
 def read_jsonl(file: OpenedFile) -> Iterator[Rows]:
@@ -39,12 +40,13 @@ def read_jsonl(file: OpenedFile) -> Iterator[Rows]:
 
 
 def _dense_keys(file: OpenedFile, records: list[Record]) -> list[str]:
-    """The numbers that all of the first lines have. A total is never sparse: 0 would be the best of scores."""
+    """The numbers that all of the first lines have. A score is never sparse: 0 would be the best there is."""
     present = Counter(key for record in records for key in record if key not in _RESERVED)
     numeric = {key for record in records for key, value in record.items() if type(value) in (int, float)}
     numeric |= {key for key in present if all(record.get(key, "") is None for record in records)}
-    dense = [key for key in present if key in numeric and (present[key] == len(records) or key in (TOTAL, "logprob"))]
-    if partial := [key for key in present if key in numeric and key not in set(dense)]:
+    numeric |= present.keys() & _SCORES
+    dense = [key for key in present if key in numeric and (present[key] == len(records) or key in _SCORES)]
+    if partial := sorted(numeric.difference(dense, _RESERVED)):
         log.warning("%s: lines without %s count it as 0", describe(file.path), listed(partial))
     if ignored := [
         key for key, value in records[0].items() if key in present and key not in numeric and _hides_numbers(value)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 
+from nbest.errors import log
 from nbest.formats.numbers import NUMBER
 from nbest.formats.opened import OpenedFile, RowBuilder
 from nbest.pool import TOTAL
 from nbest.rows import Rows
+from nbest.text import describe
 
 ALIGNMENT = r"(?:[0-9]++-[0-9]++ *+)+|(?:[0-9.e-]++(?:,[0-9.e-]++)+ *+)+"
 """Hard or soft."""
@@ -48,6 +50,7 @@ def read_sockeye_text(file: OpenedFile) -> Iterator[Rows]:
 
 
 def read_marian_text(file: OpenedFile) -> Iterator[Rows]:
+    log.info("%s: alignments and word scores after `|||` are not read as text", describe(file.path))
     rows = RowBuilder(file)
     for batch in file.batches():
         for number, line in batch:

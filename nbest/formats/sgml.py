@@ -13,7 +13,9 @@ _TAG = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""(?<!\w)(\w++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s/]++))""")
 _LAYOUT_TAG = re.compile(r"</?(?:p|h1|hl|poster)>", re.I)
-_ENTITY = re.compile(r"&(?:(amp|lt|gt|quot|apos)|#([0-9]{1,7})|#x([0-9a-fA-F]{1,6}));|<!\[CDATA\[([^\]]*+)\]\]>")
+_ENTITY = re.compile(
+    r"&(?:(amp|lt|gt|quot|apos)|#([0-9]{1,7})|#x([0-9a-fA-F]{1,6}));|<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.S
+)
 _NAMED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 
 

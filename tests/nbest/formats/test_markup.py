@@ -25,7 +25,7 @@ SGML = """<TSTSET setid=t>
 <!-- <seg id=9>not read</seg> -->
 <DOC docid='two' sysid="s"><p><SEG id=1> R & D <unk> &amp;lt; &#233;
 </p></DOC>
-<doc sysid="s" docid="one"><seg id="2">b</seg><seg id="1">a < b</seg></doc></TSTSET>
+<doc sysid="s" docid="one"><seg id="2"><![CDATA[b]]></seg><seg id="1">a < b</seg></doc></TSTSET>
 """
 
 

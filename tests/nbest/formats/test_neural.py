@@ -127,6 +127,7 @@ def test_where_content_cannot_decide_the_flag_is_named(read, lines, flag):
         (['{"id": 0, "text": "a"}', '{"id": 1, "text": "b"'], "line 2: is not valid JSON"),
         (['{"id": 0, "text": "a", "logprob": -1}', '{"id": 0, "text": "b"}'], 'line 2: has no "logprob"'),
         (['{"id": 0, "text": "a", "x": -1}', '{"id": 0, "text": "b", "x": "1_0"}'], "line 2: expected a number"),
+        (["[INFO] loading", '{"sentence_id": 1, "translation": "a"}'], "line 1: is not valid JSON"),
         (['{"id": 0, "output": "a"}'], 'has no "text"'),
         (['{"id": true, "text": "a"}'], "whole number"),
         (['{"id": 0.5, "text": "a"}'], "whole number"),
