@@ -1,6 +1,8 @@
 """L-BFGS with shrinkage towards the start, for the tuners whose objective is smooth."""
 
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -31,4 +33,12 @@ def maximise(
     if not len(free):
         return start
     settings = {"maxiter": _MOST_STEPS, "ftol": tolerance, "maxcor": 20}
-    return weights_at(minimize(loss, np.zeros(len(free)), jac=True, method="L-BFGS-B", options=settings).x)
+    with _thread_pools().limit(limits=1, user_api="blas"):  # on such small matrices, BLAS's threads only spin
+        return weights_at(minimize(loss, np.zeros(len(free)), jac=True, method="L-BFGS-B", options=settings).x)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

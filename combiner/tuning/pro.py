@@ -16,10 +16,41 @@ _TOLERANCE = 1e-8
 
 
 def tune_pro(problem: Problem, options: TunerOptions) -> Floats:
-    start = options.starting_weights(problem)
-    better, worse = select_pairs(problem, options.seed)
-    if not len(better):
-        return start
+    """Fit each variant of the metric's sentence scores, and keep the weights with the best corpus score."""
+    variants = problem.scale * problem.metric.pairwise_gains(problem.statistics)
+    fits, widest = [], 0.0
+    with progress("Tuning with PRO", len(variants)) as advance:
+        for gains in variants:
+            better, worse = select_pairs(gains, problem.offsets, options.seed)
+            fits.append(_fit(problem, better, worse, options))
+            widest = (gains[better] - gains[worse]).max(initial=widest)
+            advance()
+    if widest < _LEAST_POINTS:
+        outcome = "learns from smaller differences; xbleu suits such lists better" if widest else "learns nothing"
+        log.warning(f"PRO found no two candidates of a segment that differ by {_LEAST_POINTS:g} points, and {outcome}")
+    return max(fits, key=problem.objective)
+
+
+def select_pairs(gains: Floats, offsets: Ints, seed: int) -> Ints:
+    """(2, pairs) the better and the worse row of each segment's most different pairs.
+
+    Pairs that differ little are left out, unless there are no others.
+    """
+    rng = np.random.default_rng(seed)
+    kept = []
+    for first, size in zip(offsets[:-1].tolist(), np.diff(offsets).tolist(), strict=True):
+        few = size * (size - 1) // 2 <= _DRAWS
+        pairs = first + (np.array(np.triu_indices(size, 1)) if few else rng.integers(size, size=(2, _DRAWS)))
+        gaps = gains[pairs[0]] - gains[pairs[1]]
+        widest = _largest(np.abs(gaps), _KEPT)
+        kept.append(np.where(gaps[widest] > 0, pairs[:, widest], pairs[::-1, widest]))
+    pairs = np.concatenate(kept, axis=1)
+    gaps = gains[pairs[0]] - gains[pairs[1]]
+    clear = gaps >= _LEAST_POINTS
+    return pairs[:, clear if clear.any() else gaps > 0]
+
+
+def _fit(problem: Problem, better: Ints, worse: Ints, options: TunerOptions) -> Floats:
     differences = problem.features.take(better, axis=1) - problem.features.take(worse, axis=1)
 
     def log_likelihood(weights: Floats) -> tuple[float, Floats]:
@@ -27,27 +58,12 @@ def tune_pro(problem: Problem, options: TunerOptions) -> Floats:
         doubts = (1 - np.tanh(margins / 2)) / 2
         return -float(np.logaddexp(0, -margins).sum()), np.array([(row * doubts).sum() for row in differences])
 
-    with progress("Tuning with PRO"):
-        return maximise(log_likelihood, start, problem.varying, L2 if options.l2 is None else options.l2, _TOLERANCE)
+    l2 = L2 if options.l2 is None else options.l2
+    return maximise(log_likelihood, options.starting_weights(problem), problem.varying, l2, _TOLERANCE)
 
 
-def select_pairs(problem: Problem, seed: int) -> Ints:
-    """(2, pairs) the better and the worse row of each segment's most different pairs."""
-    rng = np.random.default_rng(seed)
-    gains = problem.scale * problem.metric.pairwise_gains(problem.statistics)
-    kept = []
-    for first, size in zip(problem.offsets[:-1].tolist(), np.diff(problem.offsets).tolist(), strict=True):
-        few = size * (size - 1) // 2 <= _DRAWS
-        pairs = first + (np.array(np.triu_indices(size, 1)) if few else rng.integers(size, size=(2, _DRAWS)))
-        gaps = gains[pairs[0]] - gains[pairs[1]]
-        widest = np.argsort(-np.abs(gaps), kind="stable")[:_KEPT]
-        kept.append(np.where(gaps[widest] > 0, pairs[:, widest], pairs[::-1, widest]))
-    pairs = np.concatenate(kept, axis=1)
-    gaps = gains[pairs[0]] - gains[pairs[1]]
-    if (gaps >= _LEAST_POINTS).any():
-        return pairs[:, gaps >= _LEAST_POINTS]
-    log.warning(
-        f"PRO found no two candidates of a segment that differ by {_LEAST_POINTS:g} points, and learns from the "
-        f"{np.count_nonzero(gaps)} pairs that differ at all; xbleu suits such lists better"
-    )
-    return pairs[:, gaps > 0]
+def _largest(values: Floats, count: int) -> Ints:
+    """The indices of the largest values, the first of equals before the others, without sorting them all."""
+    least = np.partition(values, -count)[-count] if len(values) > count else -np.inf
+    near = np.flatnonzero(values >= least)
+    return near[np.argsort(-values[near], kind="stable")[:count]]

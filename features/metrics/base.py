@@ -62,8 +62,11 @@ class Metric(ABC):
         return self.smooth(np.asarray(sums, np.float64))[1]
 
     def pairwise_gains(self, statistics: Floats) -> Floats:
-        """(candidates,) sentence scores for comparing one segment's candidates in tuning. Higher is better."""
-        return self.sign * self.sentence_scores(statistics)
+        """(variants, candidates) sentence scores for ranking a segment's candidates. Higher is better.
+
+        Where sentence scores are a biased guide to the corpus score, a tuner tries each variant.
+        """
+        return self.sign * self.sentence_scores(statistics)[None]
 
     def tuning_scale(self, statistics: Floats, offsets: Ints) -> float:
         """The factor that turns scores into points like BLEU's, in which the tuners' constants are stated."""

@@ -15,6 +15,7 @@ from nbest.texts import Texts
 ORDER = 4
 LENGTH, REFERENCE_LENGTH = 0, 1
 MATCHES, TOTALS = slice(2, 2 + ORDER), slice(2 + ORDER, 2 + 2 * ORDER)
+_LENGTH_SCALES = (1.0, 0.95, 0.9, 1.05)
 _PSEUDO_COUNT = 0.1
 _PENALTY_ROUNDING = 0.005
 """The width, in length ratio, over which the smooth score rounds the corner of the brevity penalty."""
@@ -63,10 +64,13 @@ class Bleu(OverlapMetric):
         return np.where(matches[..., 0] > 0, 100 * penalty * precision ** (1 / orders), 0.0)
 
     def pairwise_gains(self, statistics: Floats) -> Floats:
-        """BLEU+1 with the reference length raised by 1 too, or tuning favours short output (Nakov et al. 2012)."""
+        """BLEU+1 with two of Nakov et al.'s (2012) remedies for its length bias.
+
+        The reference length is raised by 1 as the counts are. That can overshoot, so the variants also scale it.
+        """
         statistics = np.asarray(statistics, np.float64)
         precision = ((statistics[..., MATCHES] + 1) / (statistics[..., TOTALS] + 1)).prod(axis=-1)
-        penalty = _brevity_penalty(statistics[..., LENGTH], statistics[..., REFERENCE_LENGTH] + 1)
+        penalty = _brevity_penalty(statistics[:, LENGTH], np.outer(_LENGTH_SCALES, statistics[:, REFERENCE_LENGTH]) + 1)
         return 100 * penalty * precision ** (1 / ORDER)
 
     def smooth(self, sums: Floats) -> tuple[Floats, Floats]:

@@ -25,12 +25,16 @@ class Formula:
     def __init__(self, function: Callable[[Floats], float], width: int) -> None:
         self._function, self.width = function, width
 
-    @cached_property
+    @property
     def compiled(self) -> Compiled:
+        return self._callback.ctypes
+
+    @cached_property
+    def _callback(self) -> Any:
         try:
-            return numba.cfunc(_SIGNATURE, cache=True, error_model="numpy")(self._function).ctypes
+            return numba.cfunc(_SIGNATURE, cache=True, error_model="numpy")(self._function)
         except RuntimeError:  # no cache folder is writable
-            return numba.cfunc(_SIGNATURE, error_model="numpy")(self._function).ctypes
+            return numba.cfunc(_SIGNATURE, error_model="numpy")(self._function)
 
     def __call__(self, statistics: Floats) -> Floats:
         """(...,) scores of (..., width) statistics."""

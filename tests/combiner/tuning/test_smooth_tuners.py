@@ -42,8 +42,8 @@ def test_regularisation_shrinks_towards_the_start(make_problem, name):
 
 def test_pro_keeps_the_widest_pairs_within_segments(make_problem):
     problem = make_problem(segments=12, depth=150)
-    better, worse = select_pairs(problem, seed=0)
-    gains, segment = problem.metric.pairwise_gains(problem.statistics), group_of(problem.offsets)
+    gains, segment = problem.metric.pairwise_gains(problem.statistics)[0], group_of(problem.offsets)
+    better, worse = select_pairs(gains, problem.offsets, seed=0)
     assert (segment[better] == segment[worse]).all()
     for index, (start, stop) in enumerate(pairwise(problem.offsets)):
         kept = np.sort((gains[better] - gains[worse])[segment[better] == index])
@@ -60,3 +60,10 @@ def test_pro_says_when_no_pair_differs_clearly(make_problem, caplog):
     weights = TUNERS["pro"](replace(problem, statistics=problem.statistics * [1, 100]), TunerOptions())
     assert "differ by 5 points" in caplog.text
     assert weights.argmax() == 0
+
+
+def test_pro_keeps_the_variant_of_the_gains_that_scores_best(make_problem, monkeypatch):
+    problem = make_problem()
+    gains = problem.metric.pairwise_gains(problem.statistics)[0]
+    monkeypatch.setattr(problem.metric, "pairwise_gains", lambda _: np.stack([-gains, gains, -gains]))
+    assert TUNERS["pro"](problem, TunerOptions())[0] > 0

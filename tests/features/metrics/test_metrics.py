@@ -110,7 +110,7 @@ def test_a_short_segment_has_sentence_bleu_but_no_corpus_bleu():
 def test_pairwise_bleu_smooths_the_brevity_penalty():
     metric = make_metric("bleu")
     gains = metric.pairwise_gains(statistics_of(metric, ["a b c d", ""], [["a b c d", "a"]]))
-    assert gains == pytest.approx([77.88, 0], abs=0.005)
+    assert gains[0] == pytest.approx([77.88, 0], abs=0.005)
 
 
 @pytest.mark.parametrize("references", [[], [["a"]], ["ab"], [["a", "b", "c"]]])

@@ -1,0 +1,96 @@
+"""`combiner tune --features given --optimizer mert` on large lists, beside sacrebleu and Moses, as whole processes.
+
+Each list is a folder with `scaled.nbest` and `ref.txt`. A missing one is made by `python SCRIPT DEPTH FOLDER`.
+"""
+
+import argparse
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.harness import COMBINER, Run, measure, parser_with_data, print_table
+from benchmarks.tuning_moses import HELP, Moses, find_moses
+from nbest.text import iter_lines
+
+DEPTHS = (10, 100)
+
+
+def find_list(depth: int, arguments: argparse.Namespace) -> Path | None:
+    folder = arguments.lists.resolve() / f"scaled{depth}"
+    if not (folder / "scaled.nbest").exists():
+        if arguments.make_list is None:
+            print(f"Skipped: {folder} has no scaled.nbest. Give --make-list SCRIPT.\n")
+            return None
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as unfinished:
+            measure([sys.executable, arguments.make_list, depth, unfinished])
+            for name in ("ref.txt", "scaled.nbest"):
+                Path(unfinished, name).replace(folder / name)
+    return folder
+
+
+def tune(nbest: Path, work: Path, arguments: argparse.Namespace) -> tuple[Run, float]:
+    settings = ["--features", "given", "--optimizer", "mert", "--tokenize", "none", "--jobs", arguments.jobs]
+    settings += ["--duplicates", arguments.duplicates] if arguments.duplicates else []
+    run = measure([*COMBINER, "tune", nbest, "--ref", nbest.parent / "ref.txt", *settings, "-o", work / "model.json"])
+    return run, float(re.findall(r"Dev BLEU after: +([\d.]+)", run.output)[0])
+
+
+def score_with_sacrebleu(nbest: Path) -> Run:
+    return measure([sys.executable, "-m", "benchmarks.tuning_sacrebleu", nbest, nbest.parent / "ref.txt"])
+
+
+def run_peers(nbest: Path, moses: Moses | None, jobs: int, small: bool) -> list[tuple[str, list[Run], float | None]]:
+    """On the large list only `extractor` is timed: the other two would take very long."""
+    peers = [("sacrebleu, scoring only", [score_with_sacrebleu(nbest)], None)] if small else []
+    if moses:
+        extraction = moses.extract(nbest, nbest.parent / "ref.txt")
+        peers.append(("Moses extractor", [extraction], None))
+        if small:
+            search, bleu = moses.mert(seed=1, threads=jobs)
+            peers.append(("Moses extractor + mert", [extraction, search], bleu))
+    return peers
+
+
+def row(name: str, runs: list[Run], bleu: float | None, ours: Run) -> list[str]:
+    seconds, cpu_seconds = sum(run.seconds for run in runs), sum(run.cpu_seconds for run in runs)
+    peak = max(run.peak_mb for run in runs)
+    score = "" if bleu is None else f"{bleu:.2f}"
+    return [name, f"{seconds:.1f}", f"{cpu_seconds:.1f}", f"{peak:.0f}", score, f"{seconds / ours.seconds:.1f}"]
+
+
+def main() -> None:
+    parser = parser_with_data(__doc__)
+    parser.add_argument("--moses", type=Path, help=HELP)
+    parser.add_argument("--make-list", type=Path, metavar="SCRIPT", help="the script that makes a list")
+    parser.add_argument("--lists", type=Path, default=tempfile.gettempdir(), help="where scaledDEPTH/ folders are kept")
+    parser.add_argument("--depths", type=int, nargs="+", default=DEPTHS, help="all peers run on the first")
+    parser.add_argument("--jobs", type=int, default=2, help="threads, for combiner and Moses's mert alike")
+    parser.add_argument("--duplicates", help="passed to combiner tune")
+    arguments = parser.parse_args()
+
+    seconds = {}
+    with tempfile.TemporaryDirectory() as scratch, find_moses(arguments.moses) as moses:
+        work = Path(scratch)
+        tune(min(arguments.data.glob("nbest/*/nbest.gz")), work, arguments)  # warms the compile cache
+        for depth in arguments.depths:
+            if (folder := find_list(depth, arguments)) is None:
+                continue
+            nbest = folder / "scaled.nbest"
+            size = sum(1 for _ in iter_lines(nbest))
+            ours, bleu = tune(nbest, work, arguments)
+            seconds[size] = ours.seconds
+            peers = run_peers(nbest, moses, arguments.jobs, small=depth == arguments.depths[0])
+            print(f"{size:,} candidates, {arguments.jobs} threads\n")
+            print_table(
+                ["Program", "Seconds", "CPU seconds", "Peak MB", "Dev BLEU", "Time over combiner's"],
+                [row(*result, ours) for result in [("combiner tune", [ours], bleu), *peers]],
+            )
+    if len(seconds) > 1:
+        small, large = min(seconds), max(seconds)
+        print(f"{large / small:.0f} times the candidates take {seconds[large] / seconds[small]:.1f} times as long.")
+
+
+if __name__ == "__main__":
+    main()
