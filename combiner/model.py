@@ -55,6 +55,8 @@ class FileColumn(Schema):
     system: str
     name: str
     sparse: bool = False
+    required: bool = True
+    """Later lists must have it: it is dense, or it fired in most of the system's dev candidates."""
     used: bool = True
 
 
@@ -75,7 +77,7 @@ class Model(Schema):
     settings: TuningSettings = TuningSettings()
     reading: Reading = Reading()
     columns: tuple[FileColumn, ...] = ()
-    """The dev lists' dense columns, which later lists must have too, and the sparse ones in use."""
+    """The dev lists' dense columns, and the sparse ones in use."""
     features: tuple[Feature, ...]
     fusion: Fusion | None = None
     resources: StoredResources = StoredResources()

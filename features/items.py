@@ -13,6 +13,8 @@ from features.tokens import Tokens
 from nbest.arrays import Bools, Floats, Ints, group_of
 from nbest.compiled import kernel
 
+_FIRST_TABLE_SIZE = 1 << 12
+
 
 @dataclass(frozen=True, eq=False)
 class Items:
@@ -58,10 +60,14 @@ def list_items(tokens: Tokens, offsets: Ints, n_orders: int) -> Items:
     member = np.full((len(tokens.ids), n_orders), -1, np.int32)
     order, occurrence, position = (np.empty(most, np.int32) for _ in range(3))
     item_offsets = np.zeros(len(offsets), np.int64)
-    largest = int(np.diff(tokens.offsets[offsets]).max(initial=0)) * n_orders
-    keys = np.empty(4 * largest + 4, np.int64)
-    work = np.empty((4, len(keys)), np.int32)
-    _list_items(tokens.ids, tokens.offsets, offsets, member, item_offsets, order, occurrence, position, keys, work)
+    done, size = 0, _FIRST_TABLE_SIZE
+    while done < len(offsets) - 1:
+        # A table that is sized by distinct items stays in the cache. It starts small and grows when it fills.
+        keys, work = np.empty(size, np.int64), np.empty((4, size), np.int32)
+        done = _list_items(
+            tokens.ids, tokens.offsets, offsets, member, item_offsets, order, occurrence, position, keys, work, done
+        )
+        size *= 4
     count = item_offsets[-1]
     return Items(tokens, member, item_offsets, order[:count].copy(), occurrence[:count].copy(), position[:count].copy())
 
@@ -78,22 +84,27 @@ def _list_items(
     position: Ints,
     keys: Ints,
     work: Ints,
-) -> None:
+    start_segment: int,
+) -> int:
+    """Returns the segment at which the table became too full, or the number of segments."""
     n_orders = member.shape[1]
     # `first` is a hash table of n-grams, keyed by their prefix and last token. The others are indexed by item:
     # the item of the next occurrence, and for an n-gram the last text that held it and its latest item there.
     first, following, last_text, latest = work[0], work[1], work[2], work[3]
-    count = 0
-    for segment in range(len(offsets) - 1):
+    count = item_offsets[start_segment]
+    for segment in range(start_segment, len(offsets) - 1):
         base = count
         size = 2
-        while size < 2 * n_orders * (text_offsets[offsets[segment + 1]] - text_offsets[offsets[segment]]):
+        n_tokens = text_offsets[offsets[segment + 1]] - text_offsets[offsets[segment]]
+        while size < min(4 * n_orders * (n_tokens + 1), len(keys)):
             size *= 2
         for slot in range(size):
             keys[slot] = -1
         for text in range(offsets[segment], offsets[segment + 1]):
             end = text_offsets[text + 1]
             for start in range(text_offsets[text], end):
+                if 3 * (count - base) > size:
+                    return segment
                 ngram = -1
                 for n in range(min(n_orders, end - start)):
                     key = ((ngram + 1) << 32) | ids[start + n]
@@ -118,6 +129,7 @@ def _list_items(
                     last_text[ngram], latest[ngram] = text, item
                     member[start + n, n] = base + item
         item_offsets[segment + 1] = count
+    return len(offsets) - 1
 
 
 @kernel

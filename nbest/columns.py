@@ -37,6 +37,36 @@ class Entries:
 
 
 @dataclass(frozen=True, eq=False)
+class Owned(Mapping[K, Floats]):
+    """Dense columns that each belong to one of several interleaved lists, and are 0 in the others' rows.
+
+    They are spread out on look-up, so memory does not grow with the square of the number of lists.
+    """
+
+    own: Mapping[K, tuple[int, Floats]]
+    """The list that a column belongs to, and its values there."""
+    owner: Ints
+    """(rows,) the list that each row comes from."""
+    place: Ints
+    """(rows,) where it stands in that list."""
+
+    def __getitem__(self, key: K) -> Floats:
+        owner, values = self.own[key]
+        column, rows = np.zeros(len(self.owner)), np.flatnonzero(self.owner == owner)
+        column[rows] = values[self.place[rows]]
+        return column
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.own
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(self.own)
+
+    def __len__(self) -> int:
+        return len(self.own)
+
+
+@dataclass(frozen=True, eq=False)
 class Columns(Mapping[K, Floats]):
     """Each key's (size,) values. A sparse column is built when it is looked up, and not kept."""
 
@@ -78,7 +108,11 @@ class Columns(Mapping[K, Floats]):
 
     def take(self, rows: Ints | slice) -> "Columns[K]":
         """These rows, in the order given."""
-        dense = {key: values[rows] for key, values in self.dense.items()}
+        dense: Mapping[K, Floats]
+        if isinstance(self.dense, Owned):
+            dense = Owned(self.dense.own, self.dense.owner[rows], self.dense.place[rows])
+        else:
+            dense = {key: values[rows] for key, values in self.dense.items()}
         if not isinstance(rows, slice):
             return replace(
                 self, size=len(rows), dense=dense, entries=self.entries.take(rows) if self.sparse else Entries()

@@ -2,7 +2,9 @@
 
 import io
 import os
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,7 @@ from nbest.errors import InputError
 from nbest.text import FilePath
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_HELD_IN_MEMORY = 1 << 24
 
 
 def check_output(path: FilePath | None, inputs: Iterable[FilePath | None] = ()) -> None:
@@ -78,6 +81,19 @@ def open_output(path: FilePath | None) -> Iterator[TextIO]:
         else:
             with partial.open("w", encoding="utf-8", newline="\n") as file:
                 yield file
+
+
+@contextmanager
+def open_whole(path: FilePath | None) -> Iterator[TextIO]:
+    """`open_output`, where standard output too gets nothing unless the block ends without an error."""
+    with open_output(path) as file:
+        if file is not sys.stdout:
+            yield file
+            return
+        with tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY, "w+", encoding="utf-8", newline="\n") as held:
+            yield cast(TextIO, held)
+            held.seek(0)
+            shutil.copyfileobj(held, file)
 
 
 def write_lines(path: FilePath | None, lines: Iterable[str]) -> None:

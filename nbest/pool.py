@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from nbest.arrays import Bools, Floats, Ints, group_of, offsets_of, take_groups
-from nbest.columns import Columns, Entries
+from nbest.columns import Columns, Entries, Owned
 from nbest.texts import Texts
 
 TOTAL = "total"
@@ -69,7 +69,7 @@ class Pool:
         rank = np.arange(len(system), dtype=np.int32) - np.repeat(lists_offsets[:-1].astype(np.int32), sizes)
         rows = [np.flatnonzero(system == index) for index in range(len(parts))] if len(parts) > 1 else []
         texts = Texts.concatenate([part.texts for part in parts])
-        columns = _merge_columns(names, parts, rows)
+        columns = _merge_columns(names, parts, system, rows)
         return cls(
             systems=names,
             texts=texts.take(np.argsort(np.concatenate(rows))) if rows else texts,
@@ -144,14 +144,20 @@ def _spread(values: Mapping[int, Floats], rows: Sequence[Ints]) -> Floats:
     return column
 
 
-def _merge_columns(names: Sequence[str], parts: Sequence[SystemList], rows: Sequence[Ints]) -> Columns[tuple[str, str]]:
-    dense: dict[tuple[str, str], Floats] = {}
+def _merge_columns(
+    names: Sequence[str], parts: Sequence[SystemList], system: Ints, rows: Sequence[Ints]
+) -> Columns[tuple[str, str]]:
+    owned: dict[tuple[str, str], tuple[int, Floats]] = {}
     sparse: list[tuple[str, str]] = []
     entries = []
     for index, (name, part) in enumerate(zip(names, parts, strict=True)):
         columns = Columns.of(part.columns, len(part.texts), part.sparse)
         own = columns.entries
-        dense |= {(name, column): _spread({index: values}, rows) for column, values in columns.dense.items()}
+        owned |= {(name, column): (index, values) for column, values in columns.dense.items()}
         entries.append(Entries(rows[index][own.row] if rows else own.row, own.column + len(sparse), own.value))
         sparse += [(name, column) for column in columns.sparse]
-    return Columns(sum(len(part.texts) for part in parts), dense, tuple(sparse), Entries.join(entries))
+    place = np.empty(len(system) if rows else 0, np.int64)
+    for own_rows in rows:
+        place[own_rows] = np.arange(len(own_rows))
+    dense = Owned(owned, system, place) if rows else {key: values for key, (_, values) in owned.items()}
+    return Columns(len(system), dense, tuple(sparse), Entries.join(entries))

@@ -45,7 +45,7 @@ def features(
     from features.base import FeatureInputs
     from nbest.errors import InputError, look_up
     from nbest.loading import ReadOptions, input_paths, load_corpus
-    from nbest.output import check_output, open_output
+    from nbest.output import check_output, open_whole
     from nbest.parallel_text import write_parallel
 
     look_up({**LIST_WRITERS, "parallel": None}, format, "--format")
@@ -60,7 +60,7 @@ def features(
         return
     resources = loaded.open_resources() if loaded else side.config.resources(lm or ())
     check_output(output, [*input_paths(systems, **side.arguments), model, config, *resources.files()])
-    with open_output(output) as file:
+    with open_whole(output) as file:
         if loaded:
             for block in rescore_blocks(systems, loaded, side, reading, None, {}, device, jobs):
                 LIST_WRITERS[format](file, scored_list(block), block.corpus.first_segment)

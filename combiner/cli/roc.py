@@ -126,7 +126,7 @@ def combine(
     from combiner.roc.export import block_writer
     from combiner.roc.inputs import SideInputs
     from nbest.loading import ReadOptions, input_paths
-    from nbest.output import check_outputs, open_output
+    from nbest.output import check_outputs, open_whole
 
     write = block_writer(format, nbest)
     side = SideInputs.of(systems, source, docs, scores, config)
@@ -135,8 +135,8 @@ def combine(
     inputs = [*input_paths(systems, **side.arguments), model, config, weights, *(loaded.files() if loaded else ())]
     check_outputs([output or "-", explain], inputs)
     with ExitStack() as files:
-        file = files.enter_context(open_output(output))
-        explanations = None if explain is None else files.enter_context(open_output(explain))
+        file = files.enter_context(open_whole(output))
+        explanations = None if explain is None else files.enter_context(open_whole(explain))
         for block in rescore_blocks(systems, loaded, side, reading, weights, {}, device, jobs):
             write(file, block)
             if explanations:

@@ -64,7 +64,8 @@ class Rescorer:
 
     def rescore(self, corpus: Corpus) -> Rescored:
         model, pool = self.model, corpus.pool
-        check_columns(pool, model.columns)
+        if not corpus.first_segment:  # a file's dense columns never change, and a short last block may lack sparse ones
+            check_columns(pool, model.columns)
         inputs = FeatureInputs(
             corpus,
             self._resources,
@@ -116,7 +117,7 @@ def untuned_model(pool: Pool, weights: Weights | None) -> Model:
     columns = choose_columns(pool, ["auto"], ())
     if weights is not None:
         columns += [
-            FileColumn(system=system, name=name, sparse=True)
+            FileColumn(system=system, name=name, sparse=True, required=False)
             for system, name in sorted(pool.sparse - set(used_columns(columns)))
         ]
         groups = {column_name(*key): "given" for key in used_columns(columns)}

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from combiner.model import FileColumn
 from features.base import FeatureInputs
 from features.groups import GROUPS
@@ -51,7 +53,9 @@ def choose_columns(pool: Pool, asked: Collection[str], share: Sequence[str]) -> 
         FileColumn(system=system, name=name, used=name != TOTAL or system not in itemised or name in share)
         for system, name in dense
     ]
-    return columns + [FileColumn(system=system, name=name, sparse=True) for system, name in sorted(sparse)]
+    return columns + [
+        FileColumn(system=key[0], name=key[1], sparse=True, required=_fires_mostly(pool, key)) for key in sorted(sparse)
+    ]
 
 
 def used_columns(columns: Sequence[FileColumn]) -> list[tuple[str, str]]:
@@ -59,16 +63,20 @@ def used_columns(columns: Sequence[FileColumn]) -> list[tuple[str, str]]:
 
 
 def check_columns(pool: Pool, tuned: Sequence[FileColumn]) -> None:
-    """Refuse lists whose dense columns are not those of the dev lists: the weights would mean something else."""
+    """Refuse lists whose columns are not those of the dev lists: the weights would mean something else."""
     for system in pool.systems:
         own = [column for column in tuned if column.system == system]
-        expected = {column.name for column in own if not column.sparse}
-        found = {key[1] for key in pool.columns if key[0] == system and key not in pool.sparse}
-        found -= {column.name for column in own if column.sparse}
-        expected -= {name for name in expected if (system, name) in pool.sparse}
-        if found != expected:
+        dense = {key[1] for key in pool.columns if key[0] == system and key not in pool.sparse}
+        lacking = [column.name for column in own if column.required and (system, column.name) not in pool.columns]
+        extra = sorted(dense - {column.name for column in own})
+        if lacking or extra:
+            changes = [f"lacks {listed(lacking)}"] * bool(lacking) + [f"has {listed(extra)}"] * bool(extra)
             raise InputError(
-                f"{system} was tuned with the columns {listed(sorted(expected)) or '(none)'}, "
-                f"but now has {listed(sorted(found)) or '(none)'}",
+                f"{system} was tuned with the columns {listed(column.name for column in own) or '(none)'}, "
+                f"but now {' and '.join(changes)}",
                 cure="Decode with the settings of the dev set, or tune again.",
             )
+
+
+def _fires_mostly(pool: Pool, key: tuple[str, str]) -> bool:
+    return bool(2 * np.count_nonzero(pool.columns[key]) > np.sum(pool.system == pool.systems.index(key[0])))

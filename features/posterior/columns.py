@@ -23,7 +23,7 @@ POSTERIORS = (WORDS, CHARACTERS)
 VERSION = 1
 
 _BLOCK_TOKENS = 200_000
-_MOST_ITEMS = 1_500_000
+_MOST_ITEMS = 1_000_000
 _MOST_TOKENS = 5_000_000
 """With `_MOST_ITEMS`, this bounds the memory of fitting. Larger sets are fitted on evenly spaced segments."""
 _PROBED_SEGMENTS = 40

@@ -32,3 +32,9 @@ def test_items_equal_a_plain_listing(segments, orders):
         assert sorted(spelled[row] for row in np.flatnonzero(column == 1)) == sorted(plain_items(text, orders))
     values = np.arange(2.0 * len(items)).reshape(-1, 2)
     np.testing.assert_allclose(items.total(values), votes.T @ values)
+
+
+def test_the_table_grows_for_a_large_segment():
+    texts = [[0, 1], list(range(9000)) * 2, [1, 0]]
+    items = list_items(Tokens.of(texts), np.arange(4), 4)
+    assert np.diff(items.offsets).tolist() == [len(plain_items(text, 4)) for text in texts]

@@ -152,3 +152,20 @@ def test_the_demo_beats_its_best_system_and_spares_the_users_files(cli, folder):
     assert "combined is significantly better" in outcome.out
     assert Path("demo/report.html").is_file()
     assert cli("demo", "-o", ".").status == 2
+
+
+def test_a_fault_in_a_late_block_leaves_standard_output_empty(cli, write, monkeypatch):
+    monkeypatch.setattr(loading, "BLOCK_CANDIDATES", 20)
+    outcome = cli("combine", write("A.txt", ["a"] * 100), write("B.txt", ["b"] * 99))
+    assert (outcome.status, outcome.out) == (2, "")
+
+
+def test_lists_whose_features_are_all_sparse_must_keep_the_usual_ones(cli, folder, write):
+    lines = [line.replace("= ", "=").replace("TM0=-2 -3", "Rare=1").split(" TM0")[0] for line in LIST]
+    lines = [line if line.count("|||") == 3 else f"{line} ||| 0" for line in lines]
+    assert cli("tune", write("dev.cdec", lines), "--ref", "ref.txt", *GIVEN, "-o", "model.json").status == 0
+    without_rare = write("test.cdec", [line.replace(" Rare=1", "") for line in lines])
+    assert cli("combine", without_rare, "--model", "model.json").status == 0
+    renamed = cli("combine", write("test.cdec", [line.replace("LM0", "LM") for line in lines]), "--model", "model.json")
+    assert renamed.status == 2
+    assert "lacks LM0" in renamed.err

@@ -105,7 +105,7 @@ def test_imported_scores_need_no_reference(make_task):
     model = combiner.tune(task.systems, metric="scores", metric_scores=scores, custom=custom, features="system").model
     texts = combiner.combine(task.systems, model, custom=custom).texts
     assert list(map(len, texts)) == [max(map(len, own)) for own in zip(*task.systems.values(), strict=True)]
-    with pytest.raises(combiner.InputError, match="custom={'letters'"):
+    with pytest.raises(combiner.InputError, match=r"custom=\{'letters'"):
         combiner.combine(task.systems, model)
     del scores["C"]
     with pytest.raises(combiner.InputError, match="--metric-scores C=FILE"):
