@@ -9,7 +9,7 @@ from nbest.arabic.tokens import has_arabic
 from nbest.errors import InputError, log
 from nbest.output import check_output, open_output
 from nbest.progress import progress
-from nbest.text import FilePath, iter_lines
+from nbest.text import FilePath, describe, iter_lines
 
 _PLACEHOLDER = "{scheme}"
 
@@ -81,5 +81,6 @@ def _expecting_arabic(lines: Iterable[str], source: FilePath) -> Iterator[str]:
             arabic, letters = has_arabic(line), letters or any(map(str.isalpha, line))
         yield line
     if letters and not arabic:
-        name = "standard input" if source == "-" else source
-        log.warning(f"{name} has no Arabic letter. Check the file and --encoding; for English, use --scheme english.")
+        log.warning(
+            f"{describe(source)} has no Arabic letter. Check the file and --encoding; for English, use --scheme english."
+        )

@@ -13,7 +13,6 @@ from nbest.arabic.ranker import CACHED_TYPES, Disambiguator, read_ranker
 from nbest.arabic.schemes import Scheme, render
 from nbest.arabic.script import ascii_punctuation, to_buckwalter
 from nbest.arabic.tokens import arabic_tokens, english_tokens, is_arabic
-from nbest.text import FilePath
 from nbest.threads import count_jobs
 
 _BLOCK_LINES = 5000
@@ -23,7 +22,7 @@ _render = lru_cache(4 * CACHED_TYPES)(render)
 
 
 @lru_cache(2)
-def _load(lexicon: FilePath | None, ranker: FilePath | None, stamps: tuple[int, ...]) -> Disambiguator:
+def _load(lexicon: str | None, ranker: str | None, stamps: tuple[int, ...]) -> Disambiguator:
     """`stamps` only keys the cache, so that a file that was rewritten is read again."""
     weights = read_ranker(ranker)
     return Disambiguator(Analyzer(Lexicon(lexicon)), weights)
@@ -35,8 +34,8 @@ class Preprocessor:
 
     schemes: tuple[Scheme, ...]
     buckwalter: bool = False
-    lexicon: FilePath | None = None
-    ranker: FilePath | None = None
+    lexicon: str | None = None
+    ranker: str | None = None
 
     def stream(self, lines: Iterable[str], jobs: int | None = 1) -> Iterator[list[str]]:
         """For each line, in order, its text in each scheme. Memory does not grow with the number of lines."""
