@@ -82,5 +82,5 @@ def _expecting_arabic(lines: Iterable[str], source: FilePath) -> Iterator[str]:
         yield line
     if letters and not arabic:
         log.warning(
-            f"{describe(source)} has no Arabic letter. Check the file and --encoding; for English, use --scheme english."
+            f"{describe(source)} has no Arabic letter. Check it and --encoding; for English, use --scheme english."
         )
