@@ -4,6 +4,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
+from combiner.roc.tune import tune
 from combiner.tuning import Problem, TunerOptions
 from combiner.tuning.base import model_scores
 from combiner.tuning.line_search import LineSearch
@@ -79,3 +80,12 @@ def test_nonnegative_weights(make_problem):
 def test_negative_restarts_are_refused(make_problem):
     with pytest.raises(InputError, match="restarts is -1"):
         tune_mert(make_problem(), TunerOptions(restarts=-1))
+
+
+@pytest.mark.parametrize(
+    ("name", "moses"), [("joshua-en-zh", 18.35), ("moses-europarl", 9.85), ("portage-fr-en", 19.9)]
+)
+def test_reaches_moses_dev_bleu_on_real_lists(data, name, moses):
+    folder = data / "nbest" / name
+    tuning = tune([folder / "nbest.gz"], [folder / "ref.txt"], features="given", optimizer="mert", tokenize="none")
+    assert tuning.dev_score >= moses
