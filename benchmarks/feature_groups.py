@@ -1,5 +1,6 @@
 """What each resource group adds on flores-ar-en, by cross-validation on dev, with models of parallel/mixed."""
 
+import html
 import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -19,7 +20,7 @@ from features.resource_groups import RESOURCE_GROUPS
 from features.resources import FeatureConfig, Resources
 from nbest.arabic import preprocess_lines
 from nbest.loading import load_corpus
-from nbest.text import read_aligned
+from nbest.text import read_aligned, read_lines
 
 SCHEME = "D3"
 CLASSIC = ["lm", "target-oov", "ibm1", "ibm2", "ppl", "oov", "sl"]
@@ -64,15 +65,14 @@ def main() -> None:
     parser.add_argument("--models", type=Path, metavar="FOLDER", help="keep the trained models here, and reuse them")
     arguments = parser.parse_args()
     dev = arguments.data / "systems/flores-ar-en/dev"
-    systems, references = sorted(dev.glob("systems/*.txt")), sorted(dev.glob("ref.*.txt"))
-    source = dev / "source.txt"
+    # The best system's output has HTML escapes. Left in, spotting them would pass for a gain in translation.
+    systems = {path.stem: [html.unescape(line) for line in read_lines(path)] for path in dev.glob("systems/*.txt")}
+    source, references = dev / "source.txt", sorted(dev.glob("ref.*.txt"))
     automatic = choose_groups([AUTO], FeatureInputs(load_corpus(systems, sources=source)), "bleu", None)
     bases = {"`system`": ["system"], "the default groups": [name for name in automatic if name not in RESOURCE_GROUPS]}
 
     def gain(groups: list[str], resources: Resources) -> str:
         given = {"sources": source, "config": FeatureConfig(models=resources), "features": groups}
-        # One system's output has HTML escapes. Left in, spotting them would pass for a gain in translation.
-        given["postprocess"] = ["unescape"]
         gains = [
             combiner.tune(systems, references, seed=seed, **given).validation.gain for seed in range(arguments.seeds)
         ]
