@@ -55,3 +55,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |")
     print(flush=True)
+
+
+def print_runs(title: str, peer: tuple[str, Run], ours: tuple[str, Run]) -> None:
+    """A peer's run and ours, each with its name, and how many times faster ours was."""
+    rows = [[name, f"{run.seconds:.2f}", f"{run.cpu_seconds:.2f}", f"{run.peak_mb:.0f}"] for name, run in (peer, ours)]
+    ratios = peer[1].seconds / ours[1].seconds, peer[1].cpu_seconds / ours[1].cpu_seconds
+    print_table(
+        [title, "Seconds", "CPU seconds", "Peak MB"], [*rows, ["times faster", *(f"{r:.1f}" for r in ratios), ""]]
+    )

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import COMBINER, measure, parser_with_data, print_table
+from benchmarks.harness import COMBINER, measure, parser_with_data, print_runs, print_table
 
 TASK = "wmt22-zh-en"
 SACREBLEU = [sys.executable, "-m", "sacrebleu"]
@@ -49,16 +49,7 @@ def main() -> None:
             [test, *agreement(measure([*ours, "--sacrebleu-compatible", f"--test={test}"]).output, output)]
             for test, output in (("ar", peer.output), ("bootstrap", measure([*theirs, "--paired-bs"]).output))
         ]
-    print_table(
-        ["10,000 randomizations, 12 systems", "Seconds", "CPU seconds", "Peak MB"],
-        [
-            *(
-                [name, f"{run.seconds:.1f}", f"{run.cpu_seconds:.1f}", f"{run.peak_mb:.0f}"]
-                for name, run in (("sacrebleu --paired-ar", peer), ("combiner significance, with intervals", own))
-            ),
-            ["times faster", f"{peer.seconds / own.seconds:.1f}", f"{peer.cpu_seconds / own.cpu_seconds:.1f}", ""],
-        ],
-    )
+    print_runs("10,000 randomizations, 12 systems", ("sacrebleu --paired-ar", peer), ("combiner significance", own))
     print_table(["--sacrebleu-compatible --test", "Equal p-values", "Largest gap in an interval"], checks)
 
 

@@ -32,7 +32,6 @@ def find_list(depth: int, arguments: argparse.Namespace) -> Path | None:
 
 def tune(nbest: Path, work: Path, arguments: argparse.Namespace) -> tuple[Run, float]:
     settings = ["--features", "given", "--optimizer", "mert", "--tokenize", "none", "--jobs", arguments.jobs]
-    settings += ["--duplicates", arguments.duplicates] if arguments.duplicates else []
     run = measure([*COMBINER, "tune", nbest, "--ref", nbest.parent / "ref.txt", *settings, "-o", work / "model.json"])
     return run, float(re.findall(r"Dev BLEU after: +([\d.]+)", run.output)[0])
 
@@ -67,7 +66,6 @@ def main() -> None:
     parser.add_argument("--lists", type=Path, default=tempfile.gettempdir(), help="where scaledDEPTH/ folders are kept")
     parser.add_argument("--depths", type=int, nargs="+", default=DEPTHS, help="all peers run on the first")
     parser.add_argument("--jobs", type=int, default=2, help="threads, for combiner and Moses's mert alike")
-    parser.add_argument("--duplicates", help="passed to combiner tune")
     arguments = parser.parse_args()
 
     seconds = {}

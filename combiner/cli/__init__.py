@@ -6,6 +6,7 @@ Command modules import the library inside their functions, so that `--help` load
 import gc
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -44,6 +45,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> None:
     gc.set_threshold(200_000)  # importing numba makes many objects, and no garbage
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
     status = run()
     gc.freeze()  # spare the interpreter a search through them at exit
     try:

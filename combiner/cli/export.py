@@ -25,7 +25,7 @@ def features(
     lm: options.Lms = None,
     tokenize: options.Tokenize = None,
     lowercase: options.Lowercase = False,
-    duplicates: options.Duplicates = "best",
+    duplicates: options.Duplicates = None,
     input_format: options.InputFormat = None,
     nbest_size: options.NbestSize = None,
     top_k: options.TopK = None,
@@ -41,7 +41,7 @@ def features(
     from combiner.roc.combine import rescore_blocks
     from combiner.roc.export import LIST_WRITERS, computed_list, scored_list
     from combiner.roc.inputs import SideInputs
-    from combiner.roc.selection import parse_groups
+    from combiner.roc.selection import default_duplicates, parse_groups
     from features.base import FeatureInputs
     from nbest.errors import InputError, look_up
     from nbest.loading import ReadOptions, input_paths, load_corpus
@@ -50,6 +50,7 @@ def features(
 
     look_up({**LIST_WRITERS, "parallel": None}, format, "--format")
     side = SideInputs.of(systems, source, docs, scores, config)
+    duplicates = duplicates or default_duplicates(parse_groups(features))
     reading = ReadOptions(input_format, nbest_size, top_k, encoding, postprocess or (), allow_missing, duplicates)
     loaded = None if model is None else Model.load(model)
     if loaded and (features != "auto" or share or lm or tokenize or lowercase):

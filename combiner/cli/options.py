@@ -27,9 +27,7 @@ Sources = Annotated[
 ]
 Scores = Annotated[
     list[str] | None,
-    Option(
-        "--scores", metavar="FEATURE[:SYSTEM]=FILE", help="Outside scores, a row for each line of the system's file."
-    ),
+    Option("--scores", metavar="FEATURE[:SYSTEM]=FILE", help="Outside scores, a row for each candidate line."),
 ]
 MetricScores = Annotated[
     list[str] | None,
@@ -46,7 +44,8 @@ Share = Annotated[
 ]
 Lms = Annotated[list[str] | None, Option("--lm", metavar="FILE", help="A target language model, as an ARPA file.")]
 Duplicates = Annotated[
-    str, Option("--duplicates", metavar="best|sum|keep", help="What to do with a text that one list repeats.")
+    str | None,
+    Option("--duplicates", metavar="best|sum|keep", help="Repeats in a list: best, or keep with --features given."),
 ]
 Metric = Annotated[str, Option("--metric", metavar="NAME", help="bleu, chrf, ter or scores.")]
 Tokenize = Annotated[

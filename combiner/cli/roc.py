@@ -31,7 +31,7 @@ def tune(
     init: Annotated[
         str | None, Option("--init", metavar="FILE", help="Weights to start from, as in a moses.ini.")
     ] = None,
-    duplicates: options.Duplicates = "best",
+    duplicates: options.Duplicates = None,
     input_format: options.InputFormat = None,
     nbest_size: options.NbestSize = None,
     top_k: options.TopK = None,

@@ -24,6 +24,11 @@ def parse_groups(features: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
+def default_duplicates(asked: Sequence[str]) -> str:
+    """A repeat must not be an extra vote. But the lists' own columns cast none, and differ between derivations."""
+    return "keep" if tuple(asked) == ("given",) else "best"
+
+
 def choose_groups(asked: Sequence[str], inputs: FeatureInputs, metric: str, cannot_learn: str | None) -> list[str]:
     """In table order. `cannot_learn` says what the posteriors lack, if anything."""
     lacks = {name: group.lacks(inputs) for name, group in GROUPS.items()} | dict.fromkeys(POSTERIORS, cannot_learn)

@@ -12,16 +12,16 @@ from combiner.roc.ablation import system_contributions
 from combiner.roc.folds import N_FOLDS, Folds
 from combiner.roc.inputs import SideInputs
 from combiner.roc.methods import BEST_SYSTEM, Fitter, Method, automatic_methods
-from combiner.roc.selection import AUTO, choose_columns, choose_groups, parse_groups, used_columns
+from combiner.roc.selection import AUTO, choose_columns, choose_groups, default_duplicates, parse_groups, used_columns
 from combiner.roc.summary import Tuning, Validation
 from combiner.roc.tuning_set import TuningSet
 from combiner.roc.validation import CrossValidation
 from combiner.roc.weights import Weights, resolve_weights
-from combiner.tuning import TUNERS, TunerOptions
+from combiner.tuning import TUNERS, Problem, TunerOptions
 from features.base import CustomFeature, FeatureInputs
 from features.groups import GROUPS
 from features.metrics import Metric, make_metric
-from features.metrics.bleu import LENGTH, REFERENCE_LENGTH, TOTALS
+from features.metrics.bleu import LENGTH, REFERENCE_LENGTH
 from features.posterior.columns import POSTERIORS, WORDS, CrossFit, cross_fit
 from features.resources import FeatureConfig, Resources
 from nbest.arguments import Lines, ReadOptions, Scores, Sources, Systems
@@ -30,6 +30,7 @@ from nbest.corpus import Corpus
 from nbest.errors import InputError, listed, log, look_up
 from nbest.loading import load_corpus
 from nbest.text import FilePath
+from nbest.texts import Texts
 
 
 def tune(
@@ -52,7 +53,7 @@ def tune(
     optimizer: str = AUTO,
     restarts: int | None = None,
     init: Weights | None = None,
-    duplicates: str = "best",
+    duplicates: str | None = None,
     input_format: str | None = None,
     nbest_size: int | None = None,
     top_k: int | None = None,
@@ -73,6 +74,7 @@ def tune(
     share, lms = ([given] if isinstance(given, str | Path) else list(given) for given in (share, lms))
     settings = TuningSettings(features=parse_groups(features), optimizer=optimizer, restarts=restarts, share=share)
     scorer = make_metric(metric, tokenize, lowercase)
+    duplicates = duplicates or default_duplicates(settings.features)
     options = ReadOptions(input_format, nbest_size, top_k, encoding, postprocess, allow_missing, duplicates)
     side = SideInputs.of(systems, sources, docs, scores, config)
     resources = side.config.resources(lms)
@@ -104,11 +106,19 @@ class Request:
         """With features and optimizer both named there is nothing to choose, and tuning is a single fit."""
         return self.fuse or AUTO in (*self.settings.features, self.settings.optimizer)
 
+    @property
+    def reads_texts(self) -> bool:
+        """Whether anything needs the candidates' texts once they are scored."""
+        return self.validates or self.settings.features != ("given",) or bool(self.custom) or self.metric.name != "bleu"
+
 
 def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
-    """Pass the only reference to `corpus`, so that its columns can be freed before the search starts."""
+    """Pass the only reference to `corpus`, so that its texts and columns are freed as soon as they have served."""
     settings, metric = request.settings, request.metric
     _check(corpus, request)
+    statistics = metric.corpus_statistics(corpus, request.jobs)
+    if not request.reads_texts:
+        corpus = replace(corpus, pool=replace(corpus.pool, texts=Texts.of([])))
     columns = choose_columns(corpus.pool, settings.features, settings.share)
     folds = Folds.of(corpus, request.seed) if corpus.pool.n_segments >= N_FOLDS else None
     inputs = FeatureInputs(
@@ -122,7 +132,7 @@ def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
         settings.share,
         request.custom,
     )
-    tuning_set, posteriors = _prepare(inputs, request, folds)
+    tuning_set, posteriors = _prepare(inputs, statistics, request, folds)
     if not request.fuse:
         corpus = replace(corpus, pool=replace(corpus.pool, columns={}, sparse=frozenset()))
     inputs = replace(inputs, corpus=corpus)
@@ -143,14 +153,14 @@ def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
     weights = fitter.fit(method)
     settings = settings.model_copy(update={"init": init, "method": str(method)})
     model = _model(replace(request, settings=settings), corpus, fitter, weights, columns, posteriors, fusion)
-    winners = problem.choose(weights)
+    winners = tuning_set.stand_in[problem.choose(weights)]
     return Tuning(
         model=model,
         dev_score=float(metric.score(problem.statistics[winners].sum(axis=0, dtype=np.float64))),
         initial_score=metric.sign * problem.objective(tuning_set.standardised(init)) if init else None,
         system_scores=dict(zip(model.systems, metric.score(tuning_set.firsts.sum(axis=0)).tolist(), strict=True)),
-        system_shares=_shares(corpus, tuning_set.stand_in[winners]),
-        length_ratio=_length_ratio(corpus, tuning_set.stand_in[winners], metric),
+        system_shares=_shares(corpus, winners),
+        length_ratio=_length_ratio(corpus, problem, winners),
         validation=validation,
     )
 
@@ -176,15 +186,12 @@ def _check(corpus: Corpus, request: Request) -> None:
         log.warning("there is one candidate for each segment, so there is nothing to choose; give more systems")
 
 
-def _prepare(inputs: FeatureInputs, request: Request, folds: Folds | None) -> tuple[TuningSet, dict[str, CrossFit]]:
+def _prepare(
+    inputs: FeatureInputs, statistics: Floats, request: Request, folds: Folds | None
+) -> tuple[TuningSet, dict[str, CrossFit]]:
     corpus, metric, settings = inputs.corpus, request.metric, request.settings
     lack = "--ref FILE" if not corpus.references else None if folds else f"a dev set of {N_FOLDS} segments or more"
     groups = choose_groups([*settings.features, *[WORDS] * request.fuse], inputs, metric.name, lack)
-    statistics = metric.corpus_statistics(corpus, request.jobs)
-    if metric.name == "bleu" and not statistics[:, TOTALS][:, -1].any():
-        log.warning(
-            "no candidate has 4 tokens, so BLEU is 0 whatever is chosen; check --tokenize, or use --metric chrf"
-        )
     fold = np.zeros(corpus.pool.n_segments, np.int64) if folds is None else folds.fold
     posteriors = {group: cross_fit(group, inputs, fold) for group in groups if group in POSTERIORS}
     columns = {group: GROUPS[group].compute(inputs) for group in groups if group in GROUPS}
@@ -256,10 +263,12 @@ def _shares(corpus: Corpus, winners: Ints) -> dict[str, float]:
     return dict(zip(pool.systems, (counts / len(winners)).tolist(), strict=True))
 
 
-def _length_ratio(corpus: Corpus, winners: Ints, metric: Metric) -> float | None:
+def _length_ratio(corpus: Corpus, problem: Problem, winners: Ints) -> float | None:
+    metric, statistics = problem.metric, problem.statistics[winners]
     if not corpus.references:
         return None
-    bleu = metric if metric.name == "bleu" else make_metric("bleu", metric.tokenize, metric.lowercase)
-    statistics = bleu.statistics(corpus.pool.texts.take(winners), np.arange(len(winners) + 1), corpus.references)
+    if metric.name != "bleu":
+        texts, offsets = corpus.pool.texts.take(winners), np.arange(len(winners) + 1)
+        statistics = make_metric("bleu", metric.tokenize).statistics(texts, offsets, corpus.references)
     sums = statistics.sum(axis=0, dtype=np.float64)
     return float(sums[LENGTH] / sums[REFERENCE_LENGTH]) if sums[REFERENCE_LENGTH] else None

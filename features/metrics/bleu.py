@@ -10,6 +10,8 @@ from features.metrics.matches import clipped_matches
 from features.metrics.overlap import OverlapMetric
 from features.tokens import Tokenizer
 from nbest.arrays import Bools, Floats, Ints, group_of
+from nbest.corpus import Corpus
+from nbest.errors import log
 from nbest.texts import Texts
 
 ORDER = 4
@@ -42,6 +44,12 @@ class Bleu(OverlapMetric):
     def __init__(self, tokenize: str = "13a", lowercase: bool = False) -> None:
         super().__init__(tokenize, lowercase)
         self.tokenizer = Tokenizer(tokenize, lowercase)
+
+    def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
+        statistics = super().corpus_statistics(corpus, jobs)
+        if not statistics[:, TOTALS][:, -1].any():
+            log.warning("there are no 4-grams, so BLEU is 0 for any output; check --tokenize, or use --metric chrf")
+        return statistics
 
     def chunk_statistics(self, texts: Texts, offsets: Ints, references: Texts, usable: Bools) -> Floats:
         tokens, reference_tokens = self.tokenizer.encode(texts), self.tokenizer.encode(references)

@@ -48,7 +48,7 @@ def combine(cli, write):
         ("it &apos;s a fine day .", ["it's a fine day."], [], 29.85, "--postprocess unescape"),
         ("it &apos;s a fine day .", ["it's a fine day."], ["--postprocess=unescape"], 50.81, "detokenize"),
         ("it &apos;s a fine day .", ["it's a fine day."], ["--postprocess=unescape,detokenize"], 100, ""),
-        ("good morning", ["good morning"], [], 0, ""),
+        ("good morning", ["good morning"], [], 0, "no 4-grams"),
     ],
 )
 def test_scores(score, hypothesis, references, flags, bleu, message):

@@ -1,0 +1,82 @@
+"""What only a whole process shows: signals, pipes, full disks, compile caches and import order."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+COMMAND = [sys.executable, "-m", "combiner"]
+SCRIPT = Path(sys.executable).parent / "combiner"
+
+
+def test_help_loads_no_array_library():
+    code = "import sys, combiner.cli as c; c.run(['--help']); sys.exit(bool({'numpy', 'rich', 'pydantic'} & {*sys.modules}))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=False).returncode == 0
+
+
+def test_a_closed_pipe_is_silent(write):
+    command = [*COMMAND, "combine", write("A.txt", ["some words"] * 50_000), "--quiet"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode != 0
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("flags", [[], ["-o", "/dev/full"]])
+def test_a_full_disk_is_one_line(write, flags):
+    with Path("/dev/full").open("w") as full:
+        command = [*COMMAND, "combine", write("A.txt", ["a"]), "--quiet", *flags]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 2
+    assert done.stderr.count("\n") == 1
+    assert "No space left" in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_no_partial_file(tmp_path, write, number):
+    write("out.txt", ["old"])
+    os.mkfifo(tmp_path / "A.txt")
+    command = [*COMMAND, "combine", "A.txt", "-o", "out.txt"]
+    # Opening the pipe waits for its reader, which has by then begun to write the output.
+    with (
+        subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process,
+        (tmp_path / "A.txt").open("w"),
+    ):
+        assert len(list(tmp_path.iterdir())) == 3
+        process.send_signal(number)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 128 + number
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["A.txt", "out.txt"]
+    assert (tmp_path / "out.txt").read_text() == "old\n"
+
+
+def test_two_processes_share_the_cache_of_an_install_that_cannot_be_written(tmp_path, write):
+
+    write("adding.py", ["from nbest.compiled import kernel", "@kernel", "def add(a, b):", "    return a + b"])
+    write("__pycache__", "a file in the folder's place stops even root from writing there")
+    code = "import logging; logging.basicConfig(level='INFO'); import adding; print(adding.add(1, 2))"
+    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"} | {
+        "XDG_CACHE_HOME": str(tmp_path / "cache")
+    }
+
+    def start():
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, env=environment, **pipes)
+
+    first = [process.communicate() for process in (start(), start())]
+    assert [out for out, _ in first] == ["3\n", "3\n"]
+    assert any("compiling" in err for _, err in first)
+    assert start().communicate() == ("3\n", "")
+
+
+def test_the_users_own_packages_do_not_disturb_the_command_and_are_named_on_import(tmp_path, write):
+    write("nbest/__init__.py", "raise RuntimeError")
+    hiding = write("features.py", "raise RuntimeError")
+    done = subprocess.run([SCRIPT, "combine", write("A.txt", ["a"])], cwd=tmp_path, capture_output=True, check=True)
+    assert done.stdout == b"a\n"
+    done = subprocess.run([sys.executable, "-c", "import combiner"], cwd=tmp_path, capture_output=True, check=False)
+    assert f"{hiding} hides".encode() in done.stderr
