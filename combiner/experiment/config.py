@@ -58,8 +58,11 @@ class Data(Schema):
 
     @model_validator(mode="after")
     def _one_corpus(self) -> Self:
-        if self.synthetic and (named := self.model_fields_set & {"folder", "train", "dev", "test"}):
-            raise ValueError(f"a synthetic corpus has no files, so leave out {listed(sorted(named))}")
+        named = [
+            key for key in ("folder", "train", "dev", "test") if getattr(self, key) != Data.model_fields[key].default
+        ]
+        if self.synthetic and named:
+            raise ValueError(f"a synthetic corpus has no files, so leave out {listed(named)}")
         if len(self.train.targets) > 1:
             raise ValueError("train.targets takes one file")
         return self

@@ -32,6 +32,7 @@ from combiner.oracle import find_oracle
 from combiner.significance import compare
 from combiner.significance.results import Comparison
 from features.metrics import make_metric
+from nbest.errors import log
 from nbest.stored import read_json
 from nbest.text import read_lines
 from nbest.texts import Texts
@@ -173,4 +174,8 @@ class Findings:
 
     def _compare(self, steps: Mapping[str, Step], baseline: str) -> Comparison:
         outputs = {name: self._output(step) for name, step in steps.items()}
-        return compare(outputs, self.references, lowercase=self.decoders.lowercase, baseline=baseline, jobs=1)
+        log.disabled = True  # each comparison would repeat the same warnings, which the results hold
+        try:
+            return compare(outputs, self.references, lowercase=self.decoders.lowercase, baseline=baseline, jobs=1)
+        finally:
+            log.disabled = False

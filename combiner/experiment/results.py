@@ -58,10 +58,6 @@ class Variants(Schema):
         """By cross-validation on dev."""
         return self.forced is not None and (self.forced.held_out_gain or 0) > (self.plain.held_out_gain or 0)
 
-    @property
-    def chosen(self) -> Rescored:
-        return self.forced if self.forced and self.takes_forced else self.plain
-
 
 class Ablation(Schema):
     all_schemes: Rescored

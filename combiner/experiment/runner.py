@@ -58,6 +58,8 @@ class Experiment:
             run_steps(steps, self.root, workers, len(steps))
         combinations = self.combinations()
         results = self.findings.results(combinations)
+        for warning in results.significance.warnings:
+            log.warning(warning)
         self._export(combinations)
         write_json(self.folder / RESULTS_FILE, results)
         write_lines(self.folder / REPORT_FILE, [render_experiment(results).rstrip()])

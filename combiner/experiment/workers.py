@@ -1,6 +1,7 @@
 """Running steps as their inputs become ready: in this process, in joblib's worker processes, or on a Dask cluster."""
 
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
@@ -55,7 +56,10 @@ def open_workers(jobs: int | None, device: str, scheduler: str | None) -> Iterat
 
         executor = ProcessPoolExecutor(slots, timeout=60)  # the timeout ends the workers of a killed run
         try:
-            yield Workers(slots, partial(executor.submit, run))
+            with warnings.catch_warnings():
+                # A worker that was idle, or that grew while training, is replaced between steps. Nothing is lost.
+                warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+                yield Workers(slots, partial(executor.submit, run))
         finally:
             executor.shutdown(kill_workers=True)
 

@@ -186,7 +186,7 @@ def _joint(results: Results) -> Table:
 
 def _control(control: ControlResult) -> Table:
     seeds, schemes = control.seeds, control.schemes
-    rows = [
+    rows: list[list[str | Cell]] = [
         ["Alone (mean)", *(_number(mean(own.members.values())) for own in (seeds, schemes)), "", "", ""],
         [
             "One beam",

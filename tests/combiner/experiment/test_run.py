@@ -1,0 +1,112 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from sacrebleu import corpus_bleu
+
+from combiner.experiment.results import read_results
+from nbest.text import read_lines
+
+
+def contents(folder):
+    """Every file's bytes, but for logs, timings and what a kill leaves."""
+    paths = [path for path in folder.rglob("*") if path.is_file() and path.name not in ("log.txt", "step.json")]
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths if not path.name.startswith(".")}
+
+
+def to_do(cli, config, folder):
+    outcome = cli("run", config, "-o", folder, "--dry-run")
+    assert outcome.status == 0, outcome.err
+    return {line.split()[-1] for line in outcome.out.splitlines() if line.startswith("to do")}
+
+
+def test_a_killed_run_resumes_to_the_results_of_an_unbroken_one(cli, tiny, unbroken, tmp_path):
+    command = ["run", str(tiny), "-o", str(tmp_path), "--device", "cpu"]
+    with subprocess.Popen([sys.executable, "-m", "combiner", *command, "--jobs", "2"], start_new_session=True) as child:
+        while not list(tmp_path.glob("steps/model.*/*/checkpoint.safetensors")):
+            assert child.poll() is None
+            time.sleep(0.005)
+        os.killpg(child.pid, signal.SIGKILL)
+    assert not (tmp_path / "results.json").exists()
+
+    outcome = cli(*command, "--jobs", "1")
+    assert outcome.status == 0
+    assert "steps are cached" in outcome.err
+    assert any("resuming from update" in log.read_text() for log in tmp_path.glob("steps/model.*/log.txt"))
+    assert contents(tmp_path) == contents(unbroken)
+
+
+def test_a_dask_cluster_gives_the_results_of_a_local_run(cli, tiny, unbroken, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": 0, "local_directory": tmp_path / "dask"}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        outcome = cli("run", tiny, "-o", tmp_path / "run", "--device", "cpu", "--scheduler", cluster.scheduler_address)
+        with distributed.Client(cluster) as client:
+            executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert outcome.status == 0, outcome.err
+    assert min(executed.values()) > 0
+    assert sum(executed.values()) == len(list(unbroken.glob("steps/*/step.json")))
+    assert contents(tmp_path / "run") == contents(unbroken)
+
+
+def test_scores_are_sacrebleus_on_the_exported_outputs(unbroken):
+    stored = json.loads((unbroken / "results.json").read_text())
+    references = [read_lines(unbroken / "lists/test/ref1.txt")]
+    assert {"ST", "D3", "ROC", "DRC", "DRC-multi-source"} <= set(stored["test_bleu"])
+    for name, score in stored["test_bleu"].items():
+        output = read_lines(unbroken / "outputs" / f"{name}.txt")
+        assert 0 < score == pytest.approx(corpus_bleu(output, references, lowercase=True).score)
+
+
+def test_the_baseline_and_the_control_follow_dev(unbroken):
+    results = read_results(unbroken / "results.json")
+    assert results.significance.baseline == results.control.scheme == max(results.dev_bleu, key=results.dev_bleu.get)
+    assert results.control.seeds.members[results.best_scheme] == results.test_bleu[results.best_scheme]
+    assert len(set(results.control.seeds.members.values())) == 2
+    assert results.learning_curve[-1].bleu["D3"] == results.test_bleu["D3"]
+    assert [point.pairs for point in results.learning_curve] == [75, 150]
+    assert results.segments == {"train": 150, "dev-stopping": 12, "dev-rescoring": 12, "test": 12}
+
+
+def test_a_stored_combination_works_with_the_other_commands(cli, unbroken):
+    (step,) = unbroken.glob("steps/rescore.ROC.*")
+    lists = unbroken / "lists/test"
+    outcome = cli("combine", *lists.glob("systems/*"), "--model", step / "model.json", "--source", lists / "source.txt")
+    assert outcome.out == (step / "output.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "redone"),
+    [
+        ('"ST", "D3"]', '"D3", "ST"]', set()),
+        ("A tiny", "Another", set()),
+        ("[control]", "[rescoring]\nlm_order = 2\n[control]", {"lm", "statistics", "rescore"}),
+        ("rounds = 1", "rounds = 2", {"mix", "decode", "nbest", "force", "rescore"}),
+        ("[50, 100]", "[50, 70, 100]", {"train-70pc", "model", "decode"}),
+    ],
+)
+def test_a_changed_setting_redoes_only_what_depends_on_it(cli, write, tiny, unbroken, old, new, redone):
+    assert old in tiny.read_text()
+    steps = to_do(cli, write("changed.toml", tiny.read_text().replace(old, new)), unbroken)
+    assert {name.partition(".")[0] for name in steps} == redone
+    assert not steps & {"model.ST", "model.D3", "decode.ST.test", "nbest.D3.test"}
+
+
+def test_another_test_set_retrains_nothing(cli, write, tiny, unbroken):
+    steps = to_do(cli, write("changed.toml", tiny.read_text().replace("test = 12", "test = 13")), unbroken)
+    assert all(name.endswith("test") or name.startswith(("rescore", "statistics")) for name in steps)
+    assert "decode.ST.test" in steps
+
+
+def test_a_deleted_output_is_made_again(cli, tiny, unbroken, tmp_path):
+    folder = shutil.copytree(unbroken, tmp_path / "run")
+    next(folder.glob("steps/decode.ST.test.*/output.txt")).unlink()
+    assert to_do(cli, tiny, folder) == {"decode.ST.test"}
+    outcome = cli("run", tiny, "-o", folder, "--jobs", "1", "--device", "cpu")
+    assert "synthetic" in outcome.out
+    assert contents(folder) == contents(unbroken)

@@ -1,0 +1,63 @@
+import pytest
+
+from combiner.experiment.steps import Step, Text, finished, version, with_inputs
+from combiner.experiment.workers import device_of, open_workers, run_steps
+from nbest.errors import InputError, log
+
+
+def make_action(number, calls):
+    @version(number)
+    def join(work, words, after=()):
+        calls.append(list(words))
+        if "bad" in words:
+            raise InputError("a bad word", cure="Mend it.")
+        if "odd" in words:
+            log.warning("an odd word")
+        (work.folder / "out").write_text("".join([*((folder / "out").read_text() for folder in after), *words]))
+
+    return join
+
+
+def run(step, root):
+    with open_workers(1, "cpu", None) as workers:
+        run_steps(with_inputs([step]), root, workers, total=0)
+    return (root / step.key / "out").read_text()
+
+
+def test_a_step_runs_again_only_for_other_inputs_settings_or_version(tmp_path):
+    calls = []
+
+    def chain(first, second, number=1):
+        start = Step("start", make_action(number, calls), words=Text([first]))
+        return run(Step("end", make_action(1, calls), words=[second], after=[start, start]), tmp_path)
+
+    assert [chain("a", "b"), chain("a", "b")] == ["aab", "aab"]
+    assert calls == [["a"], ["b"]]
+    assert [chain("a", "c"), chain("d", "c"), chain("d", "c", number=2)] == ["aac", "ddc", "ddc"]
+    assert calls[2:] == [["c"], ["d"], ["c"], ["d"], ["c"]]
+
+
+@pytest.mark.parametrize("damaged", ["out", "step.json"])
+def test_a_cut_file_is_not_taken_from_the_cache(tmp_path, damaged):
+    calls = []
+    step = Step("only", make_action(1, calls), words=["abc"])
+    run(step, tmp_path)
+    (tmp_path / step.key / damaged).write_text("a")
+    assert run(step, tmp_path) == "abc"
+    assert len(calls) == 2
+
+
+def test_errors_and_warnings_name_their_step(tmp_path, caplog):
+    odd = Step("first", make_action(1, []), words=["odd"])
+    bad = Step("second", make_action(1, []), words=["bad"], after=[odd])
+    with pytest.raises(InputError, match=r"step second: a bad word\. Mend it\."):
+        run(bad, tmp_path)
+    assert caplog.messages == ["first: an odd word"]
+    assert finished(tmp_path / odd.key)
+    assert not finished(tmp_path / bad.key)
+
+
+def test_slots_take_the_gpus_in_turn():
+    assert [device_of(slot, "auto", 3) for slot in range(4)] == ["cuda:0", "cuda:1", "cuda:2", "cuda:0"]
+    assert [device_of(1, name, 2) for name in ("cuda", "cuda:0", "cpu")] == ["cuda:1", "cuda:0", "cpu"]
+    assert device_of(1, "auto", 0) == "auto"
