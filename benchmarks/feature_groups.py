@@ -1,6 +1,5 @@
 """What each resource group adds on flores-ar-en, by cross-validation on dev, with models of parallel/mixed."""
 
-import html
 import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -20,6 +19,7 @@ from features.resource_groups import RESOURCE_GROUPS
 from features.resources import FeatureConfig, Resources
 from nbest.arabic import preprocess_lines
 from nbest.loading import load_corpus
+from nbest.postprocess import unescape_html
 from nbest.text import read_aligned, read_lines
 
 SCHEME = "D3"
@@ -66,7 +66,7 @@ def main() -> None:
     arguments = parser.parse_args()
     dev = arguments.data / "systems/flores-ar-en/dev"
     # The best system's output has HTML escapes. Left in, spotting them would pass for a gain in translation.
-    systems = {path.stem: [html.unescape(line) for line in read_lines(path)] for path in dev.glob("systems/*.txt")}
+    systems = {path.stem: [unescape_html(line) for line in read_lines(path)] for path in dev.glob("systems/*.txt")}
     source, references = dev / "source.txt", sorted(dev.glob("ref.*.txt"))
     automatic = choose_groups([AUTO], FeatureInputs(load_corpus(systems, sources=source)), "bleu", None)
     bases = {"`system`": ["system"], "the default groups": [name for name in automatic if name not in RESOURCE_GROUPS]}

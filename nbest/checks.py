@@ -9,7 +9,7 @@ import numpy as np
 from nbest.corpus import Corpus
 from nbest.counts import counted
 from nbest.errors import listed, log
-from nbest.postprocess import MOSES_ESCAPE
+from nbest.postprocess import HTML_ESCAPE, unescape
 from nbest.shifts import find_shifts, find_source_shift
 from nbest.texts import Texts
 
@@ -145,14 +145,16 @@ def _check_subwords(systems: Samples, references: Samples) -> None:
 
 
 def _check_escapes(systems: Samples, references: Samples) -> None:
-    names = _marked(systems, MOSES_ESCAPE, _MARKED_SHARE)
+    names = _marked(systems, HTML_ESCAPE, _MARKED_SHARE)
     others = references or {name: lines for name, lines in systems.items() if name not in names}
-    if names and others and not _marked(others, MOSES_ESCAPE):
+    if names and others and not _marked(others, HTML_ESCAPE):
+        found = {escape for name in names for line in systems[name] for escape in HTML_ESCAPE.findall(line)}
         log.warning(
-            "escapes such as &apos; or &quot; are in %s, but not in %s. Undo them with %s.",
+            "escapes such as %s are in %s, but not in %s. Undo them with %s.",
+            min(found),
             listed(names),
             listed(others, most=3),
-            _flag("unescape", names, systems),
+            _flag("unescape" if all(unescape(escape) != escape for escape in found) else "html", names, systems),
         )
 
 

@@ -1,8 +1,10 @@
 """Turning a decoder's tokens back into text."""
 
+import html
 import re
 from collections.abc import Callable
 from functools import partial
+from html.entities import html5
 
 from nbest.errors import InputError, look_up
 
@@ -22,6 +24,7 @@ _ESCAPES = {
     "&ket;": "]",
 }
 MOSES_ESCAPE = re.compile("|".join(_ESCAPES))
+HTML_ESCAPE = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
 
 
 def merge_bpe(text: str) -> str:
@@ -38,6 +41,16 @@ def unescape(text: str) -> str:
     return MOSES_ESCAPE.sub(lambda match: _ESCAPES[match[0]], text)
 
 
+def unescape_html(text: str) -> str:
+    """As web services need. Only whole entities count, so `?a&copy=1` stays, and none may break the line."""
+
+    def decode(match: re.Match[str]) -> str:
+        known = match[0][1] == "#" or match[0][1:] in html5
+        return html.unescape(match[0]).replace("\n", " ").replace("\r", " ") if known else match[0]
+
+    return HTML_ESCAPE.sub(decode, text)
+
+
 def detokenize(text: str, language: str = "en") -> str:
     from sacremoses import MosesDetokenizer
 
@@ -48,6 +61,7 @@ _STEPS: dict[str, Step] = {
     "bpe": merge_bpe,
     "sentencepiece": merge_sentencepiece,
     "unescape": unescape,
+    "html": unescape_html,
     "detokenize": detokenize,
 }
 

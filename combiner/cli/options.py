@@ -64,7 +64,9 @@ Encoding = Annotated[
 ]
 Postprocess = Annotated[
     list[str] | None,
-    Option("--postprocess", metavar="[SYSTEM=]STEP,...", help="bpe, sentencepiece, unescape, detokenize[:LANGUAGE]."),
+    Option(
+        "--postprocess", metavar="[SYSTEM=]STEP,...", help="bpe, sentencepiece, unescape, html, detokenize[:LANGUAGE]."
+    ),
 ]
 AllowMissing = Annotated[bool, Option("--allow-missing", help="Take a segment that a list lacks as a blank line.")]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="The same seed gives the same result.")]

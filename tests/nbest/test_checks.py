@@ -78,6 +78,7 @@ def test_a_reference_or_source_given_as_a_system(told):
         ("it's a fine day@@", "B=bpe"),
         ("▁it ' s ▁fine", "B=sentencepiece"),
         ("it&apos;s a fine day.", "B=unescape"),
+        ("it&#39;s a &quot;fine&quot; day.", "B=html"),
         ("it 's a fine day .", "B=detokenize"),
     ],
 )

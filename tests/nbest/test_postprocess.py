@@ -16,6 +16,7 @@ def processed(text, steps):
         ("▁un believ able ▁cat", "sentencepiece", "unbelievable cat"),
         ("merged already", "sentencepiece", "merged already"),
         ("&amp;lt; &#124; &bar; &#91;a&#93; &nbsp;", "unescape", "&lt; | | [a] &nbsp;"),
+        ("it&#39;s &amp;lt; ?a&copy=1 &notes; a&#10;b &eacute;", "html", "it's &lt; ?a&copy=1 &notes; a b é"),
         ("it &apos;s a fine day .", "unescape,detokenize", "it's a fine day."),
         ("well @-@ known &amp; more .", "detokenize", "well-known &amp; more."),
         ("l' eau , oui !", "detokenize:fr", "l'eau, oui !"),
