@@ -46,7 +46,7 @@ def random_model(reversal):
 @pytest.fixture(scope="session")
 def train_reversal(reversal):
     """Train with the share of exactly right dev translations as the score."""
-    corpus, dev = reversal(400), reversal(40, seed=1)
+    corpus, dev = reversal(3000), reversal(40, seed=1)
 
     def exact(lines):
         return sum(map(str.__eq__, lines, dev.targets)) / len(lines)

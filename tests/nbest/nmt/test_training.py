@@ -9,7 +9,7 @@ from nbest.nmt.network import Noise
 from nbest.nmt.trainer import Trainer, smoothed_cross_entropy
 from nbest.nmt.training import Bitext
 
-PLAIN = {"dropout": 0, "word_dropout": 0, "precision": "float32"}
+PLAIN = {"dropout": 0, "word_dropout": 0, "label_smoothing": 0, "precision": "float32"}
 
 
 def contents(folder):
