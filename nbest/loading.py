@@ -219,7 +219,7 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
     sources = {system: opener.source(given, system) for system, given in inputs.sources.items()}
     documents = None if inputs.docs is None else opener.documents(inputs.docs)
     references = [stream for index, given in enumerate(inputs.references) for stream in opener.references(given, index)]
-    listings = _open_systems(opener, inputs, options)
+    listings = _open_systems(opener, inputs, options, rename)
     names = _Names(list(listings), rename)
     return OpenInputs(
         dict(zip(names.final, listings.values(), strict=True)),
@@ -241,11 +241,14 @@ def _open(inputs: Inputs, options: ReadOptions, rename: Rename | None, jobs: int
     return _Streams(systems, opened.references, opened.sources, opened.documents)
 
 
-def _open_systems(opener: Opener, inputs: Inputs, options: ReadOptions) -> dict[str, Listing]:
-    formats = _Names(list(inputs.systems), None).resolve_keys(options.formats(), "--input-format")
+def _open_systems(opener: Opener, inputs: Inputs, options: ReadOptions, rename: Rename | None) -> dict[str, Listing]:
+    # A marked-up file's systems have no names until it is read, so renaming comes this early only where it must.
+    uses_final_names = options.formats().keys() - {ALL_SYSTEMS, *inputs.systems}
+    names = _Names(list(inputs.systems), rename if uses_final_names else None)
+    formats = names.resolve_keys(options.formats(), "--input-format")
     listings: list[tuple[str, Listing]] = []
-    for name, given in inputs.systems.items():
-        format_name = formats.get(name, formats.get(ALL_SYSTEMS))
+    for (name, given), final in zip(inputs.systems.items(), names.final, strict=True):
+        format_name = formats.get(final, formats.get(ALL_SYSTEMS))
         listings += opener.systems(name, given, name in inputs.named, format_name).items()
     require_distinct([name for name, _ in listings], [listing.origin for _, listing in listings])
     return dict(listings)

@@ -39,6 +39,13 @@ def test_options_may_use_a_systems_given_or_final_name():
     assert (corpus.pool.systems, corpus.pool.texts[0], corpus.sources) == (("dev",), "ab", {"dev": ["s"]})
 
 
+@pytest.mark.parametrize("name", ["dev", "test"])
+def test_a_format_may_use_a_systems_given_or_final_name(write, name):
+    options = ReadOptions(input_format=f"{name}=plain")
+    corpus = load_corpus([write("test.txt", ["0 ||| a ||| F0= -1 ||| -1"])], options=options, rename=lambda _: ["dev"])
+    assert list(corpus.pool.texts) == ["0 ||| a ||| F0= -1 ||| -1"]
+
+
 def test_input_paths():
     paths = input_paths(["A=a", "b"], references=["r", ["x"]], sources=["A=s"], docs="d", scores=["q:A=f"])
     assert paths == ["a", "b", "r", "s", "d", "f"]
