@@ -9,8 +9,10 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints
 
+from nbest.arguments import is_path
 from nbest.corpus import ALL_SYSTEMS
 from nbest.errors import InputError
+from nbest.model_folders import model_files
 from nbest.stored import Schema, read_toml
 from nbest.text import FilePath
 
@@ -18,17 +20,11 @@ T = TypeVar("T")
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _FILE_SUFFIXES = re.compile(r"(?<=.)(\.(arpa|lm|bin|binary|klm))?(\.(gz|bz2|xz|zst))?$")
-# What a neural model's folder is loaded from. Logs and translations kept beside them may change freely.
-_MODEL_FILES = ("*.json", "*.safetensors", "pytorch_model*.bin", "*.model", "*.spm", "merges.txt", "vocab.txt")
-
-
-def _is_path(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike)
 
 
 def _bare(key: str) -> BeforeValidator:
     """Lets a bare path stand for a record with only that key."""
-    return BeforeValidator(lambda value: {key: value} if _is_path(value) else value)
+    return BeforeValidator(lambda value: {key: value} if is_path(value) else value)
 
 
 def _add_named(table: dict[str, Any], paths: Iterable[FilePath]) -> dict[str, Any]:
@@ -45,15 +41,13 @@ def _add_named(table: dict[str, Any], paths: Iterable[FilePath]) -> dict[str, An
 
 
 def _name_paths(value: Any) -> Any:
-    paths = [value] if _is_path(value) else value
-    return _add_named({}, paths) if isinstance(paths, list | tuple) and all(map(_is_path, paths)) else value
+    paths = [value] if is_path(value) else value
+    return _add_named({}, paths) if isinstance(paths, list | tuple) and all(map(is_path, paths)) else value
 
 
 _NAMED = BeforeValidator(_name_paths)
 Name = Annotated[str, StringConstraints(pattern=r"^[\w.-]+$")]
-Location = Annotated[
-    str, Field(min_length=1), BeforeValidator(lambda path: os.fspath(path) if _is_path(path) else path)
-]
+Location = Annotated[str, Field(min_length=1), BeforeValidator(lambda path: os.fspath(path) if is_path(path) else path)]
 
 
 class NgramLm(Schema):
@@ -193,11 +187,6 @@ class StoredResources(Schema):
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def model_files(folder: Path) -> list[Path]:
-    """The files that a neural model is loaded from."""
-    return sorted({path for pattern in _MODEL_FILES for path in folder.glob(pattern) if path.is_file()})
 
 
 def _on_hub(location: str, may_be_hub: bool, base: Path = Path()) -> bool:

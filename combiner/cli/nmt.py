@@ -99,6 +99,7 @@ def translate(
 ) -> None:
     """Translate with one model, or with several in one beam."""
     from nbest.extras import require_extra
+    from nbest.model_folders import model_files
     from nbest.nmt.settings import SearchSettings
     from nbest.output import check_output, open_output, write_lines
     from nbest.stored import validate
@@ -106,9 +107,9 @@ def translate(
 
     require_extra("nmt")
     from nbest.nmt import decoding
-    from nbest.nmt.loading import load_model, model_files
+    from nbest.nmt.loading import load_model
 
-    check_output(output, [input_file, weights, *model_files(models)])
+    check_output(output, [input_file, weights, *model_files(*models)])
     search = validate(SearchSettings, {"beam": beam, "nbest": nbest or 1, "length_penalty": length_penalty}, "search")
     loaded, shares = [load_model(model, device, prefix) for model in models], None
     if weights:
@@ -152,6 +153,7 @@ def tune_joint(
 ) -> None:
     """Tune the mixing weights of joint decoding for BLEU."""
     from nbest.extras import require_extra
+    from nbest.model_folders import model_files
     from nbest.nmt.settings import SearchSettings
     from nbest.output import check_output
     from nbest.stored import validate, write_json
@@ -160,9 +162,9 @@ def tune_joint(
     require_extra("nmt")
     from combiner import drc
     from features.metrics import make_metric
-    from nbest.nmt.loading import load_model, model_files
+    from nbest.nmt.loading import load_model
 
-    check_output(output, [source, *refs, *model_files(models)])
+    check_output(output, [source, *refs, *model_files(*models)])
     search = validate(SearchSettings, {"beam": beam, "nbest": nbest, "length_penalty": length_penalty}, "search")
     sources, *references = read_aligned([source, *refs], encoding)
     loaded = [load_model(model, device, prefix) for model in models]

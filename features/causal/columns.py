@@ -7,9 +7,10 @@ import numpy as np
 
 from features.base import Columns, FeatureInputs
 from features.causal.cache import Score, ScoreCache
-from features.resources import checksum, model_files
+from features.resources import checksum
 from nbest.errors import InputError, log
 from nbest.extras import require_extra
+from nbest.model_folders import model_files
 from nbest.progress import progress
 
 _SAVE_EVERY = 512
@@ -50,7 +51,7 @@ def _scores(inputs: FeatureInputs, location: str, texts: list[str]) -> dict[str,
 def _identity(location: str) -> str:
     """Changes whenever the model does: a folder's checksums, or a hub model's revision."""
     if Path(location).is_dir():
-        return " ".join(checksum(path) for path in model_files(Path(location)))
+        return " ".join(checksum(path) for path in model_files(location))
     from huggingface_hub import hf_hub_download
 
     try:

@@ -1,7 +1,6 @@
 """Opening a model by folder or name."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from nbest.devices import pick_device
@@ -39,9 +38,3 @@ def load_model(name_or_folder: FilePath, device: str = "auto", prefix: str = "")
         path=path,
         cure="Give a folder from `combiner train`, or a Hugging Face model's folder or owner/name.",
     )
-
-
-def model_files(names_or_folders: Iterable[FilePath]) -> list[Path]:
-    """The files that these models are read from, which no output may replace."""
-    patterns = (RECORD_FILE, "*config.json", "tokenizer.json", "vocab.json", "*.safetensors", "*.spm", "*.model")
-    return [file for folder in names_or_folders for pattern in patterns for file in Path(folder).glob(pattern)]

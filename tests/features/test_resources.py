@@ -47,6 +47,12 @@ def test_changed_or_missing_resource_is_refused_by_name(stored, tmp_path, name):
         stored.open(tmp_path / "project/tuned")
 
 
+def test_mixing_weights_in_a_model_folder_are_no_part_of_the_model(write):
+    weights = write("nmt/pytorch_model.bin", "")
+    write("nmt/mix.json", "{}")
+    assert Resources(forced=[weights.parent]).files() == [weights]
+
+
 def test_example_config():
     folder = Path(__file__).absolute().parents[2] / "configs"
     config = read_config(folder / "features.toml")
