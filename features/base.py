@@ -1,13 +1,16 @@
 """What a group of features is given, and what it returns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 from features.resources import Resources
 from features.tokens import Tokenizer, Tokens
 from nbest.arrays import Floats
 from nbest.corpus import Corpus
+
+T = TypeVar("T")
 
 Columns = dict[str, Floats]
 """Feature values by name, (candidates,) each. The names depend only on the systems and the resources."""
@@ -19,7 +22,7 @@ CustomFeature = Callable[[list[str], list[str] | None], Sequence[float]]
 
 @dataclass(frozen=True, eq=False)
 class FeatureInputs:
-    """A whole dev set, or one block of a test set. The references are never to be read from here."""
+    """A whole dev set, or one block of a test set. Only a cross-fitted feature may read the references."""
 
     corpus: Corpus
     resources: Resources = field(default_factory=Resources)
@@ -42,6 +45,16 @@ class FeatureInputs:
     def tokens(self) -> Tokens:
         """The pool's candidates."""
         return self.tokenizer.encode(self.corpus.pool.texts)
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Share work between groups, for as long as these inputs live."""
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
+
+    @cached_property
+    def _made(self) -> dict[Hashable, Any]:
+        return {}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from features.base import Columns, FeatureInputs
-from features.lm.columns import check_coverage, once_per_block, open_lm
+from features.lm.columns import check_coverage, open_lm
 from features.lm.model import LineScores
 from features.lm.words import Tokenization
 from features.resources import SourceSide
@@ -34,7 +34,7 @@ class View:
 
 
 def views(inputs: FeatureInputs) -> list[View]:
-    return once_per_block(inputs, "views", lambda: _views(inputs))
+    return inputs.once("views", lambda: _views(inputs))
 
 
 def ppl_columns(inputs: FeatureInputs) -> Columns:
@@ -77,7 +77,7 @@ def _preprocessed(lines: Sequence[str], scheme: str | None) -> Sequence[str]:
 def _scores(inputs: FeatureInputs, view: View) -> LineScores:
     assert view.side.lm is not None
     model = open_lm(inputs, view.side.lm)
-    scores = once_per_block(inputs, view, lambda: model.score_words(*model.tokenization.split(view.lines)))
+    scores = inputs.once(view, lambda: model.score_words(*model.tokenization.split(view.lines)))
     settings = "scheme, tokenize and lowercase in --config"
     check_coverage(inputs, view.side.lm.path, str(view), int(scores.oovs.sum()), int(scores.words.sum()), settings)
     return scores

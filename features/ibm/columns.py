@@ -7,7 +7,7 @@ import numpy as np
 from features.base import Columns, FeatureInputs
 from features.ibm.model import FLOOR, Sentences
 from features.ibm.tables import Tables, read_tables
-from features.lm.columns import candidate_words, check_coverage, once_per_block
+from features.lm.columns import candidate_words, check_coverage
 from features.source_side import View, views
 from nbest.arrays import Ints, take_groups
 
@@ -50,7 +50,7 @@ def _sentence_pairs(inputs: FeatureInputs, view: View) -> tuple[Tables, Sentence
             check_coverage(inputs, path, text, int((ids < 0).sum()), len(ids), "the same scheme, the same direction")
         return tables, _take(source, inputs.corpus.pool.segment[view.rows]), target
 
-    return once_per_block(inputs, ("sentence pairs", view), number_words)
+    return inputs.once(("sentence pairs", view), number_words)
 
 
 def _take(sentences: Sentences, which: Ints) -> Sentences:

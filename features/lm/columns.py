@@ -1,9 +1,5 @@
 """The `lm` and `target-oov` groups: what n-gram models of the target language make of a candidate."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
-
 from features.base import Columns, FeatureInputs
 from features.lm.loading import load_lm
 from features.lm.model import LanguageModel, LineScores
@@ -13,21 +9,9 @@ from features.resources import NgramLm
 from nbest.arrays import Ints
 from nbest.texts import Texts
 
-T = TypeVar("T")
-
-_of_block: WeakKeyDictionary[FeatureInputs, dict[Hashable, Any]] = WeakKeyDictionary()
-
-
-def once_per_block(inputs: FeatureInputs, key: Hashable, make: Callable[[], T]) -> T:
-    """Share work between groups, for as long as these inputs live."""
-    made = _of_block.setdefault(inputs, {})
-    if key not in made:
-        made[key] = make()
-    return made[key]
-
 
 def candidate_words(inputs: FeatureInputs, tokenization: Tokenization) -> tuple[Texts, Ints]:
-    return once_per_block(inputs, ("words", tokenization), lambda: tokenization.split(inputs.corpus.pool.texts))
+    return inputs.once(("words", tokenization), lambda: tokenization.split(inputs.corpus.pool.texts))
 
 
 def open_lm(inputs: FeatureInputs, spec: NgramLm) -> LanguageModel:
@@ -56,7 +40,7 @@ def target_oov_columns(inputs: FeatureInputs) -> Columns:
 
 def _scores(inputs: FeatureInputs, spec: NgramLm) -> LineScores:
     model = open_lm(inputs, spec)
-    scores = once_per_block(inputs, spec, lambda: model.score_words(*candidate_words(inputs, model.tokenization)))
+    scores = inputs.once(spec, lambda: model.score_words(*candidate_words(inputs, model.tokenization)))
     settings = "tokenize and lowercase in --config"
     check_coverage(inputs, spec.path, "the candidates", int(scores.oovs.sum()), int(scores.words.sum()), settings)
     return scores
