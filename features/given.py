@@ -54,7 +54,11 @@ def custom_columns(inputs: FeatureInputs) -> Columns:
         sources = [by_system[system][segment] for system, segment in zip(pool.system, pool.segment, strict=True)]
     columns = {}
     for name, function in sorted(inputs.custom.items()):
-        values = np.asarray(function(list(pool.texts), sources), np.float64)
+        returned = function(list(pool.texts), sources)
+        try:
+            values = np.asarray(returned, np.float64)
+        except (TypeError, ValueError):
+            values = np.zeros(0)
         if values.shape != (len(pool),) or not np.isfinite(values).all():
             raise InputError(
                 f"the feature {name!r} returned {np.isfinite(values).sum()} finite numbers for {len(pool)} candidates",

@@ -22,6 +22,8 @@ def write_parallel(
 
     Nothing is filtered, merged or reordered, so a scorer's output has the rows that `--scores` expects.
     """
+    if folder == "-":
+        raise InputError("parallel text is several files, and cannot go to standard output", cure="Give -o FOLDER.")
     inputs, folder = Inputs.of(systems, (), sources, None, (), ()), Path(folder)
     if folder.exists() and not folder.is_dir():
         raise InputError("is not a folder", path=folder, cure="Name a folder for the parallel files.")

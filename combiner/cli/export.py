@@ -50,11 +50,11 @@ def features(
 
     look_up({**LIST_WRITERS, "parallel": None}, format, "--format")
     side = SideInputs.of(systems, source, docs, scores, config)
-    duplicates = duplicates or default_duplicates(parse_groups(features))
-    reading = ReadOptions(input_format, nbest_size, top_k, encoding, postprocess or (), allow_missing, duplicates)
+    rule = duplicates or default_duplicates(parse_groups(features))
+    reading = ReadOptions(input_format, nbest_size, top_k, encoding, postprocess or (), allow_missing, rule)
     loaded = None if model is None else Model.load(model)
-    if loaded and (features != "auto" or share or lm or tokenize or lowercase):
-        problem = "--features, --share, --lm, --tokenize and --lowercase come from the model"
+    if loaded and (features != "auto" or share or lm or tokenize or lowercase or duplicates):
+        problem = "--features, --share, --lm, --tokenize, --lowercase and --duplicates come from the model"
         raise InputError(problem, cure="Leave them out, or leave out --model.")
     if format == "parallel":
         write_parallel(output, systems, side.sources, loaded.read_options(reading) if loaded else reading, jobs)

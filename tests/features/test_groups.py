@@ -77,3 +77,5 @@ def test_a_custom_feature_sees_each_candidates_source(feature_inputs):
     assert compute("custom", replace(inputs, custom=custom)) == {"custom[gap]": [0, 2, 0, -2]}
     with pytest.raises(InputError, match="'short' returned 1 finite numbers for 4"):
         compute("custom", replace(inputs, custom={"short": lambda texts, sources: [1]}))
+    with pytest.raises(InputError, match="'words' returned 0 finite numbers for 4"):
+        compute("custom", replace(inputs, custom={"words": lambda texts, sources: texts}))
