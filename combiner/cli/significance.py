@@ -94,7 +94,7 @@ def significance(
 def oracle(
     systems: options.Systems,
     ref: options.Refs = None,
-    metric: Annotated[str, Option("--metric", metavar="NAME", help="bleu, chrf, ter or scores.")] = "bleu",
+    metric: options.Metric = "bleu",
     metric_scores: options.MetricScores = None,
     tokenize: options.Tokenize = None,
     lowercase: options.Lowercase = False,

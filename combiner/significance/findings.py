@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from combiner.significance.inference import LEVEL, resamples_needed
 from combiner.significance.results import Method, MetricResult
 from features.metrics.base import Metric
+from nbest.counts import counted
 from nbest.errors import listed
 
 FEWEST_BOOTSTRAP_UNITS = 50
@@ -72,7 +73,7 @@ def cautions(method: Method) -> list[str]:
     found = []
     units, unit = (method.segments, "segment") if method.documents is None else (method.documents, "document")
     if units < FEWEST_BOOTSTRAP_UNITS:
-        few = f"with only {units} {unit}{'s' * (units != 1)} (under {FEWEST_BOOTSTRAP_UNITS})"
+        few = f"with only {counted(units, unit)} (under {FEWEST_BOOTSTRAP_UNITS})"
         if method.test == "bootstrap":
             found.append(f"{few} the bootstrap rejects too often; use randomization (--test ar)")
         else:
