@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,23 +21,33 @@ class Run:
     errors: str
 
 
+# A process inherits the peak memory of the one that starts it, so a bare interpreter does that, not the benchmark.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as costs:
+    print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, file=costs)
+sys.exit(status != 0)
+"""
+
+
 def measure(command: Sequence[object], *, stdin: Path | None = None, cwd: Path | None = None) -> Run:
     """Run a command to its end. A failure stops the benchmark."""
     with (
         tempfile.TemporaryFile("w+", errors="replace") as out,
         tempfile.TemporaryFile("w+", errors="replace") as err,
+        tempfile.NamedTemporaryFile("r") as costs,
         Path(stdin or os.devnull).open("rb") as source,
     ):
-        start = time.perf_counter()
-        process = subprocess.Popen([str(part) for part in command], stdin=source, stdout=out, stderr=err, cwd=cwd)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
+        launcher = [sys.executable, "-I", "-S", "-c", _LAUNCHER, costs.name, *map(str, command)]
+        failed = subprocess.run(launcher, stdin=source, stdout=out, stderr=err, cwd=cwd, check=False).returncode
         out.seek(0)
         err.seek(0)
-        if process.returncode:
+        if failed:
             raise SystemExit(f"{' '.join(map(str, command))} failed:\n{err.read()}")
-        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, out.read(), err.read())
+        seconds, cpu_seconds, peak_mb = map(float, costs.read().split())
+        return Run(seconds, cpu_seconds, peak_mb, out.read(), err.read())
 
 
 def parser_with_data(description: str | None) -> argparse.ArgumentParser:
