@@ -11,12 +11,13 @@ import combiner
 from benchmarks.harness import parser_with_data, print_table
 from combiner.roc.selection import AUTO, choose_groups
 from features.base import FeatureInputs
+from features.config import FeatureConfig
 from features.ibm.tables import write_tables
 from features.ibm.train import train_tables
 from features.lm.arpa import write_arpa
 from features.lm.train import train_lm
 from features.resource_groups import RESOURCE_GROUPS
-from features.resources import FeatureConfig, Resources
+from features.resources import Resources
 from nbest.arabic import preprocess_lines
 from nbest.loading import load_corpus
 from nbest.postprocess import unescape_html

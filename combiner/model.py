@@ -112,7 +112,7 @@ class Model(Schema):
     def read_options(self, given: ReadOptions) -> ReadOptions:
         """These options, with the dev lists' own wherever none is given."""
         unset = {name: value for name, value in self.reading if not getattr(given, name)}
-        return replace(given, **unset | {"duplicates": self.reading.duplicates})
+        return replace(replace(given, **unset), duplicates=self.reading.duplicates)
 
     def files(self) -> list[Path]:
         """The resource files that this model names."""

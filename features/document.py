@@ -26,4 +26,5 @@ def document_columns(inputs: FeatureInputs) -> Columns:
     row = group_of(tokens.offsets)
     keys = pool.segment[row] * size + tokens.ids
     found = np.searchsorted(in_segment, keys).clip(max=len(in_segment) - 1)
-    return {"document.agreement": np.bincount(row, support[found] * (in_segment[found] == keys), len(pool))}
+    agreement = np.bincount(row, support[found] * (in_segment[found] == keys), len(pool))
+    return {"document.agreement": agreement.astype(np.float64)}

@@ -10,7 +10,6 @@ from nbest.extras import require_extra
 def forced_columns(inputs: FeatureInputs) -> Columns:
     require_extra("nmt")
     from nbest.nmt.loading import load_model
-
     from nbest.nmt.scoring import score_pairs
 
     pool, lines = inputs.corpus.pool, inputs.corpus.sources[ALL_SYSTEMS]

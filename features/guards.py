@@ -4,18 +4,27 @@ Such output is too rare in a dev set for a weight to be learned, and a gain in B
 candidate loses to any other, and a flag is raised only against the evidence of most of the segment's candidates.
 """
 
+from typing import TypeVar
+
 import numpy as np
 
 from features.base import Columns, FeatureInputs
-from nbest.arrays import Floats, Ints, group_of, offsets_of
+from nbest.arrays import Ints, group_of, offsets_of
 from nbest.corpus import ALL_SYSTEMS
 from nbest.pool import Pool
 from nbest.texts import Texts
+
+Size = TypeVar("Size", int, Ints)
 
 _LENGTH_FACTOR = 2
 _SLACK_BYTES = 20
 """Short segments vary widely in length for good reasons."""
 _LEAST_WITNESSES = 5
+
+
+def longest_beside(size: Size) -> Size:
+    """The most bytes that another translation of the same segment may have, if both are sound."""
+    return _LENGTH_FACTOR * size + _SLACK_BYTES
 
 
 def guard_columns(inputs: FeatureInputs) -> Columns:
@@ -24,8 +33,8 @@ def guard_columns(inputs: FeatureInputs) -> Columns:
     lower, upper = _medians(pool, size)
     flags = {
         "guard.empty": (size == 0) & (upper > 0),
-        "guard.truncated": (size > 0) & (_LENGTH_FACTOR * size + _SLACK_BYTES < lower),
-        "guard.runaway": (upper > 0) & (size > _LENGTH_FACTOR * upper + _SLACK_BYTES),
+        "guard.truncated": (size > 0) & (lower > longest_beside(size)),
+        "guard.runaway": (upper > 0) & (size > longest_beside(upper)),
     }
     return {name: flag.astype(np.float64) for name, flag in flags.items()}
 
@@ -40,7 +49,7 @@ def copy_columns(inputs: FeatureInputs) -> Columns:
     return {"guard.copied": (copied > _medians(pool, copied)[1]).astype(np.float64)}
 
 
-def _medians(pool: Pool, values: Ints) -> tuple[Floats, Floats]:
+def _medians(pool: Pool, values: Ints) -> tuple[Ints, Ints]:
     """(candidates,) twice: the lower and the upper median over the first few candidates of the segment's lists."""
     witnesses = pool.rank < -(-_LEAST_WITNESSES // len(pool.systems))
     offsets = offsets_of(np.bincount(pool.segment[witnesses]))

@@ -10,10 +10,9 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints
 
 from nbest.arguments import is_path
-from nbest.corpus import ALL_SYSTEMS
 from nbest.errors import InputError
 from nbest.model_folders import model_files
-from nbest.stored import Schema, read_toml
+from nbest.stored import Schema
 from nbest.text import FilePath
 
 T = TypeVar("T")
@@ -27,7 +26,7 @@ def _bare(key: str) -> BeforeValidator:
     return BeforeValidator(lambda value: {key: value} if is_path(value) else value)
 
 
-def _add_named(table: dict[str, Any], paths: Iterable[FilePath]) -> dict[str, Any]:
+def add_named(table: dict[str, Any], paths: Iterable[FilePath]) -> dict[str, Any]:
     """Enter each path under its file's name, numbered if that is taken."""
     table = dict(table)
     for path in paths:
@@ -42,7 +41,7 @@ def _add_named(table: dict[str, Any], paths: Iterable[FilePath]) -> dict[str, An
 
 def _name_paths(value: Any) -> Any:
     paths = [value] if is_path(value) else value
-    return _add_named({}, paths) if isinstance(paths, list | tuple) and all(map(is_path, paths)) else value
+    return add_named({}, paths) if isinstance(paths, list | tuple) and all(map(is_path, paths)) else value
 
 
 _NAMED = BeforeValidator(_name_paths)
@@ -110,11 +109,11 @@ class Resources(Schema):
         found: list[Path] = []
 
         def collect(location: str, may_be_hub: bool) -> str:
-            if not _on_hub(location, may_be_hub):
+            if not on_hub(location, may_be_hub):
                 found.extend(_files_of(Path(location), is_folder=may_be_hub))
             return location
 
-        self._relocated(collect)
+        self.relocated(collect)
         return found
 
     def store(self, model_folder: FilePath) -> "StoredResources":
@@ -126,13 +125,13 @@ class Resources(Schema):
             text = Path(os.path.relpath(path, folder)).as_posix()
             return text if text.startswith("../") else f"./{text}"
 
-        local = self._relocated(lambda place, hub: place if _on_hub(place, hub) else str(Path(place).resolve()))
+        local = self.relocated(lambda place, hub: place if on_hub(place, hub) else str(Path(place).resolve()))
         return StoredResources(
-            models=local._relocated(lambda place, hub: relative(place) if Path(place).is_absolute() else place),
+            models=local.relocated(lambda place, hub: relative(place) if Path(place).is_absolute() else place),
             sha256={relative(path): checksum(path) for path in sorted(local.files())},
         )
 
-    def _relocated(self, move: Callable[[str, bool], str]) -> "Resources":
+    def relocated(self, move: Callable[[str, bool], str]) -> "Resources":
         """A copy with each location passed through `move(location, may_be_hub)`."""
 
         def lm(spec: NgramLm) -> NgramLm:
@@ -181,7 +180,7 @@ class StoredResources(Schema):
                     path=path,
                     cure="Restore the file that the model was tuned with, or tune again.",
                 )
-        return self.models._relocated(locate)
+        return self.models.relocated(locate)
 
 
 def checksum(path: Path) -> str:
@@ -189,7 +188,7 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _on_hub(location: str, may_be_hub: bool, base: Path = Path()) -> bool:
+def on_hub(location: str, may_be_hub: bool, base: Path = Path()) -> bool:
     """A name whose first part exists on disk is a path, even if the rest is mistyped."""
     return may_be_hub and bool(_HUB_NAME.fullmatch(location)) and not (base / location.partition("/")[0]).exists()
 
@@ -205,52 +204,3 @@ def _files_of(path: Path, is_folder: bool) -> list[Path]:
         problem = "holds no model" if path.is_dir() else "is not a folder"
         raise InputError(problem, path=path, cure="Name the folder that holds the model.")
     return files
-
-
-class _Inputs(Schema):
-    source: Location | None = None
-    sources: dict[str, Location] = Field(default_factory=dict)
-    docs: Location | None = None
-    scores: dict[str, Location] = Field(default_factory=dict)
-
-
-class _ConfigFile(Resources):
-    format_version: int = Field(default=1, ge=1, strict=True)
-    inputs: _Inputs = _Inputs()
-
-
-class FeatureConfig(Schema):
-    """What `--config` gives. `FeatureConfig()` stands for no file."""
-
-    models: Resources = Field(default_factory=Resources)
-    sources: dict[str, Path] = Field(default_factory=dict)
-    """By system, or ALL_SYSTEMS."""
-    docs: Path | None = None
-    scores: dict[str, Path] = Field(default_factory=dict)
-    """By FEATURE or FEATURE:SYSTEM."""
-
-    def resources(self, extra_lms: Iterable[FilePath] = ()) -> Resources:
-        """The file's models and these target LMs, all checked to exist."""
-        known = {Path(lm.path).resolve() for lm in self.models.lms.values()}
-        new = [path for path in dict.fromkeys(extra_lms) if Path(path).resolve() not in known]
-        resources = Resources(**{**dict(self.models), "lms": _add_named(self.models.lms, new)})
-        resources.files()
-        return resources
-
-
-def read_config(path: FilePath) -> FeatureConfig:
-    """Read the TOML file of resources and inputs. Its paths are relative to its own folder."""
-    config = read_toml(path, _ConfigFile, "feature config")
-    folder = Path(path).absolute().parent
-
-    def locate(location: str) -> Path:
-        return folder / os.path.expanduser(location)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
-
-    inputs = config.inputs
-    sources = inputs.sources if inputs.source is None else {ALL_SYSTEMS: inputs.source, **inputs.sources}
-    return FeatureConfig(
-        models=config._relocated(lambda place, hub: place if _on_hub(place, hub, folder) else str(locate(place))),
-        sources={system: locate(file) for system, file in sources.items()},
-        docs=locate(inputs.docs) if inputs.docs else None,
-        scores={name: locate(file) for name, file in inputs.scores.items()},
-    )

@@ -120,6 +120,11 @@ class Pool:
     def _columns(self) -> Columns[tuple[str, str]]:
         return Columns.of(self.columns, len(self), self.sparse)
 
+    def first_candidates(self) -> "Pool":
+        """The rows `firsts`, without columns or scores."""
+        rows, offsets = self.firsts.ravel(), np.arange(self.n_segments + 1) * len(self.systems)
+        return Pool(self.systems, self.texts.take(rows), offsets, self.system[rows], self.rank[rows], {})
+
     def take_segments(self, segments: Ints) -> "Pool":
         """A pool of these segments, in the order given."""
         rows, offsets = take_groups(self.offsets, segments)

@@ -30,6 +30,8 @@ def validate(schema: type[S], data: Any, what: str, path: FilePath | None = None
                 path=path,
                 cure="Upgrade nbest-combiner.",
             )
+        if "format_version" in data and (type(found) is not int or found < 1):
+            raise InputError(f"format_version is {found!r}", path=path, cure=f"Expected a whole number up to {known}.")
     try:
         return schema.model_validate(data)
     except ValidationError as error:

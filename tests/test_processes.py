@@ -13,7 +13,8 @@ SCRIPT = Path(sys.executable).parent / "combiner"
 
 
 def test_help_loads_no_array_library():
-    code = "import sys, combiner.cli as c; c.run(['--help']); sys.exit(bool({'numpy', 'rich', 'pydantic'} & {*sys.modules}))"
+    code = "import sys, combiner.cli; combiner.cli.run(['--help'])\n"
+    code += "sys.exit(bool({'numpy', 'rich', 'pydantic'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=False).returncode == 0
 
 
@@ -55,7 +56,6 @@ def test_an_interrupt_leaves_no_partial_file(tmp_path, write, number):
 
 
 def test_two_processes_share_the_cache_of_an_install_that_cannot_be_written(tmp_path, write):
-
     write("adding.py", ["from nbest.compiled import kernel", "@kernel", "def add(a, b):", "    return a + b"])
     write("__pycache__", "a file in the folder's place stops even root from writing there")
     code = "import logging; logging.basicConfig(level='INFO'); import adding; print(adding.add(1, 2))"

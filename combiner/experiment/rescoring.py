@@ -12,7 +12,8 @@ from combiner.experiment.results import Tuned
 from combiner.experiment.steps import Work, version
 from combiner.roc.combine import combine
 from combiner.roc.tune import tune
-from features.resources import FeatureConfig, NgramLm, Resources, SourceSide
+from features.config import FeatureConfig
+from features.resources import NgramLm, Resources, SourceSide
 from nbest.output import write_lines
 from nbest.stored import write_json
 

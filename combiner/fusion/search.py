@@ -9,11 +9,12 @@ import numpy as np
 from combiner.fusion.pieces import protected_codes, protected_parts, split_pieces
 from combiner.fusion.splicing import build_table, splice
 from features.base import FeatureInputs
+from features.guards import longest_beside
 from features.posterior.columns import each_block
 from features.posterior.evidence import Evidence
 from features.posterior.model import Posterior
 from features.tokens import Tokens
-from nbest.arrays import Floats, Ints, offsets_of
+from nbest.arrays import Bools, Floats, Ints, offsets_of, take_groups
 from nbest.texts import Texts
 
 EDIT_COST = 0.25
@@ -35,13 +36,20 @@ class Fused:
         return "".join(text for _, text in self.spans)
 
 
-def fuse_winners(inputs: FeatureInputs, posterior: Posterior, winners: Ints, length_cost: float) -> dict[int, Fused]:
-    """By segment, the new candidates that beat the winners."""
-    return fuse_parts(inputs, [posterior], np.zeros(len(winners), np.int64), winners, [length_cost])[0]
+def fuse_winners(
+    inputs: FeatureInputs, posterior: Posterior, winners: Ints, allowed: Bools, length_cost: float
+) -> dict[int, Fused]:
+    """By segment, the new candidates that beat the winners. Only the rows that are `allowed` take part."""
+    return fuse_parts(inputs, [posterior], np.zeros(len(winners), np.int64), winners, allowed, [length_cost])[0]
 
 
 def fuse_parts(
-    inputs: FeatureInputs, posteriors: Sequence[Posterior], part: Ints, winners: Ints, costs: Sequence[float]
+    inputs: FeatureInputs,
+    posteriors: Sequence[Posterior],
+    part: Ints,
+    winners: Ints,
+    allowed: Bools,
+    costs: Sequence[float],
 ) -> list[dict[int, Fused]]:
     """`fuse_winners` for each cost, with the posterior `part[segment]` in each segment."""
     pool = inputs.corpus.pool
@@ -49,7 +57,8 @@ def fuse_parts(
 
     def work(evidence: Evidence, segments: Ints) -> None:
         shifts = pool.offsets[segments] - evidence.pool.offsets[:-1]
-        block = _Block(evidence, posteriors[part[segments[0]]].worth(evidence), winners[segments] - shifts)
+        worth, rows = posteriors[part[segments[0]]].worth(evidence), take_groups(pool.offsets, segments)[0]
+        block = _Block(evidence, worth, winners[segments] - shifts, allowed[rows])
         for index, (segment, shift) in enumerate(zip(segments.tolist(), shifts.tolist(), strict=True)):
             for found, fused in zip(results, block.fuse(index, costs, shift), strict=True):
                 if fused:
@@ -60,9 +69,9 @@ def fuse_parts(
 
 
 class _Block:
-    def __init__(self, evidence: Evidence, worth: Floats, winners: Ints) -> None:
+    def __init__(self, evidence: Evidence, worth: Floats, winners: Ints, allowed: Bools) -> None:
         self._items, self._worth, self._texts = evidence.items, worth, evidence.pool.texts
-        donors = _choose_donors(evidence, worth, winners)
+        donors = _choose_donors(evidence, worth, winners, allowed)
         self._rows = [row for rows in donors for row in rows]
         self._segment_offsets = offsets_of([len(rows) for rows in donors])
         split = [split_pieces(self._texts[row]) for row in self._rows]
@@ -97,16 +106,19 @@ class _Block:
         ]
         runs = groupby((part for part in parts if part[1]), key=lambda part: part[0])
         fused = Fused([(row, "".join(piece for _, piece in run)) for row, run in runs], gain)
+        shorter, longer = sorted(len(version.encode()) for version in (fused.text, winner))
+        if longer > longest_beside(shorter):
+            return None
         # The search compares piece by piece. This also catches a tag or an address that arises across a seam.
         return fused if protected_parts(fused.text) == protected_parts(winner) else None
 
 
-def _choose_donors(evidence: Evidence, worth: Floats, winners: Ints) -> list[list[int]]:
+def _choose_donors(evidence: Evidence, worth: Floats, winners: Ints, allowed: Bools) -> list[list[int]]:
     """For each segment the winner, then the other distinct texts whose tokens are worth most on average."""
     pool, items = evidence.pool, evidence.items
     lengths = items.tokens.lengths
     quality = items.total(worth[:, None])[:, 0] / (lengths + 1)
-    fits = (lengths > 0) & (pool.texts.ends - pool.texts.starts <= _MOST_BYTES) & pool.finite
+    fits = (lengths > 0) & (pool.texts.ends - pool.texts.starts <= _MOST_BYTES) & allowed
     donors = []
     for winner, start, stop in zip(winners.tolist(), pool.offsets[:-1], pool.offsets[1:], strict=True):
         rows = {pool.texts[winner]: winner} if fits[winner] else {}

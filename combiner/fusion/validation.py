@@ -10,18 +10,18 @@ from combiner.roc.methods import best_cost
 from features.base import FeatureInputs
 from features.metrics import Metric
 from features.posterior.model import Posterior
-from nbest.arrays import Floats, Ints
+from nbest.arrays import Bools, Floats, Ints
 from nbest.texts import Texts
 
 _LENGTH_COSTS = np.linspace(0.0, 1.2, 9)
 
 
 def validate_fusion(
-    inputs: FeatureInputs, held_out: Sequence[Posterior], fold: Ints, winners: Ints, metric: Metric
+    inputs: FeatureInputs, held_out: Sequence[Posterior], fold: Ints, winners: Ints, allowed: Bools, metric: Metric
 ) -> tuple[Fusion, Floats]:
     """The setting for new text, and the (segments, statistics) of each fold when fused as the others suggest."""
     corpus, segments = inputs.corpus, np.arange(len(winners))
-    by_cost = fuse_parts(inputs, held_out, fold, winners, _LENGTH_COSTS.tolist())
+    by_cost = fuse_parts(inputs, held_out, fold, winners, allowed, _LENGTH_COSTS.tolist())
     texts = Texts.of(
         fused[segment].text if segment in fused else winner
         for segment, winner in enumerate(corpus.pool.texts.take(winners))

@@ -4,8 +4,6 @@ Refitting everything once for each system would take many times as long as tunin
 combination: the posterior's first regression, over the systems' first candidates.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -18,18 +16,17 @@ from features.posterior.evidence import Settings, ballots
 from features.posterior.logistic import sigmoid
 from features.posterior.model import fit_orders, order_weights, weigh
 from nbest.arrays import Floats
-from nbest.pool import Pool
 from nbest.progress import progress
 from nbest.threads import thread_map
 
 
 def system_contributions(inputs: FeatureInputs, firsts: Floats, metric: Metric, folds: Folds) -> dict[str, Gain]:
     """The cross-validated loss without each system. `firsts` is (segments, systems, statistics)."""
-    pool = _first_candidates(inputs.corpus.pool)
+    pool = inputs.corpus.pool.first_candidates()
     settings = Settings(characters=False, tokenize=inputs.tokenize, lowercase=inputs.lowercase, deep=False)
     evidence, labels, sample = labelled_sample(inputs, pool, settings)
     items, fold, n_systems = evidence.items, folds.fold[sample], len(pool.systems)
-    lengths = items.tokens.lengths.reshape(-1, n_systems)
+    lengths = items.tokens.lengths.reshape(-1, n_systems).astype(np.float64)
     everything = np.ones(len(items), bool)
 
     def held_out_statistics(without: int | None) -> Floats:
@@ -57,9 +54,3 @@ def system_contributions(inputs: FeatureInputs, firsts: Floats, metric: Metric, 
         whole = fit_orders(items, evidence.ballots.__getitem__, labels, everything, n_systems, None)
         full, *others = thread_map(held_out_statistics, [None, *range(n_systems)], inputs.jobs)
     return {name: folds.gain(metric, full, other, sample) for name, other in zip(pool.systems, others, strict=True)}
-
-
-def _first_candidates(pool: Pool) -> Pool:
-    rows, offsets = pool.firsts.ravel(), np.arange(pool.n_segments + 1) * len(pool.systems)
-    texts, system, rank = pool.texts.take(rows), pool.system[rows], pool.rank[rows]
-    return replace(pool, texts=texts, offsets=offsets, system=system, rank=rank, columns={}, scores={})

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from features.resources import FeatureConfig, read_config
+from features.config import FeatureConfig, read_config
 from nbest.arguments import Inputs, Lines, Scores, Sources, Systems
 from nbest.errors import InputError
 from nbest.text import FilePath

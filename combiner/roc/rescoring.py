@@ -13,7 +13,7 @@ from combiner.roc.weights import Weights, resolve_weights
 from features.base import Columns, CustomFeature, FeatureInputs
 from features.consensus import CONSENSUS
 from features.given import column_name
-from features.groups import GROUPS
+from features.groups import GROUPS, GUARDS
 from features.posterior.columns import POSTERIORS, WORDS, posterior_columns
 from features.posterior.model import Posterior
 from features.surface import RANK
@@ -87,7 +87,11 @@ class Rescorer:
             scores += weight * columns[name]
         scores[~pool.finite] = -np.inf
         winners = best_rows(scores, pool.offsets)
-        fused = fuse_winners(inputs, self._posteriors[WORDS], winners, model.fusion.length_cost) if model.fusion else {}
+        if not model.fusion:
+            return Rescored(model, corpus, columns, scores, winners)
+        flags = sum(columns[feature.name] for feature in model.features if feature.group in GUARDS)
+        allowed = pool.finite & (flags == 0)
+        fused = fuse_winners(inputs, self._posteriors[WORDS], winners, allowed, model.fusion.length_cost)
         return Rescored(model, corpus, columns, scores, winners, fused)
 
     def _compute(self, group: str, inputs: FeatureInputs) -> Mapping[str, Floats]:

@@ -113,7 +113,8 @@ class Tuning:
             if gain.value <= validation.gain.value:
                 yield "Fusion did not help on this dev set; tune again without --fuse."
         if self.model.settings.method == BEST_SYSTEM and not validation.fused_gain:
-            yield f"Combining is not worth it here: the model takes {self.model.best_system}'s own output."
+            guarded = ", unless a guard flags it" * any(feature.group in GUARDS for feature in self.model.features)
+            yield f"Combining is not worth it here: the model takes {self.model.best_system}'s own output{guarded}."
         elif gain.value <= 0:
             yield f"Combining is not worth it here: expect no gain over {self.model.best_system} alone."
         elif gain.value <= gain.margin:

@@ -19,11 +19,12 @@ from combiner.roc.validation import CrossValidation
 from combiner.roc.weights import Weights, resolve_weights
 from combiner.tuning import TUNERS, Problem, TunerOptions
 from features.base import CustomFeature, FeatureInputs
+from features.config import FeatureConfig
 from features.groups import GROUPS
 from features.metrics import Metric, make_metric
 from features.metrics.bleu import LENGTH, REFERENCE_LENGTH
 from features.posterior.columns import POSTERIORS, WORDS, CrossFit, cross_fit
-from features.resources import FeatureConfig, Resources
+from features.resources import Resources
 from nbest.arguments import Lines, ReadOptions, Scores, Sources, Systems
 from nbest.arrays import Floats, Ints
 from nbest.corpus import Corpus
@@ -71,7 +72,12 @@ def tune(
     the candidates and the source of each (or None), and return a number for each candidate.
     """
     look_up({AUTO: None, **TUNERS}, optimizer, "optimizer")
-    share, lms = ([given] if isinstance(given, str | Path) else list(given) for given in (share, lms))
+    if restarts is not None and optimizer != "mert":
+        log.warning("--restarts has no effect without --optimizer mert")
+    if seed < 0:
+        raise InputError(f"the seed is {seed}", cure="Give 0 or more.")
+    share = (share,) if isinstance(share, str) else tuple(share)
+    lms = [lms] if isinstance(lms, str | Path) else lms
     settings = TuningSettings(features=parse_groups(features), optimizer=optimizer, restarts=restarts, share=share)
     scorer = make_metric(metric, tokenize, lowercase)
     duplicates = duplicates or default_duplicates(settings.features)
@@ -215,7 +221,8 @@ def _validate(
     gain = folds.gain(metric, tuning_set.problem.statistics[found.winners], found.baseline)
     fusion, fused_gain = None, None
     if fuse:
-        fusion, statistics = validate_fusion(inputs, posteriors[WORDS].held_out, folds.fold, found.winners, metric)
+        held_out, allowed = posteriors[WORDS].held_out, tuning_set.stand_in == np.arange(len(corpus.pool))
+        fusion, statistics = validate_fusion(inputs, held_out, folds.fold, found.winners, allowed, metric)
         fused_gain = folds.gain(metric, statistics, found.baseline)
     can_vote = corpus.references and len(corpus.pool.systems) > 1
     validation = Validation(

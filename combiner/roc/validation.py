@@ -95,7 +95,8 @@ class CrossValidation:
         """Start from the simplest method, and move to a later one only where it is clearly better."""
         problem, chosen = self.tuning_set.problem, 0
         for index in range(1, len(winners)):
-            gain = self.folds.gain(problem.metric, *problem.statistics[winners[[index, chosen]]], segments)
+            later, simpler = problem.statistics[winners[[index, chosen]]]
+            gain = self.folds.gain(problem.metric, later, simpler, segments)
             if gain.value > _DOUBT * gain.error:
                 chosen = index
         return chosen

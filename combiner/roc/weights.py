@@ -1,5 +1,6 @@
 """A model's weights under the names that a decoder knows them by, and back."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TextIO
 
@@ -39,6 +40,8 @@ def resolve_weights(
     short = short_names(names, systems)
     path = None if isinstance(given, Mapping) else given
     weights = given if isinstance(given, Mapping) else read_weights(given, short.values(), sparse_names(columns, short))
+    if unusable := [key for key, weight in weights.items() if not math.isfinite(weight)]:
+        raise InputError(f"the weight of {listed(unusable)} is not finite", path=path, cure="Give a number.")
     resolved = {}
     for name in names:
         bare = [column.name for column in columns if column_name(column.system, column.name) == name]

@@ -108,10 +108,5 @@ def _require_scores(pool: Pool, scores: Floats) -> None:
 
 
 def _first_candidates(corpus: Corpus) -> Corpus:
-    pool, rows = corpus.pool, corpus.pool.firsts.ravel()
-    offsets = np.arange(pool.n_segments + 1) * len(pool.systems)
-    return replace(
-        corpus,
-        pool=Pool(pool.systems, pool.texts.take(rows), offsets, pool.system[rows], pool.rank[rows], {}),
-        metric_scores=None if corpus.metric_scores is None else corpus.metric_scores[rows],
-    )
+    scores = None if corpus.metric_scores is None else corpus.metric_scores[corpus.pool.firsts.ravel()]
+    return replace(corpus, pool=corpus.pool.first_candidates(), metric_scores=scores)

@@ -161,7 +161,9 @@ class Lexicon:
         written = {}
         for kind, entries in spellings.entries.items():
             offsets = self.tables[kind].look_up(entries.keys)
-            written[kind] = dict(sorted((entries.spell(row), float(offsets[row])) for row in np.flatnonzero(offsets)))
+            written[kind] = dict(
+                sorted((entries.spell(row), float(offsets[row])) for row in np.flatnonzero(offsets).tolist())
+            )
         return written
 
     def adjust(self, spellings: Spellings, logits: Floats) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import model_validator
 
 from features.items import Items
 from features.posterior.evidence import Evidence, Settings
@@ -28,6 +29,15 @@ class StoredPosterior(Schema):
     order_weights: list[float]
     lexicon: dict[str, dict[str, float]]
 
+    @model_validator(mode="after")
+    def _check_shapes(self) -> "StoredPosterior":
+        n_orders, tables = self.settings.n_orders, (self.vote_weights, self.context_weights)
+        if any(len(rows) != n_orders for rows in (*tables, self.order_weights)):
+            raise ValueError(f"expected weights for {n_orders} orders")
+        if any(len(set(map(len, rows))) > 1 for rows in tables):
+            raise ValueError("the orders have unequal numbers of weights")
+        return self
+
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
@@ -42,17 +52,18 @@ class Posterior:
 
     @classmethod
     def fit(cls, evidence: Evidence, labels: Floats, segments: Bools, near: "Posterior | None" = None) -> "Posterior":
-        """Learn from the marked segments only. `near` is a starting point, which saves time and changes nothing."""
+        """Learn from the marked segments only. `near` is a starting point: it matters only within the tolerance."""
         items, n_votes = evidence.items, evidence.votes.shape[1]
         training = segments[items.segment]
         ballots = evidence.ballots
-        vote_weights = fit_orders(items, ballots.__getitem__, labels, training, n_votes, near and near.vote_weights)
+        starts = (near.vote_weights, near.context_weights) if near else (None, None)
+        vote_weights = fit_orders(items, ballots.__getitem__, labels, training, n_votes, starts[0])
         parts = (ballots, evidence.circumstances, _relatives(items, weigh(items, (ballots,), vote_weights)))
 
         def inputs(rows: Ints) -> Floats:
             return np.hstack([part.take(rows, axis=0) for part in parts])
 
-        context_weights = fit_orders(items, inputs, labels, training, n_votes, near and near.context_weights)
+        context_weights = fit_orders(items, inputs, labels, training, n_votes, starts[1])
         lexicon = evidence.spellings.fit(weigh(items, parts, context_weights), labels, training)
         offered = ballots[:, n_votes] * training
         return cls(evidence.settings, vote_weights, context_weights, order_weights(items, offered, labels), lexicon)
@@ -105,13 +116,11 @@ def fit_orders(
 
 def weigh(items: Items, parts: tuple[Floats, ...], weights: Floats) -> Floats:
     """(items,) log-odds from blocks of inputs that lie side by side, each item under the weights of its order."""
+    if weights.shape != (items.n_orders, sum(part.shape[1] for part in parts)):
+        raise InputError("the model's n-gram weights do not fit its systems", cure="Restore the file, or tune again.")
     logits, start = np.zeros(len(items), np.float32), 0
     for part in parts:
         own = np.ascontiguousarray(weights[:, start : start + part.shape[1]], np.float32)
-        if own.shape != (items.n_orders, part.shape[1]):
-            raise InputError(
-                "the model's n-gram weights do not fit its systems", cure="Restore the file, or tune again."
-            )
         _add_products(part, items.order, own, logits)
         start += part.shape[1]
     return logits

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from features.resources import FeatureConfig, Resources, SourceSide, StoredResources, read_config
+from features.config import FeatureConfig, read_config
+from features.resources import Resources, SourceSide, StoredResources
 from nbest.corpus import ALL_SYSTEMS
 from nbest.errors import InputError
 

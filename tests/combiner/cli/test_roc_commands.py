@@ -127,9 +127,11 @@ def test_bad_input_changes_nothing(cli, reranker, folder, command, words):
     [
         ('"format_version": 1', '"format_version": 99', "format_version 99"),
         ('"version": 1', '"version": 7', "version 7"),
+        ('"format_version": 1', '"format_version": -3', "format_version is -3"),
+        ('"format_version": 1', '"format_version": "99"', "format_version is '99'"),
     ],
 )
-def test_a_newer_model_is_refused_by_name(cli, reranker, old, new, words):
+def test_a_model_of_an_unknown_version_is_refused_by_name(cli, reranker, old, new, words):
     Path(reranker).write_text(Path(reranker).read_text().replace(old, new))
     outcome = cli("combine", "test.nbest", "--model", reranker)
     assert outcome.status == 2

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -26,11 +28,10 @@ class KnownReference:
 
 @pytest.fixture(scope="module")
 def fuse(feature_inputs):
-    from dataclasses import replace
-
-    def run(texts, reference, tokenize="13a"):
+    def run(texts, reference, tokenize="13a", barred=()):
         inputs = replace(feature_inputs({f"s{n}": [text] for n, text in enumerate(texts)}), tokenize=tokenize)
-        return fuse_winners(inputs, KnownReference(reference, tokenize), np.array([0]), 0.5).get(0)
+        allowed = ~np.isin(np.arange(len(texts)), barred)
+        return fuse_winners(inputs, KnownReference(reference, tokenize), np.array([0]), allowed, 0.5).get(0)
 
     return run
 
@@ -43,6 +44,17 @@ def test_pieces_join_to_the_text(text):
 def test_spans_keep_their_own_spacing_and_case(fuse):
     fused = fuse(["The  old cat sat on a rug.", "A young cat sat on the\u00a0Mat."], "The old cat sat on the Mat.")
     assert fused.spans == [(0, "The  old cat sat on"), (1, " the\u00a0Mat.")]
+
+
+def test_a_flagged_candidate_lends_nothing(fuse):
+    texts, reference = ["the old cat sat on a rug", "a young cat sat on the mat"], "the old cat sat on the mat"
+    assert fuse(texts, reference).text == reference
+    assert fuse(texts, reference, barred=[1]) is None
+
+
+def test_fusion_does_not_cut_a_text_short(fuse):
+    long = "it began " + "and went on " * 8 + "and ended"
+    assert fuse([long, "it began and ended"], "it began and ended") is None
 
 
 def test_unspaced_text_is_fused_without_spaces(fuse):

@@ -112,6 +112,15 @@ def test_imported_scores_need_no_reference(make_task):
         combiner.tune(task.systems, metric="scores", metric_scores=scores)
 
 
+def test_bad_arguments_from_python_are_input_errors(make_task):
+    task = make_task({"A": 0.3}, segments=10, depth=2)
+    systems = scored_lists(task, 0, 0)
+    with pytest.raises(combiner.InputError, match="seed is -1"):
+        combiner.tune(systems, task.references, seed=-1)
+    with pytest.raises(combiner.InputError, match="quality is not finite"):
+        combiner.combine(systems, weights={"quality": float("nan")})
+
+
 def test_an_empty_line_never_wins_against_text(tuned):
     hard = {"A": [""], "B": ["qa qb qc qd qe qf"], "C": ["qg qh qi qj qk"], "D": ["ql qm qn qo qp"]}
     assert combiner.combine(hard, tuned.model, docs=["d"]).texts != [""]

@@ -1,0 +1,52 @@
+"""A model of format 1, with every feature group that needs no resource, must give what it gave when it was stored."""
+
+import json
+
+import pytest
+
+import combiner
+
+
+@pytest.fixture
+def folder(fixtures):
+    return fixtures / "model"
+
+
+def combine(folder, model):
+    systems = [folder / "A.nbest", folder / "B.nbest", folder / "C.txt"]
+    scores = [f"qe:{system.stem}={system.with_suffix('.qe')}" for system in systems]
+    return combiner.combine(systems, model, sources=folder / "source.txt", docs=folder / "docs.txt", scores=scores)
+
+
+def test_it_makes_the_same_choices_with_the_same_scores(folder):
+    records = combine(folder, folder / "model.json").explanations
+    expected = [json.loads(line) for line in (folder / "expected.jsonl").read_text().splitlines()]
+    assert {record["system"] for record in expected} > {"fused"}
+    for record, stored in zip(records, expected, strict=True):
+        assert [record.get(key) for key in ("system", "text", "spans")] == [
+            stored.get(key) for key in ("system", "text", "spans")
+        ]
+        assert record["runner_up"] == pytest.approx(stored["runner_up"], abs=1e-3)
+        assert record["score"] == pytest.approx(stored["score"], abs=1e-3)
+
+
+def test_it_is_saved_whole(folder, tmp_path):
+    combiner.Model.load(folder / "model.json").save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads((folder / "model.json").read_text())
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda posterior: posterior["vote_weights"].clear(),
+        lambda posterior: posterior["order_weights"].pop(),
+        lambda posterior: posterior["context_weights"][1].pop(),
+        lambda posterior: [row.pop() for row in posterior["vote_weights"]],
+        lambda posterior: [row.append(1) for row in posterior["context_weights"]],
+    ],
+)
+def test_damaged_weights_are_refused(folder, write, damage):
+    model = json.loads((folder / "model.json").read_text())
+    damage(model["posteriors"]["posterior"])
+    with pytest.raises(combiner.InputError, match="weights"):
+        combine(folder, write("model.json", json.dumps(model)))
