@@ -1,5 +1,6 @@
 """Test gain over the dev-best system on every task of systems/, for our modes and the peers'."""
 
+import html
 import logging
 import re
 import statistics
@@ -16,6 +17,21 @@ from benchmarks.harness import parser_with_data, print_table
 from nbest.text import read_lines
 
 _BRACKETS = ("()", "[]", "{}", "«»", "（）", "《》", "「」")
+_PLAIN_MARKS = str.maketrans("“”„«»‘’‚–—", '"""""\'\'\'--')
+
+
+class PlainBleu:
+    """BLEU that is blind to the style of quotes, apostrophes and dashes, and to HTML escapes."""
+
+    def __init__(self, tokenize: str, references: list[list[str]]) -> None:
+        self._bleu = BLEU(tokenize=tokenize, references=list(map(self._plain, references)), force=True)
+
+    def corpus_score(self, texts: list[str], references: None) -> Any:
+        return self._bleu.corpus_score(self._plain(texts), references)
+
+    @staticmethod
+    def _plain(texts: list[str]) -> list[str]:
+        return [html.unescape(text).translate(_PLAIN_MARKS) for text in texts]
 
 
 @dataclass(frozen=True)
@@ -40,6 +56,7 @@ class Task:
         self.tokenize = "zh" if folder.name.endswith("-zh") else "13a"
         self.bleu = BLEU(tokenize=self.tokenize, references=self.test.references, force=True)
         self.chrf = CHRF(references=self.test.references)
+        self.plain_bleu = PlainBleu(self.tokenize, self.test.references)
         self.ranking: list[str] = []
         self.seconds = 0.0
 
@@ -63,7 +80,7 @@ class Task:
         found = combiner.find_oracle(self.test.systems, self.test.references, tokenize=self.tokenize)
         return list(found.texts), self.ranking[0]
 
-    def gain(self, metric: BLEU | CHRF, texts: list[str], baseline: str) -> float:
+    def gain(self, metric: BLEU | CHRF | PlainBleu, texts: list[str], baseline: str) -> float:
         return metric.corpus_score(texts, None).score - metric.corpus_score(self.test.systems[baseline], None).score
 
 
@@ -95,7 +112,7 @@ def main() -> None:
             outputs[mode] = [run(task) for task in tasks]
         except ImportError as error:
             print(f"skipped {mode}: {error.name} is not installed\n")
-    for metric, label in (("bleu", "BLEU"), ("chrf", "chrF")):
+    for metric, label in (("bleu", "BLEU"), ("chrf", "chrF"), ("plain_bleu", "Plain BLEU")):
         rows = []
         for mode, results in outputs.items():
             gains = [task.gain(getattr(task, metric), *result) for task, result in zip(tasks, results, strict=True)]
