@@ -4,8 +4,6 @@ Such output is too rare in a dev set for a weight to be learned, and a gain in B
 candidate loses to any other, and a flag is raised only against the evidence of most of the segment's candidates.
 """
 
-from typing import TypeVar
-
 import numpy as np
 
 from features.base import Columns, FeatureInputs
@@ -14,17 +12,10 @@ from nbest.corpus import ALL_SYSTEMS
 from nbest.pool import Pool
 from nbest.texts import Texts
 
-Size = TypeVar("Size", int, Ints)
-
 _LENGTH_FACTOR = 2
 _SLACK_BYTES = 20
 """Short segments vary widely in length for good reasons."""
 _LEAST_WITNESSES = 5
-
-
-def longest_beside(size: Size) -> Size:
-    """The most bytes that another translation of the same segment may have, if both are sound."""
-    return _LENGTH_FACTOR * size + _SLACK_BYTES
 
 
 def guard_columns(inputs: FeatureInputs) -> Columns:
@@ -33,8 +24,8 @@ def guard_columns(inputs: FeatureInputs) -> Columns:
     lower, upper = _medians(pool, size)
     flags = {
         "guard.empty": (size == 0) & (upper > 0),
-        "guard.truncated": (size > 0) & (lower > longest_beside(size)),
-        "guard.runaway": (upper > 0) & (size > longest_beside(upper)),
+        "guard.truncated": (size > 0) & (_LENGTH_FACTOR * size + _SLACK_BYTES < lower),
+        "guard.runaway": (upper > 0) & (size > _LENGTH_FACTOR * upper + _SLACK_BYTES),
     }
     return {name: flag.astype(np.float64) for name, flag in flags.items()}
 

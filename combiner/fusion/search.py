@@ -9,7 +9,6 @@ import numpy as np
 from combiner.fusion.pieces import protected_codes, protected_parts, split_pieces
 from combiner.fusion.splicing import build_table, splice
 from features.base import FeatureInputs
-from features.guards import longest_beside
 from features.posterior.columns import each_block
 from features.posterior.evidence import Evidence
 from features.posterior.model import Posterior
@@ -19,6 +18,8 @@ from nbest.texts import Texts
 
 EDIT_COST = 0.25
 """Expected matches that an exchange must gain. Each one risks the grammar, so a slight gain is not worth it."""
+_LENGTH_SLACK = 1.1
+"""A fusion far outside the candidates' lengths has taken every system's omissions, or every system's additions."""
 _MOST_DONORS = 16
 _MOST_BYTES = 8000
 """Longer candidates take no part, since aligning two takes quadratic time."""
@@ -92,11 +93,12 @@ class _Block:
         table = build_table(
             items.tokens.ids, items.position[own], items.order[own], items.occurrence[own], self._worth[own]
         )
-        donors, winner = self._donor_offsets[first : stop + 1], self._texts[self._rows[first]]
+        donors, texts = self._donor_offsets[first : stop + 1], [self._texts[row] for row in self._rows[first:stop]]
         results = (splice(donors, self._piece, *self._pieces, table, float(cost), EDIT_COST) for cost in costs)
-        return [self._assemble(*result, winner, shift) for result in results]
+        return [self._assemble(*result, texts, shift) for result in results]
 
-    def _assemble(self, text: Ints, spacing: Ints, gain: float, winner: str, shift: int) -> Fused | None:
+    def _assemble(self, text: Ints, spacing: Ints, gain: float, texts: list[str], shift: int) -> Fused | None:
+        """`texts` are the donors, the winner first."""
         if gain <= 0:
             return None
         slots = self._slots
@@ -106,11 +108,10 @@ class _Block:
         ]
         runs = groupby((part for part in parts if part[1]), key=lambda part: part[0])
         fused = Fused([(row, "".join(piece for _, piece in run)) for row, run in runs], gain)
-        shorter, longer = sorted(len(version.encode()) for version in (fused.text, winner))
-        if longer > longest_beside(shorter):
+        if not min(map(len, texts)) / _LENGTH_SLACK <= len(fused.text) <= max(map(len, texts)) * _LENGTH_SLACK:
             return None
         # The search compares piece by piece. This also catches a tag or an address that arises across a seam.
-        return fused if protected_parts(fused.text) == protected_parts(winner) else None
+        return fused if protected_parts(fused.text) == protected_parts(texts[0]) else None
 
 
 def _choose_donors(evidence: Evidence, worth: Floats, winners: Ints, allowed: Bools) -> list[list[int]]:

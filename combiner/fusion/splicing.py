@@ -11,6 +11,8 @@ from nbest.compiled import kernel
 _ROUNDS = 3
 _MOST_JOINED = 3
 """Neighbouring differences that may be exchanged together, which lets a phrase move."""
+_REPEAT_COST = 100.0
+"""For a token that occurs more often than in any candidate: two systems put it in different places, and both stayed."""
 _MIX = 0x2545F4914F6CDD1D
 _ORDERS = 4
 
@@ -142,7 +144,7 @@ def _worth(text: Ints, piece: Ints, tokens: Ragged, table: Table, length_cost: f
                     key += 2
                     found = _find(keys, key)
                 counted[found] = counted[-1]
-                total += values[found]
+                total += values[found] if n or keys[found] != 0 else -_REPEAT_COST
     return total - length_cost * length
 
 

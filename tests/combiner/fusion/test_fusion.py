@@ -52,9 +52,15 @@ def test_a_flagged_candidate_lends_nothing(fuse):
     assert fuse(texts, reference, barred=[1]) is None
 
 
-def test_fusion_does_not_cut_a_text_short(fuse):
-    long = "it began " + "and went on " * 8 + "and ended"
-    assert fuse([long, "it began and ended"], "it began and ended") is None
+def test_a_fusion_is_not_shorter_than_every_candidate(fuse):
+    texts = ["well then it began and it ended", "it began and it ended at last"]
+    assert fuse(texts, "it began and it ended") is None
+    assert fuse([*texts, "so be it"], "it began and it ended").text == "it began and it ended"
+
+
+def test_a_phrase_that_two_systems_place_differently_is_not_kept_twice(fuse):
+    texts = ["she left the old town last week", "last week she left the old town", "x " * 30]
+    assert fuse(texts, "last week she left the old town last week") is None
 
 
 def test_unspaced_text_is_fused_without_spaces(fuse):
