@@ -72,6 +72,11 @@ def fuse_parts(
 class _Block:
     def __init__(self, evidence: Evidence, worth: Floats, winners: Ints, allowed: Bools) -> None:
         self._items, self._worth, self._texts = evidence.items, worth, evidence.pool.texts
+        leading = evidence.pool.rank == 0
+        leading[winners] = True
+        # Somewhere in a deep list every word is repeated, so only the leading candidates vouch for a repeat.
+        vouched = self._items.vote(np.zeros_like(evidence.pool.system), leading, 1)[:, 0] > 0
+        self._usable = vouched | (self._items.occurrence == 0)
         donors = _choose_donors(evidence, worth, winners, allowed)
         self._rows = [row for rows in donors for row in rows]
         self._segment_offsets = offsets_of([len(rows) for rows in donors])
@@ -89,7 +94,8 @@ class _Block:
         first, stop = self._segment_offsets[segment : segment + 2]
         if stop - first < 2:
             return [None] * len(costs)
-        items, own = self._items, slice(*self._items.offsets[segment : segment + 2])
+        items, own = self._items, np.arange(*self._items.offsets[segment : segment + 2])
+        own = own[self._usable[own]]
         table = build_table(
             items.tokens.ids, items.position[own], items.order[own], items.occurrence[own], self._worth[own]
         )

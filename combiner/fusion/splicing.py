@@ -12,7 +12,7 @@ _ROUNDS = 3
 _MOST_JOINED = 3
 """Neighbouring differences that may be exchanged together, which lets a phrase move."""
 _REPEAT_COST = 100.0
-"""For a token that occurs more often than in any candidate: two systems put it in different places, and both stayed."""
+"""For a token that occurs more often than the table has it: two systems put it in different places, and both stayed."""
 _MIX = 0x2545F4914F6CDD1D
 _ORDERS = 4
 

@@ -30,7 +30,7 @@ class KnownReference:
 def fuse(feature_inputs):
     def run(texts, reference, tokenize="13a", barred=()):
         inputs = replace(feature_inputs({f"s{n}": [text] for n, text in enumerate(texts)}), tokenize=tokenize)
-        allowed = ~np.isin(np.arange(len(texts)), barred)
+        allowed = ~np.isin(np.arange(len(inputs.corpus.pool)), barred)
         return fuse_winners(inputs, KnownReference(reference, tokenize), np.array([0]), allowed, 0.5).get(0)
 
     return run
@@ -47,7 +47,7 @@ def test_spans_keep_their_own_spacing_and_case(fuse):
 
 
 def test_a_flagged_candidate_lends_nothing(fuse):
-    texts, reference = ["the old cat sat on a rug", "a young cat sat on the mat"], "the old cat sat on the mat"
+    texts, reference = ["an old cat sat on a rug", "a young cat sat on the mat"], "an old cat sat on the mat"
     assert fuse(texts, reference).text == reference
     assert fuse(texts, reference, barred=[1]) is None
 
@@ -60,7 +60,10 @@ def test_a_fusion_is_not_shorter_than_every_candidate(fuse):
 
 def test_a_phrase_that_two_systems_place_differently_is_not_kept_twice(fuse):
     texts = ["she left the old town last week", "last week she left the old town", "x " * 30]
-    assert fuse(texts, "last week she left the old town last week") is None
+    twice = "last week she left the old town last week"
+    assert fuse(texts, twice) is None
+    assert fuse([*texts[:2], [texts[2], twice]], twice) is None
+    assert fuse([*texts, twice], twice).text == twice
 
 
 def test_unspaced_text_is_fused_without_spaces(fuse):
