@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 from benchmarks.harness import parser_with_data, print_table
-from nbest.shifts import find_shifts, find_source_shift
+from nbest.shifts import find_shifts, find_source_shift, find_unrelated
 from nbest.text import read_lines
 from nbest.texts import Texts
 
@@ -21,6 +21,7 @@ def try_half(folder: Path, rng: random.Random) -> list[int]:
     source, reference = (Texts.of(read_lines(folder / name)) for name in ("source.txt", "ref.A.txt"))
     systems = [Texts.of(read_lines(path)) for path in sorted(folder.glob("systems/*"))]
     alarms = len(find_shifts([reference, *systems])) + bool(find_source_shift(source, [reference, *systems]))
+    alarms += len(find_unrelated([reference, *systems]))
     found = near = 0
     for system in systems:
         alarms += len(find_shifts([reference, system])) + bool(find_source_shift(source, [system]))

@@ -1,5 +1,6 @@
 """A tuned model: everything that `combine` needs, as one JSON file."""
 
+import hashlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,9 +9,13 @@ from pydantic import Field, PrivateAttr, model_validator
 from features.posterior.model import StoredPosterior
 from features.resources import Resources, StoredResources
 from nbest.arguments import ReadOptions
+from nbest.corpus import Corpus
+from nbest.errors import log
 from nbest.output import check_output
 from nbest.stored import Schema, read_json, write_json
 from nbest.text import FilePath
+
+_FINGERPRINT_SEGMENTS = 10
 
 
 class MetricSettings(Schema):
@@ -38,6 +43,22 @@ class TuningSettings(Schema):
     init: dict[str, float] = Field(default_factory=dict)
     method: str = ""
     """The method that gave the weights: the optimizer named, or the one that cross-validation chose."""
+
+
+class DevSet(Schema):
+    """Enough about the dev set to warn of two mistakes."""
+
+    has_documents: bool = False
+    fingerprint: str = ""
+    """SHA-256 of the systems' first candidates in the first few segments."""
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "DevSet":
+        text = "\n".join(corpus.pool.texts.take(corpus.pool.firsts[:_FINGERPRINT_SEGMENTS].ravel()))
+        return cls(has_documents=corpus.documents is not None, fingerprint=hashlib.sha256(text.encode()).hexdigest())
+
+    def is_start_of(self, corpus: Corpus) -> bool:
+        return self.fingerprint == DevSet.of(corpus).fingerprint
 
 
 class Feature(Schema):
@@ -76,6 +97,7 @@ class Model(Schema):
     seed: int = 0
     settings: TuningSettings = TuningSettings()
     reading: Reading = Reading()
+    dev_set: DevSet = DevSet()
     columns: tuple[FileColumn, ...] = ()
     """The dev lists' dense columns, and the sparse ones in use."""
     features: tuple[Feature, ...]
@@ -111,8 +133,11 @@ class Model(Schema):
 
     def read_options(self, given: ReadOptions) -> ReadOptions:
         """These options, with the dev lists' own wherever none is given."""
+        if given.nbest_size and not self.reading.nbest_size:
+            log.warning("the model was tuned without --nbest-size, which is for input. To write a list, give --nbest.")
         unset = {name: value for name, value in self.reading if not getattr(given, name)}
-        return replace(replace(given, **unset), duplicates=self.reading.duplicates)
+        postprocess = given.postprocess_over(self.reading.postprocess)
+        return replace(replace(given, **unset), postprocess=postprocess, duplicates=self.reading.duplicates)
 
     def files(self) -> list[Path]:
         """The resource files that this model names."""

@@ -1,6 +1,6 @@
 """The forms in which the command and Python users name their input, brought to one form each."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -40,8 +40,7 @@ class ReadOptions:
     duplicates: str = "best"
 
     def __post_init__(self) -> None:
-        if isinstance(self.postprocess, str):
-            object.__setattr__(self, "postprocess", (self.postprocess,))
+        object.__setattr__(self, "postprocess", tuple(_as_list(self.postprocess)))
         for name, value in (("nbest_size", self.nbest_size), ("top_k", self.top_k)):
             if value is not None and not (hasattr(value, "__index__") and 1 <= value < 1 << 31):
                 raise InputError(f"{name} is {value!r}", cure="Give a whole number from 1 to two thousand million.")
@@ -58,10 +57,16 @@ class ReadOptions:
             look_up(FORMATS, formats[system], "--input-format")
         return formats
 
+    def postprocess_over(self, defaults: Sequence[str]) -> list[str]:
+        """This postprocessing, and the defaults for the systems of which it says nothing."""
+        named = self.steps()
+        kept = [] if ALL_SYSTEMS in named else [entry for entry in defaults if entry.rpartition("=")[0] not in named]
+        return [*kept, *self.postprocess]
+
     def steps(self) -> dict[str, list[Step]]:
         """The postprocessing by system, or for ALL_SYSTEMS."""
         steps: dict[str, list[Step]] = {}
-        for given in self.postprocess or ():
+        for given in self.postprocess:
             system, _, names = given.rpartition("=")
             steps.setdefault(system, []).extend(parse_steps(names))
         return steps
@@ -111,6 +116,11 @@ def is_path(given: object) -> bool:
     return isinstance(given, str | PathLike)
 
 
+def reusable(given: Any) -> Any:
+    """An argument that can be read twice, as the result of `Path.glob` cannot."""
+    return list(given) if isinstance(given, Iterator) else given
+
+
 def _as_list(given: Any) -> list[Any]:
     if given is None or is_path(given):
         return [] if given is None else [given]
@@ -121,9 +131,9 @@ def _as_list(given: Any) -> list[Any]:
 
 def _are_sentences(given: Sequence[Any]) -> bool:
     """Whether strings that were given for paths are more likely text. This only chooses the error's words."""
-    if not all(isinstance(item, str) and item != "-" and not exists(split_name(item)[1]) for item in given if item):
+    if not all(isinstance(item, str) and item != "-" and not (item and exists(split_name(item)[1])) for item in given):
         return False
-    return any(" " in item and "/" not in item and "." not in item[-5:-1] for item in given if item)
+    return any(" " in item and "/" not in item and "." not in item[-5:-1] for item in given)
 
 
 def _systems(systems: Systems) -> tuple[dict[str, System], frozenset[str]]:

@@ -10,13 +10,14 @@ from nbest.corpus import Corpus
 from nbest.counts import counted
 from nbest.errors import listed, log
 from nbest.postprocess import HTML_ESCAPE, unescape
-from nbest.shifts import find_shifts, find_source_shift
+from nbest.shifts import find_shifts, find_source_shift, find_unrelated, is_unrelated_source
 from nbest.texts import Texts
 
 _WINDOW = 5000
 _SAMPLE_LINES = 200
 _COPIED_SHARE = 0.9
 _MARKED_SHARE = 0.05
+_REFERENCE_NAME = re.compile(r"(?<![A-Za-z])[Rr]ef(erence)?[A-Z]?(?![A-Za-z])")
 _SUBWORD_MARKS = {"bpe": ("@@", re.compile("@@(?: |$)")), "sentencepiece": ("▁", re.compile("▁"))}
 
 
@@ -31,10 +32,10 @@ class Checks:
         self._first_blank: dict[int | None, int] = {}
 
     def look_at(self, corpus: Corpus) -> None:
+        self.look_for_shifts(corpus)
         if corpus.first_segment == 0:
             self._check_samples(corpus, _first_candidates(corpus))
         self._count_blank_references(corpus)
-        self.look_for_shifts(corpus)
 
     def look_for_shifts(self, corpus: Corpus) -> None:
         outputs = _first_candidates(corpus)
@@ -100,9 +101,27 @@ class Checks:
                     )
             if _is_copy(lines, (corpus.source_of(name) or [])[step]):
                 log.warning("system %s is the same text as the source. Is the source listed as a system?", name)
+        self._check_relation(corpus, {**references, **{self._systems[name]: systems[name] for name in systems}}, step)
+        if references:
+            _check_names(systems)
         _check_subwords(systems, references)
         _check_escapes(systems, references)
         _check_tokenization(systems, references)
+
+    def _check_relation(self, corpus: Corpus, samples: "Samples", step: slice) -> None:
+        """A shifted file has been reported already, and would seem unrelated too."""
+        origins = [origin for origin in samples if origin not in self._shifted]
+        files = [Texts.of(samples[origin]) for origin in origins]
+        pairs = [(origins[file], origins[against]) for file, against in find_unrelated(files)] if files else []
+        for name, source in corpus.sources.items():
+            if (
+                files
+                and self._sources[name] not in self._shifted
+                and is_unrelated_source(Texts.of(source[step]), files)
+            ):
+                pairs.append((self._sources[name], "the translations"))
+        for pair in pairs:
+            log.warning("%s and %s seem to be of different texts. Are dev and test, or two languages, mixed up?", *pair)
 
 
 Samples = Mapping[str, Sequence[str]]
@@ -125,6 +144,11 @@ def _marked(samples: Samples, pattern: re.Pattern[str], share: float = 0) -> lis
 
 def _flag(steps: str, names: Sequence[str], systems: Samples) -> str:
     return f"--postprocess {steps}" if len(names) == len(systems) else f"--postprocess {names[0]}={steps}"
+
+
+def _check_names(systems: Samples) -> None:
+    for name in filter(_REFERENCE_NAME.search, systems):
+        log.warning("system %s is named like a reference. If it is one, write --ref before it.", name)
 
 
 def _check_subwords(systems: Samples, references: Samples) -> None:

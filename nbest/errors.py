@@ -34,6 +34,6 @@ def listed(items: Iterable[object], most: int = 12) -> str:
 
 def look_up(table: Mapping[str, T], name: str, what: str) -> T:
     """Return `table[name]`, or raise an error that lists the choices."""
-    if name not in table:
+    if not isinstance(name, str) or name not in table:
         raise InputError(f"unknown {what} {name!r}", cure=f"Choose from: {listed(table, most=30)}.")
     return table[name]

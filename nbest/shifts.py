@@ -1,4 +1,4 @@
-"""Finding a file whose lines have slipped against the others', though the line counts agree."""
+"""Finding a file whose lines have slipped against the others', or are of another text, though the counts agree."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,6 +17,12 @@ _BUCKET_BITS = 8
 _NET_LINES = 4
 _NET_SOURCE_LINES = 12
 
+_LEAST_LINES = 30
+_LEAST_LIKENESS = 0.1
+"""Mean cosine. Translations of one text have about 0.5, the very worst systems 0.17, and different texts 0."""
+_LEAST_CORRELATION = 0.3
+"""Of the lengths of a source's lines and its translations'. It is over 0.9 for news."""
+
 
 class Shift(NamedTuple):
     file: int
@@ -30,10 +36,7 @@ class Shift(NamedTuple):
 def find_shifts(files: Sequence[Texts]) -> list[Shift]:
     """Compare translations of the same segments with the most typical of them, by their shared letters."""
     profiles = [_profile(texts) for texts in files]
-    total = sum(profiles)
-    typicality = [float(np.vdot(profile, total - profile)) for profile in profiles]
-    anchor = int(np.argmax(typicality)) if len(files) > 2 else 0
-    shifts = []
+    anchor, shifts = _most_typical(profiles), []
     for index, profile in enumerate(profiles):
         level = _similarity(profile, profiles[anchor], 0)
         if index == anchor or (level < 0.5).sum() < _NET_LINES:
@@ -49,6 +52,25 @@ def find_shifts(files: Sequence[Texts]) -> list[Shift]:
     return shifts
 
 
+def find_unrelated(files: Sequence[Texts]) -> list[tuple[int, int]]:
+    """Pairs of a file and the most typical one, where their lines have nothing in common."""
+    profiles = [_profile(texts) for texts in files]
+    anchor, unrelated = _most_typical(profiles), []
+    distinctive = [_similarity(profile, profile, 0) > 0.5 for profile in profiles]
+    for index, profile in enumerate(profiles):
+        level = _similarity(profile, profiles[anchor], 0)[distinctive[index] & distinctive[anchor]]
+        if len(level) >= _LEAST_LINES and level.mean() < _LEAST_LIKENESS:
+            unrelated.append((index, anchor))
+    return unrelated
+
+
+def is_unrelated_source(source: Texts, translations: Sequence[Texts]) -> bool:
+    """By line lengths, where those vary enough to tell."""
+    lengths, expected = _log_lengths(source), np.median([_log_lengths(texts) for texts in translations], axis=0)
+    can_tell = len(lengths) >= _LEAST_LINES and min(lengths.std(), expected.std()) > 0.2
+    return bool(can_tell and np.corrcoef(lengths, expected)[0, 1] < _LEAST_CORRELATION)
+
+
 def find_source_shift(source: Texts, translations: Sequence[Texts]) -> tuple[int, int] | None:
     """The start and distance of a shift of the source. It is in another language, so only lengths can tell."""
     lengths = _log_lengths(source)
@@ -62,6 +84,11 @@ def find_source_shift(source: Texts, translations: Sequence[Texts]) -> tuple[int
         stretches.append((*_best_stretch(wins, np.where(moved > level + 0.15, 3.0, 0.1), level - moved), distance))
     net, start, distance = max(stretches, key=lambda stretch: stretch[0])
     return (start, distance) if net >= _NET_SOURCE_LINES else None
+
+
+def _most_typical(profiles: Sequence[Floats]) -> int:
+    total = sum(profiles)
+    return int(np.argmax([np.vdot(profile, total - profile) for profile in profiles])) if len(profiles) > 2 else 0
 
 
 def _log_lengths(texts: Texts) -> Floats:

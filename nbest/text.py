@@ -39,6 +39,8 @@ def iter_chunks(path: FilePath, encoding: str | None = None) -> Iterator[bytes]:
 
     `encoding` is that of a file which is neither UTF-8 nor marked as UTF-16 or UTF-32.
     """
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"expected the path of a file, found a {type(path).__name__}", cure="Check the arguments.")
     return _whole_lines(_as_utf8(iter_blocks(path, CHUNK_BYTES), path, encoding), path)
 
 

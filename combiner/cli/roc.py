@@ -96,7 +96,7 @@ def combine(
     scores: options.Scores = None,
     config: options.Config = None,
     weights: Annotated[
-        str | None, Option("--weights", metavar="FILE", help="Instead of a model: weights of the lists' columns.")
+        str | None, Option("--weights", metavar="FILE", help="Instead of --model: weights of the lists' own columns.")
     ] = None,
     output: options.Output = None,
     explain: Annotated[

@@ -1,11 +1,14 @@
 """`combiner significance` and `combiner oracle`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from combiner.cli import options
+
+_FORMAT_OF_SUFFIX = {".json": "json", ".md": "markdown", ".tex": "latex", ".html": "html"}
 
 
 def significance(
@@ -41,7 +44,10 @@ def significance(
         str | None,
         Option("--explain", metavar="FILE", help="Read the file of `combine --explain`: choices, and winners' scores."),
     ] = None,
-    format: Annotated[str, Option("--format", metavar="NAME", help="text, json, markdown, latex or html.")] = "text",
+    format: Annotated[
+        str | None,
+        Option("--format", metavar="NAME", help="text, json, markdown, latex or html. Default: by the name after -o."),
+    ] = None,
     output: options.Output = None,
     input_format: options.InputFormat = None,
     nbest_size: options.NbestSize = None,
@@ -61,7 +67,7 @@ def significance(
     from nbest.loading import input_paths
     from nbest.output import check_output, open_output
 
-    render = renderer(format)
+    render = renderer(format or _FORMAT_OF_SUFFIX.get(Path(output or "").suffix.lower(), "text"))
     inputs = input_paths(systems, references=ref or (), docs=docs, metric_scores=metric_scores or ())
     check_output(output, [*inputs, model, explain])
     comparison = compare(

@@ -12,7 +12,7 @@ from combiner.roc.inputs import SideInputs
 from combiner.roc.rescoring import Rescored, Rescorer, untuned_model
 from combiner.roc.weights import Weights
 from features.base import CustomFeature
-from nbest.arguments import Lines, ReadOptions, Scores, Sources, Systems
+from nbest.arguments import Lines, ReadOptions, Scores, Sources, Systems, reusable
 from nbest.errors import InputError, log
 from nbest.loading import iter_corpus, load_corpus
 from nbest.progress import progress
@@ -51,6 +51,7 @@ def combine(
     `systems` is as for `tune`, with the same names. Without a model or weights, this takes a single list's own best,
     or the consensus of several systems.
     """
+    systems = reusable(systems)
     side = SideInputs.of(systems, sources, docs, scores, config)
     options = ReadOptions(input_format, nbest_size, top_k, encoding, postprocess, allow_missing)
     loaded = model if model is None or isinstance(model, Model) else Model.load(model)
@@ -87,6 +88,8 @@ def rescore_blocks(
     with progress("Combining") as advance:
         for corpus in blocks:
             rescorer = rescorer or Rescorer(untuned_model(corpus.pool, weights), custom, device, jobs)
+            if model and model.posteriors and not corpus.first_segment and model.dev_set.is_start_of(corpus):
+                log.warning("this is the model's own dev set. It knows the references, so any score will be too high.")
             block = rescorer.rescore(corpus)
             segments += corpus.pool.n_segments
             blanks += sum(not text.strip() for text in block.texts)

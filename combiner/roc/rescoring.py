@@ -108,9 +108,9 @@ class Rescorer:
         for feature in model.features:
             if feature.group not in (*GROUPS, *POSTERIORS) or feature.version != version_of(feature.group):
                 problem = (
-                    f"the model uses version {feature.version} of {feature.name}, which this program does not know"
+                    f"the model uses version {feature.version} of the feature group {feature.group!r}, which is unknown"
                 )
-                raise InputError(problem, cure="Upgrade nbest-combiner.")
+                raise InputError(problem, cure="Upgrade nbest-combiner, or restore the file if it was edited.")
         needed = {*self._groups, *[WORDS] * bool(model.fusion)}
         if lacking := needed.intersection(POSTERIORS) - model.posteriors.keys():
             raise InputError(f"the model lacks its {listed(sorted(lacking))}", cure="Restore the file, or tune again.")

@@ -51,6 +51,10 @@ class Tuning:
     def _label(self) -> str:
         return METRICS[self.model.metric.name].label
 
+    @property
+    def _sign(self) -> int:
+        return 1 if METRICS[self.model.metric.name].higher_is_better else -1
+
     def _number(self, value: float, sign: str = "") -> str:
         return f"{round(value, self._digits) + 0.0:{sign}.{self._digits}f}"
 
@@ -62,11 +66,10 @@ class Tuning:
         return f"{self._number(gain.value, '+')} ± {self._number(gain.margin)}"
 
     def _systems(self) -> Sequence[str]:
-        sign = 1 if METRICS[self.model.metric.name].higher_is_better else -1
         adds = self.validation.systems if self.validation else {}
         rows = [
             [name, self._number(score), f"{self.system_shares[name]:.0%}", *([self._gain(adds[name])] if adds else [])]
-            for name, score in sorted(self.system_scores.items(), key=lambda pair: -sign * pair[1])
+            for name, score in sorted(self.system_scores.items(), key=lambda pair: -self._sign * pair[1])
         ]
         return _table(["System", f"Dev {self._label}", "Chosen", *(["Adds"] if adds else [])], rows)
 
@@ -97,6 +100,8 @@ class Tuning:
         ratio = "" if self.length_ratio is None else f" (length ratio {self.length_ratio:.3f})"
         yield f"Dev {label} after:  {self._number(self.dev_score)}{ratio}"
         yield f"Signature: {model.metric.signature}"
+        if not self.validation and self._sign * (self.dev_score - self.system_scores[model.best_system]) < 0:
+            yield "Tuning ended below where it began: these features cannot reproduce that choice. Try the defaults."
         if self.validation:
             yield from self._verdict(self.validation)
 
@@ -107,6 +112,10 @@ class Tuning:
 
         units = "documents" if validation.by_document else "blocks of segments"
         yield f"Expected gain on new text, by {N_FOLDS}-fold cross-validation over {units}: {interval(validation.gain)}"
+        if self._sign < 0:
+            yield f"A gain is a fall in {self._label}."
+        if self.model.settings.init:
+            yield "If the initial weights were tuned on this dev set, that figure is too high."
         gain = validation.fused_gain or validation.gain
         if validation.fused_gain:
             yield f"With fusion: {interval(gain)}"

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 
 from combiner.fusion.validation import validate_fusion
-from combiner.model import FileColumn, Fusion, MetricSettings, Model, Reading, TuningSettings
+from combiner.model import DevSet, FileColumn, Fusion, MetricSettings, Model, Reading, TuningSettings
 from combiner.roc.ablation import system_contributions
 from combiner.roc.folds import N_FOLDS, Folds
 from combiner.roc.inputs import SideInputs
@@ -25,7 +26,7 @@ from features.metrics import Metric, make_metric
 from features.metrics.bleu import LENGTH, REFERENCE_LENGTH
 from features.posterior.columns import POSTERIORS, WORDS, CrossFit, cross_fit
 from features.resources import Resources
-from nbest.arguments import Lines, ReadOptions, Scores, Sources, Systems
+from nbest.arguments import Lines, ReadOptions, Scores, Sources, Systems, reusable
 from nbest.arrays import Floats, Ints
 from nbest.corpus import Corpus
 from nbest.errors import InputError, listed, log, look_up
@@ -74,14 +75,15 @@ def tune(
     look_up({AUTO: None, **TUNERS}, optimizer, "optimizer")
     if restarts is not None and optimizer != "mert":
         log.warning("--restarts has no effect without --optimizer mert")
-    if seed < 0:
-        raise InputError(f"the seed is {seed}", cure="Give 0 or more.")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"the seed is {seed}", cure="Give a whole number, 0 or more.")
     share = (share,) if isinstance(share, str) else tuple(share)
     lms = [lms] if isinstance(lms, str | Path) else lms
     settings = TuningSettings(features=parse_groups(features), optimizer=optimizer, restarts=restarts, share=share)
     scorer = make_metric(metric, tokenize, lowercase)
     duplicates = duplicates or default_duplicates(settings.features)
     options = ReadOptions(input_format, nbest_size, top_k, encoding, postprocess, allow_missing, duplicates)
+    systems = reusable(systems)
     side = SideInputs.of(systems, sources, docs, scores, config)
     resources = side.config.resources(lms)
     request = Request(settings, scorer, resources, custom or {}, fuse, init, seed, jobs, device)
@@ -122,7 +124,7 @@ def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
     """Pass the only reference to `corpus`, so that its texts and columns are freed as soon as they have served."""
     settings, metric = request.settings, request.metric
     _check(corpus, request)
-    statistics = metric.corpus_statistics(corpus, request.jobs)
+    statistics, dev_set = metric.corpus_statistics(corpus, request.jobs), DevSet.of(corpus)
     if not request.reads_texts:
         corpus = replace(corpus, pool=replace(corpus.pool, texts=Texts.of([])))
     columns = choose_columns(corpus.pool, settings.features, settings.share)
@@ -159,6 +161,7 @@ def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
     weights = fitter.fit(method)
     settings = settings.model_copy(update={"init": init, "method": str(method)})
     model = _model(replace(request, settings=settings), corpus, fitter, weights, columns, posteriors, fusion)
+    model = model.model_copy(update={"dev_set": dev_set})
     winners = tuning_set.stand_in[problem.choose(weights)]
     return Tuning(
         model=model,
@@ -185,6 +188,8 @@ def _check(corpus: Corpus, request: Request) -> None:
         raise InputError(problem, cure=f"Give --metric-scores {lacking[0]}=FILE.")
     elif request.fuse:
         raise InputError("fused output has no imported scores", cure="Leave out --fuse, or use another --metric.")
+    if request.fuse and pool.n_segments < N_FOLDS:
+        raise InputError(f"--fuse needs a dev set of {N_FOLDS} segments or more", cure="Give a larger one.")
     if unknown := [name for name in request.resources.systems if name not in pool.systems]:
         problem = f"--config has resources for {listed(unknown)}, which is not among the systems"
         raise InputError(problem, cure=f"Use the names: {listed(pool.systems)}.")

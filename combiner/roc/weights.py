@@ -55,5 +55,7 @@ def resolve_weights(
             cure=f"The features are: {listed(short.values(), most=30)}.",
         )
     if unused := [key for key in weights if key not in resolved.values()]:
-        log.warning("%s: no feature in use is named %s", path or "weights", listed(unused))
+        log.warning(
+            "%s: no feature in use is named %s, so those weights are ignored", path or "weights", listed(unused)
+        )
     return {name: float(weights[key]) for name, key in resolved.items()}

@@ -12,7 +12,7 @@ from combiner.significance.findings import cautions, finding
 from combiner.significance.inference import resamples_needed
 from combiner.significance.results import Comparison, Method, MetricResult, MetricSummary, SystemResult
 from features.metrics import Metric, make_metric
-from nbest.arguments import Inputs, Lines, ReadOptions, Scores, Systems
+from nbest.arguments import Inputs, Lines, ReadOptions, Scores, Systems, reusable
 from nbest.errors import InputError, log, look_up
 from nbest.loading import load_corpus
 from nbest.text import FilePath
@@ -55,7 +55,7 @@ def compare(
     `systems` is a list of `[NAME=]PATH`, or maps each name to a path or to a list of strings. `NAME#1` and `NAME#2`
     are runs of one system. Each of `references` is a path or a list of strings.
     """
-    model = _loaded(model)
+    model, systems = _loaded(model), reusable(systems)
     metrics = _metrics(metric, tokenize, lowercase, model, references)
     _check_settings(test, resamples, seed)
     options = ReadOptions(input_format, nbest_size, None, encoding, postprocess, allow_missing, duplicates="keep")
@@ -64,6 +64,8 @@ def compare(
     corpus = load_corpus(
         systems, references=references, docs=docs, metric_scores=metric_scores, options=options, jobs=jobs
     )
+    if model is not None and model.dev_set.has_documents and docs is None and not sacrebleu_compatible:
+        log.warning("the dev set had documents. If this text has too, give --docs, or the p-values will be too small.")
     runs = roles.group_runs(corpus.given_order)
     if sacrebleu_compatible:
         _check_compatible(runs, docs is not None, seed)

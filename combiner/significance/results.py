@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import PrivateAttr
 
+from nbest.errors import look_up
 from nbest.stored import Schema
 
 if TYPE_CHECKING:
@@ -102,7 +103,8 @@ class Comparison(Schema):
 
     def result(self, system: str, metric: str | None = None) -> MetricResult:
         """One system's figures, under the first metric unless another is named."""
-        return {entry.name: entry for entry in self.systems}[system].metrics[metric or next(iter(self.metrics))]
+        results = look_up({entry.name: entry.metrics for entry in self.systems}, system, "system")
+        return look_up(results, metric or next(iter(self.metrics)), "metric")
 
     def render(self, format: str = "text") -> str:
         """The report as `text`, `json`, `markdown`, `latex` or `html`."""

@@ -71,7 +71,7 @@ def read_as_tuned(options: ReadOptions, model: "Model", names: Sequence[str]) ->
         options,
         input_format=options.input_format or ",".join(formats) or None,
         nbest_size=options.nbest_size or reading.nbest_size,
-        postprocess=options.postprocess or steps,
+        postprocess=options.postprocess_over(steps),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from features.metrics.formula import Formula
 from features.metrics.matches import clipped_matches
-from features.metrics.overlap import OverlapMetric
+from features.metrics.overlap import OverlapMetric, is_unspaced
 from features.tokens import Tokenizer
 from nbest.arrays import Bools, Floats, Ints, group_of
 from nbest.corpus import Corpus
@@ -47,7 +47,12 @@ class Bleu(OverlapMetric):
 
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
         statistics = super().corpus_statistics(corpus, jobs)
-        if not statistics[:, TOTALS][:, -1].any():
+        if self.tokenize in ("13a", "intl", "none") and is_unspaced(corpus.references):
+            log.warning(
+                "the references have no spaces between words, so BLEU would count whole clauses. "
+                "Give --tokenize zh for Chinese, ja-mecab for Japanese, or char."
+            )
+        elif not statistics[:, TOTALS][:, -1].any():
             log.warning("there are no 4-grams, so BLEU is 0 for any output; check --tokenize, or use --metric chrf")
         return statistics
 

@@ -1,5 +1,6 @@
 """What the metrics that compare texts with references share."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -12,6 +13,9 @@ from nbest.errors import InputError
 from nbest.progress import progress
 from nbest.texts import Texts
 from nbest.threads import thread_map
+
+_UNSPACED_RUN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{8,}")
+"""Longer than a word of Thai, Lao, Burmese, Khmer, Japanese or Chinese mostly is."""
 
 
 class OverlapMetric(Metric):
@@ -59,6 +63,12 @@ def usable_references(references: Sequence[Sequence[str]]) -> Bools:
     """(segments, references) False for a blank reference whose segment has another."""
     usable = np.array([[bool(text.strip()) for text in reference] for reference in references], bool, ndmin=2).T
     return np.ascontiguousarray(usable | ~usable.any(axis=1, keepdims=True))
+
+
+def is_unspaced(references: Sequence[Sequence[str]]) -> bool:
+    """Whether much of the text is in a script without spaces between words, and has not been segmented."""
+    text = " ".join(line for lines in references for line in lines[:: max(1, len(lines) // 200)])
+    return sum(map(len, _UNSPACED_RUN.findall(text))) > 0.25 * len(text)
 
 
 def _check_references(references: Sequence[Sequence[str]], n_segments: int) -> None:

@@ -6,9 +6,11 @@ import numpy as np
 
 from features.metrics.edits import fewest_edits
 from features.metrics.formula import Formula
-from features.metrics.overlap import OverlapMetric
+from features.metrics.overlap import OverlapMetric, is_unspaced
 from features.tokens import Tokenizer
 from nbest.arrays import Bools, Floats, Ints, group_of
+from nbest.corpus import Corpus
+from nbest.errors import log
 from nbest.texts import Texts
 
 
@@ -31,6 +33,11 @@ class Ter(OverlapMetric):
     def __init__(self, tokenize: str = "13a", lowercase: bool = False) -> None:
         super().__init__(tokenize, lowercase)
         self._tokenizer = Tokenizer("none", lowercase=True)
+
+    def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
+        if is_unspaced(corpus.references):
+            log.warning("the references have no spaces between words, which TER needs. Segment them, or use chrF.")
+        return super().corpus_statistics(corpus, jobs)
 
     def chunk_statistics(self, texts: Texts, offsets: Ints, references: Texts, usable: Bools) -> Floats:
         tokens, wanted = self._tokenizer.encode(texts), self._tokenizer.encode(references)

@@ -65,6 +65,20 @@ def test_sound_and_repetitive_files_draw_nothing(told):
     assert not told()
 
 
+@pytest.mark.parametrize(("wrong", "origin"), [(0, "system A"), (3, "references[0]"), (4, "the source")])
+def test_a_file_of_another_text_is_named(told, wrong, origin):
+    files = synthetic(100, 5)
+    files[wrong] = synthetic(101)[0][:100]
+    load_corpus(dict(zip("ABC", files, strict=False)), references=[files[3]], sources={"": files[4]})
+    assert re.findall(r"(.*) and .* seem to be of different texts", told()) == [origin]
+
+
+@pytest.mark.parametrize(("name", "warned"), [("ref.B", True), ("test.ref2", True), ("refB", True), ("refine", False)])
+def test_a_system_named_like_a_reference(told, name, warned):
+    load_corpus({"A": ["a"], name: ["b"]}, references=[["c"]])
+    assert ("named like a reference" in told()) == warned
+
+
 def test_a_reference_or_source_given_as_a_system(told):
     a, _, source, reference = synthetic(100)
     load_corpus({"A": a, "B": ["edited", *reference[1:]], "C": source}, references=[reference], sources={"": source})
@@ -109,7 +123,7 @@ def test_no_false_alarm_on_real_tasks(data, told):
     for half in halves:
         load_corpus(sorted(half.glob("systems/*")), references=sorted(half.glob("ref*")), sources=half / "source.txt")
     assert len(halves) >= 16
-    assert not re.search("shifted|same text", told())
+    assert not re.search("shifted|same text|different texts|named like", told())
 
 
 @pytest.mark.parametrize("task", ["wmt22-en-zh", "wmt24-en-de", "flores-ar-en"])

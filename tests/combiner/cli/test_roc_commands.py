@@ -171,3 +171,61 @@ def test_lists_whose_features_are_all_sparse_must_keep_the_usual_ones(cli, folde
     renamed = cli("combine", write("test.cdec", [line.replace("LM0", "LM") for line in lines]), "--model", "model.json")
     assert renamed.status == 2
     assert "lacks LM0" in renamed.err
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("oracle dev.nbest --ref ref.txt test.nbest", "test.nbest is not read as a reference"),
+        ("oracle dev.nbest --ref ref.txt --metric bleu --metric=chrf", "--metric is given more than once"),
+        ("oracle --ref ref.txt dev.nbest --ref ref.txt --quiet --quiet", None),
+        ("significance dev.nbest test.nbest --ref ref.txt --metric bleu --metric chrf", None),
+    ],
+)
+def test_slips_on_the_command_line_draw_a_warning(cli, folder, command, words):
+    outcome = cli(*command.split())
+    assert outcome.status == 0
+    assert words in outcome.err if words else "reference." not in outcome.err and "more than once" not in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "warned"), [([], True), (["--metric=ter"], True), (["--tokenize=zh"], False), (["--metric=chrf"], False)]
+)
+def test_unspaced_references_need_a_tokenizer(cli, write, flags, warned):
+    system, reference = (
+        write("A.txt", ["我们明天早上一起去公园 1 2 3"]),
+        write("zh.txt", ["我们今天早上一起去公园 1 2 3"]),
+    )
+    assert ("no spaces between words" in cli("oracle", system, "--ref", reference, *flags).err) == warned
+
+
+def test_a_model_warns_of_its_own_dev_set_and_of_forgotten_flags(cli, folder, write, make_task):
+    files = {}
+    for seed, part in enumerate(["dev", "test"]):
+        task = make_task({"A": 0.2, "B": 0.2, "C": 0.2}, segments=60, seed=seed)
+        files[part] = [write(f"{part}/{name}.txt", texts) for name, texts in task.systems.items()]
+        write(f"{part}.ref", task.references[0])
+    docs, model = ("--docs", write("docs", task.docs)), ("--model", "model.json")
+    cli("tune", *files["dev"], "--ref", "dev.ref", *docs, "--features", "posterior", "-o", "model.json")
+    assert "own dev set" in cli("combine", *files["dev"], *model).err
+    assert "warning" not in cli("combine", *files["test"], *model).err
+    assert "give --nbest" in cli("combine", *files["test"], *model, "--nbest-size", 2).err
+    judge = ("significance", *files["test"], "--ref", "test.ref", *model)
+    assert "give --docs" in cli(*judge).err
+    assert "give --docs" not in cli(*judge, *docs, "-o", "table.tex").err
+    assert r"\toprule" in Path("table.tex").read_text()
+
+
+def test_postprocessing_for_one_system_leaves_the_models_for_the_others(cli, folder, write):
+    systems = [write("A.txt", ["a@@ b c d e", "x"]), write("B.txt", ["y", "f &amp; g h i"])]
+    write("ref.txt", ["ab c d e", "f & g h i"])
+    cli("tune", *systems, "--ref", "ref.txt", "--postprocess", "bpe", "--features", "length", *GIVEN[2:], "-o", "m")
+    assert cli("combine", *systems, "--model", "m", "--postprocess", "B=html").out == "ab c d e\nf & g h i\n"
+
+
+def test_tuning_says_when_it_ends_below_the_best_system(cli, folder, write):
+    systems = write("A.txt", ["a b c x y"]), write("B.txt", ["a b c d y"])
+    outcome = cli(
+        "tune", *systems, "--ref", write("ref.txt", ["a b c d e"]), "--features=length", *GIVEN[2:], "-o", "m"
+    )
+    assert "ended below" in outcome.out

@@ -164,3 +164,13 @@ def test_mert_reaches_moses_on_real_lists(data, name, target):
     references = [(folder / "ref.txt").read_text().split("\n")[:-1]]
     assert bleu(texts, references, tokenize="none", force=True) == pytest.approx(tuning.dev_score)
     assert tuning.dev_score >= target
+
+
+def test_iterators_and_arrays_are_read_like_lists(tmp_path, write):
+    write("systems/A.txt", ["a@@ b c d e"] * 6)
+    files, references = (tmp_path / "systems").iterdir, [np.array(["ab c d e"] * 6)]
+    tuning = combiner.tune(files(), references, postprocess=iter(["bpe"]))
+    assert combiner.combine(files(), tuning.model).texts == ["ab c d e"] * 6
+    assert combiner.compare(files(), references, model=tuning.model).result("A").score == pytest.approx(100)
+    with pytest.raises(combiner.InputError, match="found a Tuning"):
+        combiner.combine(files(), tuning)
