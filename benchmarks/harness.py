@@ -50,6 +50,11 @@ def measure(command: Sequence[object], *, stdin: Path | None = None, cwd: Path |
         return Run(seconds, cpu_seconds, peak_mb, out.read(), err.read())
 
 
+def measure_median(command: Sequence[object], repeats: int = 5) -> Run:
+    """For a command so short that one run is mostly noise."""
+    return sorted((measure(command) for _ in range(repeats)), key=lambda run: run.seconds)[repeats // 2]
+
+
 def parser_with_data(description: str | None) -> argparse.ArgumentParser:
     """An argument parser with `--data`, which defaults to COMBINER_DATA."""
     parser = argparse.ArgumentParser(description=description)

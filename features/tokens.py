@@ -93,8 +93,10 @@ class Tokenizer:
 
     def _add_word(self, word: str, edges: int) -> list[int]:
         """Tokenise between stand-in neighbours, because the edges of a text have rules of their own."""
-        if self.name == "13a" and word.isalnum():  # no rule of 13a applies
-            ids = self._words[word, edges] = self._number([word.lower() if self.lowercase else word])
+        # Most words need none of 13a's slow rules, or only the one for a final mark.
+        if self.name == "13a" and (word.isalnum() or (word[-1] in ",.!?;:" and word[:-1].isalpha())):
+            cased = word.lower() if self.lowercase else word
+            ids = self._words[word, edges] = self._number([cased] if word.isalnum() else [cased[:-1], cased[-1]])
             return ids
         before = "" if edges & utf8.FIRST else "x "
         after = "" if edges & utf8.LAST else " x"

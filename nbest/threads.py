@@ -1,8 +1,9 @@
 """Running kernels on several threads, with results that do not depend on how many."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from nbest.errors import InputError
@@ -30,3 +31,21 @@ def thread_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None 
         return list(executor.map(function, items))
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+def thread_stream(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+    """A lazy `thread_map`. The threads work a few items ahead, while the caller makes items and uses results."""
+    if workers == 1:
+        yield from map(function, items)
+        return
+    executor = ThreadPoolExecutor(workers)
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            pending.append(executor.submit(function, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)

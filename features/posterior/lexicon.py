@@ -73,10 +73,11 @@ class Spellings:
             keys[rows] = _extend(keys[items.member[items.position[rows] - 1, order - 1]], keys[rows])
         distinct, example, ngram = np.unique(keys, return_index=True, return_inverse=True)
         ngram = ngram.astype(np.int32)
+        spell_token = self._spell  # a closure over `self` would be a cycle, and keep the block in memory
 
         def spell(entry: int) -> str:
             end, size = items.position[example[entry]] + 1, items.order[example[entry]] + 1
-            return " ".join(map(self._spell, items.tokens.ids[end - size : end].tolist()))
+            return " ".join(map(spell_token, items.tokens.ids[end - size : end].tolist()))
 
         (by_word, word), (by_pair, pair) = self._windows(1), self._windows(2)
         return {

@@ -1,5 +1,7 @@
 """From raw lines to schemes: a line is tokenized and analysed once, however many schemes are written."""
 
+import gc
+import multiprocessing
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -56,6 +58,8 @@ class Preprocessor:
         return [*files, Path(self.ranker)] if self.ranker else files
 
     def _block(self, lines: Sequence[str]) -> list[list[str]]:
+        if multiprocessing.parent_process():  # the caches hold millions of objects, and no garbage
+            gc.set_threshold(200_000)
         return list(self._serial(lines))
 
     def _serial(self, lines: Iterable[str]) -> Iterator[list[str]]:

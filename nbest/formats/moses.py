@@ -1,7 +1,6 @@
 """N-best lists in Moses's style, which Marian, Joshua and cdec also write."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import TextIO
 
 import numpy as np
@@ -18,7 +17,7 @@ from nbest.pool import TOTAL, SystemList
 from nbest.rows import Rows
 from nbest.text import describe
 from nbest.texts import Texts
-from nbest.threads import count_jobs, thread_map
+from nbest.threads import count_jobs, thread_stream
 
 _MOST_CHUNKS_AT_ONCE = 8
 
@@ -26,19 +25,17 @@ _MOST_CHUNKS_AT_ONCE = 8
 def read_moses(file: OpenedFile, all_sparse: bool = False) -> Iterator[Rows]:
     """With `all_sparse`, any feature of one value may be left out of a line."""
     layout = find_layout(file, all_sparse)
-    chunks = file.chunks()
-    warned = False
-    while batch := list(islice(chunks, min(count_jobs(file.jobs), _MOST_CHUNKS_AT_ONCE))):
-        for rows in thread_map(lambda chunk: _Chunk(file, layout, *chunk).read(), batch, len(batch)):
-            if not warned and rows.unscored is not None and rows.unscored.any():
-                warned = True
-                log.warning(
-                    "%s, line %d: no features and a total of 0 mark a failed translation, which loses to any other",
-                    describe(file.path),
-                    rows.line[rows.unscored][0],
-                )
-            if len(rows):
-                yield rows
+    workers, warned = min(count_jobs(file.jobs), _MOST_CHUNKS_AT_ONCE), False
+    for rows in thread_stream(lambda chunk: _Chunk(file, layout, *chunk).read(), file.chunks(), workers):
+        if not warned and rows.unscored is not None and rows.unscored.any():
+            warned = True
+            log.warning(
+                "%s, line %d: no features and a total of 0 mark a failed translation, which loses to any other",
+                describe(file.path),
+                rows.line[rows.unscored][0],
+            )
+        if len(rows):
+            yield rows
 
 
 class _Chunk:

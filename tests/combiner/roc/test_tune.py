@@ -1,3 +1,4 @@
+import gc
 import random
 from dataclasses import replace
 
@@ -174,3 +175,18 @@ def test_iterators_and_arrays_are_read_like_lists(tmp_path, write):
     assert combiner.compare(files(), references, model=tuning.model).result("A").score == pytest.approx(100)
     with pytest.raises(combiner.InputError, match="found a Tuning"):
         combiner.combine(files(), tuning)
+
+
+def test_no_cycle_keeps_a_blocks_arrays_alive(make_task):
+    task = make_task(RATES, segments=30, depth=2)
+    settings = {"docs": task.docs, "features": "auto,char-posterior", "optimizer": "xbleu", "fuse": True}
+    model = combiner.tune(task.systems, task.references, **settings).model
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        combiner.combine(task.systems, model, docs=task.docs)
+        gc.collect()
+        assert not {type(found).__name__ for found in gc.garbage} & {"Corpus", "Pool", "Items", "Tokens", "Rescored"}
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
