@@ -51,7 +51,7 @@ def measure(command: Sequence[object], *, stdin: Path | None = None, cwd: Path |
 
 
 def measure_median(command: Sequence[object], repeats: int = 5) -> Run:
-    """For a command so short that one run is mostly noise."""
+    """For the faster side of a pair, of which one run is too short to average out the machine's noise."""
     return sorted((measure(command) for _ in range(repeats)), key=lambda run: run.seconds)[repeats // 2]
 
 

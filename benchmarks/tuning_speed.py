@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import COMBINER, Run, measure, parser_with_data, print_table
+from benchmarks.harness import COMBINER, Run, measure, measure_median, parser_with_data, print_table
 from benchmarks.tuning_moses import HELP, Moses, find_moses
 from nbest.text import iter_lines
 
@@ -32,7 +32,8 @@ def find_list(depth: int, arguments: argparse.Namespace) -> Path | None:
 
 def tune(nbest: Path, work: Path, arguments: argparse.Namespace) -> tuple[Run, float]:
     settings = ["--features", "given", "--optimizer", "mert", "--tokenize", "none", "--jobs", arguments.jobs]
-    run = measure([*COMBINER, "tune", nbest, "--ref", nbest.parent / "ref.txt", *settings, "-o", work / "model.json"])
+    command = [*COMBINER, "tune", nbest, "--ref", nbest.parent / "ref.txt", *settings, "-o", work / "model.json"]
+    run = measure_median(command)
     return run, float(re.findall(r"Dev BLEU after: +([\d.]+)", run.output)[0])
 
 

@@ -18,7 +18,9 @@ from nbest.arabic.tokens import arabic_tokens, english_tokens, is_arabic
 from nbest.threads import count_jobs
 
 _BLOCK_LINES = 5000
-"""One worker's task. The first block is done in this process, so that a short text starts no workers."""
+"""One worker's task."""
+_SERIAL_LINES = 200_000
+"""Divided by the workers, the lines done before any starts. Each must analyse the common words again for itself."""
 
 _render = lru_cache(4 * CACHED_TYPES)(render)
 
@@ -42,7 +44,7 @@ class Preprocessor:
     def stream(self, lines: Iterable[str], jobs: int | None = 1) -> Iterator[list[str]]:
         """For each line, in order, its text in each scheme. Memory does not grow with the number of lines."""
         workers, rest = count_jobs(jobs), iter(lines)
-        yield from self._serial(islice(rest, None if workers == 1 else _BLOCK_LINES))
+        yield from self._serial(islice(rest, None if workers == 1 else _SERIAL_LINES // workers))
         blocks = iter(lambda: list(islice(rest, _BLOCK_LINES)), [])
         if wave := list(islice(blocks, workers)):
             from joblib import Parallel, delayed

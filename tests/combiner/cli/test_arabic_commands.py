@@ -28,6 +28,7 @@ def test_several_schemes_are_columns_or_files(cli, source, tmp_path):
 
 def test_workers_keep_the_order(cli, write, monkeypatch):
     monkeypatch.setattr("nbest.arabic.preprocessor._BLOCK_LINES", 3)
+    monkeypatch.setattr("nbest.arabic.preprocessor._SERIAL_LINES", 6)
     source = write("text.ar", [f"{line} {number}" for number, line in enumerate(LINES * 5)])
     serial, parallel = (cli("preprocess", *BOTH, source, "--jobs", jobs).out for jobs in (1, 2))
     assert serial == parallel
