@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from features.metrics import make_metric
-from features.posterior import columns
+from features.posterior import columns, logistic
 from features.posterior.columns import WORDS, cross_fit, posterior_columns
 from features.posterior.evidence import Evidence, Settings
 from features.posterior.logistic import fit_logistic
@@ -69,7 +69,9 @@ def test_the_lexicon_learns_the_references_apostrophe_for_unseen_words(make_task
     assert matches[2] > matches[3] + 0.3
 
 
-def test_a_view_does_not_depend_on_its_own_folds_references(make_task, feature_inputs):
+def test_a_view_does_not_depend_on_its_own_folds_references(make_task, feature_inputs, monkeypatch):
+    # Every fit starts from the fit on all folds, and keeps a trace of it as large as the tolerance allows.
+    monkeypatch.setattr(logistic, "_TOLERANCE", 0.01)
     task, fold = make_task(RATES, segments=100), np.arange(100) // 20
     inputs = feature_inputs(task.systems, references=task.references)
     swapped = replace(
