@@ -80,3 +80,31 @@ def test_the_users_own_packages_do_not_disturb_the_command_and_are_named_on_impo
     assert done.stdout == b"a\n"
     done = subprocess.run([sys.executable, "-c", "import combiner"], cwd=tmp_path, capture_output=True, check=False)
     assert f"{hiding} hides".encode() in done.stderr
+
+
+INTERRUPTED_KERNEL = """
+import signal, sys, numba, numpy as np
+import combiner.cli, combiner.cli.app
+
+@numba.njit
+def work(steps):
+    total = 0.0
+    for step in range(steps):
+        total += np.sqrt(total + step)
+    return np.full(1, total), np.zeros(1)
+
+def command(*_, **__):
+    work(1)
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    while True:
+        work(20_000_000)
+
+combiner.cli.app.app = command
+sys.exit(combiner.cli.run([]))
+"""
+
+
+def test_an_interrupt_inside_a_kernel_gives_no_traceback():
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED_KERNEL], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (130, "")

@@ -32,6 +32,13 @@ def run(arguments: Sequence[str] | None = None) -> int:
         app(arguments, prog_name="combiner")
     except SystemExit as stop:
         return int(stop.code or 0)
+    except SystemError as error:  # how numba reports a signal that arrives while a kernel returns
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        if not isinstance(cause, KeyboardInterrupt | SystemExit):
+            raise
+        return int(cause.code or 0) if isinstance(cause, SystemExit) else 128 + signal.SIGINT
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
