@@ -135,9 +135,15 @@ class Model(Schema):
         """These options, with the dev lists' own wherever none is given."""
         if given.nbest_size and not self.reading.nbest_size:
             log.warning("the model was tuned without --nbest-size, which is for input. To write a list, give --nbest.")
-        unset = {name: value for name, value in self.reading if not getattr(given, name)}
-        postprocess = given.postprocess_over(self.reading.postprocess)
-        return replace(replace(given, **unset), postprocess=postprocess, duplicates=self.reading.duplicates)
+        tuned = self.reading
+        return replace(
+            given,
+            input_format=given.input_format or tuned.input_format,
+            nbest_size=given.nbest_size or tuned.nbest_size,
+            top_k=given.top_k or tuned.top_k,
+            postprocess=given.postprocess_over(tuned.postprocess),
+            duplicates=tuned.duplicates,
+        )
 
     def files(self) -> list[Path]:
         """The resource files that this model names."""

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from features.metrics import make_metric
 from nbest.nmt.model import RecurrentModel
 from nbest.nmt.training import Bitext, train
@@ -22,7 +20,6 @@ def train_decoder(
     metric = make_metric("bleu", tokenize, lowercase)
 
     def dev_bleu(translations: Sequence[str]) -> float:
-        statistics = metric.statistics(Texts.of(translations), np.arange(len(translations) + 1), [dev.targets], jobs=1)
-        return float(metric.score(statistics.sum(axis=0, dtype=np.float64)))
+        return float(metric.score(metric.output_sums(Texts.of(translations), [dev.targets], jobs=1)))
 
     return train(corpus, dev, folder, dev_bleu, lowercase=lowercase, **options)

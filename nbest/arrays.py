@@ -26,9 +26,14 @@ def group_of(offsets: Ints) -> Ints:
 
 def take_groups(offsets: Ints, groups: Ints) -> tuple[Ints, Ints]:
     """The rows of these groups, in the order given, and their new offsets."""
-    sizes = offsets[groups + 1] - offsets[groups]
+    return take_spans(offsets[groups], offsets[groups + 1])
+
+
+def take_spans(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """The rows `starts[i]:ends[i]`, one span after another, and their new offsets."""
+    sizes = ends - starts
     taken = offsets_of(sizes)
-    return np.arange(taken[-1]) + np.repeat(offsets[groups] - taken[:-1], sizes), taken
+    return np.arange(taken[-1]) + np.repeat(starts - taken[:-1], sizes), taken
 
 
 def best_rows(scores: Floats, offsets: Ints) -> Ints:

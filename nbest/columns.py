@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from nbest.arrays import Bools, Floats, Ints, offsets_of
+from nbest.arrays import Bools, Floats, Ints, group_of, offsets_of, take_spans
 
 K = TypeVar("K")
 
@@ -30,10 +30,8 @@ class Entries:
         return cls(row[order], column[order], np.concatenate([part.value for part in [cls(), *parts]])[order])
 
     def take(self, rows: Ints) -> "Entries":
-        starts = np.searchsorted(self.row, rows)
-        sizes = np.searchsorted(self.row, rows, "right") - starts
-        taken = np.arange(sizes.sum()) + np.repeat(starts - offsets_of(sizes)[:-1], sizes)
-        return Entries(np.repeat(np.arange(len(rows)), sizes), self.column[taken], self.value[taken])
+        taken, offsets = take_spans(np.searchsorted(self.row, rows), np.searchsorted(self.row, rows, "right"))
+        return Entries(group_of(offsets), self.column[taken], self.value[taken])
 
 
 @dataclass(frozen=True, eq=False)

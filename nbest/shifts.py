@@ -66,15 +66,14 @@ def find_unrelated(files: Sequence[Texts]) -> list[tuple[int, int]]:
 
 def is_unrelated_source(source: Texts, translations: Sequence[Texts]) -> bool:
     """By line lengths, where those vary enough to tell."""
-    lengths, expected = _log_lengths(source), np.median([_log_lengths(texts) for texts in translations], axis=0)
+    lengths, expected = _log_lengths(source), _usual_log_lengths(translations)
     can_tell = len(lengths) >= _LEAST_LINES and min(lengths.std(), expected.std()) > 0.2
     return bool(can_tell and np.corrcoef(lengths, expected)[0, 1] < _LEAST_CORRELATION)
 
 
 def find_source_shift(source: Texts, translations: Sequence[Texts]) -> tuple[int, int] | None:
     """The start and distance of a shift of the source. It is in another language, so only lengths can tell."""
-    lengths = _log_lengths(source)
-    expected = np.median([_log_lengths(texts) for texts in translations], axis=0)
+    lengths, expected = _log_lengths(source), _usual_log_lengths(translations)
     lengths += np.median(expected) - np.median(lengths)
     level = np.abs(lengths - expected)
     stretches = []
@@ -93,6 +92,10 @@ def _most_typical(profiles: Sequence[Floats]) -> int:
 
 def _log_lengths(texts: Texts) -> Floats:
     return np.log(texts.ends - texts.starts + 5.0)
+
+
+def _usual_log_lengths(translations: Sequence[Texts]) -> Floats:
+    return np.median([_log_lengths(texts) for texts in translations], axis=0)
 
 
 def _profile(texts: Texts) -> Floats:

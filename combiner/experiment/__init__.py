@@ -1,1 +1,1 @@
-"""The experiment of Sadat and Habash (2006) from one config: `runner.run_experiment`."""
+"""The experiment of Sadat and Habash (2006) from one config: `runner.Experiment`."""

@@ -105,11 +105,11 @@ class Findings:
 
     def _bleu(self, steps: Mapping[str, Step]) -> float:
         """Of these parts together."""
-        statistics = []
-        for part, step in steps.items():
-            texts, references = self._output(step), self.decoders.corpus[part].targets
-            statistics.append(self.metric.statistics(Texts.of(texts), np.arange(len(texts) + 1), references, jobs=1))
-        return float(self.metric.score(np.concatenate(statistics).sum(axis=0, dtype=np.float64)))
+        sums = [
+            self.metric.output_sums(Texts.of(self._output(step)), self.decoders.corpus[part].targets, jobs=1)
+            for part, step in steps.items()
+        ]
+        return float(self.metric.score(np.sum(sums, axis=0)))
 
     def _test_bleu(self, step: Step) -> float:
         return self._bleu({TEST: step})

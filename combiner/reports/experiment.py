@@ -16,6 +16,7 @@ from combiner.experiment.results import (
 )
 from combiner.reports.figures import BarChart, Estimate, ForestPlot, LineChart
 from combiner.reports.page import render_page
+from combiner.reports.significance import verdict
 from combiner.reports.tables import Cell, Table, text_table
 from combiner.significance.results import MetricResult
 
@@ -107,7 +108,7 @@ def _signed(value: float) -> str:
 
 
 def _style(result: MetricResult) -> str:
-    return "" if not result.significant else "better" if (result.delta or 0) > 0 else "worse"
+    return verdict(result.delta or 0, result.significant, higher_is_better=True)
 
 
 def _estimate(name: str, result: MetricResult) -> Estimate:

@@ -276,11 +276,11 @@ def _shares(corpus: Corpus, winners: Ints) -> dict[str, float]:
 
 
 def _length_ratio(corpus: Corpus, problem: Problem, winners: Ints) -> float | None:
-    metric, statistics = problem.metric, problem.statistics[winners]
     if not corpus.references:
         return None
-    if metric.name != "bleu":
-        texts, offsets = corpus.pool.texts.take(winners), np.arange(len(winners) + 1)
-        statistics = make_metric("bleu", metric.tokenize).statistics(texts, offsets, corpus.references)
-    sums = statistics.sum(axis=0, dtype=np.float64)
+    if problem.metric.name == "bleu":
+        sums = problem.statistics[winners].sum(axis=0, dtype=np.float64)
+    else:
+        bleu = make_metric("bleu", problem.metric.tokenize)
+        sums = bleu.output_sums(corpus.pool.texts.take(winners), corpus.references)
     return float(sums[LENGTH] / sums[REFERENCE_LENGTH]) if sums[REFERENCE_LENGTH] else None

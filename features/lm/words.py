@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from features.tokens import Tokenizer
-from nbest.arrays import Bytes, Ints, offsets_of
+from nbest.arrays import Bytes, Ints, take_spans
 from nbest.compiled import kernel
 from nbest.errors import InputError
 from nbest.stored import Schema
@@ -80,9 +80,7 @@ class Vocabulary:
 
 def packed(words: Texts) -> Texts:
     """A copy that does not keep the whole corpus alive."""
-    sizes = words.ends - words.starts
-    offsets = offsets_of(sizes)
-    rows = np.arange(offsets[-1]) + np.repeat(words.starts - offsets[:-1], sizes)
+    rows, offsets = take_spans(words.starts, words.ends)
     return Texts(words.data[rows], offsets[:-1], offsets[1:])
 
 

@@ -38,6 +38,10 @@ class Metric(ABC):
         Counts may be float32 to save memory, so sum them with `dtype=np.float64`.
         """
 
+    def output_sums(self, texts: Texts, references: Sequence[Sequence[str]], jobs: int | None = None) -> Floats:
+        """(statistics,) summed over an output that has one text for each segment."""
+        return self.statistics(texts, np.arange(len(texts) + 1), references, jobs).sum(axis=0, dtype=np.float64)
+
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
         """(candidates, statistics) for the whole pool."""
         return self.statistics(corpus.pool.texts, corpus.pool.offsets, corpus.references, jobs)
@@ -56,10 +60,6 @@ class Metric(ABC):
 
         Shapes are (...,) and (..., statistics). Both are finite for any sums that candidates can add up to.
         """
-
-    def gradient(self, sums: Floats) -> Floats:
-        """(..., statistics) how much each statistic is worth at these sums. Higher is better for every metric."""
-        return self.smooth(np.asarray(sums, np.float64))[1]
 
     def pairwise_gains(self, statistics: Floats) -> Floats:
         """(variants, candidates) sentence scores for ranking a segment's candidates. Higher is better.

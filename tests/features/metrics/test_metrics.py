@@ -130,9 +130,9 @@ def test_smooth_score_is_close_to_the_score_and_has_this_gradient(name):
     steps = 1e-3 * np.eye(len(sums))
     slopes = (metric.smooth(sums + steps)[0] - metric.smooth(sums - steps)[0]) / 2e-3
     assert metric.smooth(sums)[0] == pytest.approx(metric.sign * metric.score(sums), rel=0.005)
-    assert metric.gradient(sums) == pytest.approx(slopes, rel=1e-5, abs=1e-9)
-    assert metric.gradient(np.stack([[sums]] * 3))[2, 0] == pytest.approx(metric.gradient(sums))
-    assert np.isfinite(metric.gradient(np.zeros_like(sums))).all()
+    assert metric.smooth(sums)[1] == pytest.approx(slopes, rel=1e-5, abs=1e-9)
+    assert metric.smooth(np.stack([[sums]] * 3))[1][2, 0] == pytest.approx(metric.smooth(sums)[1])
+    assert np.isfinite(metric.smooth(np.zeros_like(sums))[1]).all()
 
 
 def test_imported_scores_are_averaged_and_must_be_there():
