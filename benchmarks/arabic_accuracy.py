@@ -17,10 +17,10 @@ from nbest.arabic.analyzer import Analyzer
 from nbest.arabic.lexicon import Lexicon
 from nbest.arabic.ranker import Disambiguator, Ranker, read_ranker
 from nbest.arabic.script import clean, fold, to_arabic, unvowelled
-from nbest.arabic.tokens import arabic_tokens
-from nbest.arabic.training import train_ranker
-from nbest.arabic.treebank import Sentence, read_treebank
-from nbest.text import read_lines
+from nbest.arabic.tokenization import arabic_tokens
+from nbest.arabic.training.fit import train_ranker
+from nbest.arabic.training.treebank import Sentence, read_treebank
+from nbest.files.reading import read_lines
 
 FOLDS = 5
 WORD = re.compile("[\u0621-\u063a\u0641-\u064a][\u0621-\u063a\u0640-\u0652]*")

@@ -8,7 +8,7 @@ from benchmarks.harness import parser_with_data, print_table
 from features.lm.train import train_lm
 from nbest.arabic import SCHEMES
 from nbest.arabic.preprocessor import Preprocessor
-from nbest.text import iter_lines
+from nbest.files.reading import iter_lines
 
 NAMES = [name for name in SCHEMES if name != "english"]
 

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.harness import COMBINER, measure, measure_median, parser_with_data, print_runs
-from nbest.output import write_lines
-from nbest.text import read_lines
+from nbest.files.reading import read_lines
+from nbest.files.writing import write_lines
 
 N_SEGMENTS, N_SYSTEMS, DEPTH = 100, 5, 20
 

@@ -9,8 +9,8 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.harness import COMBINER, measure, parser_with_data, print_table
-from nbest.output import write_lines
-from nbest.text import read_lines
+from nbest.files.reading import read_lines
+from nbest.files.writing import write_lines
 
 N_SYSTEMS, DEPTH, N_SEGMENTS = 5, 100, 2000
 TASK = "systems/wmt22-zh-en"

@@ -19,9 +19,10 @@ from features.lm.train import train_lm
 from features.resource_groups import RESOURCE_GROUPS
 from features.resources import Resources
 from nbest.arabic import preprocess_lines
+from nbest.files.reading import read_lines
 from nbest.loading import load_corpus
-from nbest.postprocess import unescape_html
-from nbest.text import read_aligned, read_lines
+from nbest.loading.lines import read_aligned
+from nbest.loading.postprocess import unescape_html
 
 SCHEME = "D3"
 CLASSIC = ["lm", "target-oov", "ibm1", "ibm2", "ppl", "oov", "sl"]

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.harness import COMBINER, measure, parser_with_data, print_table
 from features.ibm.tables import Tables, read_tables
 from features.ibm.train import train_tables
-from nbest.text import read_aligned
+from nbest.loading.lines import read_aligned
 
 
 def time_command(corpus: Path, output: Path) -> None:

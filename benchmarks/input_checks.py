@@ -4,9 +4,9 @@ import random
 from pathlib import Path
 
 from benchmarks.harness import parser_with_data, print_table
-from nbest.shifts import find_shifts, find_source_shift, find_unrelated
-from nbest.text import read_lines
-from nbest.texts import Texts
+from nbest.files.reading import read_lines
+from nbest.loading.shifts import find_shifts, find_source_shift, find_unrelated
+from nbest.pool.texts import Texts
 
 NEAR = 5
 

@@ -8,7 +8,7 @@ from sacrebleu.metrics import BLEU
 
 import combiner
 from benchmarks.harness import print_table
-from nbest.text import read_lines
+from nbest.files.reading import read_lines
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.harness import COMBINER, Run, measure, parser_with_data, print_table
 from features.lm.arpa import read_arpa
-from nbest.text import read_lines
+from nbest.files.reading import read_lines
 
 
 def fastest(command: list[object], repeats: int) -> Run:

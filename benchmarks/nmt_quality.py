@@ -7,12 +7,12 @@ import numpy as np
 from sacrebleu import corpus_bleu
 
 from benchmarks.harness import COMBINER, measure, parser_with_data, print_table
+from nbest.files.reading import read_lines
 from nbest.nmt.decoding import translate
 from nbest.nmt.loading import load_model
 from nbest.nmt.search import length_penalty
 from nbest.nmt.settings import SearchSettings
-from nbest.pool import TOTAL
-from nbest.text import read_lines
+from nbest.pool.pool import TOTAL
 
 
 def main() -> None:

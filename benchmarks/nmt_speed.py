@@ -15,12 +15,12 @@ from pathlib import Path
 from sacrebleu import corpus_bleu
 
 from benchmarks.harness import COMBINER, measure, parser_with_data, print_table
+from nbest.files.reading import read_lines
+from nbest.files.writing import write_lines
 from nbest.nmt.decoding import translate
 from nbest.nmt.loading import load_model
 from nbest.nmt.model import RecurrentModel
 from nbest.nmt.settings import NmtSettings
-from nbest.output import write_lines
-from nbest.text import read_lines
 
 
 def joey_config(work: Path, settings: NmtSettings) -> dict:

@@ -14,7 +14,7 @@ from sacrebleu.metrics import BLEU, CHRF
 
 import combiner
 from benchmarks.harness import parser_with_data, print_table
-from nbest.text import read_lines
+from nbest.files.reading import read_lines
 
 _BRACKETS = ("()", "[]", "{}", "«»", "（）", "《》", "「」")
 _PLAIN_MARKS = str.maketrans("“”„«»‘’‚–—", '"""""\'\'\'--')

@@ -13,7 +13,7 @@ from benchmarks.harness import parser_with_data, print_table
 from combiner.significance import compatible, inference
 from combiner.significance.resampling import Resampler, sum_by_document
 from features.metrics import make_metric
-from nbest.arrays import Floats, Ints
+from nbest.compute.arrays import Floats, Ints
 from nbest.loading import load_corpus
 
 BLEU = make_metric("bleu")

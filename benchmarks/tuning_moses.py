@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.harness import Run, measure
-from nbest.text import iter_lines
+from nbest.files.reading import iter_lines
 
 HELP = "a folder that holds Moses's extractor and mert, built with threads"
 

@@ -9,10 +9,10 @@ from benchmarks.tuning_moses import HELP, Moses, find_moses
 from combiner.roc.tune import tune
 from combiner.tuning import TUNERS, Problem, TunerOptions
 from features.metrics import make_metric
-from nbest.arguments import ReadOptions
-from nbest.arrays import group_of
+from nbest.compute.arrays import group_of
 from nbest.loading import load_corpus
-from nbest.pool import TOTAL
+from nbest.loading.inputs import ReadOptions
+from nbest.pool.pool import TOTAL
 
 FOLDS = 5
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.harness import COMBINER, Run, measure, measure_median, parser_with_data, print_table
 from benchmarks.tuning_moses import HELP, Moses, find_moses
-from nbest.text import iter_lines
+from nbest.files.reading import iter_lines
 
 DEPTHS = (10, 100)
 

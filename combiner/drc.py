@@ -9,15 +9,15 @@ from pydantic import Field, model_validator
 from combiner.tuning import TUNERS
 from combiner.tuning.base import Problem, TunerOptions
 from features.metrics.base import Metric
-from nbest.arrays import Floats, group_of, offsets_of
+from nbest.compute.arrays import Floats, group_of, offsets_of
 from nbest.errors import InputError, listed, log
+from nbest.files.reading import FilePath
+from nbest.files.schema import Schema, read_json
 from nbest.nmt.decoding import check_joint, model_columns, translate
 from nbest.nmt.search import length_penalty
 from nbest.nmt.settings import SearchSettings
 from nbest.nmt.translator import Translator
-from nbest.pool import SystemList
-from nbest.stored import Schema, read_json
-from nbest.text import FilePath
+from nbest.pool.pool import SystemList
 
 TUNING_SEARCH = SearchSettings(beam=10, nbest=10)
 

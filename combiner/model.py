@@ -8,12 +8,12 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from features.posterior.model import StoredPosterior
 from features.resources import Resources, StoredResources
-from nbest.arguments import ReadOptions
-from nbest.corpus import Corpus
 from nbest.errors import log
-from nbest.output import check_output
-from nbest.stored import Schema, read_json, write_json
-from nbest.text import FilePath
+from nbest.files.reading import FilePath
+from nbest.files.schema import Schema, read_json, write_json
+from nbest.files.writing import check_output
+from nbest.loading.inputs import ReadOptions
+from nbest.pool.pool import Corpus
 
 _FINGERPRINT_SEGMENTS = 10
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from combiner.reports.tables import Table, printable, text_table
 from features.metrics import make_metric
-from nbest.arguments import Lines, ReadOptions, Scores, Systems
-from nbest.arrays import best_rows
+from nbest.compute.arrays import best_rows
 from nbest.errors import InputError, log
 from nbest.loading import load_corpus
+from nbest.loading.inputs import Lines, ReadOptions, Scores, Systems
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from features.metrics import make_metric
+from nbest.files.reading import FilePath
 from nbest.nmt.model import RecurrentModel
 from nbest.nmt.training import Bitext, train
-from nbest.text import FilePath
-from nbest.texts import Texts
+from nbest.pool.texts import Texts
 
 
 def train_decoder(

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from features.resources import Resources
 from features.tokens import Tokenizer, Tokens
-from nbest.arrays import Floats
-from nbest.corpus import Corpus
+from nbest.compute.arrays import Floats
+from nbest.pool.pool import Corpus
 
 T = TypeVar("T")
 

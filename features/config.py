@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import Field
 
 from features.resources import Location, Resources, add_named, on_hub
-from nbest.corpus import ALL_SYSTEMS
-from nbest.stored import Schema, read_toml
-from nbest.text import FilePath
+from nbest.files.reading import FilePath
+from nbest.files.schema import Schema, read_toml
+from nbest.pool.pool import ALL_SYSTEMS
 
 
 class _Inputs(Schema):

@@ -6,10 +6,10 @@ from features.base import Columns, FeatureInputs
 from features.items import list_items
 from features.metrics.chrf import ORDER
 from features.tokens import characters
-from nbest.arrays import Floats, Ints, group_ranges, offsets_of
-from nbest.compiled import kernel
-from nbest.pool import Pool
-from nbest.threads import thread_map
+from nbest.compute.arrays import Floats, Ints, group_ranges, offsets_of
+from nbest.compute.kernels import kernel
+from nbest.compute.threads import thread_map
+from nbest.pool.pool import Pool
 
 CONSENSUS = "consensus.chrf"
 _MOST_VOTERS = 100

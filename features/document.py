@@ -3,7 +3,7 @@
 import numpy as np
 
 from features.base import Columns, FeatureInputs
-from nbest.arrays import group_of, take_groups
+from nbest.compute.arrays import group_of, take_groups
 
 _NEUTRAL_SHARE = 0.5
 

@@ -3,8 +3,8 @@
 from functools import partial
 
 from features.base import Columns, FeatureInputs
-from nbest.corpus import ALL_SYSTEMS
-from nbest.extras import require_extra
+from nbest.errors import require_extra
+from nbest.pool.pool import ALL_SYSTEMS
 
 
 def forced_columns(inputs: FeatureInputs) -> Columns:

@@ -8,9 +8,9 @@ from itertools import product
 import numpy as np
 
 from features.base import Columns, FeatureInputs
-from nbest.arrays import Floats, group_of
+from nbest.compute.arrays import Floats, group_of
 from nbest.errors import InputError
-from nbest.pool import TOTAL
+from nbest.pool.pool import TOTAL
 
 Form = Callable[[Floats], Floats]
 

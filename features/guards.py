@@ -7,10 +7,9 @@ candidate loses to any other, and a flag is raised only against the evidence of 
 import numpy as np
 
 from features.base import Columns, FeatureInputs
-from nbest.arrays import Ints, group_of, offsets_of
-from nbest.corpus import ALL_SYSTEMS
-from nbest.pool import Pool
-from nbest.texts import Texts
+from nbest.compute.arrays import Ints, group_of, offsets_of
+from nbest.pool.pool import ALL_SYSTEMS, Pool
+from nbest.pool.texts import Texts
 
 _LENGTH_FACTOR = 2
 _SLACK_BYTES = 20

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from features.tokens import Tokens
-from nbest.arrays import Bools, Floats, Ints, group_of
-from nbest.compiled import kernel
+from nbest.compute.arrays import Bools, Floats, Ints, group_of
+from nbest.compute.kernels import kernel
 
 _FIRST_TABLE_SIZE = 1 << 12
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from importlib import import_module
 
 from features.base import Columns, FeatureGroup, FeatureInputs
-from nbest.corpus import ALL_SYSTEMS
 from nbest.errors import listed
+from nbest.pool.pool import ALL_SYSTEMS
 
 Lack = Callable[[FeatureInputs], str | None]
 

@@ -13,9 +13,9 @@ from features.lm.columns import check_coverage, open_lm
 from features.lm.model import LineScores
 from features.lm.words import Tokenization
 from features.resources import SourceSide
-from nbest.arrays import Floats, Ints
-from nbest.corpus import ALL_SYSTEMS
+from nbest.compute.arrays import Floats, Ints
 from nbest.errors import listed
+from nbest.pool.pool import ALL_SYSTEMS
 
 
 @dataclass(frozen=True, eq=False)

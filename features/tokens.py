@@ -8,9 +8,9 @@ from itertools import chain
 import numpy as np
 
 from features import utf8
-from nbest.arrays import Ints, group_ranges, offsets_of
+from nbest.compute.arrays import Ints, group_ranges, offsets_of
 from nbest.errors import InputError, look_up
-from nbest.texts import Texts
+from nbest.pool.texts import Texts
 
 _CHUNK_BYTES = 1 << 20
 _NO_CODE_POINTS = (1, 0)

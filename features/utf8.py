@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nbest.arrays import Bools, Bytes, Ints
-from nbest.compiled import kernel
+from nbest.compute.arrays import Bools, Bytes, Ints
+from nbest.compute.kernels import kernel
 
 IS_SPACE = np.array([chr(point).isspace() for point in range(0x3001)])
 """By code point, where `str.split` splits. There is no whitespace beyond the table's end."""

@@ -5,14 +5,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote
 
-from nbest.arguments import Inputs, ReadOptions, Sources, Systems
-from nbest.candidates import Listing
-from nbest.corpus import ALL_SYSTEMS
 from nbest.errors import InputError, log
+from nbest.files.reading import FilePath
+from nbest.files.writing import check_output, open_output
 from nbest.loading import open_listings
-from nbest.output import check_output, open_output
-from nbest.postprocess import Step
-from nbest.text import FilePath
+from nbest.loading.candidates import Listing
+from nbest.loading.inputs import Inputs, ReadOptions, Sources, Systems
+from nbest.loading.postprocess import Step
+from nbest.pool.pool import ALL_SYSTEMS
 
 
 def write_parallel(

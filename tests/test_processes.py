@@ -56,7 +56,7 @@ def test_an_interrupt_leaves_no_partial_file(tmp_path, write, number):
 
 
 def test_two_processes_share_the_cache_of_an_install_that_cannot_be_written(tmp_path, write):
-    write("adding.py", ["from nbest.compiled import kernel", "@kernel", "def add(a, b):", "    return a + b"])
+    write("adding.py", ["from nbest.compute.kernels import kernel", "@kernel", "def add(a, b):", "    return a + b"])
     write("__pycache__", "a file in the folder's place stops even root from writing there")
     code = "import logging; logging.basicConfig(level='INFO'); import adding; print(adding.add(1, 2))"
     environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"} | {

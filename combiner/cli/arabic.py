@@ -54,13 +54,13 @@ def train_ranker(
     quiet: options.Quiet = False,
 ) -> None:
     """Train the ranker that picks an Arabic word's reading in context."""
-    from nbest.arabic import training
     from nbest.arabic.analyzer import Analyzer
     from nbest.arabic.lexicon import Lexicon, lexicon_files
-    from nbest.arabic.treebank import read_treebank
+    from nbest.arabic.training import fit as training
+    from nbest.arabic.training.treebank import read_treebank
     from nbest.errors import log
-    from nbest.output import check_output
-    from nbest.stored import write_json
+    from nbest.files.schema import write_json
+    from nbest.files.writing import check_output
 
     check_output(output, [treebank, *lexicon_files(lexicon).values()])
     sentences = read_treebank(treebank, encoding)

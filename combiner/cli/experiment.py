@@ -23,8 +23,7 @@ def run(
 ) -> None:
     """Run the whole experiment: train, decode, combine and test. The same command resumes."""
     from combiner.experiment.config import read_config
-    from nbest.errors import log
-    from nbest.extras import require_extra
+    from nbest.errors import log, require_extra
 
     settings = read_config(config)
     require_extra("nmt")

@@ -44,8 +44,8 @@ def features(
     from combiner.roc.selection import default_duplicates, parse_groups
     from features.base import FeatureInputs
     from nbest.errors import InputError, look_up
+    from nbest.files.writing import check_output, open_whole
     from nbest.loading import ReadOptions, input_paths, load_corpus
-    from nbest.output import check_output, open_whole
     from nbest.parallel_text import write_parallel
 
     look_up({**LIST_WRITERS, "parallel": None}, format, "--format")
@@ -83,7 +83,7 @@ def weights(
     from combiner.roc.summary import weight_table
     from combiner.roc.weights import write_moses_weights
     from nbest.errors import look_up
-    from nbest.output import check_output, open_output
+    from nbest.files.writing import check_output, open_output
 
     look_up(dict.fromkeys(("text", "moses")), format, "--format")
     check_output(output, [model])

@@ -45,10 +45,10 @@ def train(
     quiet: Quiet = False,
 ) -> None:
     """Train a neural decoder. The same command resumes a killed run."""
-    from nbest.extras import require_extra
+    from nbest.errors import require_extra
+    from nbest.files.schema import read_toml
+    from nbest.loading.lines import read_aligned
     from nbest.nmt.settings import NmtSettings
-    from nbest.stored import read_toml
-    from nbest.text import read_aligned
 
     require_extra("nmt")
     settings = read_toml(config, NmtSettings, "training config") if config else None
@@ -98,12 +98,12 @@ def translate(
     quiet: Quiet = False,
 ) -> None:
     """Translate with one model, or with several in one beam."""
-    from nbest.extras import require_extra
-    from nbest.model_folders import model_files
+    from nbest.errors import require_extra
+    from nbest.files.reading import read_lines
+    from nbest.files.schema import validate
+    from nbest.files.writing import check_output, open_output, write_lines
+    from nbest.nmt.folders import model_files
     from nbest.nmt.settings import SearchSettings
-    from nbest.output import check_output, open_output, write_lines
-    from nbest.stored import validate
-    from nbest.text import read_lines
 
     require_extra("nmt")
     from nbest.nmt import decoding
@@ -122,7 +122,7 @@ def translate(
         loaded, lines, search, weights=shares, privileged=privileged, features=bool(nbest), threads=jobs
     )
     if nbest:
-        from nbest.formats.moses import write_moses
+        from nbest.formats.moses.lists import write_moses
 
         with open_output(output) as file:
             write_moses(file, lists)
@@ -152,12 +152,12 @@ def tune_joint(
     quiet: Quiet = False,
 ) -> None:
     """Tune the mixing weights of joint decoding for BLEU."""
-    from nbest.extras import require_extra
-    from nbest.model_folders import model_files
+    from nbest.errors import require_extra
+    from nbest.files.schema import validate, write_json
+    from nbest.files.writing import check_output
+    from nbest.loading.lines import read_aligned
+    from nbest.nmt.folders import model_files
     from nbest.nmt.settings import SearchSettings
-    from nbest.output import check_output
-    from nbest.stored import validate, write_json
-    from nbest.text import read_aligned
 
     require_extra("nmt")
     from combiner import drc

@@ -32,8 +32,8 @@ def train(
     from features.lm.arpa import write_arpa
     from features.lm.train import train_lm
     from nbest.errors import log
-    from nbest.output import check_output
-    from nbest.text import iter_lines
+    from nbest.files.reading import iter_lines
+    from nbest.files.writing import check_output
 
     check_output(output, [text])
     model = train_lm(iter_lines(text, encoding), order, tokenize=tokenize, lowercase=lowercase)
@@ -62,8 +62,8 @@ def score(
     from features.lm.loading import load_lm
     from features.lm.report import line_rows, summary_rows, warn_of_mismatch
     from nbest.errors import InputError
-    from nbest.output import check_output, write_lines
-    from nbest.text import read_lines
+    from nbest.files.reading import read_lines
+    from nbest.files.writing import check_output, write_lines
 
     if model == text == "-":
         raise InputError("the model and the text cannot both be standard input", cure="Name a file for one of them.")
@@ -98,8 +98,8 @@ def align(
     from features.ibm.tables import write_tables
     from features.ibm.train import train_tables
     from nbest.errors import InputError, log
-    from nbest.output import check_output
-    from nbest.text import read_aligned
+    from nbest.files.writing import check_output
+    from nbest.loading.lines import read_aligned
 
     if output == "-":
         raise InputError("the tables are binary, and cannot go to standard output", cure="Give -o FILE.npz.")

@@ -48,8 +48,8 @@ def tune(
 
     from combiner.roc.inputs import SideInputs
     from combiner.roc.tune import tune
+    from nbest.files.writing import check_output, open_output
     from nbest.loading import input_paths
-    from nbest.output import check_output, open_output
 
     side = SideInputs.of(systems, source, docs, scores, config)
     inputs = input_paths(systems, references=ref, metric_scores=metric_scores, **side.arguments)
@@ -125,8 +125,8 @@ def combine(
     from combiner.roc.explanation import write_explanations
     from combiner.roc.export import block_writer
     from combiner.roc.inputs import SideInputs
+    from nbest.files.writing import check_outputs, open_whole
     from nbest.loading import ReadOptions, input_paths
-    from nbest.output import check_outputs, open_whole
 
     write = block_writer(format, nbest)
     side = SideInputs.of(systems, source, docs, scores, config)

@@ -64,8 +64,8 @@ def significance(
     """
     from combiner.reports.significance import renderer
     from combiner.significance import compare
+    from nbest.files.writing import check_output, open_output
     from nbest.loading import input_paths
-    from nbest.output import check_output, open_output
 
     render = renderer(format or _FORMAT_OF_SUFFIX.get(Path(output or "").suffix.lower(), "text"))
     inputs = input_paths(systems, references=ref or (), docs=docs, metric_scores=metric_scores or ())
@@ -118,8 +118,8 @@ def oracle(
 ) -> None:
     """Score a perfect choice in every segment, to see how much combining could gain."""
     from combiner.oracle import find_oracle
+    from nbest.files.writing import check_output, open_output, write_lines
     from nbest.loading import input_paths
-    from nbest.output import check_output, open_output, write_lines
 
     check_output(output, input_paths(systems, references=ref or (), metric_scores=metric_scores or ()))
     found = find_oracle(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from nbest.errors import InputError
-from nbest.output import replacing
+from nbest.files.writing import replacing
 
 SAMPLE = Path(__file__).parent / "sample"
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from combiner.demo import SAMPLE
-from nbest.arguments import ReadOptions
-from nbest.formats.moses import write_moses
+from nbest.files.reading import read_lines
+from nbest.files.writing import open_output, write_lines
+from nbest.formats.moses.lists import write_moses
 from nbest.loading import load_corpus
-from nbest.output import open_output, write_lines
-from nbest.pool import TOTAL, SystemList
-from nbest.text import read_lines
+from nbest.loading.inputs import ReadOptions
+from nbest.pool.pool import TOTAL, SystemList
 
 CANDIDATES = 2
 COLUMNS = ("logprob", TOTAL)

@@ -12,15 +12,15 @@ from features.lm.arpa import write_arpa
 from features.lm.loading import load_lm
 from features.lm.train import train_lm
 from nbest.arabic import preprocess_lines
+from nbest.files.reading import read_lines
+from nbest.files.schema import write_json
+from nbest.files.writing import write_lines
 from nbest.nmt.loading import load_model
 from nbest.nmt.model import RECORD_FILE
 from nbest.nmt.settings import NmtSettings
 from nbest.nmt.training import Bitext
 from nbest.nmt.translator import Translator
 from nbest.nmt.vocabulary import TARGET_FILE, Vocabulary, build_target_vocabulary
-from nbest.output import write_lines
-from nbest.stored import write_json
-from nbest.text import read_lines
 
 LM_FILE, TABLES_FILE, STATISTICS_FILE = "lm.arpa", "tables.npz", "statistics.json"
 TOKENIZE = "13a"

@@ -7,9 +7,9 @@ from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from nbest.arabic.schemes import SCHEMES
 from nbest.errors import listed
+from nbest.files.reading import FilePath
+from nbest.files.schema import Schema, read_toml
 from nbest.nmt.settings import NmtSettings, SearchSettings
-from nbest.stored import Schema, read_toml
-from nbest.text import FilePath
 
 ARABIC_SCHEMES = [name for name, scheme in SCHEMES.items() if scheme.base != "english"]
 

@@ -8,8 +8,9 @@ import numpy as np
 from combiner.experiment.config import Data, Files
 from combiner.experiment.steps import Text, Work, version
 from nbest.errors import InputError, log
-from nbest.output import write_lines
-from nbest.text import FilePath, read_aligned, read_lines
+from nbest.files.reading import FilePath, read_lines
+from nbest.files.writing import write_lines
+from nbest.loading.lines import read_aligned
 
 TRAIN, STOPPING, RESCORING, TEST = "train", "dev-stopping", "dev-rescoring", "test"
 SOURCE_FILE = "source.txt"
@@ -79,7 +80,7 @@ def read_corpus(data: Data, folder: Path | None, config: FilePath) -> dict[str, 
 
 
 def _read_part(files: Files, folder: Path) -> Part:
-    from nbest.arabic.tokens import has_arabic
+    from nbest.arabic.tokenization import has_arabic
 
     paths = [folder / name for name in (files.source, *files.targets)]
     if missing := [path for path in paths if not path.is_file()]:

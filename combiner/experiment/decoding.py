@@ -10,16 +10,16 @@ from combiner.experiment.building import TOKENIZE, open_model
 from combiner.experiment.corpus import Part
 from combiner.experiment.steps import Work, version
 from features.metrics import make_metric
-from nbest.arguments import ReadOptions
-from nbest.formats.moses import write_moses
+from nbest.files.reading import read_lines
+from nbest.files.schema import write_json
+from nbest.files.writing import open_output, replacing, write_lines
+from nbest.formats.moses.lists import write_moses
 from nbest.loading import load_corpus
+from nbest.loading.inputs import ReadOptions
 from nbest.nmt.decoding import model_columns, translate
 from nbest.nmt.scoring import score_pairs
 from nbest.nmt.settings import SearchSettings
-from nbest.output import open_output, replacing, write_lines
-from nbest.pool import SystemList
-from nbest.stored import write_json
-from nbest.text import read_lines
+from nbest.pool.pool import SystemList
 
 LIST_FILE, OUTPUT_FILE, MIX_FILE, FORCED_FILE = "list.nbest", "output.txt", "mix.json", "forced.npz"
 

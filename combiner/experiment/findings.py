@@ -33,9 +33,9 @@ from combiner.significance import compare
 from combiner.significance.results import Comparison
 from features.metrics import make_metric
 from nbest.errors import log
-from nbest.stored import read_json
-from nbest.text import read_lines
-from nbest.texts import Texts
+from nbest.files.reading import read_lines
+from nbest.files.schema import read_json
+from nbest.pool.texts import Texts
 
 
 class Findings:

@@ -11,7 +11,7 @@ from combiner.experiment.corpus import RESCORING, STOPPING, TEST, TRAIN, Part, s
 from combiner.experiment.rescoring import DECODER_COLUMNS, FEATURE_SETS, rescore
 from combiner.experiment.results import DRC, DRC_MULTI_SOURCE, MULTI_SOURCE, ROC, ROC_ONE_BEST
 from combiner.experiment.steps import Step
-from nbest.pool import TOTAL
+from nbest.pool.pool import TOTAL
 
 
 @dataclass(frozen=True)

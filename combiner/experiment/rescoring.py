@@ -14,8 +14,8 @@ from combiner.roc.combine import combine
 from combiner.roc.tune import tune
 from features.config import FeatureConfig
 from features.resources import NgramLm, Resources, SourceSide
-from nbest.output import write_lines
-from nbest.stored import write_json
+from nbest.files.schema import write_json
+from nbest.files.writing import write_lines
 
 TUNED_FILE = "tuned.json"
 DECODER_COLUMNS = ("logprob", "pertoken", "distortion", "coverage", "length")

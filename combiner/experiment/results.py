@@ -4,8 +4,8 @@ from pydantic import Field
 
 from combiner.experiment.config import Config
 from combiner.significance.results import Comparison
-from nbest.stored import Schema, read_json
-from nbest.text import FilePath
+from nbest.files.reading import FilePath
+from nbest.files.schema import Schema, read_json
 
 ROC_ONE_BEST, ROC, DRC, MULTI_SOURCE, DRC_MULTI_SOURCE = "ROC-1-best", "ROC", "DRC", "multi-source", "DRC-multi-source"
 

@@ -11,11 +11,11 @@ from combiner.experiment.results import Results
 from combiner.experiment.steps import Step, finished, with_inputs
 from combiner.experiment.workers import open_workers, run_steps
 from combiner.reports.experiment import render_experiment
-from nbest.devices import pick_device
 from nbest.errors import InputError, log
-from nbest.output import write_lines
-from nbest.stored import write_json
-from nbest.text import FilePath, iter_lines
+from nbest.files.reading import FilePath, iter_lines
+from nbest.files.schema import write_json
+from nbest.files.writing import write_lines
+from nbest.nmt.devices import pick_device
 
 STEPS, RESULTS_FILE, REPORT_FILE = "steps", "results.json", "report.html"
 

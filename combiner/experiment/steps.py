@@ -14,7 +14,7 @@ from typing import Any
 from filelock import FileLock
 
 from nbest.errors import InputError, log
-from nbest.stored import Schema, read_json, write_json
+from nbest.files.schema import Schema, read_json, write_json
 
 RECORD_FILE, LOG_FILE = "step.json", "log.txt"
 

@@ -12,9 +12,8 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from combiner.experiment.steps import Job, Step, StepRecord, finished
-from nbest.errors import InputError, log
-from nbest.extras import require_extra
-from nbest.threads import count_jobs
+from nbest.compute.threads import count_jobs
+from nbest.errors import InputError, log, require_extra
 
 _CONNECT_SECONDS = 10
 _one_at_a_time = threading.Lock()

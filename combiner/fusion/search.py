@@ -13,8 +13,8 @@ from features.posterior.columns import each_block
 from features.posterior.evidence import Evidence
 from features.posterior.model import Posterior
 from features.tokens import Tokens
-from nbest.arrays import Bools, Floats, Ints, offsets_of, take_groups
-from nbest.texts import Texts
+from nbest.compute.arrays import Bools, Floats, Ints, offsets_of, take_groups
+from nbest.pool.texts import Texts
 
 EDIT_COST = 0.25
 """Expected matches that an exchange must gain. Each one risks the grammar, so a slight gain is not worth it."""

@@ -5,8 +5,8 @@ A text is an array of slots, each a place in some donor. `piece[slot]` says whic
 
 import numpy as np
 
-from nbest.arrays import Floats, Ints
-from nbest.compiled import kernel
+from nbest.compute.arrays import Floats, Ints
+from nbest.compute.kernels import kernel
 
 _ROUNDS = 3
 _MOST_JOINED = 3

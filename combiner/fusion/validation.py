@@ -10,8 +10,8 @@ from combiner.roc.methods import best_cost
 from features.base import FeatureInputs
 from features.metrics import Metric
 from features.posterior.model import Posterior
-from nbest.arrays import Bools, Floats, Ints
-from nbest.texts import Texts
+from nbest.compute.arrays import Bools, Floats, Ints
+from nbest.pool.texts import Texts
 
 _LENGTH_COSTS = np.linspace(0.0, 1.2, 9)
 

@@ -15,9 +15,9 @@ from features.posterior.columns import labelled_sample
 from features.posterior.evidence import Settings, ballots
 from features.posterior.logistic import sigmoid
 from features.posterior.model import fit_orders, order_weights, weigh
-from nbest.arrays import Floats
-from nbest.progress import progress
-from nbest.threads import thread_map
+from nbest.compute.arrays import Floats
+from nbest.compute.progress import progress
+from nbest.compute.threads import thread_map
 
 
 def system_contributions(inputs: FeatureInputs, firsts: Floats, metric: Metric, folds: Folds) -> dict[str, Gain]:

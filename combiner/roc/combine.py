@@ -12,11 +12,11 @@ from combiner.roc.inputs import SideInputs
 from combiner.roc.rescoring import Rescored, Rescorer, untuned_model
 from combiner.roc.weights import Weights
 from features.base import CustomFeature
-from nbest.arguments import Lines, ReadOptions, Scores, Sources, Systems, reusable
+from nbest.compute.progress import progress
 from nbest.errors import InputError, log
+from nbest.files.reading import FilePath
 from nbest.loading import iter_corpus, load_corpus
-from nbest.progress import progress
-from nbest.text import FilePath
+from nbest.loading.inputs import Lines, ReadOptions, Scores, Sources, Systems, reusable
 
 
 @dataclass(frozen=True)

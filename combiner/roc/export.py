@@ -14,11 +14,11 @@ from combiner.roc.tuning_set import require_distinct_names
 from combiner.roc.weights import short_names, sparse_names
 from features.base import Columns, FeatureInputs
 from features.groups import GROUPS
-from nbest.arrays import Floats, offsets_of
+from nbest.compute.arrays import Floats, offsets_of
 from nbest.errors import look_up
 from nbest.formats.jsonl import write_jsonl
-from nbest.formats.moses import write_moses
-from nbest.pool import TOTAL, Pool, SystemList
+from nbest.formats.moses.lists import write_moses
+from nbest.pool.pool import TOTAL, Pool, SystemList
 
 LIST_WRITERS: dict[str, Callable[[TextIO, SystemList, int], None]] = {"moses": write_moses, "jsonl": write_jsonl}
 

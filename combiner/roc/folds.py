@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from features.metrics import Metric
-from nbest.arrays import Floats, Ints
-from nbest.corpus import Corpus
+from nbest.compute.arrays import Floats, Ints
+from nbest.pool.pool import Corpus
 
 N_FOLDS = 5
 _LEAST_DOCUMENTS = 10

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from features.config import FeatureConfig, read_config
-from nbest.arguments import Inputs, Lines, Scores, Sources, Systems
 from nbest.errors import InputError
-from nbest.text import FilePath
+from nbest.files.reading import FilePath
+from nbest.loading.inputs import Inputs, Lines, Scores, Sources, Systems
 
 
 @dataclass(frozen=True)

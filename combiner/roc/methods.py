@@ -11,7 +11,7 @@ from combiner.tuning import TUNERS, Problem, TunerOptions
 from features.metrics import Metric
 from features.posterior.columns import CHARACTERS, WORDS, column_names
 from features.surface import RANK, system_name
-from nbest.arrays import Floats, Ints, best_rows
+from nbest.compute.arrays import Floats, Ints, best_rows
 
 BEST_SYSTEM, POSTERIOR = "best-system", "posterior"
 

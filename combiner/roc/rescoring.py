@@ -17,10 +17,9 @@ from features.groups import GROUPS, GUARDS
 from features.posterior.columns import POSTERIORS, WORDS, posterior_columns
 from features.posterior.model import Posterior
 from features.surface import RANK
-from nbest.arrays import Floats, Ints, best_rows
-from nbest.corpus import Corpus
+from nbest.compute.arrays import Floats, Ints, best_rows
 from nbest.errors import InputError, listed, log
-from nbest.pool import TOTAL, Pool
+from nbest.pool.pool import TOTAL, Corpus, Pool
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from features.base import FeatureInputs
 from features.groups import GROUPS
 from features.posterior.columns import CHARACTERS, POSTERIORS, WORDS
 from nbest.errors import InputError, listed, log, look_up
-from nbest.pool import TOTAL, Pool
+from nbest.pool.pool import TOTAL, Pool
 
 AUTO = "auto"
 MOST_SPARSE = 200

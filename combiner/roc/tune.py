@@ -26,13 +26,13 @@ from features.metrics import Metric, make_metric
 from features.metrics.bleu import LENGTH, REFERENCE_LENGTH
 from features.posterior.columns import POSTERIORS, WORDS, CrossFit, cross_fit
 from features.resources import Resources
-from nbest.arguments import Lines, ReadOptions, Scores, Sources, Systems, reusable
-from nbest.arrays import Floats, Ints
-from nbest.corpus import Corpus
+from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError, listed, log, look_up
+from nbest.files.reading import FilePath
 from nbest.loading import load_corpus
-from nbest.text import FilePath
-from nbest.texts import Texts
+from nbest.loading.inputs import Lines, ReadOptions, Scores, Sources, Systems, reusable
+from nbest.pool.pool import Corpus
+from nbest.pool.texts import Texts
 
 
 def tune(

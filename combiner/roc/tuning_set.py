@@ -13,9 +13,9 @@ from features.groups import GROUPS, GUARDS
 from features.metrics import Metric
 from features.posterior.columns import VERSION, CrossFit, column_names
 from features.surface import system_name
-from nbest.arrays import Floats, Ints, best_rows, offsets_of
+from nbest.compute.arrays import Floats, Ints, best_rows, offsets_of
 from nbest.errors import InputError
-from nbest.pool import Pool
+from nbest.pool.pool import Pool
 
 GUARD_WEIGHT = -1e6
 """More than any tuned weights add up to."""

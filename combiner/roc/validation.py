@@ -10,8 +10,8 @@ from combiner.roc.folds import N_FOLDS, Folds, Gain
 from combiner.roc.methods import Fitter, Method
 from combiner.roc.tuning_set import TuningSet
 from combiner.tuning import TunerOptions
-from nbest.arrays import Floats, Ints, group_of, take_groups
-from nbest.progress import progress
+from nbest.compute.arrays import Floats, Ints, group_of, take_groups
+from nbest.compute.progress import progress
 
 _MOST_TRAINING_ROWS = 120_000
 """Inside the folds, tuners see a random sample of deeper lists. Held-out segments are always judged whole."""

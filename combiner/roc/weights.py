@@ -7,8 +7,8 @@ from typing import TextIO
 from combiner.model import FileColumn, Model
 from features.given import SHARED, column_name
 from nbest.errors import InputError, listed, log
-from nbest.formats.weights import read_weights, write_weights
-from nbest.text import FilePath
+from nbest.files.reading import FilePath
+from nbest.formats.moses.weights import read_weights, write_weights
 
 Weights = FilePath | Mapping[str, float]
 """A moses.ini, a file of `name= value` lines, or weights by feature name."""

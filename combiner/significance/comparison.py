@@ -12,10 +12,10 @@ from combiner.significance.findings import cautions, finding
 from combiner.significance.inference import resamples_needed
 from combiner.significance.results import Comparison, Method, MetricResult, MetricSummary, SystemResult
 from features.metrics import Metric, make_metric
-from nbest.arguments import Inputs, Lines, ReadOptions, Scores, Systems, reusable
 from nbest.errors import InputError, log, look_up
+from nbest.files.reading import FilePath
 from nbest.loading import load_corpus
-from nbest.text import FilePath
+from nbest.loading.inputs import Inputs, Lines, ReadOptions, Scores, Systems, reusable
 
 if TYPE_CHECKING:
     from combiner.model import Model

@@ -7,7 +7,7 @@ import numpy as np
 
 from combiner.significance.inference import Outcome
 from combiner.significance.resampling import Pairs, Resampler
-from nbest.arrays import Floats
+from nbest.compute.arrays import Floats
 
 BOOTSTRAP_RESAMPLES = 1000
 """sacrebleu's default, both for its bootstrap test and for the intervals beside its randomization test."""

@@ -9,11 +9,10 @@ import numpy as np
 from combiner.significance.explanations import Explanation, find_combined, read_explanations, with_winners_scores
 from combiner.significance.roles import system_of
 from features.metrics.base import Metric
-from nbest.arrays import Floats, Ints
-from nbest.corpus import Corpus
+from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError, listed, log
-from nbest.pool import Pool
-from nbest.text import FilePath
+from nbest.files.reading import FilePath
+from nbest.pool.pool import Corpus, Pool
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import ConfigDict
 
-from nbest.arrays import Floats
-from nbest.corpus import Corpus
+from nbest.compute.arrays import Floats
 from nbest.errors import InputError
-from nbest.pool import Pool
-from nbest.stored import Schema, validate
-from nbest.text import FilePath, iter_lines
+from nbest.files.reading import FilePath, iter_lines
+from nbest.files.schema import Schema, validate
+from nbest.pool.pool import Corpus, Pool
 
 _CURE = "Give the file that `combiner combine --explain` wrote for this test set."
 

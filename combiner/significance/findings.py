@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from combiner.significance.inference import LEVEL, resamples_needed
 from combiner.significance.results import Method, MetricResult
 from features.metrics.base import Metric
-from nbest.counts import counted
-from nbest.errors import listed
+from nbest.errors import counted, listed
 
 FEWEST_BOOTSTRAP_UNITS = 50
 

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from combiner.significance.resampling import Pairs, Resampler
-from nbest.arrays import Floats
+from nbest.compute.arrays import Floats
 
 LEVEL = 0.05
 POWER = 0.8

@@ -10,9 +10,9 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from features.metrics.base import Metric
-from nbest.arrays import Floats, Ints, offsets_of
-from nbest.progress import progress
-from nbest.threads import thread_map
+from nbest.compute.arrays import Floats, Ints, offsets_of
+from nbest.compute.progress import progress
+from nbest.compute.threads import thread_map
 
 Pairs = Sequence[tuple[int, int]]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import PrivateAttr
 
 from nbest.errors import look_up
-from nbest.stored import Schema
+from nbest.files.schema import Schema
 
 if TYPE_CHECKING:
     from combiner.significance.evidence import Evidence

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from combiner.matching import match_name
-from nbest.arguments import ReadOptions
-from nbest.corpus import ALL_SYSTEMS
 from nbest.errors import InputError, listed, log, look_up
+from nbest.loading.inputs import ReadOptions
+from nbest.pool.pool import ALL_SYSTEMS
 
 if TYPE_CHECKING:
     from combiner.model import Model

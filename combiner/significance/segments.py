@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from combiner.significance.evidence import Evidence, Measured
-from nbest.arrays import Floats
+from nbest.compute.arrays import Floats
 
 _LENGTH_GROUPS = 5
 _LONGEST_MEAN_WORD = 15

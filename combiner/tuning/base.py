@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from features.metrics.base import Metric
-from nbest.arrays import Floats, Ints, best_rows, take_groups
+from nbest.compute.arrays import Floats, Ints, best_rows, take_groups
 
 
 @dataclass(frozen=True, eq=False)

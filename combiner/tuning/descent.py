@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nbest.arrays import Floats, Ints
+from nbest.compute.arrays import Floats, Ints
 
 _MOST_STEPS = 200
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from combiner.tuning.base import Problem
 from features.metrics.formula import Compiled
-from nbest.arrays import Floats, Ints, group_ranges
-from nbest.compiled import kernel
-from nbest.threads import thread_map
+from nbest.compute.arrays import Floats, Ints, group_ranges
+from nbest.compute.kernels import kernel
+from nbest.compute.threads import thread_map
 
 _SORT_CELLS = 1 << 21
 _NARROWEST = 1e-6

@@ -7,10 +7,10 @@ import numpy as np
 
 from combiner.tuning.base import Problem, TunerOptions
 from combiner.tuning.line_search import LEAST_GAIN, LineSearch, Point
-from nbest.arrays import Floats
+from nbest.compute.arrays import Floats
+from nbest.compute.progress import Advance, progress
+from nbest.compute.threads import thread_map
 from nbest.errors import InputError
-from nbest.progress import Advance, progress
-from nbest.threads import thread_map
 
 RESTARTS = 20
 _MOST_RESTARTS = 100

@@ -4,9 +4,9 @@ import numpy as np
 
 from combiner.tuning.base import Problem, TunerOptions
 from features.metrics.formula import Compiled
-from nbest.arrays import Floats, Ints
-from nbest.compiled import kernel
-from nbest.progress import progress
+from nbest.compute.arrays import Floats, Ints
+from nbest.compute.kernels import kernel
+from nbest.compute.progress import progress
 
 EPOCHS = 60
 _LARGEST_STEP = 0.01

@@ -4,9 +4,9 @@ import numpy as np
 
 from combiner.tuning.base import Problem, TunerOptions, model_scores
 from combiner.tuning.descent import maximise
-from nbest.arrays import Floats, Ints
+from nbest.compute.arrays import Floats, Ints
+from nbest.compute.progress import progress
 from nbest.errors import log
-from nbest.progress import progress
 
 L2 = 0.5
 _DRAWS = 5000

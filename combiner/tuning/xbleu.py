@@ -6,10 +6,10 @@ import numpy as np
 
 from combiner.tuning.base import Problem, TunerOptions
 from combiner.tuning.descent import maximise
-from nbest.arrays import Floats, Ints, group_ranges
-from nbest.compiled import kernel
-from nbest.progress import progress
-from nbest.threads import thread_map
+from nbest.compute.arrays import Floats, Ints, group_ranges
+from nbest.compute.kernels import kernel
+from nbest.compute.progress import progress
+from nbest.compute.threads import thread_map
 
 L2 = 0.1
 _TOLERANCE = 1e-6

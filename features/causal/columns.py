@@ -8,10 +8,9 @@ import numpy as np
 from features.base import Columns, FeatureInputs
 from features.causal.cache import Score, ScoreCache
 from features.resources import checksum
-from nbest.errors import InputError, log
-from nbest.extras import require_extra
-from nbest.model_folders import model_files
-from nbest.progress import progress
+from nbest.compute.progress import progress
+from nbest.errors import InputError, log, require_extra
+from nbest.nmt.folders import model_files
 
 _SAVE_EVERY = 512
 

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from features.causal.cache import Score
-from nbest.arrays import Floats, Ints
-from nbest.devices import pick_device
+from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError
 from nbest.nmt.batches import lengths_of, padded, run_batches, to_device
+from nbest.nmt.devices import pick_device
 from nbest.nmt.runtime import computing
 
 _BATCH_TOKENS = {"cpu": 512, "cuda": 4096}

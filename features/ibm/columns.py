@@ -9,7 +9,7 @@ from features.ibm.model import FLOOR, Sentences
 from features.ibm.tables import Tables, read_tables
 from features.lm.columns import candidate_words, check_coverage
 from features.source_side import View, views
-from nbest.arrays import Ints, take_groups
+from nbest.compute.arrays import Ints, take_groups
 
 _SUFFIXES = ("forward", "forward-per-token", "backward", "backward-per-token")
 

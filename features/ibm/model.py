@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbest.arrays import Floats, Ints, group_of, group_ranges, offsets_of
-from nbest.compiled import kernel
-from nbest.threads import thread_map
+from nbest.compute.arrays import Floats, Ints, group_of, group_ranges, offsets_of
+from nbest.compute.kernels import kernel
+from nbest.compute.threads import thread_map
 
 FLOOR = 1e-7
 """The least probability that a word gets in scoring, and so that of an unknown word."""

@@ -13,12 +13,12 @@ from pydantic import Field
 
 from features.ibm.model import N_LINK_WEIGHTS, IbmModel, Pairs, Sentences
 from features.lm.words import Tokenization, Vocabulary, split_words
-from nbest.arrays import Floats, Ints
+from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError
-from nbest.output import replacing
-from nbest.stored import Schema, validate
-from nbest.text import FilePath
-from nbest.texts import Texts
+from nbest.files.reading import FilePath
+from nbest.files.schema import Schema, validate
+from nbest.files.writing import replacing
+from nbest.pool.texts import Texts
 
 _WHAT = "file of alignment tables"
 

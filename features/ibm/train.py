@@ -7,10 +7,10 @@ import numpy as np
 from features.ibm.model import N_LINK_WEIGHTS, Bitext, IbmModel, Pairs, Sentences
 from features.ibm.tables import Side, Tables, TablesHeader, check_parallel
 from features.lm.words import Tokenization, Vocabulary
-from nbest.arrays import Floats, Ints, offsets_of, take_groups
+from nbest.compute.arrays import Floats, Ints, offsets_of, take_groups
+from nbest.compute.progress import Advance, progress
 from nbest.errors import InputError, log
-from nbest.progress import Advance, progress
-from nbest.texts import Texts
+from nbest.pool.texts import Texts
 
 PRUNE_BELOW = 1e-5
 """A pair that both models give less than this is dropped after training."""

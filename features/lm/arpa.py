@@ -10,12 +10,12 @@ import numpy as np
 from features.lm.decimals import format_entries, parse_decimals
 from features.lm.model import END, IMPOSSIBLE, MARKERS, START, UNK, NgramModel, Ngrams
 from features.lm.words import Tokenization, Vocabulary, packed, split_words
-from nbest.arrays import Bools, Bytes, Floats, Ints
+from nbest.compute.arrays import Bools, Bytes, Floats, Ints
+from nbest.compute.progress import Advance, progress
 from nbest.errors import InputError, log
-from nbest.output import open_output
-from nbest.progress import Advance, progress
-from nbest.text import FilePath, iter_chunks
-from nbest.texts import Texts
+from nbest.files.reading import FilePath, iter_chunks
+from nbest.files.writing import open_output
+from nbest.pool.texts import Texts
 
 MISSING_UNK_LOG10 = -100.0
 """KenLM's value for unknown words in a file without <unk>."""

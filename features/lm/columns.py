@@ -6,8 +6,8 @@ from features.lm.model import LanguageModel, LineScores
 from features.lm.report import warn_of_mismatch
 from features.lm.words import Tokenization
 from features.resources import NgramLm
-from nbest.arrays import Ints
-from nbest.texts import Texts
+from nbest.compute.arrays import Ints
+from nbest.pool.texts import Texts
 
 
 def candidate_words(inputs: FeatureInputs, tokenization: Tokenization) -> tuple[Texts, Ints]:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from features.lm.model import Ngrams
-from nbest.arrays import Bytes, Floats, Ints
-from nbest.compiled import kernel
-from nbest.texts import Texts
+from nbest.compute.arrays import Bytes, Floats, Ints
+from nbest.compute.kernels import kernel
+from nbest.pool.texts import Texts
 
 _TAB, _LF, _SPACE, _PLUS, _MINUS, _POINT, _ZERO = b"\t\n +-.0"
 _NUMBER_ROOM = 16

@@ -11,11 +11,11 @@ import numpy as np
 from features.lm.arpa import read_arpa
 from features.lm.model import MARKERS, LanguageModel, LineScores
 from features.lm.words import Tokenization
-from nbest.arrays import Ints
-from nbest.compression import iter_blocks
+from nbest.compute.arrays import Ints
 from nbest.errors import InputError, log
-from nbest.text import FilePath
-from nbest.texts import Texts
+from nbest.files.compression import iter_blocks
+from nbest.files.reading import FilePath
+from nbest.pool.texts import Texts
 
 _KENLM_MAGIC = b"mmap lm"
 _IRSTLM_MAGIC = (b"iARPA", b"qARPA", b"blmt", b"Qblmt")

@@ -9,9 +9,9 @@ from typing import Protocol
 import numpy as np
 
 from features.lm.words import UNKNOWN, Tokenization, Vocabulary
-from nbest.arrays import Floats, Ints, group_of
-from nbest.compiled import kernel
-from nbest.texts import Texts
+from nbest.compute.arrays import Floats, Ints, group_of
+from nbest.compute.kernels import kernel
+from nbest.pool.texts import Texts
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNK, START, END = range(3)

@@ -7,10 +7,10 @@ import numpy as np
 
 from features.lm.model import END, IMPOSSIBLE, MARKERS, START, NgramModel, Ngrams, add_markers
 from features.lm.words import Tokenization, Vocabulary
-from nbest.arrays import Floats, Ints, group_of, offsets_of
+from nbest.compute.arrays import Floats, Ints, group_of, offsets_of
+from nbest.compute.progress import progress
 from nbest.errors import InputError, listed, log
-from nbest.progress import progress
-from nbest.texts import Texts
+from nbest.pool.texts import Texts
 
 MAX_ORDER = 6
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)

@@ -7,11 +7,11 @@ from functools import lru_cache
 import numpy as np
 
 from features.tokens import Tokenizer
-from nbest.arrays import Bytes, Ints, take_spans
-from nbest.compiled import kernel
+from nbest.compute.arrays import Bytes, Ints, take_spans
+from nbest.compute.kernels import kernel
 from nbest.errors import InputError
-from nbest.stored import Schema
-from nbest.texts import Texts
+from nbest.files.schema import Schema
+from nbest.pool.texts import Texts
 
 UNKNOWN = -1
 

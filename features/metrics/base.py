@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from features.metrics.formula import Formula
-from nbest.arrays import Floats, Ints
-from nbest.corpus import Corpus
-from nbest.texts import Texts
+from nbest.compute.arrays import Floats, Ints
+from nbest.pool.pool import Corpus
+from nbest.pool.texts import Texts
 
 
 class Metric(ABC):

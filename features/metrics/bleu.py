@@ -9,10 +9,10 @@ from features.metrics.formula import Formula
 from features.metrics.matches import clipped_matches
 from features.metrics.overlap import OverlapMetric, is_unspaced
 from features.tokens import Tokenizer
-from nbest.arrays import Bools, Floats, Ints, group_of
-from nbest.corpus import Corpus
+from nbest.compute.arrays import Bools, Floats, Ints, group_of
 from nbest.errors import log
-from nbest.texts import Texts
+from nbest.pool.pool import Corpus
+from nbest.pool.texts import Texts
 
 ORDER = 4
 LENGTH, REFERENCE_LENGTH = 0, 1

@@ -8,8 +8,8 @@ from features.metrics.formula import Formula
 from features.metrics.matches import clipped_matches
 from features.metrics.overlap import OverlapMetric
 from features.tokens import characters
-from nbest.arrays import Bools, Floats, Ints, group_of
-from nbest.texts import Texts
+from nbest.compute.arrays import Bools, Floats, Ints, group_of
+from nbest.pool.texts import Texts
 
 ORDER = 6
 _BETA_SQUARED = 4

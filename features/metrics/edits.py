@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from nbest.arrays import Bools, Ints
-from nbest.compiled import kernel
+from nbest.compute.arrays import Bools, Ints
+from nbest.compute.kernels import kernel
 
 _LONGEST_BLOCK = 10
 _FARTHEST_SHIFT = 50

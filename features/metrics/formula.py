@@ -7,8 +7,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from nbest.arrays import Floats
-from nbest.compiled import kernel
+from nbest.compute.arrays import Floats
+from nbest.compute.kernels import kernel
 
 _SIGNATURE = "float64(CPointer(float64))"
 

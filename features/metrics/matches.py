@@ -7,8 +7,8 @@ A candidate then needs about one look-up a token, whatever the order.
 import numpy as np
 
 from features.tokens import Tokens
-from nbest.arrays import Ints
-from nbest.compiled import kernel
+from nbest.compute.arrays import Ints
+from nbest.compute.kernels import kernel
 
 
 def clipped_matches(candidates: Tokens, offsets: Ints, references: Tokens, against: Ints, order: int) -> Ints:

@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from features.metrics.base import Metric
-from nbest.arrays import Bools, Floats, Ints, group_ranges
+from nbest.compute.arrays import Bools, Floats, Ints, group_ranges
+from nbest.compute.progress import progress
+from nbest.compute.threads import thread_map
 from nbest.errors import InputError
-from nbest.progress import progress
-from nbest.texts import Texts
-from nbest.threads import thread_map
+from nbest.pool.texts import Texts
 
 _UNSPACED_RUN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{8,}")
 """Longer than a word of Thai, Lao, Burmese, Khmer, Japanese or Chinese mostly is."""

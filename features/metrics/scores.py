@@ -6,10 +6,10 @@ import numpy as np
 
 from features.metrics.base import Metric
 from features.metrics.formula import Formula
-from nbest.arrays import Floats, Ints, group_of
-from nbest.corpus import Corpus
+from nbest.compute.arrays import Floats, Ints, group_of
 from nbest.errors import InputError
-from nbest.texts import Texts
+from nbest.pool.pool import Corpus
+from nbest.pool.texts import Texts
 
 _SPREAD_OF_SENTENCE_BLEU = 10.0
 

@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 from features.base import Columns, FeatureInputs
 from features.posterior.evidence import Evidence, Settings
 from features.posterior.model import Posterior, StoredPosterior
-from nbest.arrays import Floats, Ints, group_ranges, offsets_of, take_groups
-from nbest.pool import Pool
-from nbest.progress import progress
-from nbest.threads import thread_map
+from nbest.compute.arrays import Floats, Ints, group_ranges, offsets_of, take_groups
+from nbest.compute.progress import progress
+from nbest.compute.threads import thread_map
+from nbest.pool.pool import Pool
 
 T = TypeVar("T")
 

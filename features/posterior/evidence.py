@@ -8,11 +8,11 @@ import numpy as np
 from features.items import Items, list_items
 from features.posterior.lexicon import Spellings
 from features.tokens import Tokenizer, Tokens, characters
-from nbest.arrays import Floats, Ints, group_of, offsets_of, take_groups
-from nbest.compiled import kernel
-from nbest.pool import TOTAL, Pool
-from nbest.stored import Schema
-from nbest.texts import Texts
+from nbest.compute.arrays import Floats, Ints, group_of, offsets_of, take_groups
+from nbest.compute.kernels import kernel
+from nbest.files.schema import Schema
+from nbest.pool.pool import TOTAL, Pool
+from nbest.pool.texts import Texts
 
 _CLOSENESS_POWERS = (4, 16)
 """Two views of how alike two outputs must be before their votes count as one."""

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from features.items import Items
 from features.posterior.logistic import sigmoid
-from nbest.arrays import Bools, Floats, Ints, offsets_of, take_groups
-from nbest.compiled import kernel
+from nbest.compute.arrays import Bools, Floats, Ints, offsets_of, take_groups
+from nbest.compute.kernels import kernel
 
 Keys = NDArray[np.uint64]
 

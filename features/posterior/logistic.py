@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nbest.arrays import Floats
+from nbest.compute.arrays import Floats
 
 _MOST_STEPS = 30
 _TOLERANCE = 1.0

@@ -10,10 +10,10 @@ from features.items import Items
 from features.posterior.evidence import Evidence, Settings
 from features.posterior.lexicon import Lexicon
 from features.posterior.logistic import fit_logistic, sigmoid
-from nbest.arrays import Bools, Floats, Ints
-from nbest.compiled import kernel
+from nbest.compute.arrays import Bools, Floats, Ints
+from nbest.compute.kernels import kernel
 from nbest.errors import InputError
-from nbest.stored import Schema
+from nbest.files.schema import Schema
 
 _VOTE_PENALTY = 30.0
 """Pulls the systems' weights towards their common one, which matters on a small dev set."""

@@ -6,8 +6,8 @@ from typing import Literal, Self
 from pydantic import Field, StrictBool, model_validator
 
 from nbest.arabic.schemes import SCHEMES, Clitic, Scheme, Tags
-from nbest.stored import Schema, read_toml
-from nbest.text import FilePath
+from nbest.files.reading import FilePath
+from nbest.files.schema import Schema, read_toml
 
 
 class _Declaration(Schema):

@@ -5,11 +5,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from nbest.arabic.preprocessor import Preprocessor
-from nbest.arabic.tokens import has_arabic
+from nbest.arabic.tokenization import has_arabic
+from nbest.compute.progress import progress
 from nbest.errors import InputError, log
-from nbest.output import check_output, open_output
-from nbest.progress import progress
-from nbest.text import FilePath, describe, iter_lines
+from nbest.files.reading import FilePath, describe, iter_lines
+from nbest.files.writing import check_output, open_output
 
 _PLACEHOLDER = "{scheme}"
 

@@ -8,9 +8,8 @@ from typing import TypeVar
 
 from nbest.arabic.entries import Prefix, Row, Stem, Suffix, parse_prefix, parse_stems, parse_suffix
 from nbest.arabic.script import fold
-from nbest.errors import InputError, listed
-from nbest.extras import require_extra
-from nbest.text import FilePath, iter_lines
+from nbest.errors import InputError, listed, require_extra
+from nbest.files.reading import FilePath, iter_lines
 
 Affix = TypeVar("Affix", Prefix, Suffix)
 

@@ -14,8 +14,8 @@ from nbest.arabic.lexicon import Lexicon, lexicon_files
 from nbest.arabic.ranker import CACHED_TYPES, Disambiguator, read_ranker
 from nbest.arabic.schemes import Scheme, render
 from nbest.arabic.script import ascii_punctuation, to_buckwalter
-from nbest.arabic.tokens import arabic_tokens, english_tokens, is_arabic
-from nbest.threads import count_jobs
+from nbest.arabic.tokenization import arabic_tokens, english_tokens, is_arabic
+from nbest.compute.threads import count_jobs
 
 _BLOCK_LINES = 5000
 """One worker's task."""

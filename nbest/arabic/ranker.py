@@ -13,9 +13,9 @@ from nbest.arabic.analyzer import Analyzer
 from nbest.arabic.cues import END, START, State, pair_cues, reading_cues, state_of, state_of_sign
 from nbest.arabic.habits import habits_denied, habits_needed, habits_shown, line_cost, slip_cost
 from nbest.arabic.script import to_buckwalter
-from nbest.arabic.tokens import is_arabic
-from nbest.stored import Schema, read_json
-from nbest.text import FilePath
+from nbest.arabic.tokenization import is_arabic
+from nbest.files.reading import FilePath
+from nbest.files.schema import Schema, read_json
 
 SHIPPED_RANKER = Path(__file__).with_name("ranker.json.gz")
 CACHED_TYPES = 2**18

@@ -3,8 +3,8 @@
 import json
 import re
 
+from nbest.formats.base import OpenedFile
 from nbest.formats.numbers import NUMBER
-from nbest.formats.opened import OpenedFile
 from nbest.formats.records import Record
 from nbest.formats.scored import strip_extra_fields
 from nbest.formats.sockeye import looks_reranked

@@ -7,10 +7,10 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from nbest.errors import log
-from nbest.formats.opened import OpenedFile, RowBuilder
-from nbest.pool import TOTAL
-from nbest.rows import Rows
-from nbest.text import describe
+from nbest.files.reading import describe
+from nbest.formats.base import OpenedFile, RowBuilder
+from nbest.formats.rows import Rows
+from nbest.pool.pool import TOTAL
 
 _TAGGED = re.compile(r"\ufeff?([HDP])-([^\t ]*)(?:\t|$)")
 _BATCH = 10_000

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from nbest.errors import listed, log
+from nbest.files.reading import describe
+from nbest.formats.base import OpenedFile, RowBuilder
 from nbest.formats.numbers import is_number
-from nbest.formats.opened import OpenedFile, RowBuilder
 from nbest.formats.records import Record, iter_records, number_of, segment_of, text_of
+from nbest.formats.rows import Rows
 from nbest.formats.writing import all_columns, iter_candidates
-from nbest.pool import TOTAL, SystemList
-from nbest.rows import Rows
-from nbest.text import describe
+from nbest.pool.pool import TOTAL, SystemList
 
 _RESERVED = ("id", "text", "sparse")
 _SCORES = (TOTAL, "logprob")

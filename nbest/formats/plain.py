@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nbest.columns import Columns
-from nbest.formats.opened import OpenedFile
-from nbest.rows import Rows
-from nbest.texts import Texts
+from nbest.formats.base import OpenedFile
+from nbest.formats.rows import Rows
+from nbest.pool.columns import Columns
+from nbest.pool.texts import Texts
 
 
 def read_plain(file: OpenedFile) -> Iterator[Rows]:

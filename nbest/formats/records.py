@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from nbest import limits
-from nbest.formats.opened import OpenedFile
+from nbest.files import limits
+from nbest.formats.base import OpenedFile
 
 Record = dict[str, Any]
 

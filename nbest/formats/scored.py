@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 
 from nbest.errors import log
+from nbest.files.reading import describe
+from nbest.formats.base import OpenedFile, RowBuilder
 from nbest.formats.numbers import NUMBER
-from nbest.formats.opened import OpenedFile, RowBuilder
-from nbest.pool import TOTAL
-from nbest.rows import Rows
-from nbest.text import describe
+from nbest.formats.rows import Rows
+from nbest.pool.pool import TOTAL
 
 ALIGNMENT = r"(?:[0-9]++-[0-9]++ *+)+|(?:[0-9.e-]++(?:,[0-9.e-]++)+ *+)+"
 """Hard or soft."""

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import count
 
-from nbest.formats.opened import OpenedFile, RowBuilder
+from nbest.formats.base import OpenedFile, RowBuilder
 from nbest.formats.records import Record, iter_records, number_of, segment_of, text_of
+from nbest.formats.rows import Rows
 from nbest.formats.scored import score_of_cost
-from nbest.pool import TOTAL
-from nbest.rows import Rows
+from nbest.pool.pool import TOTAL
 
 
 def read_sockeye(file: OpenedFile, reranked: bool = False) -> Iterator[Rows]:

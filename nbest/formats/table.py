@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from nbest.formats.base import OpenedFile
 from nbest.formats.fairseq import read_fairseq
 from nbest.formats.jsonl import read_jsonl
-from nbest.formats.markup import Markup
-from nbest.formats.moses import read_moses
-from nbest.formats.opened import OpenedFile
+from nbest.formats.markup.segments import Markup
+from nbest.formats.markup.sgml import read_sgml
+from nbest.formats.markup.wmt_xml import read_wmt_xml
+from nbest.formats.moses.lists import read_moses
 from nbest.formats.plain import read_plain
+from nbest.formats.rows import Rows
 from nbest.formats.scored import read_ctranslate2, read_marian_text, read_opennmt, read_sockeye_text
-from nbest.formats.sgml import read_sgml
 from nbest.formats.sockeye import read_sockeye
-from nbest.formats.wmt_xml import read_wmt_xml
-from nbest.rows import Rows
 
 
 @dataclass(frozen=True)

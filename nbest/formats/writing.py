@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbest.arrays import group_of
-from nbest.columns import Columns
-from nbest.pool import SystemList
+from nbest.compute.arrays import group_of
+from nbest.pool.columns import Columns
+from nbest.pool.pool import SystemList
 
 _BATCH = 10_000
 

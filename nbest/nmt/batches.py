@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nbest.arrays import Ints
+from nbest.compute.arrays import Ints
 from nbest.errors import InputError, log
 
 R = TypeVar("R")

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from nbest.arrays import Floats, Ints, group_of, offsets_of
+from nbest.compute.arrays import Floats, Ints, group_of, offsets_of
+from nbest.compute.progress import progress
 from nbest.errors import InputError, listed, log
 from nbest.nmt.batches import lengths_of, run_batches, to_device
 from nbest.nmt.runtime import computing
@@ -14,9 +15,8 @@ from nbest.nmt.scoring import cut_sources, force_pieces
 from nbest.nmt.search import Hypothesis, Mixture, beam_search
 from nbest.nmt.settings import SearchSettings
 from nbest.nmt.translator import Pieces, Translator, prepare_sources
-from nbest.pool import TOTAL, SystemList
-from nbest.progress import progress
-from nbest.texts import Texts
+from nbest.pool.pool import TOTAL, SystemList
+from nbest.pool.texts import Texts
 
 _BATCH_TOKENS = {"cpu": 5000, "cuda": 60000}
 """Source pieces times the beam."""

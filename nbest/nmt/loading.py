@@ -3,13 +3,12 @@
 import re
 from pathlib import Path
 
-from nbest.devices import pick_device
-from nbest.errors import InputError
-from nbest.extras import require_extra
+from nbest.errors import InputError, require_extra
+from nbest.files.reading import FilePath
+from nbest.nmt.devices import pick_device
+from nbest.nmt.folders import CHECKPOINT_FILE
 from nbest.nmt.model import RECORD_FILE, RecurrentModel
-from nbest.nmt.trainer import CHECKPOINT_FILE
 from nbest.nmt.translator import Translator
-from nbest.text import FilePath
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*)/\w[\w.-]*")
 

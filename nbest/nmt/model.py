@@ -12,14 +12,14 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from nbest.errors import InputError
+from nbest.files.schema import Schema, read_json, write_json
+from nbest.files.writing import replacing
 from nbest.nmt.batches import padded, to_device
 from nbest.nmt.network import Memory, Network
 from nbest.nmt.search import parent_rows
 from nbest.nmt.settings import NmtSettings
 from nbest.nmt.translator import NextTokenScorer, Pieces, Translator
 from nbest.nmt.vocabulary import END, PAD, START, TARGET_FILE, UNKNOWN, Vocabulary
-from nbest.output import replacing
-from nbest.stored import Schema, read_json, write_json
 
 RECORD_FILE, WEIGHTS_FILE, SOURCE_FILE = "model.json", "weights.safetensors", "source.spm"
 DATA_FILES = (WEIGHTS_FILE, SOURCE_FILE, TARGET_FILE)

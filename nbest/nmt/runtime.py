@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
-from nbest.threads import count_jobs
+from nbest.compute.threads import count_jobs
 
 # oneDNN builds a kernel for each shape and keeps 1,024. An epoch needs more, and rebuilding them costs a fifth of
 # its time. PyTorch has no setting for this; the variables are read when the first kernel is built.

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nbest.arrays import Floats, Ints
+from nbest.compute.arrays import Floats, Ints
+from nbest.compute.progress import progress
 from nbest.errors import InputError, log
 from nbest.nmt.batches import lengths_of, padded, run_batches, to_device
 from nbest.nmt.runtime import computing
 from nbest.nmt.translator import Pieces, Translator, prepare_sources
-from nbest.progress import progress
 
 _BATCH_TOKENS = {"cpu": 1500, "cuda": 12000}
 _LEAST_ATTENTION = 1e-4

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import torch
 from torch import Tensor
 
-from nbest.arrays import Floats
+from nbest.compute.arrays import Floats
 from nbest.nmt.translator import NextTokenScorer, Pieces
 
 Lengths = TypeVar("Lengths", float, Tensor, Floats)

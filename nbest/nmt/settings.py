@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from nbest.stored import Schema
+from nbest.files.schema import Schema
 
 
 class NetworkSettings(Schema):

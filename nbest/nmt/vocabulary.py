@@ -8,8 +8,8 @@ from pathlib import Path
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from nbest.errors import InputError
-from nbest.output import replacing
-from nbest.text import FilePath
+from nbest.files.reading import FilePath
+from nbest.files.writing import replacing
 
 PAD, UNKNOWN, START, END = range(4)
 TARGET_FILE = "target.spm"

@@ -10,11 +10,11 @@ import pytest
 
 from combiner.drc import read_mix, tune_joint
 from features.metrics import make_metric
+from nbest.files.reading import read_lines
+from nbest.files.schema import read_toml
 from nbest.nmt.decoding import translate
 from nbest.nmt.loading import load_model
 from nbest.nmt.settings import NmtSettings, SearchSettings
-from nbest.stored import read_toml
-from nbest.text import read_lines
 
 
 @pytest.fixture

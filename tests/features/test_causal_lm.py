@@ -4,9 +4,8 @@ import pytest
 from features.base import FeatureInputs
 from features.resource_groups import RESOURCE_GROUPS
 from features.resources import Resources
-from nbest.corpus import Corpus
 from nbest.errors import InputError
-from nbest.pool import Pool, SystemList
+from nbest.pool.pool import Corpus, Pool, SystemList
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

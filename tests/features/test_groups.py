@@ -9,7 +9,7 @@ from sacrebleu import sentence_chrf
 from features.consensus import chrf_agreement
 from features.groups import GROUPS
 from nbest.errors import InputError
-from nbest.pool import Pool, SystemList
+from nbest.pool.pool import Pool, SystemList
 
 LONG = "the committee will meet again on the first working day of next month"
 

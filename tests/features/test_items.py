@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from features.items import list_items
 from features.tokens import Tokens
-from nbest.arrays import offsets_of
+from nbest.compute.arrays import offsets_of
 
 SEGMENTS = st.lists(st.lists(st.lists(st.integers(0, 2), max_size=9), min_size=1, max_size=4), min_size=1, max_size=3)
 

@@ -10,9 +10,8 @@ from features.lm.arpa import read_arpa, write_arpa
 from features.lm.train import train_lm
 from features.resource_groups import RESOURCE_GROUPS
 from features.resources import Resources
-from nbest.corpus import ALL_SYSTEMS, Corpus
 from nbest.errors import InputError
-from nbest.pool import Pool, SystemList
+from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool, SystemList
 
 LISTS = {"A": [["The house is small.", ""], "A book"], "B": ["small is house zzz", ["The book.", "A book"]]}
 SOURCES = {ALL_SYSTEMS: ["Das Haus ist klein.", "Ein Buch"], "B": ["d+ haus klein neu", ""]}

@@ -5,8 +5,8 @@ import pytest
 
 from features.config import FeatureConfig, read_config
 from features.resources import Resources, SourceSide, StoredResources
-from nbest.corpus import ALL_SYSTEMS
 from nbest.errors import InputError
+from nbest.pool.pool import ALL_SYSTEMS
 
 CONFIG = """
 lms = ["en.arpa.gz"]

@@ -8,9 +8,9 @@ from sacrebleu.metrics import BLEU
 from features import tokens as tokens_module
 from features.tokens import Tokenizer, characters
 from features.utf8 import IS_SPACE
+from nbest.compute.threads import thread_map
 from nbest.errors import InputError
-from nbest.texts import Texts
-from nbest.threads import thread_map
+from nbest.pool.texts import Texts
 
 PIECES = [
     *"aAbx19٣.,,..--'\"($€—。，中文龥Σİß😀؟\0\u200b",

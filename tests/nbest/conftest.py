@@ -37,5 +37,5 @@ def columns():
 @pytest.fixture
 def tiny_chunks(monkeypatch):
     """Make small files cross the boundaries of chunks and blocks."""
-    monkeypatch.setattr("nbest.text.CHUNK_BYTES", 256)
+    monkeypatch.setattr("nbest.files.reading.CHUNK_BYTES", 256)
     monkeypatch.setattr("nbest.loading.BLOCK_CANDIDATES", 12)

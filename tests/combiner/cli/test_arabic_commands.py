@@ -41,7 +41,7 @@ def test_own_schemes(cli, source, fixtures):
 
 
 def test_only_analysis_needs_the_extra(cli, source, monkeypatch):
-    monkeypatch.setattr("nbest.extras.find_spec", lambda _: None)
+    monkeypatch.setattr("nbest.errors.find_spec", lambda _: None)
     monkeypatch.setattr(preprocessor, "_load", preprocessor._load.__wrapped__)
     assert cli("preprocess", "--scheme", "ST", source).out == ST
     assert cli("preprocess", "--scheme", "english", stdin="Tom's.").out == "tom 's .\n"

@@ -10,7 +10,7 @@ import pytest
 from sacrebleu import corpus_bleu
 
 from combiner.experiment.results import read_results
-from nbest.text import read_lines
+from nbest.files.reading import read_lines
 
 
 def contents(folder):

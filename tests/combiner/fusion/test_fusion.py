@@ -12,7 +12,7 @@ from combiner.fusion.search import fuse_winners
 from features.items import list_items
 from features.posterior.evidence import Settings
 from features.tokens import Tokenizer
-from nbest.texts import Texts
+from nbest.pool.texts import Texts
 
 
 class KnownReference:

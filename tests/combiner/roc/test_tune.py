@@ -10,7 +10,7 @@ import combiner
 from combiner.roc.folds import Folds
 from features.metrics import make_metric
 from nbest.loading import load_corpus
-from nbest.pool import SystemList
+from nbest.pool.pool import SystemList
 
 RATES = {"A": 0.2, "B": 0.15, "C": 0.25, "D": 0.3}
 

@@ -7,7 +7,7 @@ import sacrebleu
 
 from combiner.significance import Comparison, compare
 from nbest.errors import InputError
-from nbest.stored import read_json
+from nbest.files.schema import read_json
 
 
 def results(outcome, metric="bleu"):

@@ -3,7 +3,7 @@ from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.significance import PairedTest
 
 from combiner.significance import compare
-from nbest.text import read_lines
+from nbest.files.reading import read_lines
 
 PEERS = {"bleu": BLEU, "chrf": CHRF, "ter": TER}
 

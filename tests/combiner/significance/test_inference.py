@@ -6,7 +6,7 @@ import pytest
 from combiner.significance import inference
 from combiner.significance.resampling import Resampler, sum_by_document
 from features.metrics import make_metric
-from nbest.texts import Texts
+from nbest.pool.texts import Texts
 
 MEAN, BLEU, PAIR = make_metric("scores"), make_metric("bleu"), [(0, 1)]
 

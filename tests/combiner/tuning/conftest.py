@@ -3,8 +3,8 @@ import pytest
 
 from combiner.tuning import Problem
 from features.metrics import make_metric
-from nbest.arrays import group_of, offsets_of
-from nbest.texts import Texts
+from nbest.compute.arrays import group_of, offsets_of
+from nbest.pool.texts import Texts
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import pytest
 
 from combiner.tuning import TUNERS, TunerOptions
 from features.metrics import METRICS
-from nbest.arrays import group_of
+from nbest.compute.arrays import group_of
 
 QUICK = TunerOptions(restarts=2, jobs=1)
 

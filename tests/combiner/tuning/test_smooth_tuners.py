@@ -8,7 +8,7 @@ from combiner.tuning import TUNERS, TunerOptions
 from combiner.tuning.pro import select_pairs
 from combiner.tuning.xbleu import Expectation
 from features.metrics import METRICS
-from nbest.arrays import group_of
+from nbest.compute.arrays import group_of
 
 
 def plain_expectation(problem, weights):

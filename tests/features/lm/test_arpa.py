@@ -13,7 +13,7 @@ from features.lm.decimals import parse_decimals
 from features.lm.loading import KenlmModel, load_lm
 from features.lm.words import Tokenization
 from nbest.errors import InputError
-from nbest.texts import Texts
+from nbest.pool.texts import Texts
 
 TOY = """\\data\\
 ngram 1=4

@@ -9,8 +9,8 @@ from features.lm.arpa import read_arpa, write_arpa
 from features.lm.train import train_lm
 from features.lm.words import Tokenization, Vocabulary
 from nbest.errors import InputError
-from nbest.text import read_lines
-from nbest.texts import Texts
+from nbest.files.reading import read_lines
+from nbest.pool.texts import Texts
 
 
 def zipf_lines(n_lines, n_words, seed):

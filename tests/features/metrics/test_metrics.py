@@ -5,11 +5,10 @@ import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
 from features.metrics import METRICS, make_metric
-from nbest.corpus import Corpus
 from nbest.errors import InputError
-from nbest.pool import Pool, SystemList
-from nbest.text import read_lines
-from nbest.texts import Texts
+from nbest.files.reading import read_lines
+from nbest.pool.pool import Corpus, Pool, SystemList
+from nbest.pool.texts import Texts
 
 PEERS = {
     "bleu": lambda lowercase=False, **settings: BLEU(lowercase=lowercase, **settings),

@@ -9,9 +9,9 @@ from nbest.arabic import preprocess_lines
 from nbest.arabic.analysis import spell
 from nbest.arabic.lexicon import Lexicon
 from nbest.arabic.script import fold, to_buckwalter
-from nbest.arabic.tokens import arabic_tokens, is_arabic
+from nbest.arabic.tokenization import arabic_tokens, is_arabic
 from nbest.errors import InputError
-from nbest.text import read_lines
+from nbest.files.reading import read_lines
 
 D3 = {
     "ta marbuta": {"mktbthm": "mktbp +P:3MP", "HyAth": "HyAp +P:3MS", "syArty": "syArp +P:1S"},

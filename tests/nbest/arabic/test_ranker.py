@@ -5,10 +5,10 @@ import pytest
 
 from nbest.arabic.cues import END, START, pair_cues, reading_cues, state_of
 from nbest.arabic.habits import habits_denied, habits_needed, line_cost, slip_cost
-from nbest.arabic.lattice import path_expectations
 from nbest.arabic.ranker import SHIPPED_RANKER, Disambiguator, Ranker, read_ranker
 from nbest.arabic.script import to_buckwalter
-from nbest.arabic.treebank import read_treebank
+from nbest.arabic.training.lattice import path_expectations
+from nbest.arabic.training.treebank import read_treebank
 from nbest.errors import InputError
 
 

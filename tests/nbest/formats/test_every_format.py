@@ -8,12 +8,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nbest.arrays import offsets_of
+from nbest.compute.arrays import offsets_of
 from nbest.errors import InputError
 from nbest.formats.jsonl import write_jsonl
-from nbest.formats.moses import write_moses
-from nbest.pool import SystemList
-from nbest.texts import Texts
+from nbest.formats.moses.lists import write_moses
+from nbest.pool.pool import SystemList
+from nbest.pool.texts import Texts
 
 
 @pytest.mark.parametrize("saved", [str.encode, lambda text: gzip.compress(text.replace("\n", "\r\n").encode("utf-16"))])

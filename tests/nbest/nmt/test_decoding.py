@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import torch
 
-from nbest.arrays import group_of
+from nbest.compute.arrays import group_of
 from nbest.errors import InputError
 from nbest.nmt.decoding import model_columns, translate
 from nbest.nmt.loading import load_model
 from nbest.nmt.scoring import force_pieces, score_pairs
 from nbest.nmt.settings import SearchSettings
 from nbest.nmt.vocabulary import END, Vocabulary
-from nbest.pool import TOTAL
+from nbest.pool.pool import TOTAL
 
 LINES = ["a b c d e", "", "f", " \t", "c a"]
 FOUR = SearchSettings(nbest=4)

@@ -1,0 +1,1 @@
+"""How work is run: array types, compiled kernels, threads and progress bars."""

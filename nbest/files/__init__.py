@@ -1,0 +1,1 @@
+"""Bytes on disk: reading, writing and stored schemas. Knows nothing of candidates."""

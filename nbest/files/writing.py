@@ -1,0 +1,102 @@
+"""Files are written whole or not at all, and never over an input."""
+
+import io
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO, cast
+
+from nbest.errors import InputError
+from nbest.files.reading import FilePath
+
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_HELD_IN_MEMORY = 1 << 24
+
+
+def check_output(path: FilePath | None, inputs: Iterable[FilePath | None] = ()) -> None:
+    """Refuse, before any work is done, a file that cannot be written or that is one of the inputs."""
+    if path is None or path == "-":
+        return
+    target = Path(path)
+    if target.is_dir():
+        raise InputError("is a folder", path=path, cure="Name a file to write.")
+    if not target.parent.is_dir():
+        raise InputError("its folder does not exist", path=path, cure="Create the folder, or choose another path.")
+    if target.is_file() and any(p is not None and Path(p).is_file() and target.samefile(p) for p in inputs):
+        raise InputError("is also an input, and would be overwritten", path=path, cure="Choose another output path.")
+
+
+def check_outputs(paths: Iterable[FilePath | None], inputs: Iterable[FilePath | None] = ()) -> None:
+    """`check_output` for several files, which must also differ from one another. None is a file not asked for."""
+    inputs, seen = list(inputs), set()
+    for path in paths:
+        check_output(path, inputs)
+        if path is not None and (path == "-" or Path(path).is_file() or not Path(path).exists()):
+            if (place := Path(path).resolve()) in seen:
+                name = "standard output" if path == "-" else path
+                raise InputError(f"two outputs would be written to {name}", cure="Give each its own file.")
+            seen.add(place)
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, which becomes `path` if the block ends without an error."""
+    check_output(path)
+    target = Path(path)
+    if target.exists() and not target.is_file():  # a pipe or a device must not be renamed over
+        yield target
+        return
+    target = target.resolve()
+    partial = target.with_name(f".partial-{os.getpid()}-{target.name[-50:]}")
+    try:
+        yield partial
+        partial.replace(target)
+    except OSError as error:
+        if error.filename is None or Path(error.filename) == partial:
+            error.filename = str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_output(path: FilePath | None) -> Iterator[TextIO]:
+    """Write UTF-8 with LF line ends, compressed if the suffix says so. `None` and `-` are standard output."""
+    if path is None or path == "-":
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    with replacing(path) as partial:
+        if partial.suffix in _COMPRESSED:
+            from xopen import xopen
+
+            with xopen(partial, "wt", encoding="utf-8", newline="\n", threads=0) as compressed:
+                yield cast(TextIO, compressed)
+        else:
+            with partial.open("w", encoding="utf-8", newline="\n") as file:
+                yield file
+
+
+@contextmanager
+def open_whole(path: FilePath | None) -> Iterator[TextIO]:
+    """`open_output`, where standard output too gets nothing unless the block ends without an error."""
+    with open_output(path) as file:
+        if file is not sys.stdout:
+            yield file
+            return
+        with tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY, "w+", encoding="utf-8", newline="\n") as held:
+            yield cast(TextIO, held)
+            held.seek(0)
+            shutil.copyfileobj(held, file)
+
+
+def write_lines(path: FilePath | None, lines: Iterable[str]) -> None:
+    """Write each string as one line."""
+    with open_output(path) as file:
+        file.writelines(f"{line}\n" for line in lines)

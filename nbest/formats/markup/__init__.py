@@ -1,0 +1,1 @@
+"""Test sets and submissions in SGML and XML."""

@@ -1,0 +1,90 @@
+"""The XML of the WMT tasks since 2021."""
+
+from xml.parsers import expat
+
+from nbest.errors import listed, log
+from nbest.files import limits
+from nbest.files.reading import describe
+from nbest.formats.base import OpenedFile
+from nbest.formats.markup.segments import REFERENCE, SOURCE, SYSTEM, Markup, refuse_entities
+
+_ROLES = {"src": (SOURCE, ""), "ref": (REFERENCE, "translator"), "hyp": (SYSTEM, "system")}
+
+
+def read_wmt_xml(file: OpenedFile) -> Markup:
+    return _Reader(file).read()
+
+
+class _Reader:
+    def __init__(self, file: OpenedFile) -> None:
+        self.file, self.markup = file, Markup(file.path)
+        self.parser = expat.ParserCreate("utf-8")  # the chunks are UTF-8, whatever the file declares
+        self.open: list[tuple[str, dict[str, str]]] = []
+        self.text: list[str] | None = None
+        self.segment_line = self.test_suites = 0
+        self.languages: set[str] = set()
+
+    def read(self) -> Markup:
+        parser = self.parser
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler = self._characters
+        parser.EntityDeclHandler = parser.SkippedEntityHandler = self._entity
+        try:
+            for _, chunk in self.file.chunks():
+                parser.Parse(chunk)
+            parser.Parse(b"", True)
+        except expat.ExpatError as error:
+            problem = f"is not well-formed XML ({expat.ErrorString(error.code)})"
+            raise self.file.error(
+                problem, error.lineno, "Correct it, or copy the file again if it is cut short."
+            ) from None
+        if len(self.languages) > 1:
+            problem = f"has translations into several languages ({listed(sorted(self.languages))})"
+            raise self.file.error(problem, None, "Give a file for one language pair.")
+        if self.test_suites:
+            log.info(
+                "%s: test-suite documents (%d) are read like any other", describe(self.file.path), self.test_suites
+            )
+        return self.markup
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        line = self.parser.CurrentLineNumber
+        self.open.append((tag, attributes))
+        if len(self.open) > limits.NESTING:
+            raise self.file.error(
+                f"is nested deeper than the limit of {limits.NESTING}", line, "Remove the extra levels."
+            )
+        if tag in ("doc", "seg") and "id" not in attributes:
+            raise self.file.error(f"<{tag}> has no id", line, "Give each document and segment an id.")
+        if tag == "seg":
+            if self.text is not None:
+                raise self.file.error("<seg> is inside another", line, "Close each segment before the next.")
+            self.text, self.segment_line = [], line
+        elif tag == "doc":
+            self.test_suites += "testsuite" in attributes
+        elif tag in ("ref", "hyp") and "lang" in attributes:
+            self.languages.add(attributes["lang"].lower().replace("_", "-").partition("-")[0])
+
+    def _characters(self, text: str) -> None:
+        if self.text is not None:
+            self.text.append(text)
+
+    def _end(self, tag: str) -> None:
+        _, attributes = self.open.pop()
+        if tag != "seg":
+            return
+        text, self.text = "".join(self.text or ()), None
+        around = dict(self.open)
+        if "supplemental" in around:
+            return
+        holder = next((name for name in _ROLES if name in around), None)
+        if holder is None or "doc" not in around:
+            problem = "<seg> is outside the <src>, <ref> or <hyp> of a <doc>"
+            raise self.file.error(problem, self.segment_line, "Correct it, or name the format with --input-format.")
+        role, naming = _ROLES[holder]
+        key = around["doc"]["id"], attributes["id"]
+        self.markup.add(role, around[holder].get(naming, ""), key, text, self.segment_line)
+
+    def _entity(self, *_: object) -> None:
+        raise refuse_entities(self.file.path, self.parser.CurrentLineNumber)

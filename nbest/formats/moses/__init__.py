@@ -1,0 +1,1 @@
+"""Lists with `|||` between their fields, and Moses's weight files."""

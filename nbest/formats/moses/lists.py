@@ -1,0 +1,141 @@
+"""N-best lists in Moses's style, which Marian, Joshua and cdec also write."""
+
+from collections.abc import Iterator
+from typing import TextIO
+
+import numpy as np
+
+from nbest.compute.arrays import Bytes, Floats, Ints, offsets_of
+from nbest.compute.threads import count_jobs, thread_stream
+from nbest.errors import log
+from nbest.files.reading import describe
+from nbest.formats.base import OpenedFile
+from nbest.formats.moses.labels import group_by_label
+from nbest.formats.moses.line import Layout, find_layout, parse_line
+from nbest.formats.numbers import format_number
+from nbest.formats.rows import Rows
+from nbest.formats.writing import all_columns, iter_candidates
+from nbest.pool.columns import Columns, Entries
+from nbest.pool.pool import TOTAL, SystemList
+from nbest.pool.texts import Texts
+
+_MOST_CHUNKS_AT_ONCE = 8
+
+
+def read_moses(file: OpenedFile, all_sparse: bool = False) -> Iterator[Rows]:
+    """With `all_sparse`, any feature of one value may be left out of a line."""
+    layout = find_layout(file, all_sparse)
+    workers, warned = min(count_jobs(file.jobs), _MOST_CHUNKS_AT_ONCE), False
+    for rows in thread_stream(lambda chunk: _Chunk(file, layout, *chunk).read(), file.chunks(), workers):
+        if not warned and rows.unscored is not None and rows.unscored.any():
+            warned = True
+            log.warning(
+                "%s, line %d: no features and a total of 0 mark a failed translation, which loses to any other",
+                describe(file.path),
+                rows.line[rows.unscored][0],
+            )
+        if len(rows):
+            yield rows
+
+
+class _Chunk:
+    """Reads a chunk's usual lines with the kernel, and the others one by one."""
+
+    def __init__(self, file: OpenedFile, layout: Layout, first_line: int, chunk: bytes) -> None:
+        self.file, self.layout, self.chunk = file, layout, chunk
+        self.data: Bytes = np.frombuffer(bytearray(chunk), np.uint8)
+        ends = np.flatnonzero(self.data == ord("\n"))
+        starts = np.append(0, ends[:-1] + 1)
+        filled = np.flatnonzero(ends > starts)
+        self.starts, self.ends, self.lines = starts[filled], ends[filled], filled + first_line
+        self.names: dict[str, int] = {}
+
+    def read(self) -> Rows:
+        from nbest.formats.moses.scan import UNUSUAL, gather
+
+        # A line too short for its features is refused before room is made for them.
+        for row in np.flatnonzero(self.ends - self.starts < len(self.layout.columns)).tolist():
+            if self._line(row).strip():
+                parse_line(self.file, self.layout, self._line(row), int(self.lines[row]))
+        spans, table, entries = self._scan()
+        segment, starts, ends = spans
+        unscored = np.zeros(len(segment), bool)
+        slow: list[tuple[int, int, float]] = []
+        for row in np.flatnonzero(segment == UNUSUAL).tolist():
+            if not self._line(row).strip():
+                starts[row] = ends[row] = 0
+                continue
+            line = parse_line(self.file, self.layout, self._line(row), int(self.lines[row]))
+            spans[:, row] = line.segment, self.starts[row] + line.start, self.starts[row] + line.end
+            table[row], unscored[row] = np.nan if line.dense is None else line.dense, line.dense is None
+            slow += [(row, self.names.setdefault(name, len(self.names)), value) for name, value in line.sparse]
+        offsets = offsets_of(ends - starts)
+        texts = Texts(np.empty(offsets[-1], np.uint8), offsets[:-1], offsets[1:])
+        gather(self.data, starts, ends, texts.data)
+        columns = Columns(
+            len(segment),
+            dict(zip(self.layout.columns, table.T.copy(), strict=True)),
+            tuple(map(self.layout.rename, self.names)),
+            Entries.join([entries, Entries(*map(np.array, zip(*slow, strict=True)))]),
+        )
+        if (filled := segment != UNUSUAL).all():
+            return Rows(texts, segment, self.lines, columns, unscored=unscored)
+        kept = np.flatnonzero(filled)
+        return Rows(texts.take(kept), segment[kept], self.lines[kept], columns.take(kept), unscored=unscored[kept])
+
+    def _line(self, row: int) -> str:
+        return self.chunk[self.starts[row] : self.ends[row]].decode()
+
+    def _scan(self) -> tuple[Ints, Floats, Entries]:
+        from nbest.formats.moses.scan import scan_lines
+
+        layout, n_lines, width = self.layout, len(self.lines), len(self.layout.columns)
+        shape = np.array([layout.fields, layout.before, layout.has_features, layout.has_total, width])
+        labels = Texts.of(label for label, _ in layout.dense)
+        groups = np.column_stack([labels.starts, labels.ends, np.array([n for _, n in layout.dense], np.int64)])
+        room = len(self.data) // 4 + 1  # `a=1 ` and `1e99` are the shortest of their kinds; unused pages cost nothing
+        spans, values = np.empty((3, n_lines), np.int64), np.empty(n_lines * width + room)
+        sparse, inexact = np.empty((room, 4), np.int64), np.empty((room, 3), np.int64)
+        n_sparse, n_inexact = scan_lines(
+            self.data, self.starts, self.ends, shape, labels.data, groups, spans, values, sparse, inexact
+        )
+        places, starts, ends = inexact[:n_inexact].T.tolist()
+        values[places] = [float(self.chunk[start:end]) for start, end in zip(starts, ends, strict=True)]
+        table, sparse_values = np.split(values[: n_lines * width + n_sparse], [n_lines * width])
+        entries = self._name_entries(sparse[:n_sparse], sparse_values, spans[0]) if n_sparse else Entries()
+        return spans, table.reshape(n_lines, width), entries
+
+    def _name_entries(self, sparse: Ints, values: Floats, segment: Ints) -> Entries:
+        """Number the sparse names. A line with a name that may not be sparse is marked as unusual in `segment`."""
+        from nbest.formats.moses.scan import UNUSUAL
+        from nbest.pool.copies import first_copies
+
+        row, starts, ends, glued = sparse.T.copy()
+        names = Texts(self.data, starts, ends)
+        distinct, column = np.unique(first_copies(names, np.array([0, len(row)])), return_inverse=True)
+        self.names = {name: index for index, name in enumerate(names.take(distinct))}
+        allowed = np.array([[self.layout.is_sparse(name, glue) for glue in (False, True)] for name in self.names])
+        segment[row[~allowed[column, glued]]] = UNUSUAL
+        kept = segment[row] != UNUSUAL
+        return Entries(row[kept], column[kept], values[kept])
+
+
+def write_moses(file: TextIO, candidates: SystemList, first_segment: int = 0) -> None:
+    """Write columns and outside scores under labels that Moses's tuner accepts. The total is 0 if there is none."""
+    columns = all_columns(candidates)
+    sparse = frozenset(columns.sparse)
+    groups = group_by_label((name for name in columns if name != TOTAL), sparse)
+    sparse_labels = {names[0]: label for label, names in groups.items() if names[0] in sparse}
+    dense = {label: names for label, names in groups.items() if names[0] not in sparse}
+    template = " ".join(f"{label.replace('%', '%%')}={' %s' * len(names)}" for label, names in dense.items())
+    order = [name for names in dense.values() for name in names] + [TOTAL] * (TOTAL in columns.dense)
+    barred = []
+    for segment, text, values, fired in iter_candidates(candidates, columns, order, first_segment):
+        total = format_number(values.pop()) if TOTAL in columns.dense else "0"
+        features = template % tuple(map(format_number, values))
+        features += "".join(f" {sparse_labels[name]}= {format_number(value)}" for name, value in fired.items())
+        file.write(f"{segment} ||| {text} ||| {features.lstrip(' ')} ||| {total}\n")
+        if "|||" in text:
+            barred.append(segment)
+    if barred:
+        log.warning("a text of id %d holds `|||`, at which Moses's own tools would cut it", barred[0])

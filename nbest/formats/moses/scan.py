@@ -1,0 +1,225 @@
+"""The compiled path through Moses-style lines. It takes the usual ones, and leaves the rest to `moses_line`."""
+
+import numpy as np
+
+from nbest.compute.arrays import Bytes, Floats, Ints
+from nbest.compute.kernels import kernel
+
+_TAB, _BLANK, _PLUS, _COMMA, _MINUS, _POINT, _ZERO, _NINE, _COLON, _EQUALS, _BAR = b"\t +,-.09:=|"
+_E, _LOWER_CASE = ord("e"), 32
+_POWERS = np.array([float(10**power) for power in range(23)])
+_WORD_SCORES = np.frombuffer(b"WordScores=", np.uint8)
+
+UNUSUAL = -1
+"""In place of the segment of a line that was not read."""
+
+
+@kernel
+def _number(data: Bytes, at: int, stop: int) -> tuple[int, float]:
+    """The end and value of the number at `at`. The end is -1 if there is none, the value NaN if it may round wrongly.
+
+    Up to 15 digits times an exact power of ten is rounded once, and so equals `float`.
+    """
+    negative = data[at] == _MINUS
+    if negative or data[at] == _PLUS:
+        at += 1
+    mantissa = digits = exponent = 0
+    fraction = False
+    while True:
+        byte = data[at]
+        if _ZERO <= byte <= _NINE:
+            if mantissa < 1 << 53:
+                mantissa = mantissa * 10 + (np.int64(byte) - _ZERO)  # type: ignore[assignment]
+            digits += 1
+            exponent -= fraction
+        elif byte == _POINT and not fraction:
+            fraction = True
+        else:
+            break
+        at += 1
+    if data[at] | _LOWER_CASE == _E:
+        at += 1
+        sign = -1 if data[at] == _MINUS else 1
+        if data[at] == _MINUS or data[at] == _PLUS:
+            at += 1
+        first, power = at, 0
+        while _ZERO <= data[at] <= _NINE and at < first + 4:
+            power = power * 10 + (np.int64(data[at]) - _ZERO)  # type: ignore[assignment]
+            at += 1
+        exponent += sign * power
+        if at == first:
+            digits = 0
+    if digits == 0 or (at < stop and data[at] != _BLANK and data[at] != _TAB):
+        return -1, 0.0
+    if mantissa >= 1 << 53 or abs(exponent) > 22:
+        return at, np.nan
+    value = mantissa * _POWERS[exponent] if exponent >= 0 else mantissa / _POWERS[-exponent]
+    return at, -value if negative else value
+
+
+@kernel
+def _skip_blanks(data: Bytes, at: int) -> int:
+    while data[at] == _BLANK or data[at] == _TAB:
+        at += 1
+    return at
+
+
+@kernel
+def _find_fields(data: Bytes, at: int, stop: int, bounds: Ints) -> bool:
+    """Field i is `bounds[i] + 3 : bounds[i + 1]`. False if the line has another number of fields."""
+    bounds[0] = at - 3
+    found = 1
+    while at < stop - 2:
+        if data[at + 2] != _BAR:
+            at += 3
+        elif data[at] == _BAR and data[at + 1] == _BAR:
+            if found == len(bounds) - 1:
+                return False
+            bounds[found] = at
+            found += 1
+            at += 3
+        else:
+            at += 1
+    bounds[found] = stop
+    return found == len(bounds) - 1
+
+
+@kernel
+def _segment(data: Bytes, at: int, stop: int) -> int:
+    """Eight digits at most, which is below the limit on ids."""
+    first, segment = at, 0
+    while _ZERO <= data[at] <= _NINE and at < first + 8:
+        segment = segment * 10 + (np.int64(data[at]) - _ZERO)  # type: ignore[assignment]
+        at += 1
+    return segment if at > first and _skip_blanks(data, at) == stop else UNUSUAL
+
+
+@kernel
+def _is_extra_field(data: Bytes, at: int, stop: int) -> bool:
+    """Whether this is an alignment or word scores."""
+    at = _skip_blanks(data, at)
+    matched = 0
+    while matched < len(_WORD_SCORES) and data[at + matched] == _WORD_SCORES[matched]:
+        matched += 1
+    if matched == len(_WORD_SCORES):
+        return True
+    while at < stop and (_ZERO <= data[at] <= _NINE or _COMMA <= data[at] <= _POINT or data[at] in (_BLANK, _E)):
+        at += 1
+    return at == stop
+
+
+@kernel
+def _label_end(data: Bytes, at: int, stop: int) -> int:
+    """Where the `=` or `:` after the label at `at` is, or -1."""
+    first, end = at, -1
+    while at < stop and data[at] != _BLANK and data[at] != _TAB:
+        if data[at] == _EQUALS:
+            end = at
+        at += 1
+    if data[at - 1] == _COLON:
+        end = at - 1
+    return end if end > first else -1
+
+
+@kernel
+def _is_label(data: Bytes, start: int, end: int, labels: Bytes, label_start: int, label_end: int) -> bool:
+    if end - start != label_end - label_start:
+        return False
+    matched = 0
+    while start + matched < end and data[start + matched] == labels[label_start + matched]:
+        matched += 1
+    return start + matched == end
+
+
+@kernel
+def scan_lines(
+    data: Bytes,
+    line_starts: Ints,
+    line_ends: Ints,
+    shape: Ints,
+    labels: Bytes,
+    groups: Ints,
+    spans: Ints,
+    values: Floats,
+    sparse: Ints,
+    inexact: Ints,
+) -> tuple[int, int]:
+    """Read the lines that follow the layout exactly, and return how many rows of `sparse` and `inexact` were filled.
+
+    shape: the layout's number of fields, `before`, `has_features`, `has_total` and number of columns.
+    groups: (dense labels, 3) each one's span in `labels`, and its number of values.
+    spans: (3, lines) receives the segment or UNUSUAL, and the start and end of the text.
+    values: receives (lines, columns) dense values, and after them the sparse ones.
+    sparse: (room, 4) receives the line, the span of the name, and whether the value is glued to it.
+    inexact: (room, 3) receives the place in `values` and the span of each number that is left for `float`.
+    """
+    before, has_features, has_total, width = shape[1], shape[2], shape[3], shape[4]
+    bounds = np.empty(shape[0] + 1, np.int64)
+    n_sparse = n_inexact = 0
+    for line in range(len(line_starts)):
+        spans[0, line] = UNUSUAL
+        if not _find_fields(data, line_starts[line], line_ends[line], bounds):
+            continue
+        usual = True
+        for extra in range(2, 2 + before):
+            usual = usual and _is_extra_field(data, bounds[extra] + 3, bounds[extra + 1])
+        sparse_so_far, inexact_so_far = n_sparse, n_inexact
+        column = group = owed = 0
+        if len(groups) and groups[0, 0] == groups[0, 1]:  # bare numbers
+            group, owed = 1, groups[0, 2]
+        for field in range(2 + before, 2 + before + has_features + has_total):
+            if field == 2 + before + has_features:
+                usual = usual and owed == 0 and group == len(groups)
+                owed = 1
+            at, stop = _skip_blanks(data, bounds[field] + 3), bounds[field + 1]
+            while usual and at < stop:
+                place = line * width + column
+                if owed:
+                    owed -= 1
+                    column += 1
+                else:
+                    end = _label_end(data, at, stop) if field < 2 + before + has_features else -1
+                    if end < 0:
+                        usual = False
+                        break
+                    if group < len(groups) and _is_label(data, at, end, labels, groups[group, 0], groups[group, 1]):
+                        owed = groups[group, 2] - 1
+                        group += 1
+                        column += 1
+                    else:
+                        place = len(line_starts) * width + n_sparse
+                        sparse[n_sparse, 0], sparse[n_sparse, 1], sparse[n_sparse, 2] = line, at, end
+                        sparse[n_sparse, 3] = _skip_blanks(data, end + 1) == end + 1
+                        n_sparse += 1
+                    at = _skip_blanks(data, end + 1)
+                end, value = _number(data, at, stop)
+                if end < 0:
+                    usual = False
+                    break
+                values[place] = value
+                if np.isnan(value):
+                    inexact[n_inexact, 0], inexact[n_inexact, 1], inexact[n_inexact, 2] = place, at, end
+                    n_inexact += 1
+                at = _skip_blanks(data, end)
+            usual = usual and owed == 0
+        if not usual or column != width or (has_features and column == has_total and n_sparse == sparse_so_far):
+            n_sparse, n_inexact = sparse_so_far, inexact_so_far
+            continue
+        start, end = bounds[1] + 3, bounds[2]
+        while start < end and data[start] == _BLANK:
+            start += 1
+        while start < end and data[end - 1] == _BLANK:
+            end -= 1
+        spans[0, line], spans[1, line], spans[2, line] = _segment(data, line_starts[line], bounds[1]), start, end
+    return n_sparse, n_inexact
+
+
+@kernel
+def gather(data: Bytes, starts: Ints, ends: Ints, out: Bytes) -> None:
+    """Copy these spans, one after another."""
+    filled = 0
+    for row in range(len(starts)):
+        text, target = data[starts[row] : ends[row]], out[filled:]
+        for index in range(len(text)):
+            target[index] = text[index]
+        filled += len(text)

@@ -1,0 +1,119 @@
+"""Rows: what every reader yields, a batch of candidate lines at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nbest.compute.arrays import Bools, Floats, Ints
+from nbest.errors import InputError
+from nbest.files import limits
+from nbest.pool.columns import Columns, Entries
+from nbest.pool.texts import Texts
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """All batches of one file have the same dense columns and scores. Arrays are (rows,), int64 or float64."""
+
+    texts: Texts
+    segment: Ints
+    """From 0."""
+    line: Ints
+    """Where in the file, from 1."""
+    columns: Columns[str]
+    scores: Mapping[str, Floats] = field(default_factory=dict)
+    unscored: Bools | None = None
+    """Rows whose NaN stands for a score that the line does not have. `take` and `concatenate` drop this."""
+
+    def __len__(self) -> int:
+        return len(self.segment)
+
+    @property
+    def run_offsets(self) -> Ints:
+        """Offsets of the runs of rows that have one segment."""
+        return np.append(np.flatnonzero(np.diff(self.segment, prepend=-1)), len(self))
+
+    def take(self, rows: Ints | slice) -> "Rows":
+        """These rows, in the order given. A slice shares memory."""
+        scores = {name: values[rows] for name, values in self.scores.items()}
+        return Rows(self.texts.take(rows), self.segment[rows], self.line[rows], self.columns.take(rows), scores)
+
+    @classmethod
+    def empty(cls) -> "Rows":
+        return cls(Texts.of([]), np.zeros(0, np.int64), np.zeros(0, np.int64), Columns(0))
+
+    @classmethod
+    def concatenate(cls, parts: "Iterable[Rows]") -> "Rows":
+        """Join batches as they come, into buffers that grow in place, so that no second copy is ever held."""
+        buffers = _Buffers()
+        for part in parts:
+            buffers.append(part)
+        return buffers.rows()
+
+
+class _Growing:
+    """An array that is appended to."""
+
+    # Allocators map this much apart from the heap, where it costs nothing until used, and grows without a copy.
+    _MAPPED_BYTES = 64 << 20
+    _HEAP_BYTES = 1 << 20
+
+    def __init__(self, dtype: type = np.float64) -> None:
+        self._array: np.ndarray = np.empty(0, dtype)
+        self.size = 0
+
+    def extend(self, values: np.ndarray) -> None:
+        size = self.size + len(values)
+        if size > len(self._array) and self._array.nbytes >= self._MAPPED_BYTES:
+            self._array.resize(size, refcheck=False)
+        elif size > len(self._array):
+            is_small = size * self._array.itemsize < self._HEAP_BYTES
+            room = max(size, 2 * self.size if is_small else self._MAPPED_BYTES // self._array.itemsize)
+            old, self._array = self._array, np.empty(room, self._array.dtype)
+            self._array[: self.size] = old[: self.size]
+        self._array[self.size : size] = values
+        self.size = size
+
+    def finish(self) -> np.ndarray:
+        self._array.resize(self.size, refcheck=False)
+        return self._array
+
+
+class _Buffers:
+    def __init__(self) -> None:
+        self.text, self.values = _Growing(np.uint8), _Growing()
+        self.starts, self.ends, self.segment, self.line, self.row, self.column = (_Growing(np.int64) for _ in range(6))
+        self.dense: dict[str, _Growing] = defaultdict(_Growing)
+        self.scores: dict[str, _Growing] = defaultdict(_Growing)
+        self.sparse: dict[str, int] = {}
+
+    def append(self, part: Rows) -> None:
+        texts, entries = part.texts.trimmed(), part.columns.entries
+        self.row.extend(entries.row + self.segment.size)
+        self.column.extend(self._renumber(part.columns))
+        self.values.extend(entries.value)
+        self.starts.extend(texts.starts + self.text.size)
+        self.ends.extend(texts.ends + self.text.size)
+        self.text.extend(texts.data)
+        self.segment.extend(part.segment)
+        self.line.extend(part.line)
+        for buffers, columns in ((self.dense, part.columns.dense), (self.scores, part.scores)):
+            for name, values in columns.items():
+                buffers[name].extend(values)
+
+    def _renumber(self, columns: Columns[str]) -> Ints:
+        used, place = np.unique(columns.entries.column, return_inverse=True)
+        numbers = [self.sparse.setdefault(columns.sparse[index], len(self.sparse)) for index in used.tolist()]
+        if len(self.sparse) > limits.SPARSE_FEATURES:
+            problem = f"a list has more than the limit of {limits.SPARSE_FEATURES:,} sparse features"
+            raise InputError(problem, cure="Remove the rare ones.")
+        return np.array(numbers, np.int64)[place]
+
+    def rows(self) -> Rows:
+        texts = Texts(self.text.finish(), self.starts.finish(), self.ends.finish())
+        entries = Entries(self.row.finish(), self.column.finish(), self.values.finish())
+        dense, scores = ({name: values.finish() for name, values in own.items()} for own in (self.dense, self.scores))
+        columns = Columns(len(texts), dense, tuple(self.sparse), entries)
+        return Rows(texts, self.segment.finish(), self.line.finish(), columns, scores)

@@ -1,0 +1,78 @@
+"""Whether files that belong together have the same number of segments."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nbest.errors import InputError, counted, log
+
+
+@dataclass(frozen=True)
+class LineCount:
+    origin: str
+    lines: int
+    blank_tail: int = 0
+    """How many of the last lines are blank, and may be dropped."""
+    per_segment: int = 1
+    unit: str = "line"
+    cure: str = ""
+
+    @property
+    def segments(self) -> int:
+        return self.lines // self.per_segment
+
+    def fits(self, segments: int) -> bool:
+        return self.lines - self.blank_tail <= segments * self.per_segment <= self.lines
+
+    def __str__(self) -> str:
+        blocks = f" in blocks of {self.per_segment}" if self.per_segment > 1 else ""
+        return counted(self.lines, self.unit) + blocks
+
+
+def count_blank_tail(lines: Sequence[str], before: int = 0) -> int:
+    """The blank lines at the end, given that `before` blank lines came just before these."""
+    return next((count for count, line in enumerate(reversed(lines)) if line.strip()), len(lines) + before)
+
+
+def agree_on_segments(counts: Sequence[LineCount]) -> int:
+    """The number of segments. Blank lines at the very end are dropped if that alone makes the counts agree."""
+    segments = min(count.segments for count in counts)
+    if not all(count.fits(segments) for count in counts):
+        raise _disagreement(counts)
+    if not segments:
+        _refuse_empty_beside_blank(counts)
+    for count in counts:
+        if extra := count.lines - segments * count.per_segment:
+            dropped = counted(extra, "blank line")
+            log.info("%s: dropped %s at the end, so that the line counts agree", count.origin, dropped)
+    return segments
+
+
+def _refuse_empty_beside_blank(counts: Sequence[LineCount]) -> None:
+    if any(count.lines for count in counts):
+        shortest = min(counts, key=lambda count: count.segments)
+        raise InputError(
+            f"has {shortest}, so no segment", path=shortest.origin, cure="Check that it was written whole."
+        )
+
+
+def _disagreement(counts: Sequence[LineCount]) -> InputError:
+    """Blame a file that differs from the majority, or from the first of equals."""
+    plain = [count for count in counts if count.per_segment == 1 and count.lines] or counts
+    support = Counter({count.segments: sum(other.fits(count.segments) for other in counts) for count in plain})
+    segments = support.most_common(1)[0][0]
+    witness = next(count for count in plain if count.segments == segments)
+    odd = next(count for count in counts if not count.fits(segments))
+    cure = odd.cure or witness.cure or "Each file needs one line for each segment."
+    if not odd.lines:
+        problem, cure = f"has {odd}, but {witness.origin} has {witness}", "It is empty: check that it was written."
+    elif odd.per_segment == 1:
+        problem = f"has {odd}, but {witness.origin} has {witness}"
+    elif odd is witness:
+        problem = f"has {counted(odd.lines, 'line')}, which is not a multiple of --nbest-size {odd.per_segment}"
+    else:
+        problem = (
+            f"has {counted(odd.lines, 'line')}, but {segments * odd.per_segment} are expected: "
+            f"{odd.per_segment} for each of the {counted(segments, 'segment')} of {witness.origin}"
+        )
+    return InputError(problem, path=odd.origin, cure=cure)

@@ -1,0 +1,199 @@
+"""The forms in which the command and Python users name their input, brought to one form each."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from nbest.errors import InputError, listed, look_up
+from nbest.files.reading import FilePath
+from nbest.formats.scores import METRIC
+from nbest.formats.table import FORMATS
+from nbest.loading.duplicates import DUPLICATE_RULES
+from nbest.loading.naming import exists, name_systems, split_name
+from nbest.loading.postprocess import Step, parse_steps
+from nbest.pool.pool import ALL_SYSTEMS, SystemList
+
+Lines = FilePath | Sequence[str]
+"""A file, or a string for each segment."""
+System = FilePath | Sequence[str] | Sequence[Sequence[str]] | SystemList
+Systems = Sequence[FilePath] | Mapping[str, System]
+Sources = FilePath | Sequence[FilePath] | Mapping[str, Lines] | None
+Scores = Sequence[str] | Mapping[str, FilePath | ArrayLike] | None
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How systems are read. Each field is the command's flag of the same name."""
+
+    input_format: str | None = None
+    """`[SYSTEM=]FORMAT,...`"""
+    nbest_size: int | None = None
+    top_k: int | None = None
+    encoding: str | None = None
+    postprocess: Sequence[str] = ()
+    """`[SYSTEM=]STEP,...` each. A system's own steps replace those for all."""
+    allow_missing: bool = False
+    duplicates: str = "best"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "postprocess", tuple(_as_list(self.postprocess)))
+        for name, value in (("nbest_size", self.nbest_size), ("top_k", self.top_k)):
+            if value is not None and not (hasattr(value, "__index__") and 1 <= value < 1 << 31):
+                raise InputError(f"{name} is {value!r}", cure="Give a whole number from 1 to two thousand million.")
+        look_up(DUPLICATE_RULES, self.duplicates, "--duplicates rule")
+        self.formats()
+        self.steps()
+
+    def formats(self) -> dict[str, str]:
+        """The format's name by system, or for ALL_SYSTEMS."""
+        formats = {}
+        for part in self.input_format.split(",") if self.input_format else ():
+            system, _, name = part.strip().rpartition("=")
+            formats[system] = name.lower().replace("opennmt-py", "opennmt")
+            look_up(FORMATS, formats[system], "--input-format")
+        return formats
+
+    def postprocess_over(self, defaults: Sequence[str]) -> list[str]:
+        """This postprocessing, and the defaults for the systems of which it says nothing."""
+        named = self.steps()
+        kept = [] if ALL_SYSTEMS in named else [entry for entry in defaults if entry.rpartition("=")[0] not in named]
+        return [*kept, *self.postprocess]
+
+    def steps(self) -> dict[str, list[Step]]:
+        """The postprocessing by system, or for ALL_SYSTEMS."""
+        steps: dict[str, list[Step]] = {}
+        for given in self.postprocess:
+            system, _, names = given.rpartition("=")
+            steps.setdefault(system, []).extend(parse_steps(names))
+        return steps
+
+
+@dataclass(frozen=True)
+class ScoreArgument:
+    feature: str
+    system: str | None
+    given: FilePath | ArrayLike
+
+
+@dataclass(frozen=True)
+class Inputs:
+    systems: dict[str, System]
+    named: frozenset[str]
+    """The systems whose names the user chose."""
+    references: list[Lines]
+    sources: dict[str, Lines]
+    docs: Lines | None
+    scores: list[ScoreArgument]
+    """Metric scores too, as the feature METRIC."""
+
+    @classmethod
+    def of(
+        cls,
+        systems: Systems,
+        references: Sequence[Lines] | None,
+        sources: Sources,
+        docs: Lines | None,
+        scores: Scores,
+        metric_scores: Scores,
+    ) -> "Inputs":
+        all_scores = [_feature_scores(*pair) for pair in _score_pairs(scores, "--scores", "FEATURE[:SYSTEM]=FILE")]
+        all_scores += [ScoreArgument(METRIC, system, given) for system, given in _by_system(metric_scores)]
+        inputs = cls(*_systems(systems), _references(references), _sources(sources), docs, all_scores)
+        if sum(path == "-" for path in inputs.paths()) > 1:
+            raise InputError("standard input (-) is given more than once", cure="Save all but one of them to files.")
+        return inputs
+
+    def paths(self) -> list[FilePath]:
+        everything: list[Any] = [*self.systems.values(), *self.references, *self.sources.values(), self.docs]
+        return [given for given in everything + [scores.given for scores in self.scores] if is_path(given)]
+
+
+def is_path(given: object) -> bool:
+    return isinstance(given, str | PathLike)
+
+
+def reusable(given: Any) -> Any:
+    """An argument that can be read twice, as the result of `Path.glob` cannot."""
+    return list(given) if isinstance(given, Iterator) else given
+
+
+def _as_list(given: Any) -> list[Any]:
+    if given is None or is_path(given):
+        return [] if given is None else [given]
+    if not isinstance(given, Iterable):
+        raise InputError(f"expected paths or lists of strings, found {given!r}", cure="Give a list.")
+    return list(given)
+
+
+def _are_sentences(given: Sequence[Any]) -> bool:
+    """Whether strings that were given for paths are more likely text. This only chooses the error's words."""
+    if not all(isinstance(item, str) and item != "-" and not (item and exists(split_name(item)[1])) for item in given):
+        return False
+    return any(" " in item and "/" not in item and "." not in item[-5:-1] for item in given)
+
+
+def _systems(systems: Systems) -> tuple[dict[str, System], frozenset[str]]:
+    if isinstance(systems, Mapping):
+        if not all(isinstance(name, str) and name for name in systems):
+            raise InputError("a system's name is empty or not a string", cure='Write {"name": sentences}.')
+        by_name, named = dict(systems), frozenset(systems)
+    else:
+        paths = _as_list(systems)
+        if not all(map(is_path, paths)) or _are_sentences(paths):
+            cure = 'Check the paths. In Python, give text by name: {"name": sentences}.'
+            raise InputError(f"the systems are not files: {listed(paths, most=2)[:100]}", cure=cure)
+        by_name = dict(name_systems(paths))
+        named = frozenset(name for name, _ in map(split_name, paths) if name)
+    if not by_name:
+        raise InputError("no system is given", cure="Name at least one.")
+    return by_name, named
+
+
+def _references(references: Sequence[Lines] | None) -> list[Lines]:
+    if isinstance(references, Mapping):
+        raise InputError("the references are a mapping", cure="Give a list of references: [first, second].")
+    given = _as_list(references)
+    if _are_sentences(given):
+        cure = "Check the paths. In Python, give a list of references, each a list of sentences: [sentences]."
+        raise InputError(f"the references are not files: {listed(given, most=2)[:100]}", cure=cure)
+    return given
+
+
+def _sources(sources: Sources) -> dict[str, Lines]:
+    cure = 'Give one as FILE and the others as SYSTEM=FILE. In Python, give sentences as {"": sentences}.'
+    if not isinstance(sources, Mapping):
+        given = _as_list(sources)
+        if not all(map(is_path, given)) or _are_sentences(given):
+            raise InputError(f"the sources are not files: {listed(given, most=2)[:100]}", cure=cure)
+    by_system: dict[str, Lines] = {}
+    for system, lines in _by_system(sources):
+        if (system or ALL_SYSTEMS) in by_system:
+            raise InputError(f"there are two sources for {system or 'all systems'}", cure=cure)
+        by_system[system or ALL_SYSTEMS] = lines
+    return by_system
+
+
+def _by_system(given: Any) -> list[tuple[str | None, Any]]:
+    return list(given.items()) if isinstance(given, Mapping) else [split_name(item) for item in _as_list(given)]
+
+
+def _score_pairs(scores: Scores, flag: str, form: str) -> list[tuple[str, Any]]:
+    if isinstance(scores, Mapping):
+        return list(scores.items())
+    pairs = []
+    for argument in _as_list(scores):
+        key, _, path = str(argument).partition("=")
+        if not path:
+            raise InputError(f"cannot read {flag} {str(argument)!r}", cure=f"Write {form}.")
+        pairs.append((key, path))
+    return pairs
+
+
+def _feature_scores(key: str, given: FilePath | ArrayLike) -> ScoreArgument:
+    feature, _, system = str(key).partition(":")
+    if not feature:
+        raise InputError(f"the scores {key!r} have no feature name", cure="Write FEATURE[:SYSTEM]=FILE.")
+    return ScoreArgument(feature, system or None, given)

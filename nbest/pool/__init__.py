@@ -1,0 +1,1 @@
+"""What a set of candidates is: flat arrays with segment offsets."""

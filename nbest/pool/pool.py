@@ -1,0 +1,194 @@
+"""The Pool: all candidates of all systems, as flat arrays with segment offsets."""
+
+import heapq
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of, take_groups
+from nbest.pool.columns import Columns, Entries, Owned
+from nbest.pool.texts import Texts
+
+TOTAL = "total"
+"""The column that holds the decoder's own overall score, where the file has one."""
+
+
+@dataclass(frozen=True, eq=False)
+class SystemList:
+    """One system's candidates, by segment and within a segment in the decoder's order. No segment is empty."""
+
+    texts: Texts
+    offsets: Ints
+    """(segments + 1,)"""
+    columns: Mapping[str, Floats] = field(default_factory=dict)
+    """The file's own features, (candidates,) each. Log-probabilities are natural logs, higher is better."""
+    sparse: frozenset[str] = frozenset()
+    """The columns that lines may leave out, meaning 0. Another file of the same system may lack them altogether."""
+    scores: Mapping[str, Floats] = field(default_factory=dict)
+    """Columns from outside score files, (candidates,) each."""
+
+    @classmethod
+    def of(cls, segments: Sequence[str | Sequence[str]]) -> "SystemList":
+        """From a string, or a list of strings, for each segment."""
+        lists = [[segment] if isinstance(segment, str) else segment for segment in segments]
+        return cls(Texts.of(text for texts in lists for text in texts), offsets_of([len(texts) for texts in lists]))
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Rows are ordered by segment, then system name, then rank, so "the first of equals" is the rule for ties."""
+
+    systems: tuple[str, ...]
+    """Sorted by name."""
+    texts: Texts
+    offsets: Ints
+    """(segments + 1,)"""
+    system: Ints
+    """(candidates,) index into `systems`."""
+    rank: Ints
+    """(candidates,) place in the system's own list for that segment, from 0."""
+    columns: Mapping[tuple[str, str], Floats]
+    """The files' features by (system, column), (candidates,) each, 0 in other systems' rows.
+
+    A sparse one is built on each look-up, and there may be millions, so do not go through all the values.
+    """
+    sparse: frozenset[tuple[str, str]] = frozenset()
+    scores: Mapping[str, Floats] = field(default_factory=dict)
+    """Outside scores, shared by all systems, (candidates,) each."""
+
+    @classmethod
+    def merge(cls, lists: Mapping[str, SystemList]) -> "Pool":
+        """Interleave lists that have the same number of segments."""
+        names = tuple(sorted(lists))
+        parts = [lists[name] for name in names]
+        sizes = np.stack([np.diff(part.offsets) for part in parts], axis=1).ravel()
+        lists_offsets = offsets_of(sizes)
+        system = np.repeat((np.arange(len(sizes)) % len(parts)).astype(np.int32), sizes)
+        rank = np.arange(len(system), dtype=np.int32) - np.repeat(lists_offsets[:-1].astype(np.int32), sizes)
+        rows = [np.flatnonzero(system == index) for index in range(len(parts))] if len(parts) > 1 else []
+        texts = Texts.concatenate([part.texts for part in parts])
+        columns = _merge_columns(names, parts, system, rows)
+        return cls(
+            systems=names,
+            texts=texts.take(np.argsort(np.concatenate(rows))) if rows else texts,
+            offsets=lists_offsets[:: len(parts)].copy(),
+            system=system,
+            rank=rank,
+            columns=columns,
+            sparse=frozenset((name, column) for name in names for column in lists[name].sparse),
+            scores={
+                name: _spread({i: part.scores[name] for i, part in enumerate(parts) if name in part.scores}, rows)
+                for name in sorted({name for part in parts for name in part.scores})
+            },
+        )
+
+    def __len__(self) -> int:
+        return len(self.system)
+
+    @property
+    def n_segments(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def segment(self) -> Ints:
+        """(candidates,) the segment of each row."""
+        return group_of(self.offsets)
+
+    @cached_property
+    def list_offsets(self) -> Ints:
+        """(segments * systems + 1,) offsets of each system's list in each segment."""
+        return np.append(np.flatnonzero(self.rank == 0), len(self))
+
+    @property
+    def firsts(self) -> Ints:
+        """(segments, systems) the row of each system's first candidate."""
+        return self.list_offsets[:-1].reshape(self.n_segments, len(self.systems))
+
+    @cached_property
+    def finite(self) -> Bools:
+        """(candidates,) whether all of a candidate's columns and scores are finite. Builds no sparse column."""
+        return self._columns.finite() & Columns(len(self), self.scores).finite()
+
+    def frequent_sparse(self, most: int) -> list[tuple[str, str]]:
+        """Up to `most` sparse columns: those that fire most often first, then by name. Builds none of them."""
+        firings = self._columns.firings()
+        return heapq.nsmallest(most, filter(firings.get, firings), key=lambda key: (-firings[key], key))
+
+    @cached_property
+    def _columns(self) -> Columns[tuple[str, str]]:
+        return Columns.of(self.columns, len(self), self.sparse)
+
+    def first_candidates(self) -> "Pool":
+        """The rows `firsts`, without columns or scores."""
+        rows, offsets = self.firsts.ravel(), np.arange(self.n_segments + 1) * len(self.systems)
+        return Pool(self.systems, self.texts.take(rows), offsets, self.system[rows], self.rank[rows], {})
+
+    def take_segments(self, segments: Ints) -> "Pool":
+        """A pool of these segments, in the order given."""
+        rows, offsets = take_groups(self.offsets, segments)
+        return replace(
+            self,
+            texts=self.texts.take(rows),
+            offsets=offsets,
+            system=self.system[rows],
+            rank=self.rank[rows],
+            columns=self._columns.take(rows),
+            scores={name: values[rows] for name, values in self.scores.items()},
+        )
+
+
+def _spread(values: Mapping[int, Floats], rows: Sequence[Ints]) -> Floats:
+    """A pool's column from some systems' own. `rows` has each system's rows, and is empty if there is only one."""
+    if not rows:
+        return values[0]
+    column = np.zeros(sum(map(len, rows)))
+    for index, own in values.items():
+        column[rows[index]] = own
+    return column
+
+
+def _merge_columns(
+    names: Sequence[str], parts: Sequence[SystemList], system: Ints, rows: Sequence[Ints]
+) -> Columns[tuple[str, str]]:
+    owned: dict[tuple[str, str], tuple[int, Floats]] = {}
+    sparse: list[tuple[str, str]] = []
+    entries = []
+    for index, (name, part) in enumerate(zip(names, parts, strict=True)):
+        columns = Columns.of(part.columns, len(part.texts), part.sparse)
+        own = columns.entries
+        owned |= {(name, column): (index, values) for column, values in columns.dense.items()}
+        entries.append(Entries(rows[index][own.row] if rows else own.row, own.column + len(sparse), own.value))
+        sparse += [(name, column) for column in columns.sparse]
+    place = np.empty(len(system) if rows else 0, np.int64)
+    for own_rows in rows:
+        place[own_rows] = np.arange(len(own_rows))
+    dense = Owned(owned, system, place) if rows else {key: values for key, (_, values) in owned.items()}
+    return Columns(len(system), dense, tuple(sparse), Entries.join(entries))
+
+
+ALL_SYSTEMS = ""
+"""The key of a setting or source that holds for every system without one of its own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """A dev or test set, or a block of whole documents from one."""
+
+    pool: Pool
+    given_order: tuple[str, ...] = ()
+    """The systems in the order that the user listed them."""
+    references: Sequence[Sequence[str]] = ()
+    """[reference][segment]. A blank means that this reference lacks the segment."""
+    sources: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """[system or ALL_SYSTEMS][segment]"""
+    documents: Ints | None = None
+    """(segments,) documents numbered from 0 in order of first appearance."""
+    metric_scores: Floats | None = None
+    """(candidates,) imported scores to use as the metric. They come from references, so are never a feature."""
+    first_segment: int = 0
+    """Where this block starts in the whole set."""
+
+    def source_of(self, system: str) -> Sequence[str] | None:
+        return self.sources.get(system, self.sources.get(ALL_SYSTEMS))
