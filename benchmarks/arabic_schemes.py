@@ -5,7 +5,7 @@ from pathlib import Path
 from scipy.stats import spearmanr
 
 from benchmarks.harness import parser_with_data, print_table
-from features.lm.train import train_lm
+from features.models.lm.train import train_lm
 from nbest.arabic import SCHEMES
 from nbest.arabic.preprocessor import Preprocessor
 from nbest.files.reading import iter_lines

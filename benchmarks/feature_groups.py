@@ -10,14 +10,14 @@ import numpy as np
 import combiner
 from benchmarks.harness import parser_with_data, print_table
 from combiner.roc.selection import AUTO, choose_groups
-from features.base import FeatureInputs
-from features.config import FeatureConfig
-from features.ibm.tables import write_tables
-from features.ibm.train import train_tables
-from features.lm.arpa import write_arpa
-from features.lm.train import train_lm
-from features.resource_groups import RESOURCE_GROUPS
-from features.resources import Resources
+from features.groups.base import FeatureInputs
+from features.groups.resource_groups import RESOURCE_GROUPS
+from features.models.config import FeatureConfig
+from features.models.ibm.tables import write_tables
+from features.models.ibm.train import train_tables
+from features.models.lm.arpa import write_arpa
+from features.models.lm.train import train_lm
+from features.models.resources import Resources
 from nbest.arabic import preprocess_lines
 from nbest.files.reading import read_lines
 from nbest.loading import load_corpus

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import COMBINER, measure, parser_with_data, print_table
-from features.ibm.tables import Tables, read_tables
-from features.ibm.train import train_tables
+from features.models.ibm.tables import Tables, read_tables
+from features.models.ibm.train import train_tables
 from nbest.loading.lines import read_aligned
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import COMBINER, Run, measure, parser_with_data, print_table
-from features.lm.arpa import read_arpa
+from features.models.lm.arpa import read_arpa
 from nbest.files.reading import read_lines
 
 

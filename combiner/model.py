@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import Field, PrivateAttr, model_validator
 
-from features.posterior.model import StoredPosterior
-from features.resources import Resources, StoredResources
+from features.models.posterior.model import StoredPosterior
+from features.models.resources import Resources, StoredResources
 from nbest.errors import log
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema, read_json, write_json

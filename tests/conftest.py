@@ -94,7 +94,7 @@ def make_task():
 @pytest.fixture(scope="session")
 def feature_inputs():
     """FeatureInputs for systems given as lists, and the loader's other arguments."""
-    from features.base import FeatureInputs
+    from features.groups.base import FeatureInputs
     from nbest.loading import ReadOptions, load_corpus
 
     def make(systems, **arguments):

@@ -42,7 +42,7 @@ def features(
     from combiner.roc.export import LIST_WRITERS, computed_list, scored_list
     from combiner.roc.inputs import SideInputs
     from combiner.roc.selection import default_duplicates, parse_groups
-    from features.base import FeatureInputs
+    from features.groups.base import FeatureInputs
     from nbest.errors import InputError, look_up
     from nbest.files.writing import check_output, open_whole
     from nbest.loading import ReadOptions, input_paths, load_corpus

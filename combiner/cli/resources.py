@@ -29,8 +29,8 @@ def train(
 
     The file records --tokenize and --lowercase, and text that it scores is prepared the same way.
     """
-    from features.lm.arpa import write_arpa
-    from features.lm.train import train_lm
+    from features.models.lm.arpa import write_arpa
+    from features.models.lm.train import train_lm
     from nbest.errors import log
     from nbest.files.reading import iter_lines
     from nbest.files.writing import check_output
@@ -59,8 +59,8 @@ def score(
     quiet: Quiet = False,
 ) -> None:
     """Print a text's perplexity and its number of unknown words (OOVs)."""
-    from features.lm.loading import load_lm
-    from features.lm.report import line_rows, summary_rows, warn_of_mismatch
+    from features.models.lm.loading import load_lm
+    from features.models.lm.report import line_rows, summary_rows, warn_of_mismatch
     from nbest.errors import InputError
     from nbest.files.reading import read_lines
     from nbest.files.writing import check_output, write_lines
@@ -95,8 +95,8 @@ def align(
     """Train IBM models 1 and 2 in both directions, for the ibm1 and ibm2 features."""
     import math
 
-    from features.ibm.tables import write_tables
-    from features.ibm.train import train_tables
+    from features.models.ibm.tables import write_tables
+    from features.models.ibm.train import train_tables
     from nbest.errors import InputError, log
     from nbest.files.writing import check_output
     from nbest.loading.lines import read_aligned

@@ -6,11 +6,11 @@ from combiner.experiment.corpus import SOURCE_FILE, Part
 from combiner.experiment.results import SchemeStatistics
 from combiner.experiment.steps import Work, version
 from combiner.training import train_decoder
-from features.ibm.tables import write_tables
-from features.ibm.train import train_tables
-from features.lm.arpa import write_arpa
-from features.lm.loading import load_lm
-from features.lm.train import train_lm
+from features.models.ibm.tables import write_tables
+from features.models.ibm.train import train_tables
+from features.models.lm.arpa import write_arpa
+from features.models.lm.loading import load_lm
+from features.models.lm.train import train_lm
 from nbest.arabic import preprocess_lines
 from nbest.files.reading import read_lines
 from nbest.files.schema import write_json

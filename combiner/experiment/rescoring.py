@@ -12,8 +12,8 @@ from combiner.experiment.results import Tuned
 from combiner.experiment.steps import Work, version
 from combiner.roc.combine import combine
 from combiner.roc.tune import tune
-from features.config import FeatureConfig
-from features.resources import NgramLm, Resources, SourceSide
+from features.models.config import FeatureConfig
+from features.models.resources import NgramLm, Resources, SourceSide
 from nbest.files.schema import write_json
 from nbest.files.writing import write_lines
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from combiner.fusion.pieces import protected_codes, protected_parts, split_pieces
 from combiner.fusion.splicing import build_table, splice
-from features.base import FeatureInputs
-from features.posterior.columns import each_block
-from features.posterior.evidence import Evidence
-from features.posterior.model import Posterior
-from features.tokens import Tokens
+from features.groups.base import FeatureInputs
+from features.groups.posterior import each_block
+from features.models.posterior.evidence import Evidence
+from features.models.posterior.model import Posterior
+from features.tokens.tokenizer import Tokens
 from nbest.compute.arrays import Bools, Floats, Ints, offsets_of, take_groups
 from nbest.pool.texts import Texts
 

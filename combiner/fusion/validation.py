@@ -7,9 +7,9 @@ import numpy as np
 from combiner.fusion.search import fuse_parts
 from combiner.model import Fusion
 from combiner.roc.methods import best_cost
-from features.base import FeatureInputs
+from features.groups.base import FeatureInputs
 from features.metrics import Metric
-from features.posterior.model import Posterior
+from features.models.posterior.model import Posterior
 from nbest.compute.arrays import Bools, Floats, Ints
 from nbest.pool.texts import Texts
 

@@ -9,12 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from combiner.roc.folds import N_FOLDS, Folds, Gain
 from combiner.roc.methods import best_cost, statistics_by_cost
-from features.base import FeatureInputs
+from features.groups.base import FeatureInputs
+from features.groups.posterior import labelled_sample
 from features.metrics import Metric
-from features.posterior.columns import labelled_sample
-from features.posterior.evidence import Settings, ballots
-from features.posterior.logistic import sigmoid
-from features.posterior.model import fit_orders, order_weights, weigh
+from features.models.posterior.evidence import Settings, ballots
+from features.models.posterior.logistic import sigmoid
+from features.models.posterior.model import fit_orders, order_weights, weigh
 from nbest.compute.arrays import Floats
 from nbest.compute.progress import progress
 from nbest.compute.threads import thread_map

@@ -11,7 +11,7 @@ from combiner.roc.explanation import explain_choices
 from combiner.roc.inputs import SideInputs
 from combiner.roc.rescoring import Rescored, Rescorer, untuned_model
 from combiner.roc.weights import Weights
-from features.base import CustomFeature
+from features.groups.base import CustomFeature
 from nbest.compute.progress import progress
 from nbest.errors import InputError, log
 from nbest.files.reading import FilePath

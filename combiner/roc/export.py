@@ -12,8 +12,8 @@ from combiner.roc.rescoring import Rescored
 from combiner.roc.selection import choose_columns, choose_groups, used_columns
 from combiner.roc.tuning_set import require_distinct_names
 from combiner.roc.weights import short_names, sparse_names
-from features.base import Columns, FeatureInputs
 from features.groups import GROUPS
+from features.groups.base import Columns, FeatureInputs
 from nbest.compute.arrays import Floats, offsets_of
 from nbest.errors import look_up
 from nbest.formats.jsonl import write_jsonl

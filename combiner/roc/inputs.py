@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from features.config import FeatureConfig, read_config
+from features.models.config import FeatureConfig, read_config
 from nbest.errors import InputError
 from nbest.files.reading import FilePath
 from nbest.loading.inputs import Inputs, Lines, Scores, Sources, Systems

@@ -8,9 +8,9 @@ import numpy as np
 
 from combiner.roc.tuning_set import TuningSet
 from combiner.tuning import TUNERS, Problem, TunerOptions
+from features.groups.posterior import CHARACTERS, WORDS, column_names
+from features.groups.surface import RANK, system_name
 from features.metrics import Metric
-from features.posterior.columns import CHARACTERS, WORDS, column_names
-from features.surface import RANK, system_name
 from nbest.compute.arrays import Floats, Ints, best_rows
 
 BEST_SYSTEM, POSTERIOR = "best-system", "posterior"

@@ -10,13 +10,13 @@ from combiner.model import Feature, FileColumn, Model
 from combiner.roc.selection import check_columns, choose_columns, used_columns
 from combiner.roc.tuning_set import version_of
 from combiner.roc.weights import Weights, resolve_weights
-from features.base import Columns, CustomFeature, FeatureInputs
-from features.consensus import CONSENSUS
-from features.given import column_name
 from features.groups import GROUPS, GUARDS
-from features.posterior.columns import POSTERIORS, WORDS, posterior_columns
-from features.posterior.model import Posterior
-from features.surface import RANK
+from features.groups.base import Columns, CustomFeature, FeatureInputs
+from features.groups.consensus import CONSENSUS
+from features.groups.given import column_name
+from features.groups.posterior import POSTERIORS, WORDS, posterior_columns
+from features.groups.surface import RANK
+from features.models.posterior.model import Posterior
 from nbest.compute.arrays import Floats, Ints, best_rows
 from nbest.errors import InputError, listed, log
 from nbest.pool.pool import TOTAL, Corpus, Pool

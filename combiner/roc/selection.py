@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from combiner.model import FileColumn
-from features.base import FeatureInputs
 from features.groups import GROUPS
-from features.posterior.columns import CHARACTERS, POSTERIORS, WORDS
+from features.groups.base import FeatureInputs
+from features.groups.posterior import CHARACTERS, POSTERIORS, WORDS
 from nbest.errors import InputError, listed, log, look_up
 from nbest.pool.pool import TOTAL, Pool
 

@@ -19,13 +19,13 @@ from combiner.roc.tuning_set import TuningSet
 from combiner.roc.validation import CrossValidation
 from combiner.roc.weights import Weights, resolve_weights
 from combiner.tuning import TUNERS, Problem, TunerOptions
-from features.base import CustomFeature, FeatureInputs
-from features.config import FeatureConfig
 from features.groups import GROUPS
+from features.groups.base import CustomFeature, FeatureInputs
+from features.groups.posterior import POSTERIORS, WORDS, CrossFit, cross_fit
 from features.metrics import Metric, make_metric
 from features.metrics.bleu import LENGTH, REFERENCE_LENGTH
-from features.posterior.columns import POSTERIORS, WORDS, CrossFit, cross_fit
-from features.resources import Resources
+from features.models.config import FeatureConfig
+from features.models.resources import Resources
 from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError, listed, log, look_up
 from nbest.files.reading import FilePath

@@ -8,11 +8,11 @@ import numpy as np
 
 from combiner.model import Feature
 from combiner.tuning.base import Problem
-from features.given import SHARED
 from features.groups import GROUPS, GUARDS
+from features.groups.given import SHARED
+from features.groups.posterior import VERSION, CrossFit, column_names
+from features.groups.surface import system_name
 from features.metrics import Metric
-from features.posterior.columns import VERSION, CrossFit, column_names
-from features.surface import system_name
 from nbest.compute.arrays import Floats, Ints, best_rows, offsets_of
 from nbest.errors import InputError
 from nbest.pool.pool import Pool

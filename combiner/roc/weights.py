@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TextIO
 
 from combiner.model import FileColumn, Model
-from features.given import SHARED, column_name
+from features.groups.given import SHARED, column_name
 from nbest.errors import InputError, listed, log
 from nbest.files.reading import FilePath
 from nbest.formats.moses.weights import read_weights, write_weights

@@ -8,7 +8,7 @@ import numpy as np
 from features.metrics.formula import Formula
 from features.metrics.matches import clipped_matches
 from features.metrics.overlap import OverlapMetric, is_unspaced
-from features.tokens import Tokenizer
+from features.tokens.tokenizer import Tokenizer
 from nbest.compute.arrays import Bools, Floats, Ints, group_of
 from nbest.errors import log
 from nbest.pool.pool import Corpus

@@ -7,7 +7,7 @@ import numpy as np
 from features.metrics.formula import Formula
 from features.metrics.matches import clipped_matches
 from features.metrics.overlap import OverlapMetric
-from features.tokens import characters
+from features.tokens.tokenizer import characters
 from nbest.compute.arrays import Bools, Floats, Ints, group_of
 from nbest.pool.texts import Texts
 

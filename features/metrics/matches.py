@@ -6,7 +6,7 @@ A candidate then needs about one look-up a token, whatever the order.
 
 import numpy as np
 
-from features.tokens import Tokens
+from features.tokens.tokenizer import Tokens
 from nbest.compute.arrays import Ints
 from nbest.compute.kernels import kernel
 

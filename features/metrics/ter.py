@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from features.metrics.edits import fewest_edits
 from features.metrics.formula import Formula
 from features.metrics.overlap import OverlapMetric, is_unspaced
-from features.tokens import Tokenizer
+from features.metrics.ter_edits import fewest_edits
+from features.tokens.tokenizer import Tokenizer
 from nbest.compute.arrays import Bools, Floats, Ints, group_of
 from nbest.errors import log
 from nbest.pool.pool import Corpus

@@ -9,9 +9,9 @@ from sacrebleu import corpus_bleu
 import combiner
 from combiner.fusion.pieces import protected_parts, split_pieces
 from combiner.fusion.search import fuse_winners
-from features.items import list_items
-from features.posterior.evidence import Settings
-from features.tokens import Tokenizer
+from features.models.posterior.evidence import Settings
+from features.tokens.ngrams import list_items
+from features.tokens.tokenizer import Tokenizer
 from nbest.pool.texts import Texts
 
 

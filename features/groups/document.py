@@ -1,0 +1,30 @@
+"""Agreement within a document: does a candidate use the words that the rest of its document uses?"""
+
+import numpy as np
+
+from features.groups.base import Columns, FeatureInputs
+from nbest.compute.arrays import group_of, take_groups
+
+_NEUTRAL_SHARE = 0.5
+
+
+def document_columns(inputs: FeatureInputs) -> Columns:
+    """For each token, the share of systems that use it elsewhere in the document, on average over the segments
+    where any does. Summed over the candidate, less a half for each such token, so that length alone earns nothing.
+    """
+    corpus, tokens = inputs.corpus, inputs.tokens
+    pool, size = corpus.pool, int(tokens.ids.max(initial=0)) + 1
+    assert corpus.documents is not None
+    positions, offsets = take_groups(tokens.offsets, pool.firsts.ravel())
+    in_list = np.unique(group_of(offsets) * size + tokens.ids[positions])
+    in_segment, votes = np.unique(in_list // size // len(pool.systems) * size + in_list % size, return_counts=True)
+    if not len(in_segment):
+        return {"document.agreement": np.zeros(len(pool))}
+    _, member = np.unique(corpus.documents[in_segment // size] * size + in_segment % size, return_inverse=True)
+    other_votes, others = np.bincount(member, votes)[member] - votes, np.bincount(member)[member] - 1
+    support = (other_votes / len(pool.systems) - _NEUTRAL_SHARE * others) / (others + 1)
+    row = group_of(tokens.offsets)
+    keys = pool.segment[row] * size + tokens.ids
+    found = np.searchsorted(in_segment, keys).clip(max=len(in_segment) - 1)
+    agreement = np.bincount(row, support[found] * (in_segment[found] == keys), len(pool))
+    return {"document.agreement": agreement.astype(np.float64)}

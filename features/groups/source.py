@@ -1,0 +1,91 @@
+"""The `ppl`, `oov` and `sl` groups: the source as each system saw it.
+
+They are constant within one system's list, so they choose between systems that saw different sources.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from features.groups.base import Columns, FeatureInputs
+from features.groups.lm import check_coverage, open_lm
+from features.models.lm.model import LineScores
+from features.models.resources import SourceSide
+from features.tokens.words import Tokenization
+from nbest.compute.arrays import Floats, Ints
+from nbest.errors import listed
+from nbest.pool.pool import ALL_SYSTEMS
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The source as one or more systems saw it."""
+
+    systems: list[str]
+    side: SourceSide
+    lines: Sequence[str]
+    """By segment, with the scheme applied."""
+    rows: Ints
+    """These systems' rows of the pool."""
+
+    def __str__(self) -> str:
+        return f"the source of {listed(self.systems, most=3)}"
+
+
+def views(inputs: FeatureInputs) -> list[View]:
+    return inputs.once("views", lambda: _views(inputs))
+
+
+def ppl_columns(inputs: FeatureInputs) -> Columns:
+    return {"source.log-ppl": _spread(inputs, lambda view: _scores(inputs, view).log_perplexity)}
+
+
+def oov_columns(inputs: FeatureInputs) -> Columns:
+    return {"source.oov": _spread(inputs, lambda view: _scores(inputs, view).oovs)}
+
+
+def sl_columns(inputs: FeatureInputs) -> Columns:
+    def lengths(view: View) -> Ints:
+        return _scores(inputs, view).words if view.side.lm else np.diff(Tokenization().split(view.lines)[1])
+
+    return {"source.length": _spread(inputs, lengths)}
+
+
+def _views(inputs: FeatureInputs) -> list[View]:
+    corpus, resources = inputs.corpus, inputs.resources
+    alike: dict[tuple[str, SourceSide], list[str]] = {}
+    for system in corpus.pool.systems:
+        alike.setdefault((system if system in corpus.sources else ALL_SYSTEMS, resources.side_of(system)), []).append(
+            system
+        )
+    found = []
+    for (source, side), systems in alike.items():
+        rows = np.flatnonzero(np.isin(corpus.pool.systems, systems)[corpus.pool.system])
+        found.append(View(systems, side, _preprocessed(corpus.sources[source], side.scheme), rows))
+    return found
+
+
+def _preprocessed(lines: Sequence[str], scheme: str | None) -> Sequence[str]:
+    if scheme is None:
+        return lines
+    from nbest.arabic import preprocess_lines
+
+    return preprocess_lines(lines, scheme)
+
+
+def _scores(inputs: FeatureInputs, view: View) -> LineScores:
+    assert view.side.lm is not None
+    model = open_lm(inputs, view.side.lm)
+    scores = inputs.once(view, lambda: model.score_words(*model.tokenization.split(view.lines)))
+    settings = "scheme, tokenize and lowercase in --config"
+    check_coverage(inputs, view.side.lm.path, str(view), int(scores.oovs.sum()), int(scores.words.sum()), settings)
+    return scores
+
+
+def _spread(inputs: FeatureInputs, by_segment: Callable[[View], Floats | Ints]) -> Floats:
+    pool = inputs.corpus.pool
+    column = np.zeros(len(pool))
+    for view in views(inputs):
+        column[view.rows] = by_segment(view)[pool.segment[view.rows]]
+    return column

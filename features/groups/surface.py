@@ -1,0 +1,30 @@
+"""Features of a candidate's length, its place in its list, and the system that made it."""
+
+import numpy as np
+
+from features.groups.base import Columns, FeatureInputs
+
+LENGTH = "length.tokens"
+RANK = "rank.log"
+
+
+def system_name(system: str) -> str:
+    return f"system[{system}]"
+
+
+def length_columns(inputs: FeatureInputs) -> Columns:
+    """Tokens, and how far that is from the median of the systems' first candidates."""
+    pool, lengths = inputs.corpus.pool, inputs.tokens.lengths.astype(np.float64)
+    usual = np.median(lengths[pool.firsts], axis=1)[pool.segment]
+    return {LENGTH: lengths, "length.deviation": np.abs(lengths - usual)}
+
+
+def rank_columns(inputs: FeatureInputs) -> Columns:
+    rank = inputs.corpus.pool.rank
+    return {RANK: np.log1p(rank, dtype=np.float64), "rank.first": (rank == 0).astype(np.float64)}
+
+
+def system_columns(inputs: FeatureInputs) -> Columns:
+    """The paper's scheme coding (SC)."""
+    pool = inputs.corpus.pool
+    return {system_name(name): (pool.system == index).astype(np.float64) for index, name in enumerate(pool.systems)}

@@ -1,0 +1,1 @@
+"""Trained things that feature groups consult. None of them knows `FeatureInputs`."""

@@ -1,0 +1,93 @@
+"""Sentence log-probabilities from a Hugging Face causal language model."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from features.models.causal.cache import Score
+from nbest.compute.arrays import Floats, Ints
+from nbest.errors import InputError
+from nbest.nmt.batches import lengths_of, padded, run_batches, to_device
+from nbest.nmt.devices import pick_device
+from nbest.nmt.runtime import computing
+
+_BATCH_TOKENS = {"cpu": 512, "cuda": 4096}
+_LONGEST_WINDOW = 2048
+
+
+class CausalModel:
+    def __init__(self, location: str, device: str = "auto") -> None:
+        self.location, self.device = location, pick_device(device)
+        self.tokenizer, network = _load(location)
+        self.network = (network.float() if self.device.type == "cpu" else network).to(self.device).eval()
+        self.end = self.tokenizer.eos_token_id
+        self.start = self.end if self.tokenizer.bos_token_id is None else self.tokenizer.bos_token_id
+        self.window = min(getattr(network.config, "max_position_embeddings", _LONGEST_WINDOW), _LONGEST_WINDOW)
+
+    def score(self, texts: Sequence[str], threads: int | None = None) -> list[Score]:
+        """Each text is read after the start token, and its end token is scored with it."""
+        encoded = self.tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True, verbose=False)
+        sequences = [[self.start, *ids, self.end] for ids in encoded["input_ids"]]
+        owners, windows, skips = zip(
+            *((owner, *window) for owner, ids in enumerate(sequences) for window in _windows(ids, self.window)),
+            strict=True,
+        )
+        lengths, skipped, sums = lengths_of(windows), np.array(skips), np.zeros(len(windows))
+
+        def score_batch(batch: Ints) -> Floats:
+            return self._sum_logprobs(padded([windows[row] for row in batch]), skipped[batch], lengths[batch] - 1)
+
+        order = np.argsort(lengths, kind="stable")
+        with computing(threads):
+            for batch, values in run_batches(score_batch, order, lengths, _BATCH_TOKENS[self.device.type]):
+                sums[batch] = values
+        if not np.isfinite(sums).all():
+            raise InputError(f"{self.location} gave a score that is not finite", cure="Give --device cpu, for float32.")
+        return list(zip(np.bincount(owners, sums).tolist(), (len(ids) - 1 for ids in sequences), strict=True))
+
+    @torch.inference_mode()
+    def _sum_logprobs(self, ids: Ints, first: Ints, stop: Ints) -> Floats:
+        """Sum each row's predictions `first:stop`. Padding is on the right, where no real token can see it."""
+        tokens = to_device(ids, self.device)
+        given = tokens[:, :-1]
+        logits = self.network(input_ids=given, attention_mask=torch.ones_like(given), use_cache=False).logits
+        losses = torch.nn.functional.cross_entropy(
+            logits.flatten(0, 1).float(), tokens[:, 1:].flatten(), reduction="none"
+        )
+        steps = np.arange(given.shape[1])
+        counted = (steps >= first[:, None]) & (steps < stop[:, None])
+        return -np.where(counted, losses.view(given.shape).cpu().numpy(), 0).sum(1, dtype=np.float64)
+
+
+def _windows(ids: list[int], size: int) -> Iterator[tuple[list[int], int]]:
+    """Pieces that fit the model and overlap by half, each with the number of its predictions already counted."""
+    counted = 1
+    while counted < len(ids):
+        start = max(0, counted - max(1, size // 2))
+        yield ids[start : start + size], counted - start - 1
+        counted = start + size
+
+
+def _load(location: str) -> tuple[Any, Any]:
+    from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    try:
+        config = AutoConfig.from_pretrained(location, trust_remote_code=False)
+        # transformers also loads BERT or half of BART as "causal", and their scores would mean nothing.
+        if config.is_encoder_decoder or any("MaskedLM" in name for name in config.architectures or ()):
+            raise ValueError("it is a masked or sequence-to-sequence model")
+        tokenizer = AutoTokenizer.from_pretrained(location, trust_remote_code=False)
+        if tokenizer.eos_token_id is None or not tokenizer("a", add_special_tokens=False)["input_ids"]:
+            raise ValueError("its tokenizer is missing, or has no end token")
+        return tokenizer, AutoModelForCausalLM.from_pretrained(location, trust_remote_code=False)
+    except Exception as error:  # transformers passes on whatever its file readers raise
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"cannot be loaded as a causal language model ({reason})",
+            path=location,
+            cure="Name a model such as distilbert/distilgpt2, or a folder with its weights and tokenizer.",
+        ) from error

@@ -1,0 +1,199 @@
+"""The references' own habits: wording and punctuation that they use more, or less, than the votes predict."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from features.models.posterior.logistic import sigmoid
+from features.tokens.ngrams import Items
+from nbest.compute.arrays import Bools, Floats, Ints, offsets_of, take_groups
+from nbest.compute.kernels import kernel
+
+Keys = NDArray[np.uint64]
+
+_KINDS = {"symbols": (10.0, 0.5), "words": (10.0, 0.5), "pairs": (10.0, 0.5), "ngrams": (1.5, 1.0)}
+"""An item's log-odds get an offset for each symbol, word and word pair in it, and one for the whole n-gram.
+
+Each kind has an L2 penalty and a step size. Steps are damped where one item holds several entries.
+"""
+_PASSES = 3
+_LEAST_SEGMENTS = 2
+_LEAST_OFFSET = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """The lexicon entries of one kind in a set of items: item `item[i]` holds the entry `keys[entry[i]]`."""
+
+    keys: Keys
+    item: Ints
+    entry: Ints
+    spell: Callable[[int], str]
+
+
+class Spellings:
+    """The items as text."""
+
+    def __init__(self, items: Items, spell: Callable[[int], str]) -> None:
+        self._items = items
+        ids, self._word = np.unique(items.tokens.ids[items.position], return_inverse=True)
+        self._words = [spell(token) for token in ids.tolist()]
+        self._spell = spell
+
+    def _windows(self, width: int) -> tuple[Ints, Ints]:
+        """Pairs of an item, and an item of `width` tokens inside it."""
+        items = self._items
+        holders = [np.flatnonzero(items.order >= back + width - 1) for back in range(items.n_orders - width + 1)]
+        inner = [items.member[items.position[rows] - back, width - 1] for back, rows in enumerate(holders)]
+        return np.concatenate(holders).astype(np.int32), np.concatenate(inner)
+
+    @cached_property
+    def shapes(self) -> Floats:
+        """(items, 4) the shares of punctuation, of numbers and of capitalised words, and the mean log word length."""
+        shapes = [
+            (not any(map(str.isalnum, word)), any(map(str.isdigit, word)), word[0].isupper(), np.log(len(word)))
+            for word in self._words
+        ]
+        item, inner = self._windows(1)
+        word, size = self._word[inner], self._items.order + 1
+        return np.stack(
+            [np.bincount(item, shape[word], len(size)) / size for shape in np.reshape(shapes, (-1, 4)).T], 1
+        )
+
+    @cached_property
+    def entries(self) -> dict[str, Entries]:
+        items, word_keys = self._items, _hash(self._words)
+        keys = word_keys[self._word]
+        for order in range(1, items.n_orders):
+            rows = np.flatnonzero(items.order == order)
+            keys[rows] = _extend(keys[items.member[items.position[rows] - 1, order - 1]], keys[rows])
+        distinct, example, ngram = np.unique(keys, return_index=True, return_inverse=True)
+        ngram = ngram.astype(np.int32)
+        spell_token = self._spell  # a closure over `self` would be a cycle, and keep the block in memory
+
+        def spell(entry: int) -> str:
+            end, size = items.position[example[entry]] + 1, items.order[example[entry]] + 1
+            return " ".join(map(spell_token, items.tokens.ids[end - size : end].tolist()))
+
+        (by_word, word), (by_pair, pair) = self._windows(1), self._windows(2)
+        return {
+            "symbols": self._symbols(by_word, self._word[word]),
+            "words": Entries(word_keys, by_word, self._word[word].astype(np.int32), self._words.__getitem__),
+            "pairs": Entries(distinct, by_pair, ngram[pair], spell),
+            "ngrams": Entries(distinct, np.arange(len(items), dtype=np.int32), ngram, spell),
+        }
+
+    def _symbols(self, item: Ints, word: Ints) -> Entries:
+        """Marks that the tokenizer leaves inside words, such as curly quotes and apostrophes."""
+        inside = [
+            sorted({mark for mark in text if not mark.isalnum()}) if len(text) > 1 else [] for text in self._words
+        ]
+        symbols = sorted({mark for marks in inside for mark in marks})
+        index = {mark: number for number, mark in enumerate(symbols)}
+        rows, offsets = take_groups(offsets_of([len(marks) for marks in inside]), word)
+        entry = np.array([index[mark] for marks in inside for mark in marks], np.int32)[rows]
+        return Entries(_hash(symbols), np.repeat(item, np.diff(offsets)), entry, symbols.__getitem__)
+
+    def fit(self, logits: Floats, labels: Floats, training: Bools) -> "Lexicon":
+        """Ridge-penalised offsets that explain what `logits` miss on the training items, by Newton steps."""
+        logits, weight = logits.astype(np.float32), training.astype(np.float32)
+        offsets = {kind: np.zeros(len(entries.keys)) for kind, entries in self.entries.items()}
+        whole = self.entries["ngrams"]
+        recurs = np.bincount(whole.entry, weight * (self._items.occurrence == 0)) >= _LEAST_SEGMENTS
+        for _ in range(_PASSES):
+            for kind, (penalty, damping) in _KINDS.items():
+                entries, probability = self.entries[kind], sigmoid(logits)
+                sums = np.zeros((len(entries.keys), 2))
+                _add_derivatives(entries.item, entries.entry, probability, labels, weight, sums)
+                step = damping * (sums[:, 0] - penalty * offsets[kind]) / (sums[:, 1] + penalty)
+                if entries.keys is whole.keys:  # most n-grams occur once; storing them all would gain nothing
+                    step *= recurs
+                offsets[kind] += step
+                _add_offsets(entries.item, entries.entry, step, logits)
+        tables = {}
+        for kind, entries in self.entries.items():
+            kept = np.flatnonzero(np.abs(offsets[kind]) >= _LEAST_OFFSET)
+            tables[kind] = _Table.of(entries.keys[kept], offsets[kind][kept].round(3))
+        return Lexicon(tables)
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    keys: Keys
+    offsets: Floats
+
+    @classmethod
+    def of(cls, keys: Keys, offsets: Floats) -> "_Table":
+        order = np.argsort(keys)
+        return cls(keys[order], offsets[order])
+
+    def look_up(self, keys: Keys) -> Floats:
+        if not len(self.keys):
+            return np.zeros(len(keys))
+        found = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return self.offsets[found] * (self.keys[found] == keys)
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """Log-odds offsets, found by a 64-bit hash of the entry's spelling."""
+
+    tables: dict[str, _Table]
+
+    @classmethod
+    def read(cls, written: Mapping[str, Mapping[str, float]]) -> "Lexicon":
+        tables = {}
+        for kind in _KINDS:
+            entries = written.get(kind, {})
+            words = [spelling.split(" ") for spelling in entries]
+            keys = _hash(ngram[0] for ngram in words)
+            for place in range(1, max(map(len, words), default=0)):
+                rows = [row for row, ngram in enumerate(words) if len(ngram) > place]
+                keys[rows] = _extend(keys[rows], _hash(words[row][place] for row in rows))
+            tables[kind] = _Table.of(keys, np.array(list(entries.values()), np.float64))
+        return cls(tables)
+
+    def write(self, spellings: Spellings) -> dict[str, dict[str, float]]:
+        """By kind and spelling. `spellings` are those that it was fitted on."""
+        written = {}
+        for kind, entries in spellings.entries.items():
+            offsets = self.tables[kind].look_up(entries.keys)
+            written[kind] = dict(
+                sorted((entries.spell(row), float(offsets[row])) for row in np.flatnonzero(offsets).tolist())
+            )
+        return written
+
+    def adjust(self, spellings: Spellings, logits: Floats) -> None:
+        """Add the offsets to the items' float32 `logits`, in place."""
+        for kind, entries in spellings.entries.items():
+            _add_offsets(entries.item, entries.entry, self.tables[kind].look_up(entries.keys), logits)
+
+
+def _hash(words: Iterable[str]) -> Keys:
+    digests = b"".join(hashlib.blake2b(word.encode(), digest_size=8).digest() for word in words)
+    return np.frombuffer(digests, "<u8").astype(np.uint64)
+
+
+def _extend(prefix: Keys, word: Keys) -> Keys:
+    mixed = prefix * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed ^ (mixed >> np.uint64(29))) + word
+
+
+@kernel
+def _add_derivatives(
+    item: Ints, entry: Ints, probability: Floats, labels: Floats, weight: Floats, sums: Floats
+) -> None:
+    for pair in range(len(item)):
+        row = item[pair]
+        sums[entry[pair], 0] += weight[row] * (labels[row] - probability[row])
+        sums[entry[pair], 1] += weight[row] * probability[row] * (1 - probability[row])
+
+
+@kernel
+def _add_offsets(item: Ints, entry: Ints, offsets: Floats, logits: Floats) -> None:
+    for pair in range(len(item)):
+        logits[item[pair]] += offsets[entry[pair]]

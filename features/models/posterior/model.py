@@ -1,0 +1,174 @@
+"""The posterior itself: a regression on the votes, a second that also sees related n-grams, and a lexicon."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import model_validator
+
+from features.models.posterior.evidence import Evidence, Settings
+from features.models.posterior.lexicon import Lexicon
+from features.models.posterior.logistic import fit_logistic, sigmoid
+from features.tokens.ngrams import Items
+from nbest.compute.arrays import Bools, Floats, Ints
+from nbest.compute.kernels import kernel
+from nbest.errors import InputError
+from nbest.files.schema import Schema
+
+_VOTE_PENALTY = 30.0
+"""Pulls the systems' weights towards their common one, which matters on a small dev set."""
+_OTHER_PENALTY = 2.0
+_LEAST_LOGIT = -8.0
+_N_RELATIVE_INPUTS = 14
+
+
+class StoredPosterior(Schema):
+    settings: Settings
+    vote_weights: list[list[float]]
+    context_weights: list[list[float]]
+    order_weights: list[float]
+    lexicon: dict[str, dict[str, float]]
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> "StoredPosterior":
+        n_orders, tables = self.settings.n_orders, (self.vote_weights, self.context_weights)
+        if any(len(rows) != n_orders for rows in (*tables, self.order_weights)):
+            raise ValueError(f"expected weights for {n_orders} orders")
+        if any(len(set(map(len, rows))) > 1 for rows in tables):
+            raise ValueError("the orders have unequal numbers of weights")
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    settings: Settings
+    vote_weights: Floats
+    """(orders, inputs)"""
+    context_weights: Floats
+    """(orders, inputs)"""
+    order_weights: Floats
+    """(orders,) what a match of each order is worth, so that a typical candidate is worth its length."""
+    lexicon: Lexicon
+
+    @classmethod
+    def fit(cls, evidence: Evidence, labels: Floats, segments: Bools, near: "Posterior | None" = None) -> "Posterior":
+        """Learn from the marked segments only. `near` is a starting point: it matters only within the tolerance."""
+        items, n_votes = evidence.items, evidence.votes.shape[1]
+        training = segments[items.segment]
+        ballots = evidence.ballots
+        starts = (near.vote_weights, near.context_weights) if near else (None, None)
+        vote_weights = fit_orders(items, ballots.__getitem__, labels, training, n_votes, starts[0])
+        parts = (ballots, evidence.circumstances, _relatives(items, weigh(items, (ballots,), vote_weights)))
+
+        def inputs(rows: Ints) -> Floats:
+            return np.hstack([part.take(rows, axis=0) for part in parts])
+
+        context_weights = fit_orders(items, inputs, labels, training, n_votes, starts[1])
+        lexicon = evidence.spellings.fit(weigh(items, parts, context_weights), labels, training)
+        offered = ballots[:, n_votes] * training
+        return cls(evidence.settings, vote_weights, context_weights, order_weights(items, offered, labels), lexicon)
+
+    def probabilities(self, evidence: Evidence) -> Floats:
+        """(items,) the probability that a reference holds each item."""
+        items, ballots = evidence.items, evidence.ballots
+        relatives = _relatives(items, weigh(items, (ballots,), self.vote_weights))
+        logits = weigh(items, (ballots, evidence.circumstances, relatives), self.context_weights)
+        self.lexicon.adjust(evidence.spellings, logits)
+        return sigmoid(logits)
+
+    def worth(self, evidence: Evidence) -> Floats:
+        """(items,) each item's expected contribution to the metric, in tokens."""
+        return self.probabilities(evidence) * self.order_weights[evidence.items.order]
+
+    def store(self, evidence: Evidence) -> StoredPosterior:
+        """`evidence` is what it was fitted on."""
+        return StoredPosterior(
+            settings=self.settings,
+            vote_weights=self.vote_weights.tolist(),
+            context_weights=self.context_weights.tolist(),
+            order_weights=self.order_weights.tolist(),
+            lexicon=self.lexicon.write(evidence.spellings),
+        )
+
+    @classmethod
+    def restore(cls, stored: StoredPosterior) -> "Posterior":
+        return cls(
+            stored.settings,
+            np.array(stored.vote_weights),
+            np.array(stored.context_weights),
+            np.array(stored.order_weights),
+            Lexicon.read(stored.lexicon),
+        )
+
+
+def fit_orders(
+    items: Items, inputs: Callable[[Ints], Floats], labels: Floats, training: Bools, n_votes: int, start: Floats | None
+) -> Floats:
+    """(orders, inputs) one regression for each order. `inputs(rows)` starts with `n_votes` systems' votes."""
+    weights = []
+    for order in range(items.n_orders):
+        rows = np.flatnonzero(training & (items.order == order))
+        chosen = inputs(rows)
+        penalty = np.where(np.arange(chosen.shape[1]) < n_votes, _VOTE_PENALTY, _OTHER_PENALTY)
+        weights.append(fit_logistic(chosen, labels[rows], penalty, None if start is None else start[order]))
+    return np.array(weights)
+
+
+def weigh(items: Items, parts: tuple[Floats, ...], weights: Floats) -> Floats:
+    """(items,) log-odds from blocks of inputs that lie side by side, each item under the weights of its order."""
+    if weights.shape != (items.n_orders, sum(part.shape[1] for part in parts)):
+        raise InputError("the model's n-gram weights do not fit its systems", cure="Restore the file, or tune again.")
+    logits, start = np.zeros(len(items), np.float32), 0
+    for part in parts:
+        own = np.ascontiguousarray(weights[:, start : start + part.shape[1]], np.float32)
+        _add_products(part, items.order, own, logits)
+        start += part.shape[1]
+    return logits
+
+
+def order_weights(items: Items, offered: Floats, labels: Floats) -> Floats:
+    """(orders,) the gradient of a geometric mean of precisions, for output that holds `offered` of each item."""
+    matches = np.bincount(items.order, offered * labels, items.n_orders) + 1
+    return (offered[items.order == 0].sum(dtype=np.float64) + 1) / (items.n_orders * matches)
+
+
+def _relatives(items: Items, logits: Floats) -> Floats:
+    """(items, inputs) the first regression's verdict on the item, on its parts and on its best extensions."""
+    logits = np.maximum(logits, _LEAST_LOGIT)
+    inputs = np.zeros((len(items), _N_RELATIVE_INPUTS), np.float32)
+    _fill_relatives(items.member, items.position, items.order, logits, sigmoid(logits), inputs)
+    return inputs
+
+
+@kernel
+def _add_products(inputs: Floats, order: Ints, weights: Floats, logits: Floats) -> None:
+    # Not BLAS: an item's result must not depend on its place in the block.
+    for item in range(len(inputs)):
+        total = np.float32(0)
+        for column in range(inputs.shape[1]):
+            total += inputs[item, column] * weights[order[item], column]
+        logits[item] += total
+
+
+@kernel
+def _fill_relatives(member: Ints, position: Ints, order: Ints, logits: Floats, chances: Floats, inputs: Floats) -> None:
+    for item in range(len(order)):
+        end, n = position[item], order[item]
+        prefix, suffix = (member[end - 1, n - 1], member[end, n - 1]) if n else (np.int32(item), np.int32(item))
+        for column, values in ((0, logits), (4, chances)):
+            least, total = values[member[end, 0]], 0.0
+            for token in range(end - n, end + 1):
+                least = min(least, values[member[token, 0]])
+                total += values[member[token, 0]]
+            inputs[item, column] = min(values[prefix], values[suffix])
+            inputs[item, column + 1] = max(values[prefix], values[suffix])
+            inputs[item, column + 2] = least
+            inputs[item, column + 3] = total / (n + 1)
+        inputs[item, 8], inputs[item, 9] = chances[item], chances[item] * chances[item]
+        if n:
+            inputs[prefix, 10] = max(inputs[prefix, 10], chances[item])
+            inputs[suffix, 11] = max(inputs[suffix, 11], chances[item])
+    for item in range(len(order)):
+        rightwards, leftwards = inputs[item, 10], inputs[item, 11]
+        inputs[item, 10], inputs[item, 11] = min(rightwards, leftwards), max(rightwards, leftwards)
+        inputs[item, 12], inputs[item, 13] = rightwards == 0, leftwards == 0

@@ -1,0 +1,1 @@
+"""From text to integers: tokens, words and n-grams."""
