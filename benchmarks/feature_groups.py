@@ -9,7 +9,7 @@ import numpy as np
 
 import combiner
 from benchmarks.harness import parser_with_data, print_table
-from combiner.roc.selection import AUTO, choose_groups
+from combiner.model.selection import AUTO, choose_groups
 from features.groups.base import FeatureInputs
 from features.groups.resource_groups import RESOURCE_GROUPS
 from features.models.config import FeatureConfig

@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.harness import parser_with_data, print_table
 from benchmarks.tuning_moses import HELP, Moses, find_moses
-from combiner.roc.tune import tune
-from combiner.tuning import TUNERS, Problem, TunerOptions
+from combiner.optimizers import TUNERS, Problem, TunerOptions
+from combiner.tuning.tune import tune
 from features.metrics import make_metric
 from nbest.compute.arrays import group_of
 from nbest.loading import load_corpus

@@ -9,22 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from combiner.model import Model
+    from combiner.model.model import Model
     from combiner.oracle import find_oracle
-    from combiner.roc.combine import combine
-    from combiner.roc.tune import tune
+    from combiner.rescoring.combine import combine
     from combiner.significance import compare
+    from combiner.tuning.tune import tune
     from nbest.errors import InputError
 
 __all__ = ["InputError", "Model", "combine", "compare", "find_oracle", "tune"]
 
 _MODULES = {
     "InputError": "nbest.errors",
-    "Model": "combiner.model",
-    "combine": "combiner.roc.combine",
+    "Model": "combiner.model.model",
+    "combine": "combiner.rescoring.combine",
     "compare": "combiner.significance",
     "find_oracle": "combiner.oracle",
-    "tune": "combiner.roc.tune",
+    "tune": "combiner.tuning.tune",
 }
 
 

@@ -7,8 +7,8 @@ import typer
 
 import combiner
 from combiner.cli.app import app
-from combiner.roc.folds import Gain
-from combiner.roc.summary import Validation
+from combiner.tuning.folds import Gain
+from combiner.tuning.summary import Validation
 
 
 def signature_lines(name, function):

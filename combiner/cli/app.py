@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from combiner.cli import arabic, demo, experiment, export, nmt, resources, roc, significance
+from combiner.cli import align, arabic, combine, demo, experiment, export, lm, nmt, significance, tune
 
 # Plain help text: importing rich would double the time that `--help` takes.
 app = typer.Typer(
@@ -34,8 +34,8 @@ def _options(
     pass
 
 
-app.command("tune")(roc.tune)
-app.command("combine")(roc.combine)
+app.command("tune")(tune.tune)
+app.command("combine")(combine.combine)
 app.command("significance")(significance.significance)
 app.command("oracle")(significance.oracle)
 app.command("features")(export.features)
@@ -43,8 +43,8 @@ app.command("weights")(export.weights)
 app.command("demo")(demo.demo)
 app.command("preprocess")(arabic.preprocess)
 app.command("train-ranker")(arabic.train_ranker)
-app.add_typer(resources.lm, name="lm")
-app.command("align")(resources.align)
+app.add_typer(lm.lm, name="lm")
+app.command("align")(align.align)
 app.command("train")(nmt.train)
 app.command("translate")(nmt.translate)
 app.command("tune-joint")(nmt.tune_joint)

@@ -28,8 +28,8 @@ def run(
     settings = read_config(config)
     require_extra("nmt")
     require_extra("arabic")
+    from combiner.experiment.report import summary_text
     from combiner.experiment.runner import Experiment
-    from combiner.reports.experiment import summary_text
 
     experiment = Experiment(settings, config, output, data)
     if not dry_run:

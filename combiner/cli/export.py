@@ -37,16 +37,16 @@ def features(
     quiet: options.Quiet = False,
 ) -> None:
     """Write every candidate with its features, or as parallel text for an outside scorer."""
-    from combiner.model import Model
-    from combiner.roc.combine import rescore_blocks
-    from combiner.roc.export import LIST_WRITERS, computed_list, scored_list
-    from combiner.roc.inputs import SideInputs
-    from combiner.roc.selection import default_duplicates, parse_groups
+    from combiner.model.inputs import SideInputs
+    from combiner.model.model import Model
+    from combiner.model.selection import default_duplicates, parse_groups
+    from combiner.rescoring.combine import rescore_blocks
+    from combiner.rescoring.export import LIST_WRITERS, computed_list, scored_list
+    from combiner.rescoring.parallel_text import write_parallel
     from features.groups.base import FeatureInputs
     from nbest.errors import InputError, look_up
     from nbest.files.writing import check_output, open_whole
     from nbest.loading import ReadOptions, input_paths, load_corpus
-    from nbest.parallel_text import write_parallel
 
     look_up({**LIST_WRITERS, "parallel": None}, format, "--format")
     side = SideInputs.of(systems, source, docs, scores, config)
@@ -79,9 +79,9 @@ def weights(
     output: options.Output = None,
 ) -> None:
     """Show a model's weights."""
-    from combiner.model import Model
-    from combiner.roc.summary import weight_table
-    from combiner.roc.weights import write_moses_weights
+    from combiner.model.model import Model
+    from combiner.model.weights import write_moses_weights
+    from combiner.tuning.summary import weight_table
     from nbest.errors import look_up
     from nbest.files.writing import check_output, open_output
 

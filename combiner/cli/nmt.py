@@ -54,7 +54,7 @@ def train(
     settings = read_toml(config, NmtSettings, "training config") if config else None
     corpus, dev = read_aligned([source, target], encoding), read_aligned([dev_source, dev_target], encoding)
 
-    from combiner.training import train_decoder
+    from combiner.decoders.training import train_decoder
     from nbest.errors import log
     from nbest.nmt.training import Bitext
     from nbest.nmt.vocabulary import Vocabulary
@@ -113,7 +113,7 @@ def translate(
     search = validate(SearchSettings, {"beam": beam, "nbest": nbest or 1, "length_penalty": length_penalty}, "search")
     loaded, shares = [load_model(model, device, prefix) for model in models], None
     if weights:
-        from combiner.drc import read_mix
+        from combiner.decoders.joint import read_mix
 
         mix = read_mix(weights, privileged)
         shares, privileged = mix.weights_for(loaded), mix.privileged
@@ -160,7 +160,7 @@ def tune_joint(
     from nbest.nmt.settings import SearchSettings
 
     require_extra("nmt")
-    from combiner import drc
+    from combiner.decoders import joint as drc
     from features.metrics import make_metric
     from nbest.nmt.loading import load_model
 

@@ -62,8 +62,8 @@ def significance(
 
     An n-best list is judged by its first candidates. NAME#1=PATH and NAME#2=PATH are runs of one system.
     """
-    from combiner.reports.significance import renderer
     from combiner.significance import compare
+    from combiner.significance.report import renderer
     from nbest.files.writing import check_output, open_output
     from nbest.loading import input_paths
 

@@ -61,7 +61,7 @@ def store_part(work: Work, source: list[str], targets: list[list[str]]) -> None:
 def read_corpus(data: Data, folder: Path | None, config: FilePath) -> dict[str, Part]:
     """By part. `folder` is the one from --data, and replaces the config's."""
     if data.synthetic:
-        from combiner.experiment.grammar import synthetic_corpus
+        from combiner.experiment.synthetic import synthetic_corpus
 
         if folder:
             raise InputError("has a synthetic corpus, so --data would be ignored", path=config, cure="Leave it out.")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from combiner.drc import read_mix
-from combiner.experiment.building import STATISTICS_FILE, TOKENIZE
+from combiner.decoders.joint import read_mix
+from combiner.experiment.actions.building import STATISTICS_FILE, TOKENIZE
+from combiner.experiment.actions.decoding import LIST_FILE, MIX_FILE, OUTPUT_FILE
+from combiner.experiment.actions.rescoring import FEATURE_SETS, TUNED_FILE
 from combiner.experiment.corpus import RESCORING, STOPPING, TEST, TRAIN
-from combiner.experiment.decoding import LIST_FILE, MIX_FILE, OUTPUT_FILE
 from combiner.experiment.plan import Combinations, Decoders
-from combiner.experiment.rescoring import FEATURE_SETS, TUNED_FILE
 from combiner.experiment.results import (
     DRC,
     DRC_MULTI_SOURCE,

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from combiner.experiment import building, decoding
+from combiner.experiment.actions import building, decoding
+from combiner.experiment.actions.rescoring import DECODER_COLUMNS, FEATURE_SETS, rescore
 from combiner.experiment.config import Config
 from combiner.experiment.corpus import RESCORING, STOPPING, TEST, TRAIN, Part, store_part
-from combiner.experiment.rescoring import DECODER_COLUMNS, FEATURE_SETS, rescore
 from combiner.experiment.results import DRC, DRC_MULTI_SOURCE, MULTI_SOURCE, ROC, ROC_ONE_BEST
 from combiner.experiment.steps import Step
 from nbest.pool.pool import TOTAL

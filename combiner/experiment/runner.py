@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
+from combiner.experiment.actions.decoding import LIST_FILE, OUTPUT_FILE
 from combiner.experiment.config import ARABIC_SCHEMES, Config
 from combiner.experiment.corpus import RESCORING, TEST, Part, read_corpus
-from combiner.experiment.decoding import LIST_FILE, OUTPUT_FILE
 from combiner.experiment.findings import Findings
 from combiner.experiment.plan import Combinations, Decoders
+from combiner.experiment.report import render_experiment
 from combiner.experiment.results import Results
 from combiner.experiment.steps import Step, finished, with_inputs
 from combiner.experiment.workers import open_workers, run_steps
-from combiner.reports.experiment import render_experiment
 from nbest.errors import InputError, log
 from nbest.files.reading import FilePath, iter_lines
 from nbest.files.schema import write_json

@@ -18,7 +18,7 @@ from nbest.loading import load_corpus
 from nbest.loading.inputs import Inputs, Lines, ReadOptions, Scores, Systems, reusable
 
 if TYPE_CHECKING:
-    from combiner.model import Model
+    from combiner.model.model import Model
 
 RESAMPLES = 10_000
 MOST_RESAMPLES = 1_000_000
@@ -94,7 +94,7 @@ def compare(
 def _loaded(model: "Model | FilePath | None") -> "Model | None":
     if model is None:
         return None
-    from combiner.model import Model
+    from combiner.model.model import Model
 
     return model if isinstance(model, Model) else Model.load(model)
 

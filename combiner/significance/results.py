@@ -108,7 +108,7 @@ class Comparison(Schema):
 
     def render(self, format: str = "text") -> str:
         """The report as `text`, `json`, `markdown`, `latex` or `html`."""
-        from combiner.reports.significance import renderer
+        from combiner.significance.report import renderer
 
         return renderer(format)(self)
 

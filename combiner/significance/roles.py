@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from combiner.matching import match_name
+from combiner.model.matching import match_name
 from nbest.errors import InputError, listed, log, look_up
 from nbest.loading.inputs import ReadOptions
 from nbest.pool.pool import ALL_SYSTEMS
 
 if TYPE_CHECKING:
-    from combiner.model import Model
+    from combiner.model.model import Model
 
 _RUN = re.compile(r"(.+)#([0-9]+)")
 

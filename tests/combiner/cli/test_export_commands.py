@@ -1,4 +1,4 @@
-from combiner.model import Model
+from combiner.model.model import Model
 
 
 def test_parallel_text_makes_no_folder_named_like_standard_output(cli, write, tmp_path, monkeypatch):

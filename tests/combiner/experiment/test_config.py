@@ -4,7 +4,7 @@ import pytest
 
 from combiner.experiment.config import ARABIC_SCHEMES, read_config
 from combiner.experiment.corpus import Part, read_corpus
-from combiner.experiment.grammar import synthetic_corpus
+from combiner.experiment.synthetic import synthetic_corpus
 
 CONFIGS = Path(__file__).parents[3] / "configs"
 SCHEMES = 'schemes = ["ST", "D3"]\n'

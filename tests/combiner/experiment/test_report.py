@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from combiner.experiment.report import experiment_tables, render_experiment, summary_text
 from combiner.experiment.results import Variants, read_results
-from combiner.reports.experiment import experiment_tables, render_experiment, summary_text
 from nbest.errors import InputError
 
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from combiner.reports.differences import mark_differences
 from combiner.reports.figures import Axis, Estimate, ForestPlot, LineChart
 from combiner.reports.tables import Cell, Table, escape_latex, text_table
+from combiner.significance.differences import mark_differences
 
 
 @given(st.text(), st.text())

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from combiner.model import MetricSettings, Model, Reading
+from combiner.model.model import MetricSettings, Model, Reading
 from combiner.significance import compare
 from combiner.significance.roles import group_runs
 

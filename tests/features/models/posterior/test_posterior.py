@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from features.groups import posterior as columns
 from features.groups.posterior import WORDS, cross_fit, posterior_columns
 from features.metrics import make_metric
-from features.models.posterior import columns, logistic
+from features.models.posterior import logistic
 from features.models.posterior.evidence import Evidence, Settings
 from features.models.posterior.logistic import fit_logistic
 from features.models.posterior.model import Posterior, StoredPosterior

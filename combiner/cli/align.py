@@ -1,0 +1,55 @@
+"""`combiner align`: training IBM tables."""
+
+from typing import Annotated
+
+from typer import Option
+
+from combiner.cli.lm import Lowercase, Tokenize
+from combiner.cli.options import Encoding, Jobs, Quiet
+
+
+def align(
+    source: Annotated[str, Option("--source", metavar="FILE", help="One sentence a line.")],
+    target: Annotated[str, Option("--target", metavar="FILE", help="Its translation, line by line.")],
+    output: Annotated[str, Option("--output", "-o", metavar="PATH", help="The file of tables to write (.npz).")],
+    tokenize: Tokenize = "none",
+    lowercase: Lowercase = False,
+    source_as_is: Annotated[
+        bool, Option("--source-as-is", help="The source is preprocessed: tokenize and lowercase only the target.")
+    ] = False,
+    iterations: Annotated[int, Option("--iterations", metavar="N", min=1, help="EM iterations of each model.")] = 5,
+    max_length: Annotated[int, Option("--max-length", metavar="N", min=1, help="Leave out longer sentences.")] = 250,
+    encoding: Encoding = None,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Train IBM models 1 and 2 in both directions, for the ibm1 and ibm2 features."""
+    import math
+
+    from features.models.ibm.tables import write_tables
+    from features.models.ibm.train import train_tables
+    from nbest.errors import InputError, log
+    from nbest.files.writing import check_output
+    from nbest.loading.lines import read_aligned
+
+    if output == "-":
+        raise InputError("the tables are binary, and cannot go to standard output", cure="Give -o FILE.npz.")
+    check_output(output, [source, target])
+    tables = train_tables(
+        *read_aligned([source, target], encoding),
+        tokenize=tokenize,
+        lowercase=lowercase,
+        source_as_is=source_as_is,
+        iterations=iterations,
+        max_length=max_length,
+        jobs=jobs,
+    )
+    write_tables(output, tables)
+    log.info(
+        f"trained on {tables.header.sentence_pairs:,} sentence pairs, with {len(tables.source.vocabulary):,} "
+        f"source words and {len(tables.target.vocabulary):,} target words"
+    )
+    for direction, label in (("forward", "target given source"), ("backward", "source given target")):
+        history = tables.header.log_likelihoods[direction]
+        model1, model2 = math.exp(-history[iterations]), math.exp(-history[-1])
+        log.info(f"training perplexity, {label}: {model1:.1f} with model 1, {model2:.1f} with model 2")

@@ -1,0 +1,77 @@
+"""`combiner lm`: training an n-gram language model, and scoring with it."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from combiner.cli.options import Encoding, Output, Quiet
+
+Tokenize = Annotated[
+    str,
+    Option("--tokenize", metavar="NAME", help="13a, intl, zh, char, ... Default: none, which splits at whitespace."),
+]
+Lowercase = Annotated[bool, Option("--lowercase", help="Lowercase the text.")]
+
+lm = Typer(help="Train an n-gram language model, or score text with one.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@lm.command("train")
+def train(
+    text: Annotated[str, Argument(metavar="TEXT", help="One sentence a line; - is standard input.")],
+    order: Annotated[int, Option("--order", metavar="N", help="From 1 to 6. Default: 3.", show_default=False)] = 3,
+    output: Output = None,
+    tokenize: Tokenize = "none",
+    lowercase: Lowercase = False,
+    encoding: Encoding = None,
+    quiet: Quiet = False,
+) -> None:
+    """Train a modified Kneser-Ney model and write it as ARPA.
+
+    The file records --tokenize and --lowercase, and text that it scores is prepared the same way.
+    """
+    from features.models.lm.arpa import write_arpa
+    from features.models.lm.train import train_lm
+    from nbest.errors import log
+    from nbest.files.reading import iter_lines
+    from nbest.files.writing import check_output
+
+    check_output(output, [text])
+    model = train_lm(iter_lines(text, encoding), order, tokenize=tokenize, lowercase=lowercase)
+    write_arpa(output, model)
+    log.info("wrote " + ", ".join(f"{len(ngrams):,} {n}-grams" for n, ngrams in enumerate(model.ngrams, 1)))
+
+
+@lm.command("score")
+def score(
+    model: Annotated[str, Argument(metavar="FILE.arpa", help="An ARPA file, compressed or not, or a KenLM binary.")],
+    text: Annotated[str, Argument(metavar="[TEXT]", help="One sentence a line. Default: standard input.")] = "-",
+    by_line: Annotated[
+        bool, Option("--by-line", help="Print each line's log10 probability, perplexity, words and OOVs instead.")
+    ] = False,
+    output: Output = None,
+    tokenize: Annotated[
+        str | None, Option("--tokenize", metavar="NAME", help="The model's tokenizer, if its file does not record it.")
+    ] = None,
+    lowercase: Annotated[
+        bool, Option("--lowercase", help="The model is lowercased, and its file does not record it.")
+    ] = False,
+    encoding: Encoding = None,
+    quiet: Quiet = False,
+) -> None:
+    """Print a text's perplexity and its number of unknown words (OOVs)."""
+    from features.models.lm.loading import load_lm
+    from features.models.lm.report import line_rows, summary_rows, warn_of_mismatch
+    from nbest.errors import InputError
+    from nbest.files.reading import read_lines
+    from nbest.files.writing import check_output, write_lines
+
+    if model == text == "-":
+        raise InputError("the model and the text cannot both be standard input", cure="Name a file for one of them.")
+    check_output(output, [model, text])
+    language_model = load_lm(model, tokenize, lowercase or None)
+    lines = read_lines(text, encoding)
+    if not lines:
+        raise InputError("is empty", path=text, cure="Give a text with one sentence a line.")
+    scores = language_model.score_words(*language_model.tokenization.split(lines))
+    warn_of_mismatch(model, "the text", int(scores.oovs.sum()), int(scores.words.sum()), "--tokenize and --lowercase")
+    write_lines(output, line_rows(scores) if by_line else summary_rows(scores))

@@ -1,0 +1,1 @@
+"""Training and tuning our own decoders, which needs a metric that `nbest` cannot import."""

@@ -1,0 +1,88 @@
+"""The action that tunes a combination on dev and applies it to test, and the paper's feature sets."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from combiner.experiment.actions.building import LM_FILE, TABLES_FILE, TOKENIZE
+from combiner.experiment.actions.decoding import FORCED_FILE, LIST_FILE, OUTPUT_FILE
+from combiner.experiment.corpus import SOURCE_FILE, Part
+from combiner.experiment.results import Tuned
+from combiner.experiment.steps import Work, version
+from combiner.rescoring.combine import combine
+from combiner.tuning.tune import tune
+from features.models.config import FeatureConfig
+from features.models.resources import NgramLm, Resources, SourceSide
+from nbest.files.schema import write_json
+from nbest.files.writing import write_lines
+
+TUNED_FILE = "tuned.json"
+DECODER_COLUMNS = ("logprob", "pertoken", "distortion", "coverage", "length")
+
+_STANDARD = ("given", "lm", "length", "ibm1", "ibm2")
+FEATURE_SETS = {
+    "standard": _STANDARD,
+    "+PPL": (*_STANDARD, "ppl"),
+    "+SC": (*_STANDARD, "system"),
+    "+PPL+SC": (*_STANDARD, "ppl", "system"),
+    "+PPL+SC+OOV": (*_STANDARD, "ppl", "system", "oov"),
+    "+PPL+SC+SL": (*_STANDARD, "ppl", "system", "sl"),
+    "+PPL+SC+OOV+SL": (*_STANDARD, "ppl", "system", "oov", "sl"),
+}
+"""Section 6.1's features, as groups."""
+
+
+@version(1)
+def rescore(
+    work: Work,
+    dev: dict[str, Any],
+    test: dict[str, Any],
+    sides: dict[str, dict[str, Any]],
+    lm: Path,
+    features: list[str],
+    optimizer: str,
+    share: list[str],
+    lowercase: bool,
+    seed: int,
+) -> None:
+    """`dev` and `test` have a `part`, `lists` by system and `forced` scores; `sides` a `scheme`, `lm` and `tables`."""
+    systems = {
+        name: SourceSide(
+            scheme=side["scheme"], lm=NgramLm(path=side["lm"] / LM_FILE), tables=side["tables"] / TABLES_FILE
+        )
+        for name, side in sides.items()
+    }
+    resources = Resources(lms={"target": NgramLm(path=str(lm / LM_FILE))}, systems=systems)
+    tuning = tune(
+        references=Part.load(dev["part"]).targets,
+        config=FeatureConfig(models=resources),
+        tokenize=TOKENIZE,
+        lowercase=lowercase,
+        features=features,
+        optimizer=optimizer,
+        share=share,
+        seed=seed,
+        **_inputs(**dev),
+    )
+    tuning.model.save(work.folder / "model.json")
+    write_lines(work.folder / "tuning.txt", [str(tuning).rstrip()])
+    write_lines(work.folder / OUTPUT_FILE, combine(model=tuning.model, **_inputs(**test)).texts)
+    gain = tuning.validation.gain if tuning.validation else None
+    tuned = Tuned(
+        method=tuning.model.settings.method,
+        dev_before=max(tuning.system_scores.values()),
+        dev_after=tuning.dev_score,
+        held_out_gain=gain.value if gain else None,
+        held_out_margin=gain.margin if gain else None,
+    )
+    write_json(work.folder / TUNED_FILE, tuned)
+
+
+def _inputs(part: Path, lists: dict[str, Path], forced: list[Path]) -> dict[str, Any]:
+    scores = {}
+    for folder in forced:
+        with np.load(folder / FORCED_FILE) as arrays:
+            scores.update(arrays)
+    systems = {name: folder / LIST_FILE for name, folder in lists.items()}
+    return {"systems": systems, "sources": part / SOURCE_FILE, "scores": scores, "input_format": "moses", "jobs": 1}

@@ -1,0 +1,211 @@
+"""The tables and figures of an experiment, as a page and as a short text."""
+
+from collections.abc import Mapping
+from statistics import mean
+
+from combiner.experiment.results import (
+    DRC,
+    DRC_MULTI_SOURCE,
+    MULTI_SOURCE,
+    ROC,
+    ROC_ONE_BEST,
+    ControlResult,
+    JointResult,
+    Rescored,
+    Results,
+)
+from combiner.reports.figures import BarChart, Estimate, ForestPlot, LineChart
+from combiner.reports.page import render_page
+from combiner.reports.tables import Cell, Table, text_table
+from combiner.significance.report import verdict
+from combiner.significance.results import MetricResult
+
+COMBINATIONS = {
+    ROC_ONE_BEST: "each scheme's 1-best output, rescored",
+    ROC: "each scheme's n-best list, rescored",
+    DRC: "one joint output for each privileged scheme, rescored",
+    MULTI_SOURCE: "all models in one beam, each reading its own scheme",
+    DRC_MULTI_SOURCE: "that beam's n-best list, rescored",
+}
+SYNTHETIC = "The corpus is synthetic: it shows the pipeline at work, and is no evidence of quality."
+
+
+def render_experiment(results: Results) -> str:
+    return render_page(
+        "experiment.html",
+        results=results,
+        config=results.config,
+        synthetic=SYNTHETIC if results.config.data.synthetic else None,
+        combinations=COMBINATIONS,
+        finding=finding(results),
+        control_finding=control_finding(results.control) if results.control else None,
+        tables=experiment_tables(results),
+        gains=ForestPlot(
+            [_estimate(name, results.significance.result(name)) for name in COMBINATIONS],
+            f"Test BLEU minus {results.best_scheme}'s, with 95% intervals",
+        ),
+        curve=LineChart(
+            [f"{point.percent:g}%" for point in results.learning_curve],
+            _curves(results),
+            "Share of the training set",
+            "BLEU",
+        ),
+        weights=BarChart({name: results.multi_source.weights[name] for name in results.config.schemes}),
+        oracle_shares=BarChart({name: results.oracles["1-best"].shares[name] for name in results.config.schemes}),
+    )
+
+
+def summary_text(results: Results) -> str:
+    notes = [finding(results), *([control_finding(results.control)] if results.control else [])]
+    notes += [f"p: against {results.best_scheme}, after Holm's correction; * marks p < 0.05"]
+    notes += [f"BLEU signature: {results.significance.metrics['bleu'].signature}"]
+    notes += [SYNTHETIC] if results.config.data.synthetic else []
+    return "\n".join([text_table(_significance(results)), "", *notes])
+
+
+def experiment_tables(results: Results) -> dict[str, Table]:
+    """Those that the config asked for, by name."""
+    tables = {
+        "schemes": _schemes(results),
+        "oracle": _oracle(results),
+        "rescoring": _rescoring(results),
+        "ablation": _ablation(results),
+        "joint": _joint(results),
+        "significance": _significance(results),
+    }
+    if results.learning_curve:
+        header = ["Scheme", *(f"{point.percent:g}% ({point.pairs:,})" for point in results.learning_curve)]
+        tables["curve"] = Table(header, [[name, *map(_number, row)] for name, row in _curves(results).items()])
+    if results.control:
+        tables["control"] = _control(results.control)
+    return tables
+
+
+def finding(results: Results) -> str:
+    best = results.best_scheme
+    gains = [f"{name} {_gain(results.significance.result(name))}" for name in (ROC, DRC, DRC_MULTI_SOURCE)]
+    return f"Against {best}, the best scheme on dev (test BLEU {results.test_bleu[best]:.2f}): {'; '.join(gains)}."
+
+
+def control_finding(control: ControlResult) -> str:
+    count, joint, roc = len(control.seeds.members), control.joint.result("schemes"), control.roc.result("schemes")
+    return (
+        f"The best {count} schemes against {count} seeds of {control.scheme}: "
+        f"{_gain(joint)} in one beam; {_gain(roc)} with ROC."
+    )
+
+
+def _gain(result: MetricResult) -> str:
+    return f"{_signed(result.delta or 0)} ({'significant' if result.significant else 'not significant'})"
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}"
+
+
+def _signed(value: float) -> str:
+    return f"{round(value, 2) + 0.0:+.2f}"
+
+
+def _style(result: MetricResult) -> str:
+    return verdict(result.delta or 0, result.significant, higher_is_better=True)
+
+
+def _estimate(name: str, result: MetricResult) -> Estimate:
+    return Estimate(name, result.delta or 0, result.delta_ci or (0, 0), _signed(result.delta or 0), _style(result))
+
+
+def _difference(result: MetricResult) -> list[str | Cell]:
+    """The difference, its interval and p."""
+    if result.delta is None or result.delta_ci is None or result.p_adjusted is None:
+        return ["", "", ""]
+    interval = f"[{', '.join(map(_signed, result.delta_ci))}]"
+    return [Cell(_signed(result.delta), _style(result), bool(result.significant)), interval, f"{result.p_adjusted:.4f}"]
+
+
+def _curves(results: Results) -> Mapping[str, list[float]]:
+    schemes = results.config.learning_curve.schemes
+    return {name: [point.bleu[name] for point in results.learning_curve] for name in schemes}
+
+
+def _schemes(results: Results) -> Table:
+    rows = [
+        [name, f"{own.tokens:,}", f"{own.oovs:,}", f"{own.perplexity:,.0f}"]
+        + [_number(scores[name]) for scores in (results.dev_bleu, results.test_bleu)]
+        for name, own in results.statistics.items()
+    ]
+    header = ["Scheme", "Tokens", "OOVs", "Perplexity", "Dev BLEU", "Test BLEU"]
+    return Table(header, rows, marked_row=list(results.statistics).index(results.best_scheme))
+
+
+def _oracle(results: Results) -> Table:
+    base, lists = results.test_bleu[results.best_scheme], f"{results.config.search.nbest}-best lists"
+    rows = [
+        [label, _number(oracle.bleu), _signed(oracle.bleu - base), f"{oracle.bleu / base - 1:+.0%}" if base else ""]
+        for label, oracle in zip(("1-best outputs", lists), results.oracles.values(), strict=True)
+    ]
+    return Table(["Oracle over", "BLEU", f"Δ to {results.best_scheme}", "Relative"], rows)
+
+
+def _rescoring(results: Results) -> Table:
+    def row(name: str, forced: str, own: Rescored, chosen: bool) -> list[str | Cell]:
+        held_out = f"{_signed(own.held_out_gain or 0)} ± {_number(own.held_out_margin)}"
+        bleu = Cell(_number(own.bleu), "strong" if chosen else "")
+        return [name, forced, own.method, _number(own.dev_before), _number(own.dev_after), held_out, bleu]
+
+    rows = []
+    for name, variants in results.rescored.items():
+        rows.append(
+            row(name, "in the list" if name == DRC_MULTI_SOURCE else "no", variants.plain, not variants.takes_forced)
+        )
+        if variants.forced:
+            rows.append(row(name, "yes", variants.forced, variants.takes_forced))
+    if results.drc_best_schemes:
+        rows.append(row(f"{DRC}, best {results.config.rescoring.best_schemes}", "no", results.drc_best_schemes, False))
+    header = ["System", "Forced scores", "Method", "Dev before", "Dev after", "Held-out gain", "Test BLEU"]
+    return Table(header, rows, text_columns=3)
+
+
+def _ablation(results: Results) -> Table:
+    rows = [
+        [name, *(_number(v) for own in (row.all_schemes, row.best_schemes) if own for v in (own.dev_after, own.bleu))]
+        for name, row in results.ablation.items()
+    ]
+    pools = ["All", f"Best {results.config.rescoring.best_schemes}"][: len(rows[0]) // 2]
+    return Table(["Features", *(f"{pool}: {part}" for pool in pools for part in ("dev", "test"))], rows)
+
+
+def _joint(results: Results) -> Table:
+    def row(name: str, own: JointResult, weight: float | None, alone: float | None) -> list[str]:
+        return [name, *map(_number, (weight, own.dev_start, own.dev_tuned, alone, own.bleu))]
+
+    rows = [row(name, own, own.weights[name], results.test_bleu[name]) for name, own in results.privileged.items()]
+    rows.append(row(f"none ({MULTI_SOURCE})", results.multi_source, None, None))
+    header = ["Privileged scheme", "Its own weight", "Dev at start", "Dev tuned", "Test alone", "Test joint"]
+    return Table(header, rows, marked_row=len(rows) - 1)
+
+
+def _control(control: ControlResult) -> Table:
+    seeds, schemes = control.seeds, control.schemes
+    rows: list[list[str | Cell]] = [
+        ["Alone (mean)", *(_number(mean(own.members.values())) for own in (seeds, schemes)), "", "", ""],
+        [
+            "One beam",
+            _number(seeds.joint_bleu),
+            _number(schemes.joint_bleu),
+            *_difference(control.joint.result("schemes")),
+        ],
+        ["ROC", _number(seeds.roc_bleu), _number(schemes.roc_bleu), *_difference(control.roc.result("schemes"))],
+    ]
+    header = ["Test BLEU", f"{len(seeds.members)} seeds of {control.scheme}", ", ".join(schemes.members)]
+    return Table([*header, "Δ", "95% interval", "p"], rows)
+
+
+def _significance(results: Results) -> Table:
+    ranking, rows = results.significance.metrics["bleu"].ranking, []
+    for name in ranking:
+        own, share = results.significance.result(name), results.best_share_without_joint.get(name)
+        shares = [f"{own.best_share:.1%}", "" if share is None else f"{share:.1%}"]
+        rows.append([name, _number(own.score), *_difference(own), *shares])
+    header = ["System", "BLEU", "Δ", "95% interval", "p", "Best in", "Without joint"]
+    return Table(header, rows, marked_row=ranking.index(results.best_scheme))

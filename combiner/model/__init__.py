@@ -1,0 +1,1 @@
+"""The tuned model, and what both `tune` and `combine` need."""

@@ -1,0 +1,97 @@
+"""Which feature groups and file columns to use, from what the user asked for and what was given."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from combiner.model.model import FileColumn
+from features.groups import GROUPS
+from features.groups.base import FeatureInputs
+from features.groups.posterior import CHARACTERS, POSTERIORS, VERSION, WORDS
+from nbest.errors import InputError, listed, log, look_up
+from nbest.pool.pool import TOTAL, Pool
+
+AUTO = "auto"
+MOST_SPARSE = 200
+_ALWAYS = ("scores", "custom")
+"""Giving a score file or a function is asking for it."""
+
+
+def parse_groups(features: str | Sequence[str]) -> tuple[str, ...]:
+    names = [name.strip() for name in (features.split(",") if isinstance(features, str) else features)]
+    for name in names or [""]:
+        look_up(dict.fromkeys([AUTO, *GROUPS, *POSTERIORS]), name, "feature group")
+    return tuple(dict.fromkeys(names))
+
+
+def default_duplicates(asked: Sequence[str]) -> str:
+    """A repeat must not be an extra vote. But the lists' own columns cast none, and differ between derivations."""
+    return "keep" if tuple(asked) == ("given",) else "best"
+
+
+def choose_groups(asked: Sequence[str], inputs: FeatureInputs, metric: str, cannot_learn: str | None) -> list[str]:
+    """In table order. `cannot_learn` says what the posteriors lack, if anything."""
+    lacks = {name: group.lacks(inputs) for name, group in GROUPS.items()} | dict.fromkeys(POSTERIORS, cannot_learn)
+    for name in asked:
+        if lacks.get(name):
+            raise InputError(f"the feature group {name!r} cannot be computed", cure=f"Give {lacks[name]}.")
+    wanted = {*asked, *_ALWAYS}
+    if AUTO in asked:
+        wanted |= {name for name in [*GROUPS, WORDS, *[CHARACTERS] * (metric == "chrf")] if not lacks[name]}
+    return [name for name in lacks if name in wanted]
+
+
+def choose_columns(pool: Pool, asked: Collection[str], share: Sequence[str]) -> list[FileColumn]:
+    """The files' dense columns, and the sparse ones that fire most often."""
+    dense = [key for key in pool.columns if key not in pool.sparse]
+    sparse = pool.frequent_sparse(MOST_SPARSE)
+    if len(pool.sparse) > MOST_SPARSE:
+        log.info("using the %d most frequent of %d sparse features", MOST_SPARSE, len(pool.sparse))
+    names = dict.fromkeys(name for _, name in dense + sparse)
+    for name in share:
+        if name not in names:
+            cure = f"The lists have: {listed(names, most=30)}." if names else "Plain text has no columns."
+            raise InputError(f"--share names the column {name!r}, which no list has", cure=cure)
+    # Without the decoder's total, which is a sum of the others, the weights can go back into the decoder.
+    itemised = {system for system, name in dense + sparse if name != TOTAL} if AUTO not in asked else set()
+    columns = [
+        FileColumn(system=system, name=name, used=name != TOTAL or system not in itemised or name in share)
+        for system, name in dense
+    ]
+    return columns + [
+        FileColumn(system=key[0], name=key[1], sparse=True, required=_fires_mostly(pool, key)) for key in sorted(sparse)
+    ]
+
+
+def used_columns(columns: Sequence[FileColumn]) -> list[tuple[str, str]]:
+    return [(column.system, column.name) for column in columns if column.used]
+
+
+def check_columns(pool: Pool, tuned: Sequence[FileColumn]) -> None:
+    """Refuse lists whose columns are not those of the dev lists: the weights would mean something else."""
+    for system in pool.systems:
+        own = [column for column in tuned if column.system == system]
+        dense = {key[1] for key in pool.columns if key[0] == system and key not in pool.sparse}
+        lacking = [column.name for column in own if column.required and (system, column.name) not in pool.columns]
+        extra = sorted(dense - {column.name for column in own})
+        if lacking or extra:
+            changes = [f"lacks {listed(lacking)}"] * bool(lacking) + [f"has {listed(extra)}"] * bool(extra)
+            raise InputError(
+                f"{system} was tuned with the columns {listed(column.name for column in own) or '(none)'}, "
+                f"but now {' and '.join(changes)}",
+                cure="Decode with the settings of the dev set, or tune again.",
+            )
+
+
+def _fires_mostly(pool: Pool, key: tuple[str, str]) -> bool:
+    return bool(2 * np.count_nonzero(pool.columns[key]) > np.sum(pool.system == pool.systems.index(key[0])))
+
+
+def version_of(group: str) -> int:
+    return GROUPS[group].version if group in GROUPS else VERSION
+
+
+def require_distinct_names(names: Sequence[str]) -> None:
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"two features are named {twice!r}", cure="Rename the system with NAME=PATH.")

@@ -1,0 +1,97 @@
+"""Minimum error rate training (Och 2003): exact line searches from many starting points."""
+
+from functools import partial
+from operator import attrgetter
+
+import numpy as np
+
+from combiner.optimizers.base import Problem, TunerOptions
+from combiner.optimizers.line_search import LEAST_GAIN, LineSearch, Point
+from nbest.compute.arrays import Floats
+from nbest.compute.progress import Advance, progress
+from nbest.compute.threads import thread_map
+from nbest.errors import InputError
+
+RESTARTS = 20
+_MOST_RESTARTS = 100
+_CHEAP_CELLS = 100_000_000
+"""By default, small lists get more restarts: as many as make this many restarts times features times candidates."""
+_COSTLY_CELLS = 25_000_000
+"""Lists with more features times candidates get half the restarts, which costs them about 0.04 dev BLEU."""
+_STRENGTHS = (0.15, 0.3, 0.5, 0.8)
+"""Noise, relative to the mean weight, of the copies of the best point that climb side by side in one round."""
+_PATIENCE = 2
+"""A climber gives up when this many more sweeps, as good as its last, would not take it to the best point."""
+_CELLS_A_CALL = 60_000_000
+"""Axes times candidates that one kernel call may search: Ctrl-C has to wait for it."""
+
+_objective = attrgetter("objective")
+
+
+def tune_mert(problem: Problem, options: TunerOptions) -> Floats:
+    """Weights that are at least as good on this problem as the start.
+
+    Climbs from the start and from random points, and then twice as often from perturbations of the best so far.
+    """
+    restarts = _default_restarts(problem.features.size) if options.restarts is None else options.restarts
+    if restarts < 0:
+        raise InputError(f"restarts is {restarts}", cure="Give 0 or more.")
+    start = options.starting_weights(problem)
+    if options.nonnegative:
+        start = np.maximum(start, 0)
+    if not len(problem.varying):
+        return start
+    rounds = 2 * restarts // len(_STRENGTHS)
+    with progress("Tuning with MERT", 1 + restarts + rounds * len(_STRENGTHS)) as advance:
+        search = _Search(problem, options, advance)
+        search.climb([start, *(search.perturb(np.zeros_like(start), 1.0) for _ in range(restarts))])
+        for _ in range(rounds):
+            search.climb([search.perturb(search.best.weights, strength) for strength in _STRENGTHS])
+    weights = search.best.weights / (np.abs(search.best.weights).sum() or 1)
+    return weights if problem.objective(weights) > problem.objective(start) else start
+
+
+def _default_restarts(cells: int) -> int:
+    if cells > _COSTLY_CELLS:
+        return RESTARTS // 2
+    return min(max(RESTARTS, _CHEAP_CELLS // max(1, cells)), _MOST_RESTARTS)
+
+
+class _Search:
+    """Climbers advance in step, a sweep of all axes at a time, so that nothing depends on the threads' timing."""
+
+    def __init__(self, problem: Problem, options: TunerOptions, advance: Advance) -> None:
+        self._metric, self._axes, self._options, self._advance = problem.metric, problem.varying, options, advance
+        self._lines = LineSearch(problem, options.nonnegative, options.jobs)
+        self._rng = np.random.default_rng(options.seed)
+        self._calls = min(len(self._axes), 1 + len(self._axes) * problem.features.shape[1] // _CELLS_A_CALL)
+        self.best = Point(options.starting_weights(problem), -np.inf)
+
+    def perturb(self, weights: Floats, strength: float) -> Floats:
+        moved = weights.copy()
+        size = np.abs(weights[self._axes]).mean() or 1.0
+        moved[self._axes] += strength * size * self._rng.standard_normal(len(self._axes))
+        return np.abs(moved) if self._options.nonnegative else moved
+
+    def climb(self, starts: list[Floats]) -> None:
+        """Sweep from each start while it may still beat `best`. Only the better half get a second sweep."""
+        points = sorted(self._sweep(starts), key=_objective, reverse=True)[: (len(starts) + 1) // 2]
+        self._report(len(starts) - len(points))
+        while points:
+            moved = self._sweep([point.weights for point in points])
+            points = [after for before, after in zip(points, moved, strict=True) if self._has_hope(before, after)]
+            self._report(len(moved) - len(points))
+
+    def _has_hope(self, before: Point, after: Point) -> bool:
+        gain = after.objective - before.objective
+        return gain > LEAST_GAIN * abs(after.objective) and after.objective + _PATIENCE * gain >= self.best.objective
+
+    def _sweep(self, starts: list[Floats]) -> list[Point]:
+        for axes in np.array_split(self._rng.permutation(self._axes), self._calls):
+            points = thread_map(partial(self._lines.sweep, axes=axes), starts, self._options.jobs)
+            starts = [point.weights for point in points]
+        self.best = max(self.best, *points, key=_objective)
+        return points
+
+    def _report(self, finished: int) -> None:
+        self._advance(finished, f"{self._metric.label} {self._metric.sign * self.best.objective:.2f}")

@@ -1,0 +1,106 @@
+"""Regularised expected BLEU, or any other metric: the smooth score of the statistics expected under a softmax."""
+
+import math
+
+import numpy as np
+
+from combiner.optimizers.base import Problem, TunerOptions
+from combiner.optimizers.descent import maximise
+from nbest.compute.arrays import Floats, Ints, group_ranges
+from nbest.compute.kernels import kernel
+from nbest.compute.progress import progress
+from nbest.compute.threads import thread_map
+
+L2 = 0.1
+_TOLERANCE = 1e-6
+_TASK_ROWS = 1 << 15
+"""Sums are taken task by task, so this is fixed and the rounding does not depend on `jobs`."""
+_BLOCK_ROWS = 2048
+"""Rows whose running sums stay in the first-level cache while the features stream past."""
+_LANES = 512
+_NEGLIGIBLE = -30.0
+"""A candidate this far below the best in log-probability gets none: denormal numbers are very slow."""
+
+
+def tune_xbleu(problem: Problem, options: TunerOptions) -> Floats:
+    expectation = Expectation(problem, options.jobs)
+    l2 = L2 if options.l2 is None else options.l2
+    with progress(f"Tuning expected {problem.metric.label}"):
+        return maximise(expectation, options.starting_weights(problem), problem.varying, l2, _TOLERANCE)
+
+
+class Expectation:
+    """The objective in points, and its gradient, as a function of the weights."""
+
+    def __init__(self, problem: Problem, jobs: int | None = None) -> None:
+        self._problem = problem
+        self._tasks = [problem.offsets[start : stop + 1] for start, stop in group_ranges(problem.offsets, _TASK_ROWS)]
+        self._jobs = jobs if len(self._tasks) > 1 else 1
+        self._shares = np.empty(problem.features.shape[1], np.float32)
+
+    def __call__(self, weights: Floats) -> tuple[float, Floats]:
+        problem = self._problem
+        arrays = (problem.features, problem.statistics, self._shares)
+        single = weights.astype(np.float32)
+        sums = thread_map(lambda offsets: _expect(*arrays, offsets, single), self._tasks, self._jobs)
+        value, worth = problem.metric.smooth(np.sum(sums, axis=0))
+        worth = worth * problem.scale
+        slopes = thread_map(lambda offsets: _differentiate(*arrays, offsets, worth), self._tasks, self._jobs)
+        return problem.scale * float(value), np.sum(slopes, axis=0)
+
+
+@kernel
+def _expect(features: Floats, statistics: Floats, shares: Floats, offsets: Ints, weights: Floats) -> Floats:
+    """Fill `shares` with each candidate's probability, and return the expected statistics."""
+    for start in range(offsets[0], offsets[-1], _BLOCK_ROWS):
+        scores = shares[start : min(start + _BLOCK_ROWS, offsets[-1])]
+        scores[:] = 0
+        for axis in range(len(weights)):
+            values, weight = features[axis, start:], weights[axis]
+            for row in range(len(scores)):
+                scores[row] += weight * values[row]
+    sums = np.zeros(statistics.shape[1])
+    for segment in range(len(offsets) - 1):
+        own, counts = shares[offsets[segment] : offsets[segment + 1]], statistics[offsets[segment] :]
+        top, total = own[0], 0.0
+        for score in own:
+            top = max(top, score)
+        for row in range(len(own)):
+            own[row] = math.exp(own[row] - top) if own[row] - top > _NEGLIGIBLE else 0.0
+            total += own[row]
+        for row in range(len(own)):
+            share = own[row] / total
+            own[row] = share
+            for column in range(len(sums)):
+                sums[column] += share * counts[row, column]
+    return sums
+
+
+@kernel
+def _differentiate(features: Floats, statistics: Floats, shares: Floats, offsets: Ints, worth: Floats) -> Floats:
+    """The covariance of each feature with the candidates' worth, summed over segments. Overwrites `shares`."""
+    gains = np.empty(offsets[-1] - offsets[0])
+    for segment in range(len(offsets) - 1):
+        own, counts = shares[offsets[segment] : offsets[segment + 1]], statistics[offsets[segment] :]
+        mean = 0.0
+        for row in range(len(own)):
+            gain = 0.0
+            for column in range(len(worth)):
+                gain += worth[column] * (counts[row, column] - counts[0, column])
+            gains[row] = gain
+            mean += own[row] * gain
+        for row in range(len(own)):
+            own[row] *= gains[row] - mean
+    pulls = shares[offsets[0] : offsets[-1]]
+    gradient = np.zeros(len(features))
+    # Many running sums side by side: the compiler may not reorder a single one into vector instructions.
+    lanes = np.empty(min(_LANES, len(pulls)), np.float32)
+    for axis in range(len(features)):
+        lanes[:] = 0
+        for start in range(0, len(pulls), len(lanes)):
+            block, values = pulls[start : start + len(lanes)], features[axis, offsets[0] + start :]
+            for row in range(len(block)):
+                lanes[row] += block[row] * values[row]
+        for lane in lanes:
+            gradient[axis] += lane
+    return gradient

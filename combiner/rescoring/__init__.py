@@ -1,0 +1,1 @@
+"""`combine`: applying weights to new candidates."""

@@ -1,0 +1,99 @@
+"""`combine`: from new outputs and a model to one translation."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from combiner.model.inputs import SideInputs
+from combiner.model.matching import match_systems
+from combiner.model.model import Model
+from combiner.model.weights import Weights
+from combiner.rescoring.explaining import explain_choices
+from combiner.rescoring.rescorer import Rescored, Rescorer, untuned_model
+from features.groups.base import CustomFeature
+from nbest.compute.progress import progress
+from nbest.errors import InputError, log
+from nbest.files.reading import FilePath
+from nbest.loading import iter_corpus, load_corpus
+from nbest.loading.inputs import Lines, ReadOptions, Scores, Sources, Systems, reusable
+
+
+@dataclass(frozen=True)
+class Combination:
+    texts: list[str]
+    """One for each segment."""
+    explanations: list[dict[str, Any]]
+    """For each segment, the record that `--explain` writes."""
+
+
+def combine(
+    systems: Systems,
+    model: Model | FilePath | None = None,
+    *,
+    sources: Sources = None,
+    docs: Lines | None = None,
+    scores: Scores = (),
+    config: FilePath | None = None,
+    custom: Mapping[str, CustomFeature] | None = None,
+    weights: Weights | None = None,
+    input_format: str | None = None,
+    nbest_size: int | None = None,
+    top_k: int | None = None,
+    encoding: str | None = None,
+    postprocess: Sequence[str] = (),
+    allow_missing: bool = False,
+    jobs: int | None = None,
+    device: str = "auto",
+) -> Combination:
+    """Choose a translation for each segment. The keywords are the flags of `combiner combine`.
+
+    `systems` is as for `tune`, with the same names. Without a model or weights, this takes a single list's own best,
+    or the consensus of several systems.
+    """
+    systems = reusable(systems)
+    side = SideInputs.of(systems, sources, docs, scores, config)
+    options = ReadOptions(input_format, nbest_size, top_k, encoding, postprocess, allow_missing)
+    loaded = model if model is None or isinstance(model, Model) else Model.load(model)
+    combination = Combination([], [])
+    for block in rescore_blocks(systems, loaded, side, options, weights, custom or {}, device, jobs):
+        combination.texts.extend(block.texts)
+        combination.explanations.extend(explain_choices(block))
+    return combination
+
+
+def rescore_blocks(
+    systems: Systems,
+    model: Model | None,
+    side: SideInputs,
+    options: ReadOptions,
+    weights: Weights | None,
+    custom: Mapping[str, CustomFeature],
+    device: str,
+    jobs: int | None,
+) -> Iterator[Rescored]:
+    """Block by block, so that memory does not grow with the number of segments."""
+    if model is not None and weights is not None:
+        raise InputError("both --model and --weights are given", cure="Give one of them.")
+    rescorer, rename = None, None
+    if model is not None:
+        rescorer, rename = Rescorer(model, custom, device, jobs), partial(match_systems, tuned=model.systems)
+        options = model.read_options(options)
+    if weights is not None:
+        # Given weights may prefer another derivation of a text, and may name a sparse feature that first fires late.
+        blocks = iter([load_corpus(systems, options=replace(options, duplicates="keep"), jobs=jobs, **side.arguments)])
+    else:
+        blocks = iter_corpus(systems, options=options, rename=rename, jobs=jobs, **side.arguments)
+    segments = blanks = 0
+    with progress("Combining") as advance:
+        for corpus in blocks:
+            rescorer = rescorer or Rescorer(untuned_model(corpus.pool, weights), custom, device, jobs)
+            if model and model.posteriors and not corpus.first_segment and model.dev_set.is_start_of(corpus):
+                log.warning("this is the model's own dev set. It knows the references, so any score will be too high.")
+            block = rescorer.rescore(corpus)
+            segments += corpus.pool.n_segments
+            blanks += sum(not text.strip() for text in block.texts)
+            advance(status=f"{segments:,} segments")
+            yield block
+    if blanks:
+        log.warning("%d of %d lines of the output are blank, because an empty candidate won", blanks, segments)

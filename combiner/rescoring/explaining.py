@@ -1,0 +1,64 @@
+"""For each segment: which candidate won, against which, and by which features."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+import numpy as np
+
+from combiner.rescoring.rescorer import Rescored
+
+FUSED = "fused"
+_MOST_REASONS = 8
+
+
+def write_explanations(file: TextIO, block: Rescored) -> None:
+    file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in explain_choices(block))
+
+
+def explain_choices(block: Rescored) -> Iterator[dict[str, Any]]:
+    pool = block.corpus.pool
+    for segment in range(pool.n_segments):
+        winner, *others = block.ranking(segment, 2)
+        record = {"id": block.corpus.first_segment + segment, **_candidate(block, winner)}
+        if fused := block.fused.get(segment):
+            spans = [{"system": pool.systems[pool.system[row]], "text": text} for row, text in fused.spans]
+            record |= {"system": FUSED, "rank": None, "text": fused.text, "score": None}
+            yield record | {
+                "runner_up": _candidate(block, winner),
+                "reasons": {"fusion": round(fused.gain, 4)},
+                "agreeing": _agreeing(block, segment, fused.text),
+                "spans": spans,
+            }
+        else:
+            yield record | {
+                "runner_up": _candidate(block, others[0]) if others else None,
+                "reasons": _reasons(block, winner, others[0]) if others else {},
+                "agreeing": _agreeing(block, segment, record["text"]),
+            }
+
+
+def _candidate(block: Rescored, row: int) -> dict[str, Any]:
+    pool, score = block.corpus.pool, float(block.scores[row])
+    return {
+        "system": pool.systems[pool.system[row]],
+        "rank": int(pool.rank[row]),
+        "text": pool.texts[row],
+        "score": float(f"{score:.6g}") if math.isfinite(score) else None,
+    }
+
+
+def _reasons(block: Rescored, winner: int, loser: int) -> dict[str, float]:
+    """Each feature's part of the winner's margin, largest first."""
+    columns, weights = block.columns, block.model.weights
+    parts = {name: float(weights[name] * (values[winner] - values[loser])) for name, values in columns.items()}
+    largest = sorted(filter(parts.get, parts), key=lambda name: -abs(parts[name]))[:_MOST_REASONS]
+    return {name: float(f"{parts[name]:.4g}") for name in largest}
+
+
+def _agreeing(block: Rescored, segment: int, text: str) -> list[str]:
+    pool = block.corpus.pool
+    start, stop = pool.offsets[segment : segment + 2]
+    as_long = start + np.flatnonzero(pool.texts.ends[start:stop] - pool.texts.starts[start:stop] == len(text.encode()))
+    return sorted({pool.systems[pool.system[row]] for row in as_long if pool.texts[row] == text})

@@ -1,0 +1,126 @@
+"""The ways to get weights from a tuning set, from "take the best system" to a tuner over every feature."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from combiner.optimizers import TUNERS, Problem, TunerOptions
+from combiner.tuning.tuning_set import TuningSet
+from features.groups.posterior import CHARACTERS, WORDS, column_names
+from features.groups.surface import RANK, system_name
+from features.metrics import Metric
+from nbest.compute.arrays import Floats, Ints, best_rows
+
+BEST_SYSTEM, POSTERIOR = "best-system", "posterior"
+
+LENGTH_COSTS = np.linspace(-0.2, 1.6, 19)
+"""What a token may cost, in expected matches. A token of average quality earns about 1."""
+_SMOOTHING = 0.1
+_SHARPNESS = 4.0
+"""Log-odds for each expected match, where a tuner starts from the posterior."""
+
+
+@dataclass(frozen=True)
+class Method:
+    optimizer: str
+    """A tuner, or BEST_SYSTEM or POSTERIOR."""
+    l2: float | None = None
+    without: str | None = None
+    """A feature group to leave out."""
+
+    def __str__(self) -> str:
+        return self.optimizer if self.l2 is None else f"{self.optimizer}, L2 {self.l2:g}"
+
+
+def automatic_methods(tuning_set: TuningSet) -> list[Method]:
+    """What `--optimizer auto` chooses from, simplest first."""
+    simple = [Method(BEST_SYSTEM), *[Method(POSTERIOR)] * bool(tuning_set.views)]
+    return [*simple, Method("xbleu", 1.0), Method("xbleu", 0.1), Method("xbleu", 0.01)]
+
+
+@dataclass(frozen=True, eq=False)
+class Fitter:
+    """Fits any method to one part of the tuning set."""
+
+    tuning_set: TuningSet
+    problem: Problem
+    segments: Ints
+    rank: Ints
+    """Of the problem's rows."""
+    options: TunerOptions
+    init: Mapping[str, float]
+
+    def fit(self, method: Method) -> Floats:
+        """(axes,) standardised weights."""
+        if method.optimizer == BEST_SYSTEM:
+            return self.tuning_set.standardised(
+                {system_name(self.tuning_set.systems[self.best_system]): 1, RANK: -0.01}
+            )
+        if method.optimizer == POSTERIOR:
+            return self._posterior_weights(self._posterior_group(None) or WORDS)
+        axes = self.tuning_set.axes
+        kept = [row for row in range(self.tuning_set.n_tunable) if axes[row].group != method.without]
+        features = self.problem.features
+        problem = replace(self.problem, features=features if len(kept) == len(axes) else features[kept])
+        weights = np.zeros(len(axes))
+        if kept:
+            options = replace(self.options, start=self._start(problem, kept, method.without), l2=method.l2)
+            weights[kept] = TUNERS[method.optimizer](problem, options)
+        return weights
+
+    @cached_property
+    def best_system(self) -> int:
+        metric = self.problem.metric
+        return int(np.argmax(metric.sign * metric.score(self.tuning_set.firsts[self.segments].sum(axis=0))))
+
+    def _start(self, problem: Problem, kept: list[int], without: str | None) -> Floats:
+        if self.init:
+            return self.tuning_set.standardised(self.init)[kept]
+        if group := self._posterior_group(without):
+            return self._posterior_weights(group)[kept]
+        return _decoder_order(problem, self.rank)
+
+    def _posterior_group(self, without: str | None) -> str | None:
+        present = {self.tuning_set.axes[row].group for row in self.tuning_set.views} - {without}
+        preferred = (CHARACTERS, WORDS) if self.problem.metric.name == "chrf" else (WORDS, CHARACTERS)
+        return next((group for group in preferred if group in present), None)
+
+    def _posterior_weights(self, group: str) -> Floats:
+        """Expected matches less a cost for each token. Only the cost is tuned."""
+        if group not in self._length_costs:
+            rows = [self.tuning_set.index[name] for name in column_names(group)]
+            matches, lengths = (self.problem.features[row] * self.tuning_set.axes[row].scale for row in rows)
+            sums = statistics_by_cost(matches, lengths, self.problem.statistics, self.problem.offsets).sum(axis=1)
+            self._length_costs[group] = float(LENGTH_COSTS[best_cost(self.problem.metric, sums)])
+        sharpness = _SHARPNESS if group == WORDS else _SHARPNESS / 4  # about four characters a word
+        matches_name, length_name = column_names(group)
+        return self.tuning_set.standardised(
+            {matches_name: sharpness, length_name: -sharpness * self._length_costs[group]}
+        )
+
+    @cached_property
+    def _length_costs(self) -> dict[str, float]:
+        return {}
+
+
+def statistics_by_cost(matches: Floats, lengths: Floats, statistics: Floats, offsets: Ints) -> Floats:
+    """(costs, segments, statistics) of the winners under each of LENGTH_COSTS."""
+    return np.stack([statistics[best_rows(matches - cost * lengths, offsets)] for cost in LENGTH_COSTS], dtype=float)
+
+
+def best_cost(metric: Metric, sums: Floats, costs: Floats = LENGTH_COSTS) -> int:
+    """The index of the best of `costs`, from (costs, statistics). Neighbours are averaged, since scores are jagged."""
+    closeness = np.exp(-0.5 * ((costs[:, None] - costs) / _SMOOTHING) ** 2)
+    scores = metric.sign * metric.score(sums)
+    smoothed = closeness @ (scores - scores.max()) / closeness.sum(axis=1)
+    return int(np.argmax(smoothed - 1e-9 * np.abs(costs - np.median(costs))))
+
+
+def _decoder_order(problem: Problem, rank: Ints) -> Floats:
+    """The weights that best reproduce the order of the lists, by least squares. Zeros for lists of one."""
+    rows = slice(None, None, max(1, len(rank) // 50_000) | 1)
+    features, wanted = problem.features[:, rows].astype(np.float64), -np.log1p(rank[rows], dtype=np.float64)
+    gram = np.einsum("ai,bi->ab", features, features) + 1e-3 * len(wanted) * np.eye(len(features))
+    return np.linalg.solve(gram, np.einsum("ai,i->a", features, wanted - wanted.mean()))

@@ -1,0 +1,158 @@
+"""The dev set as tuners need it: one matrix of standardised features, and the way back to raw weights."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from combiner.model.model import Feature
+from combiner.model.selection import require_distinct_names, version_of
+from combiner.optimizers.base import Problem
+from features.groups import GUARDS
+from features.groups.given import SHARED
+from features.groups.posterior import CrossFit, column_names
+from features.groups.surface import system_name
+from features.metrics import Metric
+from nbest.compute.arrays import Floats, Ints, best_rows, offsets_of
+from nbest.pool.pool import Pool
+
+GUARD_WEIGHT = -1e6
+"""More than any tuned weights add up to."""
+_OWNED = ("given", "derived")
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One row of the matrix."""
+
+    name: str
+    group: str
+    scale: float
+    owner: str | None = None
+    centre: float = 0.0
+    """Taken off in the owner's rows, so that a decoder's score does not double as a flag for its system."""
+
+
+@dataclass(frozen=True, eq=False)
+class TuningSet:
+    axes: list[Axis]
+    n_tunable: int
+    """The first axes are those that the user asked for. The rest serve only to express the best single system."""
+    problem: Problem
+    """With the posteriors' values cross-fitted."""
+    stand_in: Ints
+    """(candidates,) the row that each row of the problem copies. Barred candidates copy one that is not."""
+    rank: Ints
+    systems: tuple[str, ...]
+    firsts: Floats
+    """(segments, systems, statistics) of each system's own first choice."""
+    guards: dict[str, str]
+    """The group of each guard's flag."""
+    views: dict[int, Floats] = field(default_factory=dict)
+    """By axis, (folds, candidates): see `CrossFit.views`."""
+
+    @classmethod
+    def build(
+        cls,
+        pool: Pool,
+        statistics: Floats,
+        metric: Metric,
+        columns: Mapping[str, Mapping[str, Floats]],
+        untuned: Mapping[str, Mapping[str, Floats]],
+        posteriors: Mapping[str, CrossFit],
+        fold: Ints,
+    ) -> "TuningSet":
+        """`columns` and `untuned` are by group."""
+        flags = {name: group for group in GUARDS for name in columns.get(group, ())}
+        barred = sum((columns[group][name] for name, group in flags.items()), np.where(pool.finite, 0, np.inf))
+        stand_in = _stand_ins(barred, pool)
+        tunable = {group: values for group, values in columns.items() if group not in GUARDS}
+        for group, fit in posteriors.items():
+            held_out = fit.views[fold[pool.segment], :, np.arange(len(pool))].T
+            tunable[group] = dict(zip(column_names(group), held_out, strict=True))
+        named = [(group, name) for group, values in {**tunable, **untuned}.items() for name in values]
+        require_distinct_names([name for _, name in named])
+        matrix, axes = np.empty((len(named), len(pool)), np.float32), []
+        for row, (group, name) in zip(matrix, named, strict=True):
+            values = tunable[group][name] if group in tunable else untuned[group][name]
+            owner, centre = _owner(name, pool) if group in _OWNED and "system" in tunable else None, 0.0
+            if owner is not None:
+                own = pool.system == pool.systems.index(owner)
+                centre = float(values[own].mean())
+                values = values - centre * own
+            axes.append(Axis(name, group, _standardise(values, stand_in, pool.offsets, row), owner, centre))
+        views = {}
+        for group, fit in posteriors.items():
+            index = named.index((group, column_names(group)[0]))
+            views[index] = np.empty_like(fit.views[:, 0])
+            for view, values in zip(views[index], fit.views[:, 0], strict=True):
+                view[:] = _centred(values[stand_in], pool.offsets) / axes[index].scale
+        firsts = statistics[pool.firsts].astype(np.float64)
+        problem = Problem(matrix, statistics[stand_in] if barred.any() else statistics, pool.offsets, metric)
+        n_tunable = sum(group in tunable for group, _ in named)
+        return cls(axes, n_tunable, problem, stand_in, pool.rank, pool.systems, firsts, flags, views)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {axis.name: row for row, axis in enumerate(self.axes)}
+
+    def sample(self, rows: Ints, view: int) -> Problem:
+        """The problem of these rows, in rising order, as it would be if the fold `view` had no references."""
+        problem = self.problem
+        features = problem.features.take(rows, axis=1)
+        for axis, values in self.views.items():
+            features[axis] = values[view, rows]
+        sizes = np.diff(np.searchsorted(rows, problem.offsets))
+        return replace(
+            problem, features=features, statistics=problem.statistics[rows], offsets=offsets_of(sizes[sizes > 0])
+        )
+
+    def standardised(self, raw: Mapping[str, float]) -> Floats:
+        """(axes,) the tuner's weights that choose as these weights of raw values do."""
+        weights = dict(raw)
+        self._move_centres(weights, +1)
+        return np.array([weights.get(axis.name, 0.0) * axis.scale for axis in self.axes])
+
+    def features(self, weights: Floats) -> tuple[Feature, ...]:
+        """The model's features for the tuner's weights. A group that has no say is left out, and so never computed."""
+        raw = {axis.name: float(weight) / axis.scale for axis, weight in zip(self.axes, weights, strict=True)}
+        self._move_centres(raw, -1)
+        in_use = {axis.group for axis in self.axes if raw[axis.name]}
+        tuned = [(axis.name, axis.group, axis.scale, raw[axis.name]) for axis in self.axes if axis.group in in_use]
+        fixed = [(name, group, 1.0, GUARD_WEIGHT) for name, group in self.guards.items()]
+        return tuple(
+            Feature(name=name, group=group, version=version_of(group), scale=scale, weight=weight)
+            for name, group, scale, weight in tuned + fixed
+        )
+
+    def _move_centres(self, raw: dict[str, float], sign: int) -> None:
+        for axis in self.axes:
+            if axis.owner is not None:
+                bias = system_name(axis.owner)
+                raw[bias] = raw.get(bias, 0.0) + sign * raw.get(axis.name, 0.0) * axis.centre
+
+
+def _owner(name: str, pool: Pool) -> str | None:
+    owners = [system for system in pool.systems if name.startswith(f"{system}:") and system != SHARED]
+    return max(owners, key=len) if owners and len(pool.systems) > 1 else None
+
+
+def _stand_ins(barred: Floats, pool: Pool) -> Ints:
+    """A barred candidate is replaced by a copy of the first allowed one, so no weights can make it win."""
+    first_allowed = best_rows(-barred, pool.offsets)[pool.segment]
+    return np.where((barred == barred[first_allowed]) & np.isfinite(barred), np.arange(len(pool)), first_allowed)
+
+
+def _centred(values: Floats, offsets: Ints) -> Floats:
+    sizes = np.diff(offsets)
+    centred = values - np.repeat(values[offsets[:-1]], sizes)  # so that a constant comes out as exactly 0
+    return centred - np.repeat(np.add.reduceat(centred, offsets[:-1]) / sizes, sizes)
+
+
+def _standardise(values: Floats, stand_in: Ints, offsets: Ints, out: Floats) -> float:
+    """Write values with mean 0 in each segment and spread 1 overall, and return the spread that they had."""
+    centred = _centred(np.asarray(values, np.float64)[stand_in], offsets)
+    scale = float(np.sqrt(np.square(centred).mean())) or 1.0
+    np.divide(centred, scale, out=out, casting="same_kind")
+    return scale

@@ -1,0 +1,112 @@
+"""Nested cross-validation: which method to use, and what gain to expect from choosing it that way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from combiner.optimizers import TunerOptions
+from combiner.tuning.folds import N_FOLDS, Folds, Gain
+from combiner.tuning.methods import Fitter, Method
+from combiner.tuning.tuning_set import TuningSet
+from nbest.compute.arrays import Floats, Ints, group_of, take_groups
+from nbest.compute.progress import progress
+
+_MOST_TRAINING_ROWS = 120_000
+"""Inside the folds, tuners see a random sample of deeper lists. Held-out segments are always judged whole."""
+_DOUBT = 0.5
+"""Standard errors by which a method must beat a simpler one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Validated:
+    method: Method
+    """Chosen on all folds."""
+    gains: dict[Method, Gain]
+    """Of each method over the best single system."""
+    winners: Ints
+    """(segments,) the pool's rows that win when the choice of method, too, is made without their fold."""
+    baseline: Floats
+    """(segments, statistics) of the system that is best without their fold."""
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    tuning_set: TuningSet
+    folds: Folds
+    options: TunerOptions
+    init: Mapping[str, float]
+
+    def run(self, methods: Sequence[Method]) -> Validated:
+        """`methods` are in order of complexity."""
+        tuning_set, folds = self.tuning_set, self.folds
+        statistics, n_segments = tuning_set.problem.statistics, len(folds.fold)
+        outer = np.empty((len(methods), n_segments), np.int64)
+        winners, baseline = np.empty(n_segments, np.int64), np.empty_like(tuning_set.firsts[:, 0])
+        with progress("Cross-validating", N_FOLDS) as advance:
+            for fold in range(N_FOLDS):
+                held_out, choice = folds.inside(fold), 0
+                fitter, outer[:, held_out] = self._hold_out(methods, fold, fold)
+                baseline[held_out] = tuning_set.firsts[held_out, fitter.best_system]
+                if len(methods) > 1:
+                    inner = np.zeros_like(outer)
+                    for other in sorted(set(range(N_FOLDS)) - {fold}):
+                        inner[:, folds.inside(other)] = self._hold_out(methods, fold, other)[1]
+                    choice = self._choose(inner, folds.outside(fold))
+                winners[held_out] = outer[choice, held_out]
+                advance()
+        gains = [folds.gain(tuning_set.problem.metric, statistics[rows], baseline) for rows in outer]
+        chosen = methods[self._choose(outer, folds.outside())]
+        return Validated(chosen, dict(zip(methods, gains, strict=True)), winners, baseline)
+
+    def group_contributions(self, l2: float | None) -> dict[str, Gain]:
+        """What expected-metric tuning over all groups loses on held-out folds when one group is left out."""
+        tuning_set, problem = self.tuning_set, self.tuning_set.problem
+        groups = list(
+            dict.fromkeys(tuning_set.axes[row].group for row in problem.varying if row < tuning_set.n_tunable)
+        )
+        if len(groups) < 2:
+            return {}
+        methods = [Method("xbleu", l2, without) for without in (None, *groups)]
+        winners = np.empty((len(methods), len(self.folds.fold)), np.int64)
+        with progress("Leaving out feature groups", N_FOLDS) as advance:
+            for fold in range(N_FOLDS):
+                winners[:, self.folds.inside(fold)] = self._hold_out(methods, fold, fold)[1]
+                advance()
+        everything, *others = problem.statistics[winners]
+        return {
+            group: self.folds.gain(problem.metric, everything, other)
+            for group, other in zip(groups, others, strict=True)
+        }
+
+    def _hold_out(self, methods: Sequence[Method], view: int, fold: int) -> tuple[Fitter, Ints]:
+        """Fit without the folds `view` and `fold`, and give each method's winners in `fold` as (methods, segments)."""
+        tuning_set, offsets = self.tuning_set, self.tuning_set.problem.offsets
+        training = self.folds.outside(view, fold)
+        rows = self._training_rows[np.isin(self._training_segment, training)]
+        problem = tuning_set.sample(rows, view)
+        fitter = Fitter(tuning_set, problem, training, tuning_set.rank[rows], self.options, self.init)
+        rows = take_groups(offsets, self.folds.inside(fold))[0]
+        held_out = tuning_set.sample(rows, view)
+        return fitter, tuning_set.stand_in[rows[[held_out.choose(fitter.fit(method)) for method in methods]]]
+
+    def _choose(self, winners: Ints, segments: Ints) -> int:
+        """Start from the simplest method, and move to a later one only where it is clearly better."""
+        problem, chosen = self.tuning_set.problem, 0
+        for index in range(1, len(winners)):
+            later, simpler = problem.statistics[winners[[index, chosen]]]
+            gain = self.folds.gain(problem.metric, later, simpler, segments)
+            if gain.value > _DOUBT * gain.error:
+                chosen = index
+        return chosen
+
+    @cached_property
+    def _training_rows(self) -> Ints:
+        rank = self.tuning_set.rank
+        draws = np.random.default_rng(self.options.seed).random(len(rank))
+        return np.flatnonzero((rank == 0) | (draws < _MOST_TRAINING_ROWS / len(rank)))
+
+    @cached_property
+    def _training_segment(self) -> Ints:
+        return group_of(self.tuning_set.problem.offsets)[self._training_rows]
