@@ -11,7 +11,7 @@ from combiner.tuning.tune import tune
 from features.metrics import make_metric
 from nbest.compute.arrays import group_of
 from nbest.loading import load_corpus
-from nbest.loading.inputs import ReadOptions
+from nbest.loading.options import ReadOptions
 from nbest.pool.pool import TOTAL
 
 FOLDS = 5

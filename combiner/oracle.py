@@ -10,7 +10,8 @@ from features.metrics import make_metric
 from nbest.compute.arrays import best_rows
 from nbest.errors import InputError, log
 from nbest.loading import load_corpus
-from nbest.loading.inputs import Lines, ReadOptions, Scores, Systems
+from nbest.loading.inputs import Lines, Scores, Systems
+from nbest.loading.options import ReadOptions
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from nbest.files.reading import read_lines
 from nbest.files.writing import open_output, write_lines
 from nbest.formats.moses.lists import write_moses
 from nbest.loading import load_corpus
-from nbest.loading.inputs import ReadOptions
+from nbest.loading.options import ReadOptions
 from nbest.pool.pool import TOTAL, SystemList
 
 CANDIDATES = 2

@@ -12,7 +12,7 @@ from nbest.errors import log
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema, read_json, write_json
 from nbest.files.writing import check_output
-from nbest.loading.inputs import ReadOptions
+from nbest.loading.options import ReadOptions
 from nbest.pool.pool import Corpus
 
 _FINGERPRINT_SEGMENTS = 10

@@ -16,7 +16,8 @@ from nbest.compute.progress import progress
 from nbest.errors import InputError, log
 from nbest.files.reading import FilePath
 from nbest.loading import iter_corpus, load_corpus
-from nbest.loading.inputs import Lines, ReadOptions, Scores, Sources, Systems, reusable
+from nbest.loading.inputs import Lines, Scores, Sources, Systems, reusable
+from nbest.loading.options import ReadOptions
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from urllib.parse import quote
 from nbest.errors import InputError, log
 from nbest.files.reading import FilePath
 from nbest.files.writing import check_output, open_output
-from nbest.loading import open_listings
 from nbest.loading.candidates import Listing
-from nbest.loading.inputs import Inputs, ReadOptions, Sources, Systems
+from nbest.loading.inputs import Inputs, Sources, Systems
+from nbest.loading.listings import open_listings
+from nbest.loading.options import ReadOptions
 from nbest.loading.postprocess import Step
 from nbest.pool.pool import ALL_SYSTEMS
 

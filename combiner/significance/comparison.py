@@ -15,7 +15,8 @@ from features.metrics import Metric, make_metric
 from nbest.errors import InputError, log, look_up
 from nbest.files.reading import FilePath
 from nbest.loading import load_corpus
-from nbest.loading.inputs import Inputs, Lines, ReadOptions, Scores, Systems, reusable
+from nbest.loading.inputs import Inputs, Lines, Scores, Systems, reusable
+from nbest.loading.options import ReadOptions
 
 if TYPE_CHECKING:
     from combiner.model.model import Model

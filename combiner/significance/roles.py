@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from combiner.model.matching import match_name
 from nbest.errors import InputError, listed, log, look_up
-from nbest.loading.inputs import ReadOptions
+from nbest.loading.options import ReadOptions
 from nbest.pool.pool import ALL_SYSTEMS
 
 if TYPE_CHECKING:

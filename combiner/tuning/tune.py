@@ -1,38 +1,25 @@
 """`tune`: from a dev set to a model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 
-import numpy as np
-
 from combiner.model.inputs import SideInputs
-from combiner.model.model import DevSet, FileColumn, Fusion, MetricSettings, Model, Reading, TuningSettings
-from combiner.model.selection import AUTO, choose_columns, choose_groups, default_duplicates, parse_groups, used_columns
-from combiner.model.weights import Weights, resolve_weights
-from combiner.optimizers import TUNERS, Problem, TunerOptions
-from combiner.tuning.ablation import system_contributions
-from combiner.tuning.folds import N_FOLDS, Folds
-from combiner.tuning.fusion import validate_fusion
-from combiner.tuning.methods import BEST_SYSTEM, Fitter, Method, automatic_methods
-from combiner.tuning.summary import Tuning, Validation
-from combiner.tuning.tuning_set import TuningSet
-from combiner.tuning.validation import CrossValidation
-from features.groups import GROUPS
-from features.groups.base import CustomFeature, FeatureInputs
-from features.groups.posterior import POSTERIORS, WORDS, CrossFit, cross_fit
-from features.metrics import Metric, make_metric
-from features.metrics.bleu import LENGTH, REFERENCE_LENGTH
+from combiner.model.model import Reading, TuningSettings
+from combiner.model.selection import AUTO, default_duplicates, parse_groups
+from combiner.model.weights import Weights
+from combiner.optimizers import TUNERS
+from combiner.tuning.fitting import Request, tune_corpus
+from combiner.tuning.summary import Tuning
+from features.groups.base import CustomFeature
+from features.metrics import make_metric
 from features.models.config import FeatureConfig
-from features.models.resources import Resources
-from nbest.compute.arrays import Floats, Ints
-from nbest.errors import InputError, listed, log, look_up
+from nbest.errors import InputError, log, look_up
 from nbest.files.reading import FilePath
 from nbest.loading import load_corpus
-from nbest.loading.inputs import Lines, ReadOptions, Scores, Sources, Systems, reusable
-from nbest.pool.pool import Corpus
-from nbest.pool.texts import Texts
+from nbest.loading.inputs import Lines, Scores, Sources, Systems, reusable
+from nbest.loading.options import ReadOptions
 
 
 def tune(
@@ -95,192 +82,3 @@ def tune(
     )
     reading = Reading(**{name: getattr(options, name) for name in Reading.model_fields})
     return replace(tuning, model=tuning.model.model_copy(update={"reading": reading}))
-
-
-@dataclass(frozen=True)
-class Request:
-    settings: TuningSettings
-    metric: Metric
-    resources: Resources
-    custom: Mapping[str, CustomFeature]
-    fuse: bool
-    init: Weights | None
-    seed: int
-    jobs: int | None
-    device: str
-
-    @property
-    def validates(self) -> bool:
-        """With features and optimizer both named there is nothing to choose, and tuning is a single fit."""
-        return self.fuse or AUTO in (*self.settings.features, self.settings.optimizer)
-
-    @property
-    def reads_texts(self) -> bool:
-        """Whether anything needs the candidates' texts once they are scored."""
-        return self.validates or self.settings.features != ("given",) or bool(self.custom) or self.metric.name != "bleu"
-
-
-def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
-    """Pass the only reference to `corpus`, so that its texts and columns are freed as soon as they have served."""
-    settings, metric = request.settings, request.metric
-    _check(corpus, request)
-    statistics, dev_set = metric.corpus_statistics(corpus, request.jobs), DevSet.of(corpus)
-    if not request.reads_texts:
-        corpus = replace(corpus, pool=replace(corpus.pool, texts=Texts.of([])))
-    columns = choose_columns(corpus.pool, settings.features, settings.share)
-    folds = Folds.of(corpus, request.seed) if corpus.pool.n_segments >= N_FOLDS else None
-    inputs = FeatureInputs(
-        corpus,
-        request.resources,
-        metric.tokenize,
-        metric.lowercase,
-        request.device,
-        request.jobs,
-        used_columns(columns),
-        settings.share,
-        request.custom,
-    )
-    tuning_set, posteriors = _prepare(inputs, statistics, request, folds)
-    if not request.fuse:
-        corpus = replace(corpus, pool=replace(corpus.pool, columns={}, sparse=frozenset()))
-    inputs = replace(inputs, corpus=corpus)
-
-    tunable = [axis.name for axis in tuning_set.axes[: tuning_set.n_tunable]]
-    init = {} if request.init is None else resolve_weights(request.init, tunable, tuning_set.systems, columns)
-    options = TunerOptions(seed=request.seed, jobs=request.jobs, restarts=settings.restarts)
-    methods = automatic_methods(tuning_set) if settings.optimizer == AUTO else [Method(settings.optimizer)]
-    method, validation, fusion = methods[0], None, None
-    if folds is not None and request.validates:
-        validator = CrossValidation(tuning_set, folds, options, init)
-        method, validation, fusion = _validate(validator, methods, inputs, posteriors, request.fuse)
-    elif method.optimizer == BEST_SYSTEM:
-        log.warning("fewer than %d segments are too few to tune on; the model takes the best single system", N_FOLDS)
-
-    problem = tuning_set.problem
-    fitter = Fitter(tuning_set, problem, np.arange(corpus.pool.n_segments), tuning_set.rank, options, init)
-    weights = fitter.fit(method)
-    settings = settings.model_copy(update={"init": init, "method": str(method)})
-    model = _model(replace(request, settings=settings), corpus, fitter, weights, columns, posteriors, fusion)
-    model = model.model_copy(update={"dev_set": dev_set})
-    winners = tuning_set.stand_in[problem.choose(weights)]
-    return Tuning(
-        model=model,
-        dev_score=float(metric.score(problem.statistics[winners].sum(axis=0, dtype=np.float64))),
-        initial_score=metric.sign * problem.objective(tuning_set.standardised(init)) if init else None,
-        system_scores=dict(zip(model.systems, metric.score(tuning_set.firsts.sum(axis=0)).tolist(), strict=True)),
-        system_shares=_shares(corpus, winners),
-        length_ratio=_length_ratio(corpus, problem, winners),
-        validation=validation,
-    )
-
-
-def _check(corpus: Corpus, request: Request) -> None:
-    pool = corpus.pool
-    if request.metric.name != "scores":
-        if not corpus.references:
-            raise InputError("tuning needs a reference", cure="Give --ref FILE.")
-        if corpus.metric_scores is not None:
-            raise InputError("--metric-scores is given, but not used", cure="Add --metric scores.")
-    elif corpus.metric_scores is None or not np.isfinite(corpus.metric_scores).all():
-        known = np.zeros(len(pool), bool) if corpus.metric_scores is None else np.isfinite(corpus.metric_scores)
-        lacking = [pool.systems[index] for index in np.unique(pool.system[~known])]
-        problem = f"--metric scores needs a finite score for every candidate of {listed(lacking)}"
-        raise InputError(problem, cure=f"Give --metric-scores {lacking[0]}=FILE.")
-    elif request.fuse:
-        raise InputError("fused output has no imported scores", cure="Leave out --fuse, or use another --metric.")
-    if request.fuse and pool.n_segments < N_FOLDS:
-        raise InputError(f"--fuse needs a dev set of {N_FOLDS} segments or more", cure="Give a larger one.")
-    if unknown := [name for name in request.resources.systems if name not in pool.systems]:
-        problem = f"--config has resources for {listed(unknown)}, which is not among the systems"
-        raise InputError(problem, cure=f"Use the names: {listed(pool.systems)}.")
-    if len(pool) == pool.n_segments:
-        log.warning("there is one candidate for each segment, so there is nothing to choose; give more systems")
-
-
-def _prepare(
-    inputs: FeatureInputs, statistics: Floats, request: Request, folds: Folds | None
-) -> tuple[TuningSet, dict[str, CrossFit]]:
-    corpus, metric, settings = inputs.corpus, request.metric, request.settings
-    lack = "--ref FILE" if not corpus.references else None if folds else f"a dev set of {N_FOLDS} segments or more"
-    groups = choose_groups([*settings.features, *[WORDS] * request.fuse], inputs, metric.name, lack)
-    fold = np.zeros(corpus.pool.n_segments, np.int64) if folds is None else folds.fold
-    posteriors = {group: cross_fit(group, inputs, fold) for group in groups if group in POSTERIORS}
-    columns = {group: GROUPS[group].compute(inputs) for group in groups if group in GROUPS}
-    if not (posteriors or any(columns.values())):
-        cure = "Plain text has no columns of its own. Leave out --features, or name other groups."
-        raise InputError(f"--features {','.join(settings.features)} gives no feature for these files", cure=cure)
-    fallback = [group for group in ("system", "rank") if group not in groups and settings.optimizer == AUTO]
-    untuned = {group: GROUPS[group].compute(inputs) for group in fallback}
-    return TuningSet.build(corpus.pool, statistics, metric, columns, untuned, posteriors, fold), posteriors
-
-
-def _validate(
-    validator: CrossValidation,
-    methods: list[Method],
-    inputs: FeatureInputs,
-    posteriors: Mapping[str, CrossFit],
-    fuse: bool,
-) -> tuple[Method, Validation, Fusion | None]:
-    tuning_set, folds, corpus = validator.tuning_set, validator.folds, inputs.corpus
-    metric, found = tuning_set.problem.metric, validator.run(methods)
-    gain = folds.gain(metric, tuning_set.problem.statistics[found.winners], found.baseline)
-    fusion, fused_gain = None, None
-    if fuse:
-        held_out, allowed = posteriors[WORDS].held_out, tuning_set.stand_in == np.arange(len(corpus.pool))
-        fusion, statistics = validate_fusion(inputs, held_out, folds.fold, found.winners, allowed, metric)
-        fused_gain = folds.gain(metric, statistics, found.baseline)
-    can_vote = corpus.references and len(corpus.pool.systems) > 1
-    validation = Validation(
-        gain=gain,
-        fused_gain=fused_gain,
-        by_document=folds.by_document,
-        methods={str(method): gain for method, gain in found.gains.items()},
-        systems=system_contributions(inputs, tuning_set.firsts, metric, folds) if can_vote else {},
-        groups=validator.group_contributions(found.method.l2),
-    )
-    return found.method, validation, fusion
-
-
-def _model(
-    request: Request,
-    corpus: Corpus,
-    fitter: Fitter,
-    weights: Floats,
-    columns: Sequence[FileColumn],
-    posteriors: Mapping[str, CrossFit],
-    fusion: Fusion | None,
-) -> Model:
-    metric, features = request.metric, fitter.tuning_set.features(weights)
-    in_use = {feature.group for feature in features} | ({WORDS} if fusion else set())
-    signature = metric.signature(corpus.references)
-    return Model(
-        systems=corpus.pool.systems,
-        best_system=corpus.pool.systems[fitter.best_system],
-        metric=MetricSettings(
-            name=metric.name, tokenize=metric.tokenize, lowercase=metric.lowercase, signature=signature
-        ),
-        seed=request.seed,
-        settings=request.settings,
-        columns=tuple(columns),
-        features=features,
-        fusion=fusion,
-        resources=request.resources.store(Path.cwd()),
-        posteriors={group: fit.stored for group, fit in posteriors.items() if group in in_use},
-    )
-
-
-def _shares(corpus: Corpus, winners: Ints) -> dict[str, float]:
-    pool = corpus.pool
-    counts = np.bincount(pool.system[winners], minlength=len(pool.systems))
-    return dict(zip(pool.systems, (counts / len(winners)).tolist(), strict=True))
-
-
-def _length_ratio(corpus: Corpus, problem: Problem, winners: Ints) -> float | None:
-    if not corpus.references:
-        return None
-    if problem.metric.name == "bleu":
-        sums = problem.statistics[winners].sum(axis=0, dtype=np.float64)
-    else:
-        bleu = make_metric("bleu", problem.metric.tokenize)
-        sums = bleu.output_sums(corpus.pool.texts.take(winners), corpus.references)
-    return float(sums[LENGTH] / sums[REFERENCE_LENGTH]) if sums[REFERENCE_LENGTH] else None

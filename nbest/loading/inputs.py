@@ -7,13 +7,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from nbest.errors import InputError, listed, look_up
+from nbest.errors import InputError, listed
 from nbest.files.reading import FilePath
 from nbest.formats.scores import METRIC
-from nbest.formats.table import FORMATS
-from nbest.loading.duplicates import DUPLICATE_RULES
 from nbest.loading.naming import exists, name_systems, split_name
-from nbest.loading.postprocess import Step, parse_steps
 from nbest.pool.pool import ALL_SYSTEMS, SystemList
 
 Lines = FilePath | Sequence[str]
@@ -22,53 +19,6 @@ System = FilePath | Sequence[str] | Sequence[Sequence[str]] | SystemList
 Systems = Sequence[FilePath] | Mapping[str, System]
 Sources = FilePath | Sequence[FilePath] | Mapping[str, Lines] | None
 Scores = Sequence[str] | Mapping[str, FilePath | ArrayLike] | None
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """How systems are read. Each field is the command's flag of the same name."""
-
-    input_format: str | None = None
-    """`[SYSTEM=]FORMAT,...`"""
-    nbest_size: int | None = None
-    top_k: int | None = None
-    encoding: str | None = None
-    postprocess: Sequence[str] = ()
-    """`[SYSTEM=]STEP,...` each. A system's own steps replace those for all."""
-    allow_missing: bool = False
-    duplicates: str = "best"
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "postprocess", tuple(_as_list(self.postprocess)))
-        for name, value in (("nbest_size", self.nbest_size), ("top_k", self.top_k)):
-            if value is not None and not (hasattr(value, "__index__") and 1 <= value < 1 << 31):
-                raise InputError(f"{name} is {value!r}", cure="Give a whole number from 1 to two thousand million.")
-        look_up(DUPLICATE_RULES, self.duplicates, "--duplicates rule")
-        self.formats()
-        self.steps()
-
-    def formats(self) -> dict[str, str]:
-        """The format's name by system, or for ALL_SYSTEMS."""
-        formats = {}
-        for part in self.input_format.split(",") if self.input_format else ():
-            system, _, name = part.strip().rpartition("=")
-            formats[system] = name.lower().replace("opennmt-py", "opennmt")
-            look_up(FORMATS, formats[system], "--input-format")
-        return formats
-
-    def postprocess_over(self, defaults: Sequence[str]) -> list[str]:
-        """This postprocessing, and the defaults for the systems of which it says nothing."""
-        named = self.steps()
-        kept = [] if ALL_SYSTEMS in named else [entry for entry in defaults if entry.rpartition("=")[0] not in named]
-        return [*kept, *self.postprocess]
-
-    def steps(self) -> dict[str, list[Step]]:
-        """The postprocessing by system, or for ALL_SYSTEMS."""
-        steps: dict[str, list[Step]] = {}
-        for given in self.postprocess:
-            system, _, names = given.rpartition("=")
-            steps.setdefault(system, []).extend(parse_steps(names))
-        return steps
 
 
 @dataclass(frozen=True)
@@ -120,7 +70,7 @@ def reusable(given: Any) -> Any:
     return list(given) if isinstance(given, Iterator) else given
 
 
-def _as_list(given: Any) -> list[Any]:
+def as_list(given: Any) -> list[Any]:
     if given is None or is_path(given):
         return [] if given is None else [given]
     if not isinstance(given, Iterable):
@@ -141,7 +91,7 @@ def _systems(systems: Systems) -> tuple[dict[str, System], frozenset[str]]:
             raise InputError("a system's name is empty or not a string", cure='Write {"name": sentences}.')
         by_name, named = dict(systems), frozenset(systems)
     else:
-        paths = _as_list(systems)
+        paths = as_list(systems)
         if not all(map(is_path, paths)) or _are_sentences(paths):
             cure = 'Check the paths. In Python, give text by name: {"name": sentences}.'
             raise InputError(f"the systems are not files: {listed(paths, most=2)[:100]}", cure=cure)
@@ -155,7 +105,7 @@ def _systems(systems: Systems) -> tuple[dict[str, System], frozenset[str]]:
 def _references(references: Sequence[Lines] | None) -> list[Lines]:
     if isinstance(references, Mapping):
         raise InputError("the references are a mapping", cure="Give a list of references: [first, second].")
-    given = _as_list(references)
+    given = as_list(references)
     if _are_sentences(given):
         cure = "Check the paths. In Python, give a list of references, each a list of sentences: [sentences]."
         raise InputError(f"the references are not files: {listed(given, most=2)[:100]}", cure=cure)
@@ -165,7 +115,7 @@ def _references(references: Sequence[Lines] | None) -> list[Lines]:
 def _sources(sources: Sources) -> dict[str, Lines]:
     cure = 'Give one as FILE and the others as SYSTEM=FILE. In Python, give sentences as {"": sentences}.'
     if not isinstance(sources, Mapping):
-        given = _as_list(sources)
+        given = as_list(sources)
         if not all(map(is_path, given)) or _are_sentences(given):
             raise InputError(f"the sources are not files: {listed(given, most=2)[:100]}", cure=cure)
     by_system: dict[str, Lines] = {}
@@ -177,14 +127,14 @@ def _sources(sources: Sources) -> dict[str, Lines]:
 
 
 def _by_system(given: Any) -> list[tuple[str | None, Any]]:
-    return list(given.items()) if isinstance(given, Mapping) else [split_name(item) for item in _as_list(given)]
+    return list(given.items()) if isinstance(given, Mapping) else [split_name(item) for item in as_list(given)]
 
 
 def _score_pairs(scores: Scores, flag: str, form: str) -> list[tuple[str, Any]]:
     if isinstance(scores, Mapping):
         return list(scores.items())
     pairs = []
-    for argument in _as_list(scores):
+    for argument in as_list(scores):
         key, _, path = str(argument).partition("=")
         if not path:
             raise InputError(f"cannot read {flag} {str(argument)!r}", cure=f"Write {form}.")

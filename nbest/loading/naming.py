@@ -3,11 +3,13 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from nbest.errors import InputError, listed
 from nbest.files.reading import FilePath
+from nbest.pool.pool import ALL_SYSTEMS
 
 _COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$")
 
@@ -80,3 +82,28 @@ def _differing_parts(paths: Sequence[FilePath]) -> list[str]:
 def _same_stem(paths: Sequence[FilePath], split: Sequence[Sequence[str]]) -> bool:
     """Whether the file name is still there, which happens when folders and extensions both differ."""
     return all(len(parts) >= 2 and parts[-2] == default_name(path) for path, parts in zip(paths, split, strict=True))
+
+
+T = TypeVar("T")
+
+
+Rename = Callable[[list[str]], Sequence[str]]
+
+
+class SystemNames:
+    """Finds a system by its given or its final name."""
+
+    def __init__(self, given: list[str], rename: Rename | None) -> None:
+        self.final = list(rename(list(given))) if rename else given
+        require_distinct(self.final, given)
+        self._by_name = dict(zip(given, self.final, strict=True)) | {name: name for name in self.final}
+
+    def resolve(self, name: str, flag: str) -> str:
+        if name != ALL_SYSTEMS and name not in self._by_name:
+            raise InputError(
+                f"{flag} names the system {name!r}, which is not given", cure=f"Use one of: {listed(self.final)}."
+            )
+        return self._by_name.get(name, ALL_SYSTEMS)
+
+    def resolve_keys(self, by_system: Mapping[str, T], flag: str) -> dict[str, T]:
+        return {self.resolve(name, flag): value for name, value in by_system.items()}

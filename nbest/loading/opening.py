@@ -15,8 +15,9 @@ from nbest.formats.markup.segments import REFERENCE, SOURCE, SYSTEM, Markup, Seg
 from nbest.formats.rows import Rows
 from nbest.formats.table import FORMATS, ListFormat, MarkupFormat
 from nbest.loading.candidates import Listing
-from nbest.loading.inputs import Lines, ReadOptions, System, is_path
+from nbest.loading.inputs import Lines, System, is_path
 from nbest.loading.lines import LineStream
+from nbest.loading.options import ReadOptions
 from nbest.pool.columns import Columns
 from nbest.pool.pool import SystemList
 

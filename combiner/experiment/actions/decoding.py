@@ -15,7 +15,7 @@ from nbest.files.schema import write_json
 from nbest.files.writing import open_output, replacing, write_lines
 from nbest.formats.moses.lists import write_moses
 from nbest.loading import load_corpus
-from nbest.loading.inputs import ReadOptions
+from nbest.loading.options import ReadOptions
 from nbest.nmt.decoding import model_columns, translate
 from nbest.nmt.scoring import score_pairs
 from nbest.nmt.settings import SearchSettings

@@ -1,0 +1,108 @@
+"""Cutting open streams into blocks of whole documents, each a Corpus."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nbest.errors import InputError
+from nbest.formats.scores import METRIC
+from nbest.loading.candidates import ENDLESS, CandidateStream
+from nbest.loading.checks import Checks
+from nbest.loading.counts import agree_on_segments
+from nbest.loading.lines import LineStream
+from nbest.pool.pool import Corpus, Pool, SystemList
+
+_NO_REFERENCE = "NO TRANSLATION AVAILABLE"
+"""What WMT's unwrapping script writes where a translator left a segment out."""
+
+
+@dataclass(frozen=True)
+class Streams:
+    systems: dict[str, CandidateStream]
+    references: list[LineStream]
+    sources: dict[str, LineStream]
+    documents: LineStream | None
+
+    @property
+    def aligned(self) -> list[LineStream]:
+        return [*self.references, *self.sources.values(), *filter(None, [self.documents])]
+
+    def blocks(self, candidates: int) -> Iterator[Corpus]:
+        checks = Checks(
+            {name: stream.listing.origin for name, stream in self.systems.items()},
+            [stream.origin for stream in self.references],
+            {name: stream.origin for name, stream in self.sources.items()},
+        )
+        start, is_last = 0, False
+        while not is_last:
+            stop = min(
+                stream.segments_within(max(1, candidates // len(self.systems))) for stream in self.systems.values()
+            )
+            if self.documents and stop != ENDLESS:
+                stop = self.documents.end_of_run(stop)
+            is_last = not self._go_beyond(stop)
+            if is_last:
+                stop = self._count_segments(start, checks)
+            corpus = self._take(start, stop)
+            checks.look_at(corpus)
+            if is_last:
+                checks.report()
+            yield corpus
+            start = stop
+
+    def _go_beyond(self, segment: int) -> bool:
+        """Whether a sound block ends here and another follows. If not, the rest is read and the counts are checked."""
+        going = [stream.goes_beyond(segment) for stream in self.systems.values()]
+        for stream, goes in zip(self.systems.values(), going, strict=True):
+            if stream.is_faulty or not (goes or (stream.has_ids and stream.treatment.allow_missing)):
+                return False
+        return any(going) and all(stream.goes_beyond(segment) for stream in self.aligned)
+
+    def _count_segments(self, start: int, checks: Checks) -> int:
+        """Files without ids say how many segments there are. Lists with ids may lack some, but may not have more."""
+        systems = list(self.systems.values())
+        counts = [stream.count() for stream in self.aligned]
+        counts += [stream.count() for stream in systems if not stream.has_ids or stream.listing.segments]
+        lists = [stream.count() for stream in systems if stream.has_ids and not stream.listing.segments]
+        if lists:
+            longest = max(lists, key=lambda count: count.lines)
+            fewest = max((-((count.blank_tail - count.lines) // count.per_segment) for count in counts), default=0)
+            if longest.lines >= fewest:
+                counts.append(longest)
+        try:
+            segments = agree_on_segments(counts)
+        except InputError:
+            # The segments that all files have can still show where a line was lost or added.
+            common = min(count.segments for count in counts + lists)
+            if start < common and not any(stream.has_gaps for stream in systems):
+                checks.look_for_shifts(self._take(start, common))
+            raise
+        if not segments:
+            raise InputError("is empty", path=systems[0].listing.origin, cure="Check that it was written whole.")
+        for stream in systems:
+            stream.check_complete(segments)
+            stream.check_scores(segments)
+        return segments
+
+    def _take(self, start: int, stop: int) -> Corpus:
+        pool, metric_scores = _pool_and_metric({name: s.take(start, stop) for name, s in self.systems.items()})
+        documents = None
+        if self.documents:
+            numbers: dict[str, int] = {}
+            documents = np.array(
+                [numbers.setdefault(d.strip(), len(numbers)) for d in self.documents.take(start, stop)]
+            )
+        references = [["" if line == _NO_REFERENCE else line for line in s.take(start, stop)] for s in self.references]
+        sources = {name: stream.take(start, stop) for name, stream in self.sources.items()}
+        return Corpus(pool, tuple(self.systems), references, sources, documents, metric_scores, start)
+
+
+def _pool_and_metric(lists: dict[str, SystemList]) -> tuple[Pool, np.ndarray | None]:
+    if any(METRIC in part.scores for part in lists.values()):
+        for name, part in lists.items():
+            lists[name] = replace(part, scores={METRIC: np.full(len(part.texts), np.nan), **part.scores})
+    pool = Pool.merge(lists)
+    scores = dict(pool.scores)
+    metric_scores = scores.pop(METRIC, None)
+    return replace(pool, scores=scores), metric_scores
