@@ -1,31 +1,72 @@
-"""The one way a text file is opened. No byte is guessed or replaced, and no Unicode separator ends a line."""
+"""The one way a text file is opened. No byte is replaced, and no Unicode separator ends a line."""
 
 import codecs
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
+from os.path import realpath
 
 import numpy as np
 
 from nbest.errors import InputError, log
 from nbest.files import limits
-from nbest.files.compression import iter_blocks
 
 FilePath = str | PathLike[str]
 """A path, or `-` for standard input."""
 
 CHUNK_BYTES = 2 << 20
 
-_BYTE_ORDER_MARKS = {  # UTF-32 first: its little-endian mark begins with UTF-16's
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-_NOT_TEXT = {b"PK\x03\x04": "a zip archive or an office document", b"%PDF-": "a PDF file", b"{\\rtf": "an RTF file"}
+_MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")  # UTF-32's mark begins with UTF-16's
 _CRS_BEFORE_LF = re.compile(rb"\r(?<!\r\r)\r*+\n")
+
+
+class EncodingError(InputError):
+    """A file is not text in the encoding in which it was read."""
+
+
+@dataclass(frozen=True)
+class Encodings:
+    """What `--encoding` says."""
+
+    default: str | None = None
+    """Of the files that are not UTF-8 and have no byte-order mark."""
+    files: tuple[tuple[str, str], ...] = ()
+    """Pairs of a path and the encoding that it has, whatever it looks like."""
+
+    @classmethod
+    def of(cls, given: "Encodings | str | Sequence[str] | None") -> "Encodings":
+        """Parse `[FILE=]NAME` entries."""
+        if isinstance(given, Encodings):
+            return given
+        names: dict[str, str] = {}
+        for entry in [given] if given and isinstance(given, str) else given or ():
+            file, _, name = entry.rpartition("=")
+            if file in names:
+                log.warning(f"--encoding is given twice, and only {entry} counts. For a single file, give FILE=NAME.")
+            try:
+                "a".encode(name)  # refuses codecs that are not for text, such as hex
+            except (LookupError, ValueError):
+                cure = "Give --encoding a name such as latin-1, cp1256, gb18030 or utf-16-le."
+                raise InputError(f"unknown encoding {name!r}", cure=cure) from None
+            names[file] = codecs.lookup(name).name.removesuffix("-sig")
+        return cls(names.pop("", None), tuple(names.items()))
+
+    def named_for(self, path: FilePath) -> str | None:
+        """The encoding that was given for this very file, however its path is spelled."""
+        return next((name for file, name in reversed(self.files) if realpath(file) == realpath(path)), None)
+
+    def check(self, paths: Iterable[FilePath | None]) -> None:
+        """Refuse a FILE that is none of these inputs, since its encoding would be ignored."""
+        inputs = {realpath(path) for path in paths if path is not None}
+        for file, _ in self.files:
+            if realpath(file) not in inputs:
+                raise InputError(
+                    f"--encoding names {file}, which is not an input", cure="Give an input's path as FILE."
+                )
 
 
 def describe(path: FilePath) -> str:
@@ -33,14 +74,11 @@ def describe(path: FilePath) -> str:
     return "standard input" if path == "-" else str(path)
 
 
-def iter_chunks(path: FilePath, encoding: str | None = None) -> Iterator[bytes]:
-    """Stream a file as chunks of whole lines in valid UTF-8, each line ended by LF.
-
-    `encoding` is that of a file which is neither UTF-8 nor marked as UTF-16 or UTF-32.
-    """
+def iter_chunks(path: FilePath, encoding: Encodings | str | None = None) -> Iterator[bytes]:
+    """Stream a file as chunks of whole lines in valid UTF-8, each line ended by LF."""
     if not isinstance(path, str | PathLike):
         raise InputError(f"expected the path of a file, found a {type(path).__name__}", cure="Check the arguments.")
-    return _whole_lines(_as_utf8(iter_blocks(path, CHUNK_BYTES), path, encoding), path)
+    return _whole_lines(_as_utf8(iter_blocks(path, CHUNK_BYTES), path, Encodings.of(encoding)), path)
 
 
 def count_lines(chunk: bytes) -> int:
@@ -53,81 +91,83 @@ def split_lines(chunk: bytes) -> list[str]:
     return chunk.decode().split("\n")[:-1]
 
 
-def iter_lines(path: FilePath, encoding: str | None = None) -> Iterator[str]:
+def iter_lines(path: FilePath, encoding: Encodings | str | None = None) -> Iterator[str]:
     """Stream a file's lines, without their line ends."""
     return chain.from_iterable(map(split_lines, iter_chunks(path, encoding)))
 
 
-def read_lines(path: FilePath, encoding: str | None = None) -> list[str]:
+def read_lines(path: FilePath, encoding: Encodings | str | None = None) -> list[str]:
     """All of a file's lines, without their line ends."""
     return list(iter_lines(path, encoding))
 
 
-def _as_utf8(blocks: Iterator[bytes], path: FilePath, encoding: str | None) -> Iterator[bytes]:
-    fallback = _codec_name(encoding or "utf-8")
-    head, codec = _choose_codec(next(blocks, b""), path, fallback)
-    decoder = codecs.getincrementaldecoder(codec or fallback)()
+def iter_blocks(path: FilePath, size: int) -> Iterator[bytes]:
+    """A file's bytes, unpacked, in blocks of about `size`, which end at an LF where one is near."""
+    from xopen import xopen
+
+    file = None
+    try:
+        file = xopen(sys.stdin.buffer if path == "-" else path, "rb", threads=0)
+        with nullcontext() if path == "-" else file:
+            while block := file.read(size):
+                yield block + file.readline(size)
+    except IsADirectoryError:
+        raise InputError("is a folder", path=path, cure="Name the files in it.") from None
+    except MemoryError:
+        raise
+    except Exception as error:  # each decompressor has exceptions of its own
+        reason = "it is closed" if path == "-" and not sys.stdin else getattr(error, "strerror", None) or error
+        if file is None:
+            raise InputError(f"cannot be read ({reason})", path=path, cure="Check the path.") from None
+        cure = "Copy or compress it again, and check that its suffix fits its content."
+        raise InputError(f"is truncated or damaged ({reason})", path=path, cure=cure) from None
+
+
+def _as_utf8(blocks: Iterator[bytes], path: FilePath, encodings: Encodings) -> Iterator[bytes]:
+    head = next(blocks, b"")
+    stated = encodings.named_for(path) or next(
+        (name for name in _MARKED if head.startswith("\ufeff".encode(name))), None
+    )
+    codec = stated or encodings.default or "utf-8"
+    may_be_utf8 = not stated and codec != "utf-8"
+    decoder = codecs.getincrementaldecoder(codec)()
+    cure = f"Name its encoding with --encoding {path}=NAME, such as latin-1, cp1256 or utf-16-le, or save it as UTF-8."
     lines = 0
-    for block in chain([head], blocks, [None]):
-        if codec is None and block and not block.isascii():  # ASCII reads the same either way, so it decides nothing
-            codec = "utf-8" if _is_utf8(block) else fallback
-            if codec != fallback:
-                decoder = codecs.getincrementaldecoder(codec)()
+    for number, block in enumerate(chain([head], blocks, [b""])):
+        wide = codec.startswith(("utf-16", "utf-32"))
+        if may_be_utf8 and (wide or not block.isascii()):  # otherwise ASCII reads the same either way
+            may_be_utf8 = False
+            if not (wide and b"\0" in block) and _is_utf8(block):
+                if not block.isascii():
+                    cause = f"{describe(path)} is valid UTF-8, so is read as that and not as {codec}"
+                    log.info(f"{cause}. If that is wrong, give --encoding {path}={codec}.")
+                codec, decoder = "utf-8", codecs.getincrementaldecoder("utf-8")()
         try:
-            text = decoder.decode(block or b"", final=block is None)
-            data = (block or b"") if codec == "utf-8" else text.encode()
+            text = decoder.decode(block, final=not block)
+            data = block if codec == "utf-8" else text.encode()
         except UnicodeError as error:
-            raise _undecodable(error, codec or fallback, encoding, path, lines) from None
+            problem = f"not valid {codec.upper()}"
+            if isinstance(error, UnicodeDecodeError):
+                before = error.object[: error.start].decode(codec, "ignore")
+                lines += before.count("\n") or (0 if lines else before.count("\r"))
+                problem += f" (byte 0x{error.object[error.start : error.start + 1].hex()})"
+            raise EncodingError(problem, path=path, line=lines + 1, cure=cure) from None
+        if number == 0 and (nul := data.find(0, 0, 1024)) >= 0:  # UTF-16 without a mark can be valid UTF-8
+            raise EncodingError(
+                "has a NUL byte, so is not text", path=path, line=count_lines(data[:nul]) + 1, cure=cure
+            )
+        if number == 0 and text.startswith("\ufeff"):
+            log.info("%s: dropped a %s byte-order mark", describe(path), codec.upper())
+            data = re.sub(rb"^(\xef\xbb\xbf)+", b"", data)
         lines += count_lines(data)
         yield data
 
 
-def _codec_name(encoding: str) -> str:
-    try:
-        "a".encode(encoding)  # refuses codecs that are not for text, such as hex
-        return codecs.lookup(encoding).name.removesuffix("-sig")
-    except (LookupError, ValueError):
-        cure = "Give --encoding a name such as latin-1, cp1256, gb18030 or utf-16-le."
-        raise InputError(f"unknown encoding {encoding!r}", cure=cure) from None
-
-
-def _choose_codec(head: bytes, path: FilePath, fallback: str) -> tuple[bytes, str | None]:
-    """The first block without its byte-order mark, and its codec: None if only later bytes can tell."""
-    for mark, codec in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            log.info("%s: dropped a %s byte-order mark", describe(path), codec.upper())
-            while head.startswith(mark):
-                head = head[len(mark) :]
-            return head, codec
-    for magic, kind in _NOT_TEXT.items():
-        if head.startswith(magic):
-            raise InputError(f"is {kind}, not plain text", path=path, cure="Unpack it, or save it as UTF-8 text.")
-    if fallback.startswith(("utf-16", "utf-32")):
-        return head, fallback if b"\0" in head or not _is_utf8(head) else "utf-8"
-    if b"\0" in head and (head.count(0) * 10 > len(head) or head.count(0) >= 2 * head.count(b"\n") > 2):
-        cure = "If it is UTF-16 without a byte-order mark, give --encoding utf-16-le or utf-16-be."
-        raise InputError("is full of NUL bytes, so is not UTF-8 text", path=path, cure=cure)
-    return head, "utf-8" if fallback == "utf-8" else None
-
-
 def _is_utf8(block: bytes) -> bool:
-    try:
+    try:  # a block may end inside a character
         return not codecs.getincrementaldecoder("utf-8")().decode(block).isascii() or block.isascii()
     except UnicodeError:
         return False
-
-
-def _undecodable(error: UnicodeError, codec: str, encoding: str | None, path: FilePath, lines: int) -> InputError:
-    found = ""
-    if isinstance(error, UnicodeDecodeError):
-        before = error.object[: error.start].decode(codec, "ignore")
-        lines += before.count("\n") or (0 if lines else before.count("\r"))
-        found = f" (byte 0x{error.object[error.start : error.start + 1].hex()})"
-    if encoding is None:
-        cure = "Name its encoding with --encoding, such as latin-1 or cp1256, or save it as UTF-8."
-    else:
-        cure = "Check --encoding, and that the whole file is in one encoding."
-    return InputError(f"not valid {codec.upper()}{found}", path=path, line=lines + 1, cure=cure)
 
 
 def _whole_lines(blocks: Iterator[bytes], path: FilePath) -> Iterator[bytes]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from nbest.errors import InputError, listed, log
 from nbest.files import limits
-from nbest.files.reading import FilePath, count_lines, describe, iter_chunks, split_lines
+from nbest.files.reading import Encodings, FilePath, count_lines, describe, iter_chunks, split_lines
 from nbest.formats.numbers import is_number
 from nbest.formats.rows import Rows
 from nbest.pool.columns import Columns, Entries
@@ -23,7 +23,11 @@ class OpenedFile:
     """A file that is read once, as a pipe must be, but whose start can be looked at first."""
 
     def __init__(
-        self, path: FilePath, encoding: str | None = None, nbest_size: int | None = None, jobs: int | None = None
+        self,
+        path: FilePath,
+        encoding: Encodings | str | None = None,
+        nbest_size: int | None = None,
+        jobs: int | None = None,
     ) -> None:
         self.path, self.nbest_size, self.jobs = path, nbest_size, jobs
         self._chunks = iter_chunks(path, encoding)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from nbest.compute.arrays import Floats
 from nbest.errors import InputError, counted, log
 from nbest.files import limits
-from nbest.files.reading import FilePath, describe
+from nbest.files.reading import Encodings, FilePath, describe
 from nbest.formats.base import OpenedFile
 from nbest.formats.moses.labels import column_names
 from nbest.formats.numbers import NUMBER
@@ -25,7 +25,7 @@ _COMET = re.compile(rf"([^\t]*+)\t(Segment [0-9]++\t)?score: ({NUMBER})\s*")
 class ScoreRows:
     """Hands out the rows of a score file, or of an array, in order."""
 
-    def __init__(self, feature: str, given: FilePath | ArrayLike, label: str, encoding: str | None) -> None:
+    def __init__(self, feature: str, given: FilePath | ArrayLike, label: str, encoding: Encodings | str | None) -> None:
         """`label` stands for an array in messages."""
         self.feature = feature
         if isinstance(given, str | PathLike):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from nbest.files import limits
-from nbest.files.reading import FilePath, describe, read_lines
+from nbest.files.reading import Encodings, FilePath, describe, read_lines
 from nbest.loading.candidates import ENDLESS, check_text_sizes
 from nbest.loading.counts import LineCount, agree_on_segments, count_blank_tail
 
@@ -48,7 +48,7 @@ class LineStream:
         return self._held[segment - self._held_from]
 
 
-def read_aligned(paths: Sequence[FilePath], encoding: str | None = None) -> list[list[str]]:
+def read_aligned(paths: Sequence[FilePath], encoding: Encodings | str | None = None) -> list[list[str]]:
     """The lines of files that must have one line for each segment."""
     files = [read_lines(path, encoding) for path in paths]
     counts = [
