@@ -80,7 +80,7 @@ class Tokenizer:
 
     def _encode_chunk(self, texts: Texts) -> Tokens:
         if self.name in _WORDWISE:
-            words, offsets, spans, has_newline = utf8.split_words(
+            words, offsets, spans, has_newline = utf8.number_words(
                 texts.data, texts.starts, texts.ends, utf8.IS_SPACE, *_WORDWISE[self.name], self.name in ("intl", "zh")
             )
             if not has_newline:  # 13a joins words that are hyphenated across one

@@ -4,6 +4,7 @@ import numpy as np
 
 from nbest.compute.arrays import Bools, Bytes, Ints
 from nbest.compute.kernels import kernel
+from nbest.compute.spans import EMPTY, find_slot
 
 IS_SPACE = np.array([chr(point).isspace() for point in range(0x3001)])
 """By code point, where `str.split` splits. There is no whitespace beyond the table's end."""
@@ -45,7 +46,7 @@ def code_points(data: Bytes, starts: Ints, ends: Ints, is_space: Bools) -> tuple
 
 
 @kernel
-def split_words(
+def number_words(
     data: Bytes, starts: Ints, ends: Ints, is_space: Bools, alone_from: int, alone_to: int, mark_edges: bool
 ) -> tuple[Ints, Ints, Ints, bool]:
     """Number the distinct words. A code point from `alone_from` to `alone_to` is a word by itself.
@@ -56,12 +57,13 @@ def split_words(
     most = 0
     for text in range(len(starts)):
         most += (ends[text] - starts[text]) // 2 + 1
-    mask = 1
-    while mask < most + most // 4:
-        mask = 2 * mask + 1
-    table = np.zeros(mask + 1, np.int32)  # word number + 1
+    size = 2
+    while size <= most + most // 4:
+        size *= 2
+    slots = np.full(size, EMPTY, np.int32)
     words = np.empty(most, np.int32)
     spans = np.empty((3, most), np.int64)
+    word_starts, word_ends = spans[0], spans[1]
     offsets = np.zeros(len(starts) + 1, np.int64)
     count = distinct = 0
     has_newline = False
@@ -101,22 +103,14 @@ def split_words(
             if mark_edges:
                 edges = FIRST * (count == offsets[text]) + LAST * (stop == end)
                 start = starts[text] if edges & FIRST else start
-            slot = (code * 0x2545F4914F6CDD1D >> 32) & mask
-            while table[slot]:
-                word = table[slot] - 1
-                known = spans[0, word]
-                if spans[1, word] - known == stop - start and spans[2, word] == edges:
-                    same = 0
-                    while same < stop - start and data[known + same] == data[start + same]:
-                        same += 1
-                    if same == stop - start:
-                        break
-                slot = (slot + 1) & mask
-            if not table[slot]:
-                spans[0, distinct], spans[1, distinct], spans[2, distinct] = start, stop, edges
+            slot = find_slot(slots, code * 0x2545F4914F6CDD1D >> 32, data, start, stop, data, word_starts, word_ends)
+            while slots[slot] != EMPTY and spans[2, slots[slot]] != edges:
+                slot = find_slot(slots, slot + 1, data, start, stop, data, word_starts, word_ends)
+            if slots[slot] == EMPTY:
+                slots[slot], word_starts[distinct], word_ends[distinct] = distinct, start, stop
+                spans[2, distinct] = edges
                 distinct += 1
-                table[slot] = distinct
-            words[count] = table[slot] - 1
+            words[count] = slots[slot]
             count += 1
         offsets[text + 1] = count
     return words[:count], offsets, spans[:, :distinct], has_newline

@@ -9,11 +9,12 @@ import numpy as np
 from features.tokens.tokenizer import Tokenizer
 from nbest.compute.arrays import Bytes, Ints, take_spans
 from nbest.compute.kernels import kernel
+from nbest.compute.spans import EMPTY, find_slot, hash_bytes
 from nbest.errors import InputError
 from nbest.files.schema import Schema
 from nbest.pool.texts import Texts
 
-UNKNOWN = -1
+UNKNOWN = EMPTY
 
 
 def split_words(lines: Texts) -> tuple[Texts, Ints]:
@@ -65,7 +66,7 @@ class Vocabulary:
         while True:
             room *= 8
             known = Texts(words.data, np.empty(room, np.int64), np.empty(room, np.int64))
-            slots = np.full(2 * room, UNKNOWN, np.int32)
+            slots = np.full(2 * room, EMPTY, np.int32)
             ids, count = _number_words(words, known, slots, adding=True)
             if count < room:
                 return cls(packed(known.take(slice(count))), slots), ids
@@ -120,24 +121,12 @@ def _number(
     ids: Ints,
 ) -> int:
     """Return how many words were added, stopping early when there is room for no more."""
-    mask, count = len(slots) - 1, 0
+    count = 0
     for word in range(len(starts)):
-        start, size = starts[word], ends[word] - starts[word]
-        code = 0
-        for position in range(start, start + size):
-            code = (code + data[position] + 1) * 0x2545F4914F6CDD1D
-        slot = (code >> 32) & mask
-        while slots[slot] != UNKNOWN:
-            other = known_starts[slots[slot]]
-            if known_ends[slots[slot]] - other == size:
-                same = 0
-                while same < size and data[start + same] == known_data[other + same]:
-                    same += 1
-                if same == size:
-                    break
-            slot = (slot + 1) & mask
-        if adding and slots[slot] == UNKNOWN:
-            slots[slot], known_starts[count], known_ends[count] = count, start, start + size
+        start, end = starts[word], ends[word]
+        slot = find_slot(slots, hash_bytes(data, start, end), data, start, end, known_data, known_starts, known_ends)
+        if adding and slots[slot] == EMPTY:
+            slots[slot], known_starts[count], known_ends[count] = count, start, end
             count += 1
             if count == len(known_starts):
                 break

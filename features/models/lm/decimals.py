@@ -1,18 +1,22 @@
-"""The compiled parts of reading and writing ARPA entries."""
+"""The compiled parts of reading and writing ARPA entries.
+
+Python's `float` and `format`, one field at a time, take PARSE and FORMAT times as long.
+"""
 
 import numpy as np
 
 from features.models.lm.model import Ngrams
 from nbest.compute.arrays import Bytes, Floats, Ints
 from nbest.compute.kernels import kernel
+from nbest.compute.spans import read_number
 from nbest.pool.texts import Texts
 
-_TAB, _LF, _SPACE, _PLUS, _MINUS, _POINT, _ZERO = b"\t\n +-.0"
+_TAB, _LF, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
 _NUMBER_ROOM = 16
 
 
 def parse_decimals(fields: Texts) -> Floats:
-    """The value of each field such as `-1.5` or `2e-07`, or NaN if it is anything else."""
+    """The value of each field such as `-1.5` or `2e-07`, or NaN if it is anything else. Whitespace follows each."""
     values = np.empty(len(fields))
     _parse(fields.data, fields.starts, fields.ends, values)
     return values
@@ -32,35 +36,7 @@ def format_entries(ngrams: Ngrams, rows: slice, vocabulary: Texts) -> str:
 @kernel
 def _parse(data: Bytes, starts: Ints, ends: Ints, values: Floats) -> None:
     for field in range(len(starts)):
-        position, end = starts[field], ends[field]
-        # Two passes of one loop: the digits before an "e", then the exponent.
-        mantissa, exponent, valid = 0.0, 0.0, True
-        for part in range(2):
-            sign, value, digits, scale, pointed = 1.0, 0.0, 0, 1.0, part == 1
-            if position < end and (data[position] == _MINUS or data[position] == _PLUS):
-                sign = -1.0 if data[position] == _MINUS else 1.0
-                position += 1
-            while position < end:
-                if _ZERO <= data[position] <= _ZERO + 9:
-                    value, digits = value * 10 + (data[position] - _ZERO), digits + 1
-                    scale *= 10 if pointed and part == 0 else 1
-                elif data[position] == _POINT and not pointed:
-                    pointed = True
-                else:
-                    break
-                position += 1
-            valid = valid and digits > 0
-            if part == 1:
-                exponent = sign * value
-            else:
-                mantissa = sign * value / scale
-                if position == end or data[position] | 32 != 101:
-                    break
-                position += 1
-        if not valid or position != end:
-            values[field] = np.nan
-        else:
-            values[field] = mantissa if exponent == 0 else mantissa * 10.0**exponent
+        values[field] = read_number(data, starts[field], ends[field])[1]
 
 
 @kernel

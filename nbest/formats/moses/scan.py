@@ -1,60 +1,16 @@
-"""The compiled path through Moses-style lines. It takes the usual ones, and leaves the rest to `moses_line`."""
+"""The compiled path through Moses-style lines. It takes the usual ones, and leaves the rest to `line`."""
 
 import numpy as np
 
 from nbest.compute.arrays import Bytes, Floats, Ints
 from nbest.compute.kernels import kernel
+from nbest.compute.spans import read_number, same_bytes
 
-_TAB, _BLANK, _PLUS, _COMMA, _MINUS, _POINT, _ZERO, _NINE, _COLON, _EQUALS, _BAR = b"\t +,-.09:=|"
-_E, _LOWER_CASE = ord("e"), 32
-_POWERS = np.array([float(10**power) for power in range(23)])
+_TAB, _BLANK, _COMMA, _POINT, _ZERO, _NINE, _COLON, _EQUALS, _BAR, _E = b"\t ,.09:=|e"
 _WORD_SCORES = np.frombuffer(b"WordScores=", np.uint8)
 
 UNUSUAL = -1
 """In place of the segment of a line that was not read."""
-
-
-@kernel
-def _number(data: Bytes, at: int, stop: int) -> tuple[int, float]:
-    """The end and value of the number at `at`. The end is -1 if there is none, the value NaN if it may round wrongly.
-
-    Up to 15 digits times an exact power of ten is rounded once, and so equals `float`.
-    """
-    negative = data[at] == _MINUS
-    if negative or data[at] == _PLUS:
-        at += 1
-    mantissa = digits = exponent = 0
-    fraction = False
-    while True:
-        byte = data[at]
-        if _ZERO <= byte <= _NINE:
-            if mantissa < 1 << 53:
-                mantissa = mantissa * 10 + (np.int64(byte) - _ZERO)  # type: ignore[assignment]
-            digits += 1
-            exponent -= fraction
-        elif byte == _POINT and not fraction:
-            fraction = True
-        else:
-            break
-        at += 1
-    if data[at] | _LOWER_CASE == _E:
-        at += 1
-        sign = -1 if data[at] == _MINUS else 1
-        if data[at] == _MINUS or data[at] == _PLUS:
-            at += 1
-        first, power = at, 0
-        while _ZERO <= data[at] <= _NINE and at < first + 4:
-            power = power * 10 + (np.int64(data[at]) - _ZERO)  # type: ignore[assignment]
-            at += 1
-        exponent += sign * power
-        if at == first:
-            digits = 0
-    if digits == 0 or (at < stop and data[at] != _BLANK and data[at] != _TAB):
-        return -1, 0.0
-    if mantissa >= 1 << 53 or abs(exponent) > 22:
-        return at, np.nan
-    value = mantissa * _POWERS[exponent] if exponent >= 0 else mantissa / _POWERS[-exponent]
-    return at, -value if negative else value
 
 
 @kernel
@@ -98,10 +54,7 @@ def _segment(data: Bytes, at: int, stop: int) -> int:
 def _is_extra_field(data: Bytes, at: int, stop: int) -> bool:
     """Whether this is an alignment or word scores."""
     at = _skip_blanks(data, at)
-    matched = 0
-    while matched < len(_WORD_SCORES) and data[at + matched] == _WORD_SCORES[matched]:
-        matched += 1
-    if matched == len(_WORD_SCORES):
+    if same_bytes(data, at, at + len(_WORD_SCORES), _WORD_SCORES, 0, len(_WORD_SCORES)):
         return True
     while at < stop and (_ZERO <= data[at] <= _NINE or _COMMA <= data[at] <= _POINT or data[at] in (_BLANK, _E)):
         at += 1
@@ -119,16 +72,6 @@ def _label_end(data: Bytes, at: int, stop: int) -> int:
     if data[at - 1] == _COLON:
         end = at - 1
     return end if end > first else -1
-
-
-@kernel
-def _is_label(data: Bytes, start: int, end: int, labels: Bytes, label_start: int, label_end: int) -> bool:
-    if end - start != label_end - label_start:
-        return False
-    matched = 0
-    while start + matched < end and data[start + matched] == labels[label_start + matched]:
-        matched += 1
-    return start + matched == end
 
 
 @kernel
@@ -182,7 +125,7 @@ def scan_lines(
                     if end < 0:
                         usual = False
                         break
-                    if group < len(groups) and _is_label(data, at, end, labels, groups[group, 0], groups[group, 1]):
+                    if group < len(groups) and same_bytes(data, at, end, labels, groups[group, 0], groups[group, 1]):
                         owed = groups[group, 2] - 1
                         group += 1
                         column += 1
@@ -192,12 +135,11 @@ def scan_lines(
                         sparse[n_sparse, 3] = _skip_blanks(data, end + 1) == end + 1
                         n_sparse += 1
                     at = _skip_blanks(data, end + 1)
-                end, value = _number(data, at, stop)
+                end, values[place], exact = read_number(data, at, stop)
                 if end < 0:
                     usual = False
                     break
-                values[place] = value
-                if np.isnan(value):
+                if not exact:
                     inexact[n_inexact, 0], inexact[n_inexact, 1], inexact[n_inexact, 2] = place, at, end
                     n_inexact += 1
                 at = _skip_blanks(data, end)

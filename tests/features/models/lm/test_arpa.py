@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from features.models.lm.arpa import read_arpa
 from features.models.lm.decimals import parse_decimals
 from features.models.lm.loading import KenlmModel, load_lm
-from features.tokens.words import Tokenization
+from features.tokens.words import Tokenization, split_words
 from nbest.errors import InputError
 from nbest.pool.texts import Texts
 
@@ -103,11 +103,12 @@ def test_faults_are_named(text, message, write):
 @given(st.floats(-1e6, 1e6), st.sampled_from(["{!r}", "{:.7g}", "{:+.3E}", "{:.25f}"]))
 def test_numbers_read_as_python_reads_them(value, form):
     text = form.format(value)
-    assert parse_decimals(Texts.of([text]))[0] == pytest.approx(float(text), rel=1e-12, abs=1e-200)
+    assert parse_decimals(split_words(Texts.of([text + "\n"]))[0])[0] == pytest.approx(float(text), rel=1e-12, abs=1e-200)
 
 
 def test_other_fields_are_not_numbers():
-    assert np.isnan(parse_decimals(Texts.of(["-", ".", "1e", "1.2.3", "1e1.5", "e5", "1x", "--1", "1e1e1"]))).all()
+    fields, _ = split_words(Texts.of(["- . 1e 1.2.3 1e1.5 e5 1x --1 1e1e1\n"]))
+    assert np.isnan(parse_decimals(fields)).tolist() == [True] * 9
 
 
 def test_kenlm_binary_without_the_module(write, monkeypatch):

@@ -1,0 +1,14 @@
+import subprocess
+import sys
+
+
+def test_a_cached_kernel_sees_an_edit_to_a_helper_in_another_file(tmp_path, write):
+    imports = ["from nbest.compute.kernels import inlined, kernel"]
+    write("caller.py", [*imports, "from helper import number", "@kernel", "def call():", "    return number()"])
+    code = "from caller import call; print(call(), sum(call.stats.cache_hits.values()))"
+
+    def value_and_cache_hits(number):
+        write("helper.py", [*imports, "@inlined", "def number():", f"    return {number}"])
+        return subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path).split()
+
+    assert [value_and_cache_hits(number) for number in (1, 1, 2)] == [[b"1", b"0"], [b"1", b"1"], [b"2", b"0"]]
