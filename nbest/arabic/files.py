@@ -8,7 +8,7 @@ from nbest.arabic.preprocessor import Preprocessor
 from nbest.arabic.tokenization import has_arabic
 from nbest.compute.progress import progress
 from nbest.errors import InputError, log
-from nbest.files.reading import FilePath, describe, iter_lines
+from nbest.files.reading import Encodings, FilePath, describe, iter_lines
 from nbest.files.writing import check_output, open_output
 
 _PLACEHOLDER = "{scheme}"
@@ -21,7 +21,7 @@ def preprocess_file(
     output: str | None,
     *,
     other_inputs: Iterable[FilePath | None] = (),
-    encoding: str | None = None,
+    encoding: Encodings | str | None = None,
     jobs: int | None = None,
 ) -> None:
     """Write `source` in the preprocessor's schemes, which `names` names in the same order.

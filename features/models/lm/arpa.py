@@ -13,7 +13,7 @@ from features.tokens.words import Tokenization, Vocabulary, packed, split_words
 from nbest.compute.arrays import Bools, Bytes, Floats, Ints
 from nbest.compute.progress import Advance, progress
 from nbest.errors import InputError, log
-from nbest.files.reading import FilePath, iter_chunks
+from nbest.files.reading import EncodingError, FilePath, iter_chunks
 from nbest.files.writing import open_output
 from nbest.pool.texts import Texts
 
@@ -163,9 +163,7 @@ def _read_bytes(path: FilePath) -> Bytes:
     try:
         for chunk in iter_chunks(path):
             data += chunk
-    except InputError as error:
-        if "--encoding" not in error.cure:
-            raise
+    except EncodingError as error:
         cure = "A model must be ARPA text in UTF-8; iconv converts one from another encoding."
         raise InputError(error.problem, path=path, line=error.line, cure=cure) from None
     return np.frombuffer(data, np.uint8)

@@ -13,8 +13,7 @@ from features.models.lm.model import MARKERS, LanguageModel, LineScores
 from features.tokens.words import Tokenization
 from nbest.compute.arrays import Ints
 from nbest.errors import InputError, log
-from nbest.files.compression import iter_blocks
-from nbest.files.reading import FilePath
+from nbest.files.reading import FilePath, iter_blocks
 from nbest.pool.texts import Texts
 
 _KENLM_MAGIC = b"mmap lm"

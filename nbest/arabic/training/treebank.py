@@ -10,7 +10,7 @@ from nbest.arabic.entries import ENCLITICS, vowelled_lemma
 from nbest.arabic.script import clean, fold, to_buckwalter, unvowelled
 from nbest.arabic.tokenization import arabic_tokens, is_arabic
 from nbest.errors import InputError
-from nbest.files.reading import FilePath, iter_lines
+from nbest.files.reading import Encodings, FilePath, iter_lines
 
 
 class Gold(NamedTuple):
@@ -53,7 +53,7 @@ _FUNCTION_CLASSES = {
 }
 
 
-def read_treebank(path: FilePath, encoding: str | None = None) -> list[Sentence]:
+def read_treebank(path: FilePath, encoding: Encodings | str | None = None) -> list[Sentence]:
     """Clitics are joined to their word by a multiword range, or by SpaceAfter=No."""
     sentences = [_sentence(groups) for groups in _read_groups(path, encoding)]
     if not any(gold for sentence in sentences for _, gold in sentence):
@@ -63,7 +63,7 @@ def read_treebank(path: FilePath, encoding: str | None = None) -> list[Sentence]
     return sentences
 
 
-def _read_groups(path: FilePath, encoding: str | None) -> Iterator[list[tuple[str, list[_Node]]]]:
+def _read_groups(path: FilePath, encoding: Encodings | str | None) -> Iterator[list[tuple[str, list[_Node]]]]:
     """Each sentence's written words: the range's form, if there is one, and the nodes."""
     groups: list[tuple[str, list[_Node]]] = []
     range_end, joined = 0, False

@@ -103,7 +103,9 @@ def test_faults_are_named(text, message, write):
 @given(st.floats(-1e6, 1e6), st.sampled_from(["{!r}", "{:.7g}", "{:+.3E}", "{:.25f}"]))
 def test_numbers_read_as_python_reads_them(value, form):
     text = form.format(value)
-    assert parse_decimals(split_words(Texts.of([text + "\n"]))[0])[0] == pytest.approx(float(text), rel=1e-12, abs=1e-200)
+    assert parse_decimals(split_words(Texts.of([text + "\n"]))[0])[0] == pytest.approx(
+        float(text), rel=1e-12, abs=1e-200
+    )
 
 
 def test_other_fields_are_not_numbers():
