@@ -9,4 +9,4 @@ MISSING_SEGMENTS = 1_000_000
 DENSE_FEATURES = 10_000
 SPARSE_FEATURES = 5_000_000
 NESTING = 64
-"""Of JSON values and XML elements."""
+"""Of XML elements."""

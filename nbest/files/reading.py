@@ -11,6 +11,7 @@ from os import PathLike
 from os.path import realpath
 
 import numpy as np
+from xopen import xopen
 
 from nbest.errors import InputError, log
 from nbest.files import limits
@@ -103,8 +104,6 @@ def read_lines(path: FilePath, encoding: Encodings | str | None = None) -> list[
 
 def iter_blocks(path: FilePath, size: int) -> Iterator[bytes]:
     """A file's bytes, unpacked, in blocks of about `size`, which end at an LF where one is near."""
-    from xopen import xopen
-
     file = None
     try:
         file = xopen(sys.stdin.buffer if path == "-" else path, "rb", threads=0)

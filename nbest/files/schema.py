@@ -54,17 +54,12 @@ def _describe(fault: Any) -> str:
 
 def read_json(path: FilePath, schema: type[S], what: str) -> S:
     """Read a JSON file; `what` names its kind in errors."""
+    text = "\n".join(read_lines(path))
     try:
-        data = json.loads("\n".join(read_lines(path)))
+        data = json.loads(text)
     except (ValueError, RecursionError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(
-            f"not valid JSON ({getattr(error, 'msg', 'nested too deeply or too large')})",
-            path=path,
-            line=getattr(error, "lineno", None),
-            cure=f"Expected a {what}.",
-        ) from None
+        problem = f"not valid JSON ({getattr(error, 'msg', 'nested too deeply or too large')})"
+        raise InputError(problem, path=path, line=getattr(error, "lineno", None), cure=f"Expected a {what}.") from None
     return validate(schema, data, what, path)
 
 

@@ -10,10 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO, cast
 
+from xopen import xopen
+
 from nbest.errors import InputError
 from nbest.files.reading import FilePath
 
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _HELD_IN_MEMORY = 1 << 24
 
 
@@ -72,15 +73,8 @@ def open_output(path: FilePath | None) -> Iterator[TextIO]:
         yield sys.stdout
         sys.stdout.flush()
         return
-    with replacing(path) as partial:
-        if partial.suffix in _COMPRESSED:
-            from xopen import xopen
-
-            with xopen(partial, "wt", encoding="utf-8", newline="\n", threads=0) as compressed:
-                yield cast(TextIO, compressed)
-        else:
-            with partial.open("w", encoding="utf-8", newline="\n") as file:
-                yield file
+    with replacing(path) as partial, xopen(partial, "wt", newline="\n", threads=0) as file:
+        yield file
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Readers and writers, a module for each format. `nbest.formats.table` lists the readers."""
+"""One file to Rows, and back: a module for each format, and one table of them all in `table`."""

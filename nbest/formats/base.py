@@ -1,22 +1,44 @@
-"""An open file as the readers see it, and the helper with which line-by-line readers make Rows."""
+"""What every format builds on: an open file, numbers as programs print them, and the record of a format."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
+from typing import Any, TextIO
 
-import numpy as np
-
-from nbest.errors import InputError, listed, log
+from nbest.errors import InputError, log
 from nbest.files import limits
 from nbest.files.reading import Encodings, FilePath, count_lines, describe, iter_chunks, split_lines
-from nbest.formats.numbers import is_number
-from nbest.formats.rows import Rows
-from nbest.pool.columns import Columns, Entries
-from nbest.pool.texts import Texts
+from nbest.pool.pool import SystemList
+
+NUMBER = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?ai:inf(?:inity)?|nan))"
+"""A pattern without groups. Python's `float` would also accept `1_0` and non-ASCII digits."""
+is_number = re.compile(NUMBER).fullmatch
 
 _SAMPLE_LINES = 200
-_LINE_BREAK = re.compile(r"\r?\n")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    """As `--input-format` takes it."""
+    read: Callable[["OpenedFile"], Any]
+    """Yields Rows in the order of the file, none empty; without ids, a line is a segment. Or returns a Markup."""
+    recognises: Callable[["OpenedFile"], bool] | None = None
+    """Looks only at the file's start, and raises `file.undecided` where that cannot decide. None: read only by name."""
+    write: Callable[[TextIO, SystemList, int], None] | None = None
+    """Takes the id of the first segment last."""
+    markup: bool = False
+    """Segments are known by document and id, and the file can hold a source and references too."""
+    first_id: int | None = None
+    """The id of the first segment, in a format that has ids."""
+    blocks: bool = False
+    """Each segment has `--nbest-size` lines."""
+    scattered: bool = False
+    """A segment's lines need not be together."""
+    log_total: bool = False
+    """The total is a log-probability, so never above 0."""
 
 
 class OpenedFile:
@@ -33,7 +55,7 @@ class OpenedFile:
         self._chunks = iter_chunks(path, encoding)
         self.head = next(self._chunks, b"")
         """The first chunk."""
-        self._joined_lines = False
+        self._warned: set[str] = set()
 
     @cached_property
     def sample(self) -> list[str]:
@@ -56,8 +78,20 @@ class OpenedFile:
         """The numbered lines of each chunk."""
         return (list(enumerate(split_lines(chunk), first)) for first, chunk in self.chunks())
 
+    def notice(self, message: str) -> None:
+        log.info("%s: %s", describe(self.path), message)
+
+    def warn(self, message: str, line: int | None = None) -> None:
+        """Each message is given once, for the first line that draws it."""
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning("%s%s: %s", describe(self.path), f", line {line}" if line else "", message)
+
     def error(self, problem: str, line: int | None, cure: str) -> InputError:
         return InputError(problem, path=self.path, line=line, cure=cure)
+
+    def undecided(self, problem: str, cure: str) -> InputError:
+        return self.error(problem, None, f"{cure} If it is plain text, give --input-format plain.")
 
     def unexpected(self, expected: str, found: object, line: int) -> InputError:
         shown = repr(found) if len(repr(found)) <= 70 else f"{repr(found)[:70]}..."
@@ -86,61 +120,11 @@ class OpenedFile:
             problem = f"has {features:,} dense features, above the limit of {limits.DENSE_FEATURES:,}"
             raise self.error(problem, line, "Write the rare ones as sparse features.")
 
-    def one_line(self, text: str, line: int) -> str:
-        """Text from JSON may hold line breaks, which would add lines to the output."""
-        if "\n" in text and not self._joined_lines:
-            self._joined_lines = True
-            log.warning("%s, line %d: line breaks inside a text are read as blanks", describe(self.path), line)
-        return join_lines(text)
+
+def format_number(value: float) -> str:
+    """The shortest text that reads back as the same value."""
+    return repr(float(value)).removesuffix(".0")
 
 
 def join_lines(text: str) -> str:
-    return _LINE_BREAK.sub(" ", text) if "\n" in text else text
-
-
-class RowBuilder:
-    """Collects candidates one by one. The first that has scores fixes the dense columns for the whole file."""
-
-    def __init__(self, file: OpenedFile) -> None:
-        self._file = file
-        self._names: dict[str, None] | None = None
-        self._first_line = 0
-        self._rows: list[tuple[str, int, int, list[float] | None]] = []
-        self._sparse: dict[str, int] = {}
-        self._entries: list[tuple[int, int, float]] = []
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def add(
-        self,
-        text: str,
-        segment: int,
-        line: int,
-        dense: Mapping[str, float] | None,
-        sparse: Mapping[str, float] | None = None,
-    ) -> None:
-        """`dense` is None for a line without scores among lines that have them."""
-        if dense is not None and self._names is None:
-            self._file.check_width(len(dense), line)
-            self._names, self._first_line = dict.fromkeys(dense), line
-        names = self._names or {}
-        if dense is not None and dense.keys() != names.keys():
-            problem = f"has the scores [{listed(dense)}], but line {self._first_line} has [{listed(names)}]"
-            raise self._file.error(problem, line, "Give every candidate the same scores.")
-        for name, value in (sparse or {}).items():
-            self._entries.append((len(self._rows), self._sparse.setdefault(name, len(self._sparse)), value))
-        self._rows.append((text, segment, line, None if dense is None else [dense[name] for name in names]))
-
-    def flush(self) -> Iterator[Rows]:
-        """The candidates added since the last call, if any."""
-        if not self._rows:
-            return
-        texts, segments, lines, values = zip(*self._rows, strict=True)
-        names = self._names = self._names or {}
-        table = np.array([[np.nan] * len(names) if row is None else row for row in values], np.float64)
-        entries = Entries(*map(np.array, zip(*self._entries, strict=True)))
-        columns = Columns(len(texts), dict(zip(names, table.T.copy(), strict=True)), tuple(self._sparse), entries)
-        self._rows, self._sparse, self._entries = [], {}, []
-        unscored = np.array([row is None for row in values])
-        yield Rows(Texts.of(texts), np.array(segments), np.array(lines), columns, unscored=unscored)
+    return text.replace("\r\n", " ").replace("\n", " ")

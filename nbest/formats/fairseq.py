@@ -3,16 +3,16 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from nbest.errors import log
-from nbest.files.reading import describe
-from nbest.formats.base import OpenedFile, RowBuilder
-from nbest.formats.rows import Rows
+from nbest.formats.base import NUMBER, Format, OpenedFile
+from nbest.formats.rows import RowBuilder, Rows
 from nbest.pool.pool import TOTAL
 
 _TAGGED = re.compile(r"\ufeff?([HDP])-([^\t ]*)(?:\t|$)")
+_HYPOTHESIS = re.compile(rb"^(?:[HD]-[^\t\n ]++\t" + NUMBER.encode() + rb"(?:\t|$)|H-[0-9]++\t)", re.M)
 _BATCH = 10_000
 
 
@@ -26,7 +26,7 @@ class _Line(NamedTuple):
 def read_fairseq(file: OpenedFile, natural_log: bool = False) -> Iterator[Rows]:
     """The columns are `total`, the printed score, and with P lines `logprob`, their sum, and `tokens`, their count."""
     if not natural_log and _is_old(file.head):
-        log.info("%s: a log in the style of before 2020, so its scores are natural logs", describe(file.path))
+        file.notice("a log in the style of before 2020, so its scores are natural logs")
         natural_log = True
     scale = 1 if natural_log else math.log(2)
     rows = RowBuilder(file)
@@ -64,3 +64,7 @@ def _add_segment(file: OpenedFile, rows: RowBuilder, lines: list[_Line], scale: 
             values = [file.number(value, token_scores[rank].number) for value in token_scores[rank].content.split()]
             columns |= {"logprob": scale * sum(values), "tokens": len(values)}
         rows.add(text, line.segment, line.number, columns)
+
+
+FAIRSEQ = Format("fairseq", read_fairseq, lambda file: bool(_HYPOTHESIS.search(file.head)), first_id=0, log_total=True)
+FAIRSEQ_LN = Format("fairseq-ln", partial(read_fairseq, natural_log=True), first_id=0, log_total=True)

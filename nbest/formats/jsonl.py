@@ -2,21 +2,90 @@
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TextIO
+from contextlib import suppress
+from typing import Any, TextIO
 
-from nbest.errors import listed, log
-from nbest.files.reading import describe
-from nbest.formats.base import OpenedFile, RowBuilder
-from nbest.formats.numbers import is_number
-from nbest.formats.records import Record, iter_records, number_of, segment_of, text_of
-from nbest.formats.rows import Rows
+from nbest.errors import listed
+from nbest.formats.base import Format, OpenedFile, is_number, join_lines
+from nbest.formats.rows import RowBuilder, Rows
 from nbest.formats.writing import all_columns, iter_candidates
 from nbest.pool.pool import TOTAL, SystemList
 
+Record = dict[str, Any]
+
+_OBJECT = r"""\s*\{\s*["'][^"']*["']\s*:"""
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _RESERVED = ("id", "text", "sparse")
 _SCORES = (TOTAL, "logprob")
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def sample_records(file: OpenedFile) -> list[Record]:
+    """The objects among the first lines."""
+    records = []
+    for line in filter(re.compile(_OBJECT).match, file.sample):
+        with suppress(ValueError, RecursionError):
+            records.append(json.loads(line, strict=False))
+    return records
+
+
+def is_json_lines(file: OpenedFile) -> bool:
+    if re.match(rb'\s*(\[\s*\{\s*|\{\n\s*)"[^"\n]*"\s*:', file.head):
+        raise file.undecided("is one JSON document, not JSON Lines", "Write one object on each line.")
+    return file.mostly(_OBJECT) or any("sentence_id" in r or {"id", "text"} <= {*r} for r in sample_records(file))
+
+
+def iter_records(file: OpenedFile) -> Iterator[list[tuple[int, Record]]]:
+    """The numbered objects of each chunk."""
+    for batch in file.batches():
+        yield [(number, _parse(file, line, number)) for number, line in batch if line.strip()]
+
+
+def _parse(file: OpenedFile, line: str, number: int) -> Record:
+    try:
+        record = json.loads(line.removeprefix("\ufeff"), strict=False)
+        if _SURROGATE_ESCAPE.search(line):
+            json.dumps(record, ensure_ascii=False).encode()
+    except RecursionError:
+        raise file.error("is nested deeper than can be read", number, "Write flat objects.") from None
+    except ValueError as error:
+        other = "half of a surrogate pair" if isinstance(error, UnicodeError) else "a huge number"
+        cure = "Write one whole JSON object on each line, or name the file's format with --input-format."
+        raise file.error(f"is not valid JSON ({getattr(error, 'msg', other)})", number, cure) from None
+    if not isinstance(record, dict):
+        raise file.unexpected("a JSON object", line, number)
+    return record
+
+
+def text_of(file: OpenedFile, value: object, key: str, line: int) -> str:
+    if not isinstance(value, str):
+        raise file.unexpected(f'a string as "{key}"', value, line)
+    if "\n" in value:  # it would add lines to the output
+        file.warn("line breaks inside a text are read as blanks", line)
+    return join_lines(value)
+
+
+def segment_of(file: OpenedFile, value: object, key: str, line: int, first_id: int = 0) -> int:
+    """Spreadsheets and data frames write the id 3 as "3" or 3.0."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if type(value) not in (int, str):
+        raise file.unexpected(f'a whole number as "{key}"', value, line)
+    return file.segment_id(str(value), line, first_id)
+
+
+def number_of(file: OpenedFile, value: object, key: str, line: int) -> float:
+    """`null` is NaN."""
+    if type(value) is float:
+        return value
+    if value is None:
+        return float("nan")
+    if type(value) not in (int, str):
+        raise file.unexpected(f'a number as "{key}"', value, line)
+    return file.number(str(value), line)
 
 
 def read_jsonl(file: OpenedFile) -> Iterator[Rows]:
@@ -47,11 +116,10 @@ def _dense_keys(file: OpenedFile, records: list[Record]) -> list[str]:
     numeric |= present.keys() & _SCORES
     dense = [key for key in present if key in numeric and (present[key] == len(records) or key in _SCORES)]
     if partial := sorted(numeric.difference(dense, _RESERVED)):
-        log.warning("%s: lines without %s count it as 0", describe(file.path), listed(partial))
-    if ignored := [
-        key for key, value in records[0].items() if key in present and key not in numeric and _hides_numbers(value)
-    ]:
-        log.warning("%s: not read, because a feature must be one bare number: %s", describe(file.path), listed(ignored))
+        file.warn(f"lines without {listed(partial)} count it as 0")
+    unread = present.keys() - numeric
+    if ignored := [key for key, value in records[0].items() if key in unread and _hides_numbers(value)]:
+        file.warn(f"not read, because a feature must be one bare number: {listed(ignored)}")
     return dense
 
 
@@ -80,11 +148,11 @@ def write_jsonl(file: TextIO, candidates: SystemList, first_segment: int = 0) ->
         file.write(f"{{{', '.join(fields)}}}\n")
 
 
-_quoted = json.JSONEncoder(ensure_ascii=False).encode
-
-
 def _json_number(value: float) -> str:
     """JSON has no NaN or Infinity, but a number too large to hold reads back as infinite."""
     if math.isfinite(value):
         return repr(value)
     return "null" if math.isnan(value) else "1e999" if value > 0 else "-1e999"
+
+
+JSONL = Format("jsonl", read_jsonl, is_json_lines, write_jsonl, first_id=0, scattered=True)

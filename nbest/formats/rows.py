@@ -1,14 +1,15 @@
-"""Rows: what every reader yields, a batch of candidate lines at a time."""
+"""Rows: what every reader yields, a batch of candidate lines at a time, and the ways to build them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from nbest.compute.arrays import Bools, Floats, Ints
-from nbest.errors import InputError
+from nbest.errors import InputError, listed
 from nbest.files import limits
+from nbest.formats.base import OpenedFile
 from nbest.pool.columns import Columns, Entries
 from nbest.pool.texts import Texts
 
@@ -51,6 +52,54 @@ class Rows:
         for part in parts:
             buffers.append(part)
         return buffers.rows()
+
+
+class RowBuilder:
+    """Collects candidates one by one. The first that has scores fixes the dense columns for the whole file."""
+
+    def __init__(self, file: OpenedFile) -> None:
+        self._file = file
+        self._names: dict[str, None] | None = None
+        self._first_line = 0
+        self._rows: list[tuple[str, int, int, list[float] | None]] = []
+        self._sparse: dict[str, int] = {}
+        self._entries: list[tuple[int, int, float]] = []
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def add(
+        self,
+        text: str,
+        segment: int,
+        line: int,
+        dense: Mapping[str, float] | None,
+        sparse: Mapping[str, float] | None = None,
+    ) -> None:
+        """`dense` is None for a line without scores among lines that have them."""
+        if dense is not None and self._names is None:
+            self._file.check_width(len(dense), line)
+            self._names, self._first_line = dict.fromkeys(dense), line
+        names = self._names or {}
+        if dense is not None and dense.keys() != names.keys():
+            problem = f"has the scores [{listed(dense)}], but line {self._first_line} has [{listed(names)}]"
+            raise self._file.error(problem, line, "Give every candidate the same scores.")
+        for name, value in (sparse or {}).items():
+            self._entries.append((len(self._rows), self._sparse.setdefault(name, len(self._sparse)), value))
+        self._rows.append((text, segment, line, None if dense is None else [dense[name] for name in names]))
+
+    def flush(self) -> Iterator[Rows]:
+        """The candidates added since the last call, if any."""
+        if not self._rows:
+            return
+        texts, segments, lines, values = zip(*self._rows, strict=True)
+        names = self._names = self._names or {}
+        table = np.array([[np.nan] * len(names) if row is None else row for row in values], np.float64)
+        entries = Entries(*map(np.array, zip(*self._entries, strict=True)))
+        columns = Columns(len(texts), dict(zip(names, table.T.copy(), strict=True)), tuple(self._sparse), entries)
+        self._rows, self._sparse, self._entries = [], {}, []
+        unscored = np.array([row is None for row in values])
+        yield Rows(Texts.of(texts), np.array(segments), np.array(lines), columns, unscored=unscored)
 
 
 class _Growing:

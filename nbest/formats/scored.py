@@ -3,11 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from nbest.errors import log
-from nbest.files.reading import describe
-from nbest.formats.base import OpenedFile, RowBuilder
-from nbest.formats.numbers import NUMBER
-from nbest.formats.rows import Rows
+from nbest.formats.base import NUMBER, Format, OpenedFile
+from nbest.formats.rows import RowBuilder, Rows
 from nbest.pool.pool import TOTAL
 
 ALIGNMENT = r"(?:[0-9]++-[0-9]++ *+)+|(?:[0-9.e-]++(?:,[0-9.e-]++)+ *+)+"
@@ -50,7 +47,7 @@ def read_sockeye_text(file: OpenedFile) -> Iterator[Rows]:
 
 
 def read_marian_text(file: OpenedFile) -> Iterator[Rows]:
-    log.info("%s: alignments and word scores after `|||` are not read as text", describe(file.path))
+    file.notice("alignments and word scores after `|||` are not read as text")
     rows = RowBuilder(file)
     for batch in file.batches():
         for number, line in batch:
@@ -81,3 +78,42 @@ def _read_scored(file: OpenedFile, parse: Callable[[str, int], tuple[str, float]
             else:
                 rows.add("", number - 1, number, None)
         yield from rows.flush()
+
+
+def _is_ctranslate2(file: OpenedFile) -> bool:
+    """CTranslate2 writes `score ||| text`, and prints the score 0, which looks like an id, when it has none."""
+    if not file.mostly(rf"\s*+{NUMBER} \|\|\|"):
+        return False
+    lines = [line.split("|||") for line in file.sample]
+    if 2 * sum(len(fields) > 3 or (len(fields) == 3 and "=" in fields[2]) for fields in lines) >= len(lines):
+        return False
+    firsts = {fields[0].strip() for fields in lines if len(fields) > 1}
+    if firsts != {"0"}:
+        return not all(first.isdigit() for first in firsts) and not any(f.isdigit() and f != "0" for f in firsts)
+    if any(len(fields) > 2 for fields in lines):
+        return False
+    if not file.nbest_size:
+        cure = "Give --nbest-size N for CTranslate2's output, or --input-format moses."
+        raise file.undecided("has lines `0 ||| text`, where 0 may be a score or an id", cure)
+    return True
+
+
+def _is_opennmt(file: OpenedFile) -> bool:
+    return b"\t" in file.head and file.mostly(rf".*\t{NUMBER} *+$")
+
+
+def _is_marian_text(file: OpenedFile) -> bool:
+    return 2 * sum(strip_extra_fields(line) != line for line in file.sample) > len(file.sample)
+
+
+def _is_sockeye_text(file: OpenedFile) -> bool:
+    if file.mostly(rf"{NUMBER}\t"):
+        cure = "If they are Sockeye's costs, give --input-format sockeye-text; if they are ids, remove them."
+        raise file.undecided("has a number and a tab before each text", cure)
+    return False
+
+
+OPENNMT = Format("opennmt", read_opennmt, _is_opennmt, blocks=True, log_total=True)
+CTRANSLATE2 = Format("ctranslate2", read_ctranslate2, _is_ctranslate2, blocks=True, log_total=True)
+MARIAN_TEXT = Format("marian-text", read_marian_text, _is_marian_text)
+SOCKEYE_TEXT = Format("sockeye-text", read_sockeye_text, _is_sockeye_text, log_total=True)

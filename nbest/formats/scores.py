@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nbest.compute.arrays import Floats
-from nbest.errors import InputError, counted, log
-from nbest.files import limits
+from nbest.errors import InputError, counted
 from nbest.files.reading import Encodings, FilePath, describe
-from nbest.formats.base import OpenedFile
+from nbest.formats.base import NUMBER, OpenedFile
 from nbest.formats.moses.labels import column_names
-from nbest.formats.numbers import NUMBER
 
 METRIC = ""
 """The name under which imported metric scores travel with the others, until the corpus is made."""
@@ -86,9 +84,8 @@ def _read_tables(file: OpenedFile) -> Iterator[Floats]:
                 cure = "A score file holds only numbers, with a decimal point, separated by blanks or tabs."
                 raise file.error(f"expected numbers, found {line[:60]!r}", number, cure)
             fields = line.split()
-            width = width or len(fields)
-            if width > limits.DENSE_FEATURES:
-                file.check_width(width, number)
+            if not width:
+                file.check_width(width := len(fields), number)
             if len(fields) != width:
                 problem = f"has {counted(len(fields), 'number')}, but the first row has {width}"
                 raise file.error(problem, number, "Give every row the same columns.")
@@ -97,7 +94,7 @@ def _read_tables(file: OpenedFile) -> Iterator[Floats]:
         if rows:
             yield np.array(rows, np.float64)
     if blanks:
-        log.info("%s: dropped %s at the end", describe(file.path), counted(blanks, "blank line"))
+        file.notice(f"dropped {counted(blanks, 'blank line')} at the end")
 
 
 def _comet_batches(file: OpenedFile) -> Iterator[Iterable[tuple[int, str]]]:

@@ -1,11 +1,12 @@
 """Sockeye's JSON output, whose ids start at 1 and whose scores are costs."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 
-from nbest.formats.base import OpenedFile, RowBuilder
-from nbest.formats.records import Record, iter_records, number_of, segment_of, text_of
-from nbest.formats.rows import Rows
+from nbest.formats.base import Format, OpenedFile
+from nbest.formats.jsonl import Record, is_json_lines, iter_records, number_of, sample_records, segment_of, text_of
+from nbest.formats.rows import RowBuilder, Rows
 from nbest.formats.scored import score_of_cost
 from nbest.pool.pool import TOTAL
 
@@ -39,9 +40,21 @@ def _hypotheses(file: OpenedFile, record: Record, line: int) -> list[tuple[str, 
     return [(text, number_of(file, cost, "scores", line)) for text, cost in zip(texts, main_costs, strict=True)]
 
 
-def looks_reranked(records: list[Record]) -> bool:
-    """Costs rise down a list. `sockeye.rerank` leaves flat lists that fall."""
+def _is_sockeye(file: OpenedFile) -> bool:
+    """Sockeye passes on the keys of its input, so a `text` beside a `translation` is the source."""
+    records = sample_records(file) if is_json_lines(file) else []
+    if not any(isinstance(record.get("translation"), str) or "translations" in record for record in records):
+        return False
+    if records[0].keys() & {"text", "translation", "translations"} == {"text"}:
+        return False
     lists = [record.get("scores") for record in records]
     flat = [s for s in lists if isinstance(s, list) and all(type(value) in (int, float) for value in s)]
     varied = [scores for scores in flat if len(set(scores)) > 1]
-    return bool(varied) and all(scores == sorted(scores, reverse=True) for scores in varied)
+    if varied and all(scores == sorted(scores, reverse=True) for scores in varied):
+        cure = "Give --input-format sockeye-reranked if sockeye.rerank wrote them, or sockeye if they are costs."
+        raise file.error("has Sockeye's layout, but its scores fall where costs would rise", None, cure)
+    return True
+
+
+SOCKEYE = Format("sockeye", read_sockeye, _is_sockeye, first_id=1, log_total=True)
+RERANKED = Format("sockeye-reranked", partial(read_sockeye, reranked=True), first_id=1)

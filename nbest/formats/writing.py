@@ -1,7 +1,6 @@
 """What the writers of n-best lists share."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +9,6 @@ from nbest.pool.columns import Columns
 from nbest.pool.pool import SystemList
 
 _BATCH = 10_000
-
-
-class Candidate(NamedTuple):
-    segment: int
-    text: str
-    dense: list[float]
-    sparse: dict[str, float]
 
 
 def all_columns(candidates: SystemList) -> Columns[str]:
@@ -28,17 +20,15 @@ def all_columns(candidates: SystemList) -> Columns[str]:
 
 def iter_candidates(
     candidates: SystemList, columns: Columns[str], dense: list[str], first_segment: int
-) -> Iterator[Candidate]:
-    """Each candidate with the values of these dense columns, and of the sparse columns that fire."""
+) -> Iterator[tuple[int, str, list[float], dict[str, float]]]:
+    """Each candidate's segment, text, values in these dense columns, and sparse columns that fire."""
     segments = group_of(candidates.offsets) + first_segment
     for start in range(0, columns.size, _BATCH):
         rows = slice(start, start + _BATCH)
         batch = columns.take(rows)
         table = np.array([batch.dense[name] for name in dense], np.float64).reshape(len(dense), batch.size).T.tolist()
         fired: list[dict[str, float]] = [{} for _ in range(batch.size)]
-        entries = batch.entries
-        for row, column, value in zip(
-            entries.row.tolist(), entries.column.tolist(), entries.value.tolist(), strict=True
-        ):
+        entries = batch.entries.row.tolist(), batch.entries.column.tolist(), batch.entries.value.tolist()
+        for row, column, value in zip(*entries, strict=True):
             fired[row][batch.sparse[column]] = fired[row].get(batch.sparse[column], 0.0) + value
-        yield from map(Candidate, segments[rows].tolist(), candidates.texts.take(rows), table, fired)
+        yield from zip(segments[rows].tolist(), candidates.texts.take(rows), table, fired, strict=True)

@@ -112,12 +112,8 @@ class CandidateStream:
             raise self._missing_error(segments, lacking)
         self._check_filling(lacking)
         first = min([self._first_missing, *self._gaps(segments)])
-        log.warning(
-            "%s: blank lines stand in for %s, from id %s",
-            self.listing.origin,
-            counted(lacking, "missing segment"),
-            self._name(first),
-        )
+        missing = counted(lacking, "missing segment")
+        log.warning("%s: blank lines stand in for %s, from id %s", self.listing.origin, missing, self._name(first))
 
     def check_scores(self, segments: int) -> None:
         lines = self._lines if self.has_ids else segments * self.listing.block

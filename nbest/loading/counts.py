@@ -39,21 +39,14 @@ def agree_on_segments(counts: Sequence[LineCount]) -> int:
     segments = min(count.segments for count in counts)
     if not all(count.fits(segments) for count in counts):
         raise _disagreement(counts)
-    if not segments:
-        _refuse_empty_beside_blank(counts)
+    if not segments and any(count.lines for count in counts):
+        empty = min(counts, key=lambda count: count.segments)
+        raise InputError(f"has {empty}, so no segment", path=empty.origin, cure="Check that it was written whole.")
     for count in counts:
         if extra := count.lines - segments * count.per_segment:
             dropped = counted(extra, "blank line")
             log.info("%s: dropped %s at the end, so that the line counts agree", count.origin, dropped)
     return segments
-
-
-def _refuse_empty_beside_blank(counts: Sequence[LineCount]) -> None:
-    if any(count.lines for count in counts):
-        shortest = min(counts, key=lambda count: count.segments)
-        raise InputError(
-            f"has {shortest}, so no segment", path=shortest.origin, cure="Check that it was written whole."
-        )
 
 
 def _disagreement(counts: Sequence[LineCount]) -> InputError:
@@ -64,9 +57,7 @@ def _disagreement(counts: Sequence[LineCount]) -> InputError:
     witness = next(count for count in plain if count.segments == segments)
     odd = next(count for count in counts if not count.fits(segments))
     cure = odd.cure or witness.cure or "Each file needs one line for each segment."
-    if not odd.lines:
-        problem, cure = f"has {odd}, but {witness.origin} has {witness}", "It is empty: check that it was written."
-    elif odd.per_segment == 1:
+    if not odd.lines or odd.per_segment == 1:
         problem = f"has {odd}, but {witness.origin} has {witness}"
     elif odd is witness:
         problem = f"has {counted(odd.lines, 'line')}, which is not a multiple of --nbest-size {odd.per_segment}"
@@ -75,4 +66,4 @@ def _disagreement(counts: Sequence[LineCount]) -> InputError:
             f"has {counted(odd.lines, 'line')}, but {segments * odd.per_segment} are expected: "
             f"{odd.per_segment} for each of the {counted(segments, 'segment')} of {witness.origin}"
         )
-    return InputError(problem, path=odd.origin, cure=cure)
+    return InputError(problem, path=odd.origin, cure=cure if odd.lines else "It is empty: check that it was written.")

@@ -9,11 +9,10 @@ import numpy as np
 from nbest.compute.arrays import group_of
 from nbest.errors import InputError, listed, log
 from nbest.files.reading import FilePath, describe, split_lines
-from nbest.formats.base import OpenedFile, join_lines
-from nbest.formats.detect import detect_format, detect_markup
+from nbest.formats.base import Format, OpenedFile, join_lines
 from nbest.formats.markup.segments import REFERENCE, SOURCE, SYSTEM, Markup, SegmentOrder
 from nbest.formats.rows import Rows
-from nbest.formats.table import FORMATS, ListFormat, MarkupFormat
+from nbest.formats.table import FORMATS, recognise
 from nbest.loading.candidates import Listing
 from nbest.loading.inputs import Lines, System, is_path
 from nbest.loading.lines import LineStream
@@ -60,31 +59,32 @@ class Opener:
         """The system by its name, or all those of a marked-up file by theirs."""
         if not is_path(given):
             return {name: _listing_in_memory(f"system {name}", given)}
-        path = cast(FilePath, given)
-        if os.fspath(path) in self._markup:
-            return self._marked_up_systems(name, self._markup[os.fspath(path)], is_named)
-        file = OpenedFile(path, self._options.encoding, self._options.nbest_size, self._jobs)
-        format_name = format_name or detect_format(file)
-        kind = FORMATS[format_name]
-        if isinstance(kind, MarkupFormat):
-            return self._marked_up_systems(name, self._read_markup(file, kind), is_named)
-        return {name: _listing_of_file(name, file, format_name, kind)}
+        opened = self._open(cast(FilePath, given), format_name)
+        if isinstance(opened, Markup):
+            return self._marked_up_systems(name, opened, is_named)
+        return {name: _listing_of_file(name, *opened)}
 
     def _open_lines(self, given: Lines, label: str, cure: str) -> LineStream | Markup:
         if not is_path(given):
             return LineStream(label, iter([_strings(given, label, cure, blank=None)]), "segment", cure)
-        path = cast(FilePath, given)
-        if os.fspath(path) in self._markup:
-            return self._markup[os.fspath(path)]
-        file = OpenedFile(path, self._options.encoding)
-        if format_name := detect_markup(file):
-            return self._read_markup(file, cast(MarkupFormat, FORMATS[format_name]))
-        return LineStream(describe(path), (split_lines(chunk) for _, chunk in file.chunks()))
+        opened = self._open(cast(FilePath, given), only_markup=True)
+        if isinstance(opened, Markup):
+            return opened
+        file, _ = opened
+        return LineStream(describe(file.path), (split_lines(chunk) for _, chunk in file.chunks()))
 
-    def _read_markup(self, file: OpenedFile, kind: MarkupFormat) -> Markup:
-        markup = self._markup[os.fspath(file.path)] = kind.read(file)
-        self._order.admit(markup)
-        return markup
+    def _open(
+        self, path: FilePath, format_name: str | None = None, only_markup: bool = False
+    ) -> Markup | tuple[OpenedFile, Format]:
+        """A marked-up file is read at once, and only once, since it may have several roles."""
+        if (key := os.fspath(path)) not in self._markup:
+            file = OpenedFile(path, self._options.encoding, self._options.nbest_size, self._jobs)
+            kind = FORMATS[format_name] if format_name else recognise(file, only_markup)
+            if not kind.markup:
+                return file, kind
+            self._markup[key] = kind.read(file)
+            self._order.admit(self._markup[key])
+        return self._markup[key]
 
     def _stream(self, markup: Markup, lines: list[str], name: str = "") -> LineStream:
         return LineStream(describe(markup.path) + (f" ({name})" if name else ""), iter([lines]), "segment")
@@ -111,9 +111,9 @@ class Opener:
         }
 
 
-def _listing_of_file(name: str, file: OpenedFile, format_name: str, kind: ListFormat) -> Listing:
+def _listing_of_file(name: str, file: OpenedFile, kind: Format) -> Listing:
     if kind.blocks and not file.nbest_size:
-        problem = f"is in the {format_name} format, which does not say where a segment ends"
+        problem = f"is in the {kind.name} format, which does not say where a segment ends"
         cure = "Give --nbest-size N, the lines for each segment (1 for one-best output), or --input-format plain."
         raise file.error(problem, None, cure)
     block = file.nbest_size if kind.blocks and file.nbest_size else 1
@@ -124,14 +124,15 @@ def _listing_of_file(name: str, file: OpenedFile, format_name: str, kind: ListFo
         cure = f"Check --nbest-size. If this file has one line for each segment, give --input-format {name}=plain."
     elif not file.nbest_size:
         cure = "Each file needs one line for each segment. For a list with N lines for each, give --nbest-size N."
-    batches = _refuse_none(kind.read(file), file, format_name) if kind.first_id is not None else kind.read(file)
+    batches = _read_some(file, kind) if kind.first_id is not None else kind.read(file)
     origin = describe(file.path)
     return Listing(origin, batches, kind.first_id, block, scattered=kind.scattered, log_total=kind.log_total, cure=cure)
 
 
-def _refuse_none(batches: Iterator[Rows], file: OpenedFile, format_name: str) -> Iterator[Rows]:
+def _read_some(file: OpenedFile, kind: Format) -> Iterator[Rows]:
+    batches = kind.read(file)
     if (first := next(batches, None)) is None:
-        raise file.error(f"has no candidate in the {format_name} format", None, "Check the file and --input-format.")
+        raise file.error(f"has no candidate in the {kind.name} format", None, "Check the file and --input-format.")
     yield first
     yield from batches
 
@@ -163,9 +164,8 @@ def _strings(given: Any, label: str, cure: str, blank: object = "") -> list[str]
         if not isinstance(text, str):
             raise InputError(f"item {index} is {text!r:.60}, not a string", path=label, cure=cure)
         if not text.isascii() and text.encode(errors="replace").decode() != text:
-            raise InputError(
-                f"item {index} holds half of a surrogate pair", path=label, cure="Decode the text properly."
-            )
+            problem = f"item {index} holds half of a surrogate pair"
+            raise InputError(problem, path=label, cure="Decode the text properly.")
     if lines and lines[0].startswith("\ufeff"):
         log.info("%s: dropped a byte-order mark", label)
         lines[0] = lines[0][1:]

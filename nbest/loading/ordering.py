@@ -41,10 +41,8 @@ def _sorted(rows: Rows, handed_on: int, origin: str, first_id: int, scattered: b
     again[np.unique(rows.segment[starts], return_index=True)[1]] = False
     repeats = starts[again | (rows.segment[starts] < handed_on)]
     if len(repeats):
-        line, problem = (
-            int(rows.line[repeats[0]]),
-            f"id {rows.segment[repeats[0]] + first_id} comes again after other ids",
-        )
+        line = int(rows.line[repeats[0]])
+        problem = f"id {rows.segment[repeats[0]] + first_id} comes again after other ids"
         if not scattered:
             cure = (
                 "If parts of a test set were joined, renumber them so that the ids run on. "

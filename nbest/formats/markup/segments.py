@@ -20,6 +20,9 @@ Version = dict[Key, tuple[str, int]]
 
 SOURCE, REFERENCE, SYSTEM = "source", "reference", "system output"
 
+PROLOG = rb"(?>\s++|<\?[^>]*+>|<!--.*?-->|<!doctype[^>\[]*+(?:\[.*?\]\s*+)?>)*"
+"""What may stand before the root element."""
+
 _WRAPPED = re.compile(r"(?<![ \t\n])[ \t]*+\n[ \t\n]*+")
 
 

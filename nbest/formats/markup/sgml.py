@@ -4,8 +4,8 @@ import re
 import sys
 from collections.abc import Iterator
 
-from nbest.formats.base import OpenedFile
-from nbest.formats.markup.segments import REFERENCE, SOURCE, SYSTEM, Markup, refuse_entities
+from nbest.formats.base import Format, OpenedFile
+from nbest.formats.markup.segments import PROLOG, REFERENCE, SOURCE, SYSTEM, Markup, refuse_entities
 
 _ROLES = {"srcset": SOURCE, "refset": REFERENCE, "tstset": SYSTEM}
 _TAG = re.compile(
@@ -17,6 +17,15 @@ _ENTITY = re.compile(
     r"&(?:(amp|lt|gt|quot|apos)|#([0-9]{1,7})|#x([0-9a-fA-F]{1,6}));|<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.S
 )
 _NAMED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
+
+
+def _is_sgml(file: OpenedFile) -> bool:
+    if re.match(PROLOG + rb"<(mteval|srcset|refset|tstset)[\s>]", file.head, re.I | re.S):
+        return True
+    if re.match(rb"\s*<(\?xml|!doctype|doc\s+(doc)?id)", file.head, re.I) and re.search(rb"<seg[\s>]", file.head, re.I):
+        cure = "WMT XML needs a <dataset>, and SGML a <srcset>, <refset> or <tstset>."
+        raise file.error("has segments in markup, but no root element that is known", None, cure)
+    return False
 
 
 def read_sgml(file: OpenedFile) -> Markup:
@@ -79,3 +88,6 @@ def _decode(text: str) -> str:
         return chr(code) if 0 < code <= sys.maxunicode and not 0xD800 <= code <= 0xDFFF else match[0]
 
     return _ENTITY.sub(character, text)
+
+
+SGML = Format("sgml", read_sgml, _is_sgml, markup=True)

@@ -1,18 +1,15 @@
 """The XML of the WMT tasks since 2021."""
 
+import re
 from xml.parsers import expat
 
-from nbest.errors import listed, log
+from nbest.errors import listed
 from nbest.files import limits
-from nbest.files.reading import describe
-from nbest.formats.base import OpenedFile
-from nbest.formats.markup.segments import REFERENCE, SOURCE, SYSTEM, Markup, refuse_entities
+from nbest.formats.base import Format, OpenedFile
+from nbest.formats.markup.segments import PROLOG, REFERENCE, SOURCE, SYSTEM, Markup, refuse_entities
 
+_ROOT = re.compile(PROLOG + rb"<dataset[\s>]", re.I | re.S)
 _ROLES = {"src": (SOURCE, ""), "ref": (REFERENCE, "translator"), "hyp": (SYSTEM, "system")}
-
-
-def read_wmt_xml(file: OpenedFile) -> Markup:
-    return _Reader(file).read()
 
 
 class _Reader:
@@ -36,25 +33,21 @@ class _Reader:
             parser.Parse(b"", True)
         except expat.ExpatError as error:
             problem = f"is not well-formed XML ({expat.ErrorString(error.code)})"
-            raise self.file.error(
-                problem, error.lineno, "Correct it, or copy the file again if it is cut short."
-            ) from None
+            cure = "Correct it, or copy the file again if it is cut short."
+            raise self.file.error(problem, error.lineno, cure) from None
         if len(self.languages) > 1:
             problem = f"has translations into several languages ({listed(sorted(self.languages))})"
             raise self.file.error(problem, None, "Give a file for one language pair.")
         if self.test_suites:
-            log.info(
-                "%s: test-suite documents (%d) are read like any other", describe(self.file.path), self.test_suites
-            )
+            self.file.notice(f"test-suite documents ({self.test_suites}) are read like any other")
         return self.markup
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         line = self.parser.CurrentLineNumber
         self.open.append((tag, attributes))
         if len(self.open) > limits.NESTING:
-            raise self.file.error(
-                f"is nested deeper than the limit of {limits.NESTING}", line, "Remove the extra levels."
-            )
+            problem = f"is nested deeper than the limit of {limits.NESTING}"
+            raise self.file.error(problem, line, "Remove the extra levels.")
         if tag in ("doc", "seg") and "id" not in attributes:
             raise self.file.error(f"<{tag}> has no id", line, "Give each document and segment an id.")
         if tag == "seg":
@@ -88,3 +81,6 @@ class _Reader:
 
     def _entity(self, *_: object) -> None:
         raise refuse_entities(self.file.path, self.parser.CurrentLineNumber)
+
+
+WMT_XML = Format("wmt-xml", lambda file: _Reader(file).read(), lambda file: bool(_ROOT.match(file.head)), markup=True)

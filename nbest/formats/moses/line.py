@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from nbest.errors import listed
-from nbest.formats.base import OpenedFile
+from nbest.formats.base import OpenedFile, is_number
 from nbest.formats.moses.labels import column_names
-from nbest.formats.numbers import is_number
 from nbest.formats.scored import ALIGNMENT
 from nbest.pool.pool import TOTAL
 

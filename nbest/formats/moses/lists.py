@@ -1,6 +1,8 @@
 """N-best lists in Moses's style, which Marian, Joshua and cdec also write."""
 
+import re
 from collections.abc import Iterator
+from functools import partial
 from typing import TextIO
 
 import numpy as np
@@ -8,11 +10,9 @@ import numpy as np
 from nbest.compute.arrays import Bytes, Floats, Ints, offsets_of
 from nbest.compute.threads import count_jobs, thread_stream
 from nbest.errors import log
-from nbest.files.reading import describe
-from nbest.formats.base import OpenedFile
+from nbest.formats.base import NUMBER, Format, OpenedFile, format_number
 from nbest.formats.moses.labels import group_by_label
 from nbest.formats.moses.line import Layout, find_layout, parse_line
-from nbest.formats.numbers import format_number
 from nbest.formats.rows import Rows
 from nbest.formats.writing import all_columns, iter_candidates
 from nbest.pool.columns import Columns, Entries
@@ -22,18 +22,21 @@ from nbest.pool.texts import Texts
 _MOST_CHUNKS_AT_ONCE = 8
 
 
+def _is_moses(file: OpenedFile) -> bool:
+    numbered = rf"\s*+(?:{NUMBER}|[\d_]++)\s*+\|\|\|"
+    scored = rf"\s*+\S++\s*+\|\|\|.*\|\|\|\s*+(?:[^\s=:]++[=:]\s*+)?{NUMBER}(?!\w)"
+    opens_as_list = any(re.match(numbered, line) and re.match(scored, line) for line in file.sample[:2])
+    return opens_as_list or file.mostly(numbered) or file.mostly(scored)
+
+
 def read_moses(file: OpenedFile, all_sparse: bool = False) -> Iterator[Rows]:
     """With `all_sparse`, any feature of one value may be left out of a line."""
     layout = find_layout(file, all_sparse)
-    workers, warned = min(count_jobs(file.jobs), _MOST_CHUNKS_AT_ONCE), False
+    workers = min(count_jobs(file.jobs), _MOST_CHUNKS_AT_ONCE)
     for rows in thread_stream(lambda chunk: _Chunk(file, layout, *chunk).read(), file.chunks(), workers):
-        if not warned and rows.unscored is not None and rows.unscored.any():
-            warned = True
-            log.warning(
-                "%s, line %d: no features and a total of 0 mark a failed translation, which loses to any other",
-                describe(file.path),
-                rows.line[rows.unscored][0],
-            )
+        if rows.unscored is not None and rows.unscored.any():
+            message = "no features and a total of 0 mark a failed translation, which loses to any other"
+            file.warn(message, rows.line[rows.unscored][0])
         if len(rows):
             yield rows
 
@@ -139,3 +142,8 @@ def write_moses(file: TextIO, candidates: SystemList, first_segment: int = 0) ->
             barred.append(segment)
     if barred:
         log.warning("a text of id %d holds `|||`, at which Moses's own tools would cut it", barred[0])
+
+
+MOSES = Format("moses", read_moses, _is_moses, write_moses, first_id=0)
+MARIAN = Format("marian", read_moses, first_id=0)
+JOSHUA, CDEC = (Format(name, partial(read_moses, all_sparse=True), first_id=0) for name in ("joshua", "cdec"))

@@ -7,8 +7,8 @@ from typing import TextIO
 
 from nbest.errors import InputError
 from nbest.files.reading import FilePath, read_lines
+from nbest.formats.base import format_number, is_number
 from nbest.formats.moses.labels import column_names, group_by_label
-from nbest.formats.numbers import format_number, is_number
 
 _EXAMPLE = "Write a name and its weights on each line, as in `LM0= 0.5` or `TranslationModel0= 0.2 0.2`."
 

@@ -1,8 +1,12 @@
+import inspect
 import math
+import sys
 
 import pytest
 
 from nbest.errors import InputError
+from nbest.formats.base import OpenedFile
+from nbest.formats.table import recognise
 
 LN2 = math.log(2)
 
@@ -140,3 +144,14 @@ def test_where_content_cannot_decide_the_flag_is_named(read, lines, flag):
 def test_bad_files(read, lines, message):
     with pytest.raises(InputError, match=message):
         read(lines)
+
+
+def test_no_depth_of_nesting_ends_in_a_traceback(write):
+    room = sys.getrecursionlimit() - len(inspect.stack(0))
+    messages = set()
+    for depth in range(room - 50, room + 1):
+        path = write("deep", f'{{"id": 0, "text": {"[" * depth}{"]" * depth}}}')
+        with pytest.raises(InputError, match=r"expected a string|nested deeper") as error:
+            list(recognise(file := OpenedFile(path)).read(file))
+        messages.add(error.value.problem[:8])
+    assert "expected" in messages
