@@ -124,9 +124,8 @@ def iter_blocks(path: FilePath, size: int) -> Iterator[bytes]:
 
 def _as_utf8(blocks: Iterator[bytes], path: FilePath, encodings: Encodings) -> Iterator[bytes]:
     head = next(blocks, b"")
-    stated = encodings.named_for(path) or next(
-        (name for name in _MARKED if head.startswith("\ufeff".encode(name))), None
-    )
+    marked = next((name for name in _MARKED if head.startswith("\ufeff".encode(name))), None)
+    stated = encodings.named_for(path) or marked
     codec = stated or encodings.default or "utf-8"
     may_be_utf8 = not stated and codec != "utf-8"
     decoder = codecs.getincrementaldecoder(codec)()
@@ -151,10 +150,9 @@ def _as_utf8(blocks: Iterator[bytes], path: FilePath, encodings: Encodings) -> I
                 lines += before.count("\n") or (0 if lines else before.count("\r"))
                 problem += f" (byte 0x{error.object[error.start : error.start + 1].hex()})"
             raise EncodingError(problem, path=path, line=lines + 1, cure=cure) from None
-        if number == 0 and (nul := data.find(0, 0, 1024)) >= 0:  # UTF-16 without a mark can be valid UTF-8
-            raise EncodingError(
-                "has a NUL byte, so is not text", path=path, line=count_lines(data[:nul]) + 1, cure=cure
-            )
+        if number == 0 and b"\0" in data[:1024]:  # UTF-16 without a mark can be valid UTF-8
+            line = count_lines(data.partition(b"\0")[0]) + 1
+            raise EncodingError("has a NUL byte, so is not text", path=path, line=line, cure=cure)
         if number == 0 and text.startswith("\ufeff"):
             log.info("%s: dropped a %s byte-order mark", describe(path), codec.upper())
             data = re.sub(rb"^(\xef\xbb\xbf)+", b"", data)

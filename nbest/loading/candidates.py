@@ -82,9 +82,8 @@ class CandidateStream:
     @property
     def is_faulty(self) -> bool:
         """Whether what was read so far will be refused, once the number of segments is known for the message."""
-        return (self.has_gaps and not self.treatment.allow_missing) or any(
-            scores.ran_out for scores in self.treatment.scores
-        )
+        ran_out = any(scores.ran_out for scores in self.treatment.scores)
+        return ran_out or (self.has_gaps and not self.treatment.allow_missing)
 
     def segments_within(self, rows: int) -> int:
         """The segment at which about this many more rows end, or ENDLESS if the list ends first."""
