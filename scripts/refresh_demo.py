@@ -1,4 +1,4 @@
-"""Remake the shipped sample from a run of configs/demo.toml: python -m combiner.demo.refresh runs/demo"""
+"""Remake the shipped sample from a run of configs/demo.toml: python scripts/refresh_demo.py runs/demo"""
 
 import sys
 from pathlib import Path
