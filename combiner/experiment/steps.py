@@ -125,7 +125,7 @@ class Job:
     described: dict[str, Any]
 
     def run(self, device: str) -> StepRecord:
-        # A worker can outlive a killed run. The next run waits for it here, and takes what it finished.
+        # A Dask worker can outlive a killed run. The next run waits for it here, and takes what it finished.
         with FileLock(self.folder.with_name(f".{self.folder.name}.lock")):
             return finished(self.folder) or self._run(device)
 

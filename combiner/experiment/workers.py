@@ -1,12 +1,15 @@
-"""Running steps as their inputs become ready: in this process, in joblib's worker processes, or on a Dask cluster."""
+"""Running steps as their inputs become ready: in this process, in worker processes, or on a Dask cluster."""
 
+import multiprocessing
+import os
+import signal
 import threading
-import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -51,16 +54,16 @@ def open_workers(jobs: int | None, device: str, scheduler: str | None) -> Iterat
     elif (slots := count_jobs(jobs)) == 1:
         yield Workers(1, partial(_run_here, run))
     else:
-        from joblib.externals.loky import ProcessPoolExecutor
+        lifeline, held_end = multiprocessing.Pipe(duplex=False)
+        spawning = multiprocessing.get_context("spawn")
+        with lifeline, ProcessPoolExecutor(slots, spawning, _live_while_open, (lifeline,)) as executor, held_end:
+            yield Workers(slots, partial(executor.submit, run))
 
-        executor = ProcessPoolExecutor(slots, timeout=60)  # the timeout ends the workers of a killed run
-        try:
-            with warnings.catch_warnings():
-                # A worker that was idle, or that grew while training, is replaced between steps. Nothing is lost.
-                warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-                yield Workers(slots, partial(executor.submit, run))
-        finally:
-            executor.shutdown(kill_workers=True)
+
+def _live_while_open(lifeline: Connection) -> None:
+    """End this worker, even within a step, once the run has closed the pipe's other end or has been killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=lambda: lifeline.poll(None) and os._exit(0), daemon=True).start()
 
 
 def _run_here(run: Callable[[Job, int], StepRecord], job: Job, slot: int) -> "Future[StepRecord]":

@@ -11,10 +11,11 @@ from nbest.compute.threads import count_jobs
 
 # oneDNN builds a kernel for each shape and keeps 1,024. An epoch needs more, and rebuilding them costs a fifth of
 # its time. PyTorch has no setting for this; the variables are read when the first kernel is built.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
-os.environ.setdefault("LRU_CACHE_CAPACITY", "8192")
+_CACHE_SIZES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "8192", "LRU_CACHE_CAPACITY": "8192"}
 
-_ONEDNN_LINEAR = torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+# PyTorch keeps this operator private, so `linear` does without it where it is missing.
+_ONEDNN_LINEAR = _AVX512 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _LEAST_ONEDNN_VALUES = 8192
 
 
@@ -25,9 +26,13 @@ def computing(threads: int | None) -> Iterator[None]:
     if threads is not None:
         torch.set_num_threads(count_jobs(threads))
     torch.backends.cudnn.allow_tf32 = False  # with it, search and forced scores would differ in the third digit
+    added = {name: size for name, size in _CACHE_SIZES.items() if name not in os.environ}
+    os.environ.update(added)
     try:
         yield
     finally:
+        for name in added:
+            os.environ.pop(name, None)
         torch.set_num_threads(threads_before)
         torch.backends.cudnn.allow_tf32 = tf32_before
 
@@ -36,7 +41,9 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 itself. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
-    return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    from llvmlite.binding import get_host_cpu_features
+
+    return _AVX512 and get_host_cpu_features()["avx512bf16"]
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:

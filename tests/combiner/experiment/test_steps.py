@@ -1,3 +1,6 @@
+import importlib
+from concurrent.futures import BrokenExecutor, wait
+
 import pytest
 
 from combiner.experiment.steps import Step, Text, finished, version, with_inputs
@@ -61,3 +64,14 @@ def test_slots_take_the_gpus_in_turn():
     assert [device_of(slot, "auto", 3) for slot in range(4)] == ["cuda:0", "cuda:1", "cuda:2", "cuda:0"]
     assert [device_of(1, name, 2) for name in ("cuda", "cuda:0", "cpu")] == ["cuda:1", "cuda:0", "cpu"]
     assert device_of(1, "auto", 0) == "auto"
+
+
+def test_leaving_a_run_ends_a_worker_within_its_step(tmp_path, write, monkeypatch):
+    write("slow_action.py", ["import time", "def sleep(work):", "    time.sleep(600)", "sleep.version = 1"])
+    monkeypatch.syspath_prepend(tmp_path)
+    step = Step("slow", importlib.import_module("slow_action").sleep)
+    with open_workers(2, "cpu", None) as workers:
+        future = workers.submit(step.job(tmp_path), 0)
+        while not (tmp_path / step.key).exists():
+            assert not wait([future], 0.05).done
+    assert isinstance(future.exception(), BrokenExecutor)

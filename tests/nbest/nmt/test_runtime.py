@@ -1,6 +1,9 @@
+import os
+
+import pytest
 import torch
 
-from nbest.nmt.runtime import computing, linear
+from nbest.nmt.runtime import computing, has_fast_bfloat16, linear
 
 
 def test_the_fast_linear_layer_equals_the_plain_one():
@@ -15,3 +18,16 @@ def test_the_thread_count_is_put_back():
     with computing(3):
         assert torch.get_num_threads() == 3
     assert torch.get_num_threads() == 1
+
+
+def test_onednns_cache_is_raised_only_while_computing_and_the_users_setting_wins(monkeypatch):
+    monkeypatch.delenv("LRU_CACHE_CAPACITY", raising=False)
+    monkeypatch.setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "7")
+    with computing(None):
+        assert (os.environ["LRU_CACHE_CAPACITY"], os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"]) == ("8192", "7")
+    assert ("LRU_CACHE_CAPACITY" in os.environ, os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"]) == (False, "7")
+
+
+@pytest.mark.skipif(not hasattr(torch.cpu, "get_capabilities"), reason="an older PyTorch")
+def test_bfloat16_is_found_where_pytorch_finds_it():
+    assert has_fast_bfloat16(torch.device("cpu")) == torch.cpu.get_capabilities().get("avx512_bf16", False)
