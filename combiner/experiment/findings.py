@@ -21,7 +21,7 @@ from combiner.experiment.results import (
     Ensemble,
     JointResult,
     OracleResult,
-    Rescored,
+    RescoredResult,
     Results,
     SchemeStatistics,
     Tuned,
@@ -133,12 +133,12 @@ class Findings:
         oracle = find_oracle(lists, self.references, lowercase=self.decoders.lowercase, input_format="moses", jobs=1)
         return OracleResult(bleu=oracle.score, shares=oracle.shares)
 
-    def _rescored(self, step: Step) -> Rescored:
-        return Rescored(
+    def _rescored(self, step: Step) -> RescoredResult:
+        return RescoredResult(
             **dict(read_json(self.file(step, TUNED_FILE), Tuned, "step output")), bleu=self._test_bleu(step)
         )
 
-    def _if_run(self, step: Step | None) -> Rescored | None:
+    def _if_run(self, step: Step | None) -> RescoredResult | None:
         return self._rescored(step) if step else None
 
     def _variants(self, combinations: Combinations, name: str) -> Variants:

@@ -11,7 +11,7 @@ from combiner.experiment.results import (
     ROC_ONE_BEST,
     ControlResult,
     JointResult,
-    Rescored,
+    RescoredResult,
     Results,
 )
 from combiner.reports.figures import BarChart, Estimate, ForestPlot, LineChart
@@ -148,7 +148,7 @@ def _oracle(results: Results) -> Table:
 
 
 def _rescoring(results: Results) -> Table:
-    def row(name: str, forced: str, own: Rescored, chosen: bool) -> list[str | Cell]:
+    def row(name: str, forced: str, own: RescoredResult, chosen: bool) -> list[str | Cell]:
         held_out = f"{_signed(own.held_out_gain or 0)} ± {_number(own.held_out_margin)}"
         bleu = Cell(_number(own.bleu), "strong" if chosen else "")
         return [name, forced, own.method, _number(own.dev_before), _number(own.dev_after), held_out, bleu]

@@ -43,15 +43,15 @@ class Tuned(Schema):
     """Half the width of its 95% interval."""
 
 
-class Rescored(Tuned):
+class RescoredResult(Tuned):
     bleu: float
 
 
 class Variants(Schema):
     """One pool, rescored without and with forced scores from every scheme's model."""
 
-    plain: Rescored
-    forced: Rescored | None
+    plain: RescoredResult
+    forced: RescoredResult | None
 
     @property
     def takes_forced(self) -> bool:
@@ -60,8 +60,8 @@ class Variants(Schema):
 
 
 class Ablation(Schema):
-    all_schemes: Rescored
-    best_schemes: Rescored | None
+    all_schemes: RescoredResult
+    best_schemes: RescoredResult | None
     """None if the best schemes are all of them."""
 
 
@@ -107,7 +107,7 @@ class Results(Schema):
     ablation: dict[str, Ablation]
     privileged: dict[str, JointResult]
     multi_source: JointResult
-    drc_best_schemes: Rescored | None
+    drc_best_schemes: RescoredResult | None
     control: ControlResult | None
     significance: Comparison
     best_share_without_joint: dict[str, float]

@@ -54,13 +54,13 @@ _tokenizer = lru_cache(maxsize=2)(Tokenizer)
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class WordVocabulary:
     words: Texts
     slots: Ints
     """A hash table of word numbers, at most half full."""
 
     @classmethod
-    def collect(cls, words: Texts) -> tuple["Vocabulary", Ints]:
+    def collect(cls, words: Texts) -> tuple["WordVocabulary", Ints]:
         """The distinct words in order of first appearance, and the number of each given word."""
         room = 1 << 12
         while True:

@@ -74,25 +74,24 @@ class Lexicon:
         return self._stems[folded]
 
 
-def _read_rows(path: Path) -> Iterator[tuple[str, Row]]:
-    """Each row, with the lemma id above it."""
-    lemma_id, row = "", None
+def _read_fields(path: Path, separator: str | None, count: int, expected: str) -> Iterator[tuple[str, list[str]]]:
+    """Each entry's `count` fields, with the lemma id above it."""
+    lemma_id, fields = "", None
     for number, line in enumerate(iter_lines(path, "latin-1"), 1):
         if line.startswith(";; "):
             lemma_id = line[3:].strip()
         elif line.strip() and not line.startswith(";"):
-            fields = line.split("\t")
-            if len(fields) != 4:
-                raise InputError(
-                    f"has {len(fields)} fields",
-                    path=path,
-                    line=number,
-                    cure="Expected four, with tabs between: form, vowelled form, category and gloss.",
-                )
-            row = Row(*map(str.strip, fields))
-            yield lemma_id, row
-    if row is None:
+            fields = line.split(separator)
+            if len(fields) != count:
+                raise InputError(f"has {len(fields)} fields", path=path, line=number, cure=f"Expected {expected}.")
+            yield lemma_id, fields
+    if fields is None:
         raise InputError("has no entries", path=path, cure=_CURE)
+
+
+def _read_rows(path: Path) -> Iterator[tuple[str, Row]]:
+    entries = _read_fields(path, "\t", 4, "four, with tabs between: form, vowelled form, category and gloss")
+    return ((lemma_id, Row(*map(str.strip, fields))) for lemma_id, fields in entries)
 
 
 def _read_affixes(path: Path, parse: Callable[[Row], Affix]) -> dict[str, list[Affix]]:
@@ -103,15 +102,4 @@ def _read_affixes(path: Path, parse: Callable[[Row], Affix]) -> dict[str, list[A
 
 
 def _read_table(path: Path) -> set[tuple[str, str]]:
-    pairs = set()
-    for number, line in enumerate(iter_lines(path, "latin-1"), 1):
-        if line.strip() and not line.startswith(";"):
-            categories = line.split()
-            if len(categories) != 2:
-                raise InputError(
-                    f"has {len(categories)} fields", path=path, line=number, cure="Expected two categories."
-                )
-            pairs.add((categories[0], categories[1]))
-    if not pairs:
-        raise InputError("has no entries", path=path, cure=_CURE)
-    return pairs
+    return {(left, right) for _, (left, right) in _read_fields(path, None, 2, "two categories")}

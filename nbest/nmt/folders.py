@@ -4,6 +4,7 @@ from pathlib import Path
 
 from nbest.files.reading import FilePath
 
+CHECKPOINT_FILE = "checkpoint.safetensors"
 _PATTERNS = (
     "model.json",
     "*config.json",
@@ -24,6 +25,3 @@ def model_files(*folders: FilePath) -> list[Path]:
     return sorted(
         {path for folder in folders for pattern in _PATTERNS for path in Path(folder).glob(pattern) if path.is_file()}
     )
-
-
-CHECKPOINT_FILE = "checkpoint.safetensors"

@@ -83,16 +83,13 @@ class RecurrentModel(Translator):
 
     def save(self, folder: Path) -> None:
         """The record goes last: a folder that has one is whole."""
-        contents = self._contents()
+        weights = tensor_bytes(self.network.state_dict())
+        contents = {WEIGHTS_FILE: weights, SOURCE_FILE: self.source.serialized, TARGET_FILE: self.target.serialized}
         for name, content in contents.items():
             with replacing(folder / name) as partial:
                 partial.write_bytes(content)
         files = {name: _sha256(content) for name, content in contents.items()}
         write_json(folder / RECORD_FILE, ModelRecord(recipe=self.recipe, history=self.history, files=files))
-
-    def _contents(self) -> dict[str, bytes]:
-        weights = tensor_bytes(self.network.state_dict())
-        return {WEIGHTS_FILE: weights, SOURCE_FILE: self.source.serialized, TARGET_FILE: self.target.serialized}
 
     @cached_property
     def checksum(self) -> str:
@@ -108,7 +105,7 @@ class RecurrentModel(Translator):
         return self.target.decode(targets)
 
     def begin(self, sources: Sequence[Pieces]) -> NextTokenScorer:
-        return _Scorer(self.network, self._encode(sources))
+        return _RecurrentScorer(self.network, self._encode(sources))
 
     def force(self, sources: Sequence[Pieces], owners: Tensor, targets: Tensor) -> tuple[Tensor, Tensor | None]:
         memory = self._encode(sources).take(owners)
@@ -122,7 +119,7 @@ class RecurrentModel(Translator):
         return self.network.encode(to_device(padded(sources), self.device).T)
 
 
-class _Scorer:
+class _RecurrentScorer:
     """The memory has one row a segment, whatever the beam."""
 
     def __init__(self, network: Network, memory: Memory) -> None:

@@ -66,7 +66,7 @@ class PretrainedModel(Translator):
         return [" ".join(text.split()) for text in texts]
 
     def begin(self, sources: Sequence[Pieces]) -> NextTokenScorer:
-        return _Scorer(self.network, *self._encode(sources), self.start)
+        return _PretrainedScorer(self.network, *self._encode(sources), self.start)
 
     def force(self, sources: Sequence[Pieces], owners: Tensor, targets: Tensor) -> tuple[Tensor, Tensor | None]:
         if self.max_target_length and targets.shape[1] > self.max_target_length:
@@ -91,7 +91,7 @@ class PretrainedModel(Translator):
         return self.network.get_encoder()(input_ids=ids, attention_mask=mask.long())[0], mask.long()
 
 
-class _Scorer:
+class _PretrainedScorer:
     def __init__(self, network: Any, states: Tensor, mask: Tensor, start: int) -> None:
         self.network, self.states, self.mask = network, states, mask
         self.tokens = torch.full((len(states), 1), start, device=states.device)

@@ -1,7 +1,7 @@
 """Feature columns, of which the sparse ones cost memory only where they fire."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from typing import TypeVar
@@ -111,13 +111,9 @@ class Columns(Mapping[K, Floats]):
             dense = Owned(self.dense.own, self.dense.owner[rows], self.dense.place[rows])
         else:
             dense = {key: values[rows] for key, values in self.dense.items()}
-        if not isinstance(rows, slice):
-            return replace(
-                self, size=len(rows), dense=dense, entries=self.entries.take(rows) if self.sparse else Entries()
-            )
-        span = rows.indices(self.size)
-        entries = self.entries.take(np.arange(*span)) if self.sparse else Entries()
-        return replace(self, size=len(range(*span)), dense=dense, entries=entries)
+        places = np.arange(*rows.indices(self.size)) if isinstance(rows, slice) else rows
+        entries = self.entries.take(places) if self.sparse else Entries()
+        return Columns(len(places), dense, self.sparse, entries)
 
     def finite(self) -> Bools:
         """(size,) whether all of a row's values are finite."""

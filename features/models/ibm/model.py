@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from features.tokens.tokenizer import Tokens
 from nbest.compute.arrays import Floats, Ints, group_of, group_ranges, offsets_of
 from nbest.compute.kernels import kernel
 from nbest.compute.threads import thread_map
@@ -22,14 +23,7 @@ N_LINK_WEIGHTS = 2 * REACH + 2
 """One for each distance from -REACH to REACH, then one for the null word."""
 
 _BLOCK_TOKENS = 50_000
-
-
-@dataclass(frozen=True, eq=False)
-class Sentences:
-    ids: Ints
-    """(tokens,) int32 word numbers; -1 is unknown."""
-    offsets: Ints
-    """(sentences + 1,)"""
+Sentences = Tokens
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,24 +45,27 @@ class IbmModel:
     links: Floats
     """(N_LINK_WEIGHTS,) in proportion to the probability of a link."""
 
-    def logprob(self, given: Sentences, emitted: Sentences, jobs: int | None = None) -> Floats:
-        """(sentences,) natural log of p(emitted | given), over all alignments, with no term for length."""
-        bitext = Bitext.of(given, emitted, len(self.pairs.offsets) - 1)
+    def logprob(self, given: Tokens, emitted: Tokens, jobs: int | None = None) -> Floats:
+        """(sentences,) natural log of p(emitted | given), over all alignments, with no term for length.
+
+        An id of -1 is an unknown word.
+        """
+        bitext = IndexedBitext.of(given, emitted, len(self.pairs.offsets) - 1)
         probability = bitext.expect(self, None, jobs)[0]
         logs = np.log(np.maximum(probability, FLOOR))
-        return np.bincount(bitext.sentence, logs, len(emitted.offsets) - 1).astype(float)
+        return np.bincount(bitext.sentence, logs, len(emitted)).astype(float)
 
 
 @dataclass(frozen=True, eq=False)
-class Bitext:
+class IndexedBitext:
     """Sentence pairs, with the emitted tokens grouped by word.
 
     Taking one word at a time, its row of the table is spread over a dense array, so that a link costs no search.
     Threads then write to different rows.
     """
 
-    given: Sentences
-    emitted: Sentences
+    given: Tokens
+    emitted: Tokens
     sentence: Ints
     """(emitted tokens,)"""
     tokens: Ints
@@ -77,7 +74,7 @@ class Bitext:
     """(emitted words + 1,) into `tokens`."""
 
     @classmethod
-    def of(cls, given: Sentences, emitted: Sentences, n_emitted: int) -> "Bitext":
+    def of(cls, given: Tokens, emitted: Tokens, n_emitted: int) -> "IndexedBitext":
         tokens = np.argsort(emitted.ids, kind="stable")[np.count_nonzero(emitted.ids < 0) :]
         word_offsets = offsets_of(np.bincount(emitted.ids[tokens], minlength=n_emitted))
         return cls(given, emitted, group_of(emitted.offsets), tokens, word_offsets)

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from features.models.ibm.model import N_LINK_WEIGHTS, IbmModel, Pairs, Sentences
-from features.tokens.words import Tokenization, Vocabulary, split_words
+from features.models.ibm.model import N_LINK_WEIGHTS, IbmModel, Pairs
+from features.tokens.tokenizer import Tokens
+from features.tokens.words import Tokenization, WordVocabulary, split_words
 from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError
 from nbest.files.reading import FilePath
@@ -34,13 +35,13 @@ class TablesHeader(Schema):
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    vocabulary: Vocabulary
+    vocabulary: WordVocabulary
     tokenization: Tokenization
 
-    def number(self, words: Texts, offsets: Ints) -> Sentences:
-        return Sentences(self.vocabulary.ids(words), offsets)
+    def number(self, words: Texts, offsets: Ints) -> Tokens:
+        return Tokens(self.vocabulary.ids(words), offsets)
 
-    def read(self, lines: Texts | Iterable[str]) -> Sentences:
+    def read(self, lines: Texts | Iterable[str]) -> Tokens:
         return self.number(*self.tokenization.split(lines))
 
 
@@ -57,7 +58,7 @@ class Tables:
     def score(self, sources: Iterable[str], targets: Iterable[str], model: int = 1) -> tuple[Floats, Floats]:
         """Natural logs of p(target | source) and p(source | target), for each pair of lines."""
         source, target = self.source.read(sources), self.target.read(targets)
-        check_parallel(len(source.offsets) - 1, len(target.offsets) - 1)
+        check_parallel(len(source), len(target))
         return self.forward[model].logprob(source, target), self.backward[model].logprob(target, source)
 
 
@@ -108,8 +109,8 @@ def read_tables(path: FilePath) -> Tables:
     return Tables(header, source, target, forward, backward)
 
 
-def _vocabulary(data: Ints) -> Vocabulary:
-    return Vocabulary.collect(split_words(Texts.of([data.tobytes().decode()]))[0])[0]
+def _vocabulary(data: Ints) -> WordVocabulary:
+    return WordVocabulary.collect(split_words(Texts.of([data.tobytes().decode()]))[0])[0]
 
 
 def _models(arrays: Mapping[str, Any], name: str, n_given: int, n_emitted: int) -> dict[int, IbmModel]:

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from features.models.ibm.model import N_LINK_WEIGHTS, Bitext, IbmModel, Pairs, Sentences
+from features.models.ibm.model import N_LINK_WEIGHTS, IbmModel, IndexedBitext, Pairs
 from features.models.ibm.tables import Side, Tables, TablesHeader, check_parallel
-from features.tokens.words import Tokenization, Vocabulary
+from features.tokens.tokenizer import Tokens
+from features.tokens.words import Tokenization, WordVocabulary
 from nbest.compute.arrays import Floats, Ints, offsets_of, take_groups
 from nbest.compute.progress import Advance, progress
 from nbest.errors import InputError, log
@@ -43,8 +44,12 @@ def train_tables(
     target_side, target = _number(*target_words, kept, for_target)
     n_source, n_target = len(source_side.vocabulary), len(target_side.vocabulary)
     with progress("Training IBM models", 4 * iterations) as advance:
-        forward, forward_history = _train(Bitext.of(source, target, n_target), n_source, iterations, jobs, advance)
-        backward, backward_history = _train(Bitext.of(target, source, n_source), n_target, iterations, jobs, advance)
+        forward, forward_history = _train(
+            IndexedBitext.of(source, target, n_target), n_source, iterations, jobs, advance
+        )
+        backward, backward_history = _train(
+            IndexedBitext.of(target, source, n_source), n_target, iterations, jobs, advance
+        )
     header = TablesHeader(
         source=for_source,
         target=for_target,
@@ -71,14 +76,14 @@ def _usable_pairs(source_lengths: Ints, target_lengths: Ints, max_length: int) -
     return kept
 
 
-def _number(words: Texts, offsets: Ints, kept: Ints, tokenization: Tokenization) -> tuple[Side, Sentences]:
+def _number(words: Texts, offsets: Ints, kept: Ints, tokenization: Tokenization) -> tuple[Side, Tokens]:
     rows, offsets = take_groups(offsets, kept)
-    vocabulary, ids = Vocabulary.collect(words.take(rows))
-    return Side(vocabulary, tokenization), Sentences(ids, offsets)
+    vocabulary, ids = WordVocabulary.collect(words.take(rows))
+    return Side(vocabulary, tokenization), Tokens(ids, offsets)
 
 
 def _train(
-    bitext: Bitext, n_given: int, iterations: int, jobs: int | None, advance: Advance
+    bitext: IndexedBitext, n_given: int, iterations: int, jobs: int | None, advance: Advance
 ) -> tuple[dict[int, IbmModel], list[float]]:
     """Both models of one direction, and the log-likelihood per word before each iteration and at the end."""
     pairs = bitext.cooccurring(n_given)

@@ -9,7 +9,7 @@ import numpy as np
 
 from features.models.lm.decimals import format_entries, parse_decimals
 from features.models.lm.model import END, IMPOSSIBLE, MARKERS, START, UNK, NgramModel, Ngrams
-from features.tokens.words import Tokenization, Vocabulary, packed, split_words
+from features.tokens.words import Tokenization, WordVocabulary, packed, split_words
 from nbest.compute.arrays import Bools, Bytes, Floats, Ints
 from nbest.compute.progress import Advance, progress
 from nbest.errors import InputError, log
@@ -43,7 +43,7 @@ def write_arpa(path: FilePath | None, model: NgramModel) -> None:
 
 def read_arpa(path: FilePath) -> NgramModel:
     """Read a model. One that does not record its tokenization is taken to use whitespace tokens as they are."""
-    reader = _Reader(path)
+    reader = _Cursor(path)
     tokenization = reader.preamble()
     counts = reader.counts()
     with progress("Reading the language model", sum(counts)) as advance:
@@ -65,7 +65,7 @@ class _Entries:
     backoff: Floats
 
 
-class _Reader:
+class _Cursor:
     """A cursor over the file's lines."""
 
     def __init__(self, path: FilePath) -> None:
@@ -169,14 +169,14 @@ def _read_bytes(path: FilePath) -> Bytes:
     return np.frombuffer(data, np.uint8)
 
 
-def _read_unigrams(reader: _Reader, count: int, advance: Advance) -> tuple[Vocabulary, Ngrams]:
+def _read_unigrams(reader: _Cursor, count: int, advance: Advance) -> tuple[WordVocabulary, Ngrams]:
     blocks = list(reader.section(1, count, advance))
     starts = np.concatenate([block.words.starts for block in blocks])
     ends = np.concatenate([block.words.ends for block in blocks])
     words = packed(Texts(reader.lines.data, starts, ends))
-    has_lower, has_upper = Vocabulary.collect(words)[0].ids(Texts.of(["<unk>", "<UNK>"])) >= 0
+    has_lower, has_upper = WordVocabulary.collect(words)[0].ids(Texts.of(["<unk>", "<UNK>"])) >= 0
     markers = ("<UNK>", *MARKERS[1:]) if has_upper and not has_lower else MARKERS
-    vocabulary, ids = Vocabulary.collect(Texts.concatenate([Texts.of(markers), words]))
+    vocabulary, ids = WordVocabulary.collect(Texts.concatenate([Texts.of(markers), words]))
     ids = ids[len(MARKERS) :]
     repeated = np.ones(len(ids), bool)
     repeated[np.unique(ids, return_index=True)[1]] = False
@@ -196,7 +196,7 @@ def _read_unigrams(reader: _Reader, count: int, advance: Advance) -> tuple[Vocab
     return vocabulary, Ngrams(np.arange(len(vocabulary), dtype=np.int32)[:, None], log10, backoff)
 
 
-def _read_ngrams(reader: _Reader, order: int, count: int, vocabulary: Vocabulary, advance: Advance) -> Ngrams:
+def _read_ngrams(reader: _Cursor, order: int, count: int, vocabulary: WordVocabulary, advance: Advance) -> Ngrams:
     parts = []
     for block in reader.section(order, count, advance):
         ids = vocabulary.ids(block.words)

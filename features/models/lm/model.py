@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from features.tokens.words import UNKNOWN, Tokenization, Vocabulary
+from features.tokens.words import UNKNOWN, Tokenization, WordVocabulary
 from nbest.compute.arrays import Floats, Ints, group_of
 from nbest.compute.kernels import kernel
 from nbest.pool.texts import Texts
@@ -106,7 +106,7 @@ class Ngrams:
 
 @dataclass(frozen=True, eq=False)
 class NgramModel:
-    vocabulary: Vocabulary
+    vocabulary: WordVocabulary
     ngrams: list[Ngrams]
     """By order, from 1. Unigram i is word i."""
     tokenization: Tokenization

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from features.models.lm.model import END, IMPOSSIBLE, MARKERS, START, NgramModel, Ngrams, add_markers
-from features.tokens.words import Tokenization, Vocabulary
+from features.tokens.words import Tokenization, WordVocabulary
 from nbest.compute.arrays import Floats, Ints, group_of, offsets_of
 from nbest.compute.progress import progress
 from nbest.errors import InputError, listed, log
@@ -44,9 +44,9 @@ def train_lm(lines: Iterable[str], order: int = 3, *, tokenize: str = "none", lo
         return NgramModel(vocabulary, _estimate(counts), tokenization)
 
 
-def _read_tokens(lines: Iterable[str], tokenization: Tokenization) -> tuple[Vocabulary, Ints]:
+def _read_tokens(lines: Iterable[str], tokenization: Tokenization) -> tuple[WordVocabulary, Ints]:
     words, offsets = tokenization.split(lines)
-    vocabulary, ids = Vocabulary.collect(Texts.concatenate([Texts.of(MARKERS), words]))
+    vocabulary, ids = WordVocabulary.collect(Texts.concatenate([Texts.of(MARKERS), words]))
     ids = ids[len(MARKERS) :]
     kept = (ids != START) & (ids != END)
     if not kept.any():

@@ -30,7 +30,7 @@ Sentence = list[tuple[str, Gold | None]]
 """Tokens as `arabic_tokens` cuts them; the annotation is None where it says nothing of a whole Arabic word."""
 
 
-class _Node(NamedTuple):
+class _Word(NamedTuple):
     form: str
     lemma: str
     upos: str
@@ -63,9 +63,9 @@ def read_treebank(path: FilePath, encoding: Encodings | str | None = None) -> li
     return sentences
 
 
-def _read_groups(path: FilePath, encoding: Encodings | str | None) -> Iterator[list[tuple[str, list[_Node]]]]:
+def _read_groups(path: FilePath, encoding: Encodings | str | None) -> Iterator[list[tuple[str, list[_Word]]]]:
     """Each sentence's written words: the range's form, if there is one, and the nodes."""
-    groups: list[tuple[str, list[_Node]]] = []
+    groups: list[tuple[str, list[_Word]]] = []
     range_end, joined = 0, False
     for number, line in enumerate(iter_lines(path, encoding), 1):
         if not line.strip() or line.startswith("#"):
@@ -91,7 +91,7 @@ def _read_groups(path: FilePath, encoding: Encodings | str | None) -> Iterator[l
             continue
         # A common noun inside a name is a common noun to the lexicon.
         upos = "NOUN" if fields[3:5] == ["PROPN", "NN"] else fields[3]
-        node = _Node(fields[1], fields[2], upos, _pairs(fields[5]), _pairs(fields[9]))
+        node = _Word(fields[1], fields[2], upos, _pairs(fields[5]), _pairs(fields[9]))
         letters = clean(node.form)
         if first > range_end and not (joined and is_arabic(letters[:1])):
             groups.append(("", []))
@@ -105,7 +105,7 @@ def _pairs(field: str) -> dict[str, str]:
     return {key: value for key, _, value in (item.partition("=") for item in field.split("|"))}
 
 
-def _sentence(groups: list[tuple[str, list[_Node]]]) -> Sentence:
+def _sentence(groups: list[tuple[str, list[_Word]]]) -> Sentence:
     sentence: Sentence = []
     for written, nodes in groups:
         tokens = arabic_tokens(written or "".join(node.form for node in nodes))
@@ -114,7 +114,7 @@ def _sentence(groups: list[tuple[str, list[_Node]]]) -> Sentence:
     return sentence
 
 
-def _gold(nodes: list[_Node]) -> Gold | None:
+def _gold(nodes: list[_Word]) -> Gold | None:
     forms = [to_buckwalter(clean(node.form)) for node in nodes]
     has_pronoun = len(nodes) > 1 and forms[-1] in _PRONOUNS and nodes[-1].upos != "PROPN"
     head = len(nodes) - 1 - has_pronoun

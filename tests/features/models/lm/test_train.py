@@ -7,7 +7,7 @@ import pytest
 
 from features.models.lm.arpa import read_arpa, write_arpa
 from features.models.lm.train import train_lm
-from features.tokens.words import Tokenization, Vocabulary
+from features.tokens.words import Tokenization, WordVocabulary
 from nbest.errors import InputError
 from nbest.files.reading import read_lines
 from nbest.pool.texts import Texts
@@ -109,7 +109,7 @@ def test_only_blanks_and_tabs_separate_words():
 
 def test_vocabulary_outgrows_its_first_table():
     words = [f"é{number}" for number in range(40_000)]
-    vocabulary, ids = Vocabulary.collect(Texts.of(words + words[::-1]))
+    vocabulary, ids = WordVocabulary.collect(Texts.of(words + words[::-1]))
     assert list(vocabulary.words) == words
     assert ids.tolist() == [*range(40_000), *reversed(range(40_000))]
     assert vocabulary.ids(Texts.of(["é7", "é", "é400000"])).tolist() == [7, -1, -1]
