@@ -11,7 +11,7 @@ import combiner
 from benchmarks.harness import parser_with_data, print_table
 from combiner.model.selection import AUTO, choose_groups
 from features.groups.base import FeatureInputs
-from features.groups.resource_groups import RESOURCE_GROUPS
+from features.metrics import make_metric
 from features.models.config import FeatureConfig
 from features.models.ibm.tables import write_tables
 from features.models.ibm.train import train_tables
@@ -20,7 +20,7 @@ from features.models.lm.train import train_lm
 from features.models.resources import Resources
 from nbest.arabic import preprocess_lines
 from nbest.files.reading import read_lines
-from nbest.loading import load_corpus
+from nbest.loading import Inputs, load_corpus
 from nbest.loading.lines import read_aligned
 from nbest.loading.postprocess import unescape_html
 
@@ -70,8 +70,10 @@ def main() -> None:
     # The best system's output has HTML escapes. Left in, spotting them would pass for a gain in translation.
     systems = {path.stem: [unescape_html(line) for line in read_lines(path)] for path in dev.glob("systems/*.txt")}
     source, references = dev / "source.txt", sorted(dev.glob("ref.*.txt"))
-    automatic = choose_groups([AUTO], FeatureInputs(load_corpus(systems, sources=source)), "bleu", None)
-    bases = {"`system`": ["system"], "the default groups": [name for name in automatic if name not in RESOURCE_GROUPS]}
+    automatic = choose_groups(
+        [AUTO], FeatureInputs(load_corpus(Inputs.of(systems, sources=source))), make_metric("bleu"), None
+    )
+    bases = {"`system`": ["system"], "the default groups": [name for name in automatic if name != "sl"]}
 
     def gain(groups: list[str], resources: Resources) -> str:
         given = {"sources": source, "config": FeatureConfig(models=resources), "features": groups}

@@ -14,7 +14,7 @@ from combiner.significance import compatible, inference
 from combiner.significance.resampling import Resampler, sum_by_document
 from features.metrics import make_metric
 from nbest.compute.arrays import Floats, Ints
-from nbest.loading import load_corpus
+from nbest.loading import Inputs, load_corpus
 
 BLEU = make_metric("bleu")
 PAIR = [(0, 1)]
@@ -72,7 +72,9 @@ def main() -> None:
     arguments = parser.parse_args()
     folder = arguments.data / "systems" / arguments.task / "test"
     corpus = load_corpus(
-        sorted(folder.glob("systems/*.txt")), references=sorted(folder.glob("ref.*.txt")), docs=folder / "docs.txt"
+        Inputs.of(
+            sorted(folder.glob("systems/*.txt")), references=sorted(folder.glob("ref.*.txt")), docs=folder / "docs.txt"
+        )
     )
     task = Task(BLEU.corpus_statistics(corpus)[corpus.pool.firsts].astype(np.float64), corpus.documents)
     settings = {

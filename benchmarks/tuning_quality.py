@@ -10,7 +10,7 @@ from combiner.optimizers import TUNERS, Problem, TunerOptions
 from combiner.tuning.tune import tune
 from features.metrics import make_metric
 from nbest.compute.arrays import group_of
-from nbest.loading import load_corpus
+from nbest.loading import Inputs, load_corpus
 from nbest.loading.options import ReadOptions
 from nbest.pool.pool import TOTAL
 
@@ -35,7 +35,9 @@ def mert_row(folder: Path, seeds: range, moses: Moses | None) -> list[str]:
 
 
 def load_problem(folder: Path) -> Problem:
-    corpus = load_corpus([folder / "nbest.gz"], references=[folder / "ref.txt"], options=ReadOptions(duplicates="keep"))
+    corpus = load_corpus(
+        Inputs.of([folder / "nbest.gz"], references=[folder / "ref.txt"]), ReadOptions.of(duplicates="keep")
+    )
     offsets, metric = corpus.pool.offsets, make_metric("bleu", "none")
     features = np.array([values for (_, name), values in corpus.pool.columns.items() if name != TOTAL], np.float64)
     features -= (np.add.reduceat(features, offsets[:-1], axis=1) / np.diff(offsets))[:, group_of(offsets)]

@@ -1,16 +1,17 @@
 """The per-sentence oracle of Sadat and Habash (2006): how good a perfect choice in every segment would be."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 import numpy as np
 
+from combiner.arguments import Group, flattened
 from combiner.reports.tables import Table, printable, text_table
-from features.metrics import make_metric
+from features.metrics import MetricOptions
 from nbest.compute.arrays import best_rows
-from nbest.errors import InputError, log
+from nbest.errors import log
 from nbest.loading import load_corpus
-from nbest.loading.inputs import Lines, Scores, Systems
+from nbest.loading.inputs import Inputs
 from nbest.loading.options import ReadOptions
 
 
@@ -30,10 +31,11 @@ class Oracle:
     """The share of segments in which no other system has one as good."""
     texts: list[str] = field(repr=False)
     """The best candidate of each segment."""
+    _decimals: int = field(default=2, repr=False)
 
     def __str__(self) -> str:
         (best, best_score), *_ = self.system_scores.items()
-        number = ".4f" if self.metric == "Score" and abs(self.score) < 10 else ".2f"
+        number = f".{self._decimals}f"
         rows = [
             [name, f"{score:{number}}", f"{self.shares[name]:.1%}", f"{self.sole_shares[name]:.1%}"]
             for name, score in self.system_scores.items()
@@ -48,33 +50,22 @@ class Oracle:
         )
 
 
+@flattened
 def find_oracle(
-    systems: Systems,
-    references: Sequence[Lines] = (),
+    inputs: Annotated[Inputs, Group(Inputs.of, without=("sources", "docs", "scores"))],
+    metrics: Annotated[MetricOptions, Group(MetricOptions)],
+    reading: Annotated[ReadOptions, Group(ReadOptions.of, without=("duplicates",))],
     *,
-    metric: str = "bleu",
-    metric_scores: Scores = (),
-    tokenize: str | None = None,
-    lowercase: bool = False,
     jobs: int | None = None,
-    input_format: str | None = None,
-    nbest_size: int | None = None,
-    top_k: int | None = None,
-    encoding: str | None = None,
-    postprocess: Sequence[str] = (),
-    allow_missing: bool = False,
 ) -> Oracle:
     """Take each segment's candidate with the best sentence score. The keywords are the flags of `combiner oracle`.
 
     `systems` is a list of `[NAME=]PATH`, or maps each name to a path or to a list of strings or of n-best lists.
     """
-    scorer = make_metric(metric, tokenize or "13a", lowercase)
-    if metric != "scores" and not references:
-        raise InputError(f"{scorer.label} needs a reference", cure="Give --ref FILE.")
-    if metric != "scores" and metric_scores:
+    scorer = metrics.make_one(bool(inputs.references))
+    corpus = load_corpus(inputs, replace(reading, duplicates="keep"), jobs)
+    if corpus.metric_scores is not None and not scorer.imported:
         log.warning("--metric-scores is not used without --metric scores")
-    options = ReadOptions(input_format, nbest_size, top_k, encoding, postprocess, allow_missing, duplicates="keep")
-    corpus = load_corpus(systems, references=references, metric_scores=metric_scores, options=options, jobs=jobs)
     pool, statistics = corpus.pool, scorer.corpus_statistics(corpus, jobs)
     gains = scorer.sign * scorer.sentence_scores(statistics)
     winners = best_rows(gains, pool.offsets)
@@ -86,12 +77,14 @@ def find_oracle(
     def by_system(values: np.ndarray) -> dict[str, float]:
         return {pool.systems[index]: float(values[index]) for index in ranking}
 
+    score = float(scorer.score(statistics[winners].sum(axis=0, dtype=np.float64)))
     return Oracle(
         metric=scorer.label,
         signature=scorer.signature(corpus.references),
-        score=float(scorer.score(statistics[winners].sum(axis=0, dtype=np.float64))),
+        score=score,
         system_scores=by_system(own_scores),
         shares=by_system((offers_best / ties).mean(axis=0)),
         sole_shares=by_system((offers_best & (ties == 1)).mean(axis=0)),
         texts=list(pool.texts.take(winners)),
+        _decimals=scorer.decimals(score),
     )

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from combiner.cli import run
+from nbest.loading import Inputs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -98,6 +99,6 @@ def feature_inputs():
     from nbest.loading import ReadOptions, load_corpus
 
     def make(systems, **arguments):
-        return FeatureInputs(load_corpus(systems, options=ReadOptions(duplicates="keep"), **arguments))
+        return FeatureInputs(load_corpus(Inputs.of(systems, **arguments), ReadOptions.of(duplicates="keep")))
 
     return make

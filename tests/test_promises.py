@@ -21,7 +21,10 @@ def signature_lines(name, function):
 
 def class_lines(name, cls):
     fields = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
-    for member in [*fields, *getattr(cls, "model_fields", ()), *vars(cls)]:
+    own = [
+        name for base in cls.__mro__ if base.__module__.startswith(("combiner", "nbest.errors")) for name in vars(base)
+    ]
+    for member in [*fields, *getattr(cls, "model_fields", ()), *own]:
         if not member.startswith(("_", "model_")):
             yield f"{name}.{member}"
             if inspect.isroutine(method := getattr(cls, member, None)):
@@ -57,5 +60,6 @@ def current_lines():
 
 def test_the_api_and_the_flags_are_the_promised_ones(fixtures):
     promised, current = set((fixtures / "promises.txt").read_text().splitlines()), current_lines()
-    assert not promised - current, "these promises are broken"
+    once = {line.removesuffix(" (repeated)") for line in current}  # a flag that may be repeated may be given once
+    assert not promised - current - once, "these promises are broken"
     assert not current - promised, "add these to promises.txt, or make them private"

@@ -22,13 +22,11 @@ class _StderrHandler(logging.Handler):
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     from combiner.cli.app import app
-    from combiner.cli.slips import warn_of_slips
 
     handler, level = _StderrHandler(), log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        warn_of_slips(app, sys.argv[1:] if arguments is None else arguments)
         app(arguments, prog_name="combiner")
     except SystemExit as stop:
         return int(stop.code or 0)

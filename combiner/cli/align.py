@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
+from combiner.cli import groups
 from combiner.cli.lm import Lowercase, Tokenize
-from combiner.cli.options import Encoding, Jobs, Quiet
+from combiner.cli.options import Jobs, Quiet
 
 
 def align(
@@ -19,7 +20,8 @@ def align(
     ] = False,
     iterations: Annotated[int, Option("--iterations", metavar="N", min=1, help="EM iterations of each model.")] = 5,
     max_length: Annotated[int, Option("--max-length", metavar="N", min=1, help="Leave out longer sentences.")] = 250,
-    encoding: Encoding = None,
+    *,
+    encoding: groups.Encoding,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
@@ -34,6 +36,7 @@ def align(
 
     if output == "-":
         raise InputError("the tables are binary, and cannot go to standard output", cure="Give -o FILE.npz.")
+    encoding.check([source, target])
     check_output(output, [source, target])
     tables = train_tables(
         *read_aligned([source, target], encoding),

@@ -1,10 +1,13 @@
 """The table of commands."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
+from combiner.arguments import flattened
 from combiner.cli import align, arabic, combine, demo, experiment, export, lm, nmt, significance, tune
+from combiner.cli.slips import WatchfulCommand
 
 # Plain help text: importing rich would double the time that `--help` takes.
 app = typer.Typer(
@@ -34,18 +37,16 @@ def _options(
     pass
 
 
-app.command("tune")(tune.tune)
-app.command("combine")(combine.combine)
-app.command("significance")(significance.significance)
-app.command("oracle")(significance.oracle)
-app.command("features")(export.features)
-app.command("weights")(export.weights)
-app.command("demo")(demo.demo)
-app.command("preprocess")(arabic.preprocess)
-app.command("train-ranker")(arabic.train_ranker)
-app.add_typer(lm.lm, name="lm")
-app.command("align")(align.align)
-app.command("train")(nmt.train)
-app.command("translate")(nmt.translate)
-app.command("tune-joint")(nmt.tune_joint)
-app.command("run")(experiment.run)
+def _add(parent: typer.Typer, *commands: Callable[..., None]) -> typer.Typer:
+    for command in commands:
+        parent.command(command.__name__.replace("_", "-"), cls=WatchfulCommand)(flattened(command))
+    return parent
+
+
+_add(app, tune.tune, combine.combine, significance.significance, significance.oracle, export.features, export.weights)
+_add(app, demo.demo, arabic.preprocess, arabic.train_ranker, align.align)
+_add(app, nmt.train, nmt.translate, nmt.tune_joint, experiment.run)
+_LM_HELP = "Train an n-gram language model, or score text with one."
+app.add_typer(
+    _add(typer.Typer(help=_LM_HELP, no_args_is_help=True, rich_markup_mode=None), lm.train, lm.score), name="lm"
+)

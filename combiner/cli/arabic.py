@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from combiner.cli import options
+from combiner.cli import groups, options
 
 LexiconFolder = Annotated[
     str | None, Option("--lexicon", metavar="DIR", help="A Buckwalter lexicon, instead of the [arabic] extra's.")
@@ -28,7 +28,8 @@ def preprocess(
     config: Annotated[str | None, Option(metavar="FILE.toml", help="Schemes of your own.")] = None,
     ranker: Annotated[str | None, Option(metavar="FILE", help="Weights from train-ranker.")] = None,
     lexicon: LexiconFolder = None,
-    encoding: options.Encoding = None,
+    *,
+    encoding: groups.Encoding,
     jobs: options.Jobs = None,
     quiet: options.Quiet = False,
 ) -> None:
@@ -42,6 +43,7 @@ def preprocess(
     known = SCHEMES | (read_schemes(config) if config else {})
     chosen = {name: look_up(known, name, "scheme") for name in scheme}
     preprocessor = Preprocessor(tuple(chosen.values()), buckwalter, lexicon, ranker)
+    encoding.check([file])
     preprocess_file(preprocessor, list(chosen), file, output, other_inputs=[config], encoding=encoding, jobs=jobs)
 
 
@@ -49,7 +51,8 @@ def train_ranker(
     treebank: Annotated[str, Argument(metavar="TREEBANK.conllu", help="An Arabic treebank with lemmas and UPOS tags.")],
     output: Annotated[str, Option("--output", "-o", metavar="FILE", help="The weights, as JSON.")],
     lexicon: LexiconFolder = None,
-    encoding: options.Encoding = None,
+    *,
+    encoding: groups.Encoding,
     seed: options.Seed = 0,
     quiet: options.Quiet = False,
 ) -> None:
@@ -63,6 +66,7 @@ def train_ranker(
     from nbest.files.writing import check_output
 
     check_output(output, [treebank, *lexicon_files(lexicon).values()])
+    encoding.check([treebank])
     sentences = read_treebank(treebank, encoding)
     ranker = training.train_ranker(sentences, Analyzer(Lexicon(lexicon)), Path(treebank).name, seed)
     write_json(output, ranker)

@@ -5,15 +5,13 @@ from typing import Annotated
 
 from typer import Option
 
-from combiner.cli import options
+from combiner.cli import groups, options
 
 
 def combine(
-    systems: options.Systems,
+    *,
+    inputs: groups.NewInputs,
     model: Annotated[str | None, Option("--model", metavar="MODEL.json", help="From `combiner tune`.")] = None,
-    source: options.Sources = None,
-    docs: options.Docs = None,
-    scores: options.Scores = None,
     config: options.Config = None,
     weights: Annotated[
         str | None, Option("--weights", metavar="FILE", help="Instead of --model: weights of the lists' own columns.")
@@ -26,12 +24,7 @@ def combine(
     format: Annotated[
         str | None, Option("--format", metavar="NAME", help="text, moses or jsonl. Default: moses with --nbest.")
     ] = None,
-    input_format: options.InputFormat = None,
-    nbest_size: options.NbestSize = None,
-    top_k: options.TopK = None,
-    encoding: options.Encoding = None,
-    postprocess: options.Postprocess = None,
-    allow_missing: options.AllowMissing = False,
+    reading: groups.ReadingAsIs,
     jobs: options.Jobs = None,
     device: options.Device = "auto",
     quiet: options.Quiet = False,
@@ -40,24 +33,22 @@ def combine(
 
     Without a model, this takes a single list's own best, or the consensus of several systems.
     """
-    from combiner.model.inputs import SideInputs
     from combiner.model.model import Model
     from combiner.rescoring.combine import rescore_blocks
     from combiner.rescoring.explaining import write_explanations
     from combiner.rescoring.export import block_writer
+    from features.models.config import read_config
     from nbest.files.writing import check_outputs, open_whole
-    from nbest.loading import ReadOptions, input_paths
 
     write = block_writer(format, nbest)
-    side = SideInputs.of(systems, source, docs, scores, config)
-    reading = ReadOptions(input_format, nbest_size, top_k, encoding, postprocess or (), allow_missing)
+    inputs = read_config(config).complete(inputs)
     loaded = None if model is None else Model.load(model)
-    inputs = [*input_paths(systems, **side.arguments), model, config, weights, *(loaded.files() if loaded else ())]
-    check_outputs([output or "-", explain], inputs)
+    read = [*inputs.paths(), model, config, weights, *(loaded.files() if loaded else ())]
+    check_outputs([output or "-", explain], read)
     with ExitStack() as files:
         file = files.enter_context(open_whole(output))
         explanations = None if explain is None else files.enter_context(open_whole(explain))
-        for block in rescore_blocks(systems, loaded, side, reading, weights, {}, device, jobs):
+        for block in rescore_blocks(inputs, reading, loaded, weights, {}, device, jobs):
             write(file, block)
             if explanations:
                 write_explanations(explanations, block)

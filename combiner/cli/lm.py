@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
-from combiner.cli.options import Encoding, Output, Quiet
+from combiner.cli import groups
+from combiner.cli.options import Output, Quiet
 
 Tokenize = Annotated[
     str,
@@ -12,17 +13,15 @@ Tokenize = Annotated[
 ]
 Lowercase = Annotated[bool, Option("--lowercase", help="Lowercase the text.")]
 
-lm = Typer(help="Train an n-gram language model, or score text with one.", no_args_is_help=True, rich_markup_mode=None)
 
-
-@lm.command("train")
 def train(
     text: Annotated[str, Argument(metavar="TEXT", help="One sentence a line; - is standard input.")],
     order: Annotated[int, Option("--order", metavar="N", help="From 1 to 6. Default: 3.", show_default=False)] = 3,
     output: Output = None,
     tokenize: Tokenize = "none",
     lowercase: Lowercase = False,
-    encoding: Encoding = None,
+    *,
+    encoding: groups.Encoding,
     quiet: Quiet = False,
 ) -> None:
     """Train a modified Kneser-Ney model and write it as ARPA.
@@ -35,13 +34,13 @@ def train(
     from nbest.files.reading import iter_lines
     from nbest.files.writing import check_output
 
+    encoding.check([text])
     check_output(output, [text])
     model = train_lm(iter_lines(text, encoding), order, tokenize=tokenize, lowercase=lowercase)
     write_arpa(output, model)
     log.info("wrote " + ", ".join(f"{len(ngrams):,} {n}-grams" for n, ngrams in enumerate(model.ngrams, 1)))
 
 
-@lm.command("score")
 def score(
     model: Annotated[str, Argument(metavar="FILE.arpa", help="An ARPA file, compressed or not, or a KenLM binary.")],
     text: Annotated[str, Argument(metavar="[TEXT]", help="One sentence a line. Default: standard input.")] = "-",
@@ -55,7 +54,8 @@ def score(
     lowercase: Annotated[
         bool, Option("--lowercase", help="The model is lowercased, and its file does not record it.")
     ] = False,
-    encoding: Encoding = None,
+    *,
+    encoding: groups.Encoding,
     quiet: Quiet = False,
 ) -> None:
     """Print a text's perplexity and its number of unknown words (OOVs)."""
@@ -67,6 +67,7 @@ def score(
 
     if model == text == "-":
         raise InputError("the model and the text cannot both be standard input", cure="Name a file for one of them.")
+    encoding.check([text])
     check_output(output, [model, text])
     language_model = load_lm(model, tokenize, lowercase or None)
     lines = read_lines(text, encoding)

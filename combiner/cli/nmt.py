@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from combiner.cli.options import Device, Encoding, Jobs, Lowercase, Output, Quiet, Seed, Tokenize
+from combiner.cli import groups
+from combiner.cli.options import Device, Jobs, Lowercase, Output, Quiet, Seed, Tokenize
 
 Models = Annotated[
     list[str],
@@ -38,7 +39,8 @@ def train(
         str | None, Option("--config", metavar="FILE.toml", help="Network and training settings.")
     ] = None,
     tokenize: Tokenize = None,
-    encoding: Encoding = None,
+    *,
+    encoding: groups.Encoding,
     seed: Seed = 0,
     jobs: Jobs = None,
     device: Device = "auto",
@@ -52,6 +54,7 @@ def train(
 
     require_extra("nmt")
     settings = read_toml(config, NmtSettings, "training config") if config else None
+    encoding.check([source, target, dev_source, dev_target])
     corpus, dev = read_aligned([source, target], encoding), read_aligned([dev_source, dev_target], encoding)
 
     from combiner.decoders.training import train_decoder
@@ -92,7 +95,8 @@ def translate(
     ] = None,
     prefix: Prefix = "",
     output: Output = None,
-    encoding: Encoding = None,
+    *,
+    encoding: groups.Encoding,
     jobs: Jobs = None,
     device: Device = "auto",
     quiet: Quiet = False,
@@ -117,6 +121,7 @@ def translate(
 
         mix = read_mix(weights, privileged)
         shares, privileged = mix.weights_for(loaded), mix.privileged
+    encoding.check([input_file])
     lines = read_lines(input_file, encoding)
     lists = decoding.translate(
         loaded, lines, search, weights=shares, privileged=privileged, features=bool(nbest), threads=jobs
@@ -145,7 +150,8 @@ def tune_joint(
     prefix: Prefix = "",
     tokenize: Tokenize = None,
     lowercase: Lowercase = False,
-    encoding: Encoding = None,
+    *,
+    encoding: groups.Encoding,
     seed: Seed = 0,
     jobs: Jobs = None,
     device: Device = "auto",
@@ -166,6 +172,7 @@ def tune_joint(
 
     check_output(output, [source, *refs, *model_files(*models)])
     search = validate(SearchSettings, {"beam": beam, "nbest": nbest, "length_penalty": length_penalty}, "search")
+    encoding.check([source, *refs])
     sources, *references = read_aligned([source, *refs], encoding)
     loaded = [load_model(model, device, prefix) for model in models]
     metric = make_metric("bleu", tokenize or "13a", lowercase or loaded[0].lowercase)

@@ -2,31 +2,32 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
-import typer
+from typer.core import TyperCommand
 
 from nbest.errors import log
 
 
-def warn_of_slips(app: typer.Typer, arguments: Sequence[str]) -> None:
-    _check_references(arguments)
-    counts = Counter(word.partition("=")[0] for word in arguments if word.startswith("-"))
-    if max(counts.values(), default=0) < 2:
-        return
-    command = typer.main.get_command(app)
-    for word in arguments:
-        if not hasattr(command, "commands") or word not in command.commands:
-            break
-        command = command.commands[word]
-    for option in command.params:
-        if not (option.multiple or getattr(option, "is_flag", True)) and sum(counts[flag] for flag in option.opts) > 1:
-            log.warning("%s is given more than once, and only the last counts", option.opts[0])
+class WatchfulCommand(TyperCommand):
+    def make_parser(self, ctx: Any) -> Any:
+        parser: Any = super().make_parser(ctx)
+        parse = parser.parse_args
+
+        def parse_and_warn(args: list[str]) -> Any:
+            _check_references(args)
+            *_, occurrences = parsed = parse(args)
+            for option, count in Counter(occurrences).items():
+                if count > 1 and not (option.multiple or option.is_flag):
+                    log.warning("%s is given more than once, and only the last counts", option.opts[0])
+            return parsed
+
+        parser.parse_args = parse_and_warn
+        return parser
 
 
 def _check_references(arguments: Sequence[str]) -> None:
     """`--ref ref.*` expands to one reference and further systems. That is a slip if the systems came first."""
-    if len(arguments) < 2 or arguments[1].startswith("-"):
-        return
     for flag, following in zip(arguments, arguments[2:], strict=False):
-        if flag == "--ref" and not following.startswith("-"):
+        if flag == "--ref" and not following.startswith("-") and not arguments[0].startswith("-"):
             log.warning("%s is not read as a reference. Write --ref before each reference.", following)

@@ -9,8 +9,8 @@ import numpy as np
 from combiner.fusion.pieces import protected_codes, protected_parts, split_pieces
 from combiner.fusion.splicing import build_table, splice
 from features.groups.base import FeatureInputs
-from features.groups.posterior import each_block
-from features.models.posterior.evidence import Evidence
+from features.models.posterior.cross_fit import each_block
+from features.models.posterior.evidence import NgramEvidence
 from features.models.posterior.model import Posterior
 from features.tokens.tokenizer import Tokens
 from nbest.compute.arrays import Bools, Floats, Ints, offsets_of, take_groups
@@ -56,7 +56,7 @@ def fuse_parts(
     pool = inputs.corpus.pool
     results: list[dict[int, Fused]] = [{} for _ in costs]
 
-    def work(evidence: Evidence, segments: Ints) -> None:
+    def work(evidence: NgramEvidence, segments: Ints) -> None:
         shifts = pool.offsets[segments] - evidence.pool.offsets[:-1]
         worth, rows = posteriors[part[segments[0]]].worth(evidence), take_groups(pool.offsets, segments)[0]
         block = _Block(evidence, worth, winners[segments] - shifts, allowed[rows])
@@ -65,12 +65,12 @@ def fuse_parts(
                 if fused:
                     found[segment] = fused
 
-    each_block(inputs, posteriors[0].settings, [np.flatnonzero(part == n) for n in range(len(posteriors))], work)
+    each_block(pool, posteriors[0].settings, inputs.tokenizer, part, work, inputs.jobs)
     return results
 
 
 class _Block:
-    def __init__(self, evidence: Evidence, worth: Floats, winners: Ints, allowed: Bools) -> None:
+    def __init__(self, evidence: NgramEvidence, worth: Floats, winners: Ints, allowed: Bools) -> None:
         self._items, self._worth, self._texts = evidence.items, worth, evidence.pool.texts
         leading = evidence.pool.rank == 0
         leading[winners] = True
@@ -120,7 +120,7 @@ class _Block:
         return fused if protected_parts(fused.text) == protected_parts(texts[0]) else None
 
 
-def _choose_donors(evidence: Evidence, worth: Floats, winners: Ints, allowed: Bools) -> list[list[int]]:
+def _choose_donors(evidence: NgramEvidence, worth: Floats, winners: Ints, allowed: Bools) -> list[list[int]]:
     """For each segment the winner, then the other distinct texts whose tokens are worth most on average."""
     pool, items = evidence.pool, evidence.items
     lengths = items.tokens.lengths

@@ -1,14 +1,16 @@
 """A tuned model: everything that `combine` needs, as one JSON file."""
 
 import hashlib
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, SerializeAsAny, field_validator, model_validator
 
-from features.models.posterior.model import StoredPosterior
+from features.groups import GROUPS
+from features.metrics import MetricOptions
 from features.models.resources import Resources, StoredResources
-from nbest.errors import log
+from nbest.errors import listed, log
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema, read_json, write_json
 from nbest.files.writing import check_output
@@ -18,14 +20,22 @@ from nbest.pool.pool import Corpus
 _FINGERPRINT_SEGMENTS = 10
 
 
-class MetricSettings(Schema):
+class StoredMetric(Schema):
     name: str = "bleu"
     tokenize: str = "13a"
     lowercase: bool = False
     signature: str = ""
 
+    def under(self, given: MetricOptions) -> MetricOptions:
+        """These options, with the model's wherever none is given."""
+        return MetricOptions(
+            metric=given.metric or self.name,
+            tokenize=given.tokenize or self.tokenize,
+            lowercase=given.lowercase or self.lowercase,
+        )
 
-class Reading(Schema):
+
+class ReadSettings(Schema):
     """How the dev lists were read. `combine` reads its lists the same way unless told otherwise."""
 
     input_format: str | None = None
@@ -33,6 +43,22 @@ class Reading(Schema):
     top_k: int | None = None
     postprocess: tuple[str, ...] = ()
     duplicates: str = "best"
+
+    @classmethod
+    def of(cls, options: ReadOptions) -> "ReadSettings":
+        def entries(by_system: Mapping[str, str]) -> tuple[str, ...]:
+            return tuple(f"{system}={own}" if system else own for system, own in by_system.items())
+
+        return cls(
+            input_format=",".join(entries(options.formats)) or None,
+            nbest_size=options.nbest_size,
+            top_k=options.top_k,
+            postprocess=entries({name: ",".join(step.name for step in own) for name, own in options.steps.items()}),
+            duplicates=options.duplicates or "best",
+        )
+
+    def options(self) -> ReadOptions:
+        return ReadOptions.of(**dict(self))
 
 
 class TuningSettings(Schema):
@@ -93,20 +119,31 @@ class Model(Schema):
     systems: tuple[str, ...] = Field(min_length=1)
     best_system: str
     """The system that scored best on dev."""
-    metric: MetricSettings = MetricSettings()
+    metric: StoredMetric = StoredMetric()
     seed: int = 0
     settings: TuningSettings = TuningSettings()
-    reading: Reading = Reading()
+    reading: ReadSettings = ReadSettings()
     dev_set: DevSet = DevSet()
     columns: tuple[FileColumn, ...] = ()
     """The dev lists' dense columns, and the sparse ones in use."""
     features: tuple[Feature, ...]
     fusion: Fusion | None = None
     resources: StoredResources = StoredResources()
-    posteriors: dict[str, StoredPosterior] = Field(default_factory=dict)
+    posteriors: dict[str, SerializeAsAny[Schema]] = Field(default_factory=dict)
+    """What each feature group that learns has learned."""
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
     """What the paths in `resources` are relative to."""
+
+    @field_validator("posteriors", mode="before")
+    @classmethod
+    def _read_learned(cls, given: Any) -> Any:
+        schemas = {name: group.stores for name, group in GROUPS.items() if group.stores}
+        if not isinstance(given, dict):
+            return given
+        if unknown := given.keys() - schemas.keys():
+            raise ValueError(f"unknown feature group {listed(sorted(unknown))}; a newer nbest-combiner may know it")
+        return {name: schemas[name].model_validate(own) for name, own in given.items()}
 
     @model_validator(mode="after")
     def _check_names(self) -> "Model":
@@ -135,15 +172,7 @@ class Model(Schema):
         """These options, with the dev lists' own wherever none is given."""
         if given.nbest_size and not self.reading.nbest_size:
             log.warning("the model was tuned without --nbest-size, which is for input. To write a list, give --nbest.")
-        tuned = self.reading
-        return replace(
-            given,
-            input_format=given.input_format or tuned.input_format,
-            nbest_size=given.nbest_size or tuned.nbest_size,
-            top_k=given.top_k or tuned.top_k,
-            postprocess=given.postprocess_over(tuned.postprocess),
-            duplicates=tuned.duplicates,
-        )
+        return given.over(self.reading.options())
 
     def files(self) -> list[Path]:
         """The resource files that this model names."""

@@ -6,21 +6,19 @@ import numpy as np
 
 from combiner.model.model import FileColumn
 from features.groups import GROUPS
-from features.groups.base import FeatureInputs
-from features.groups.posterior import CHARACTERS, POSTERIORS, VERSION, WORDS
+from features.groups.base import FeatureInputs, Role
+from features.metrics import Metric
 from nbest.errors import InputError, listed, log, look_up
 from nbest.pool.pool import TOTAL, Pool
 
 AUTO = "auto"
 MOST_SPARSE = 200
-_ALWAYS = ("scores", "custom")
-"""Giving a score file or a function is asking for it."""
 
 
 def parse_groups(features: str | Sequence[str]) -> tuple[str, ...]:
     names = [name.strip() for name in (features.split(",") if isinstance(features, str) else features)]
     for name in names or [""]:
-        look_up(dict.fromkeys([AUTO, *GROUPS, *POSTERIORS]), name, "feature group")
+        look_up(dict.fromkeys([AUTO, *GROUPS]), name, "feature group")
     return tuple(dict.fromkeys(names))
 
 
@@ -29,16 +27,17 @@ def default_duplicates(asked: Sequence[str]) -> str:
     return "keep" if tuple(asked) == ("given",) else "best"
 
 
-def choose_groups(asked: Sequence[str], inputs: FeatureInputs, metric: str, cannot_learn: str | None) -> list[str]:
-    """In table order. `cannot_learn` says what the posteriors lack, if anything."""
-    lacks = {name: group.lacks(inputs) for name, group in GROUPS.items()} | dict.fromkeys(POSTERIORS, cannot_learn)
+def choose_groups(asked: Sequence[str], inputs: FeatureInputs, metric: Metric, cannot_learn: str | None) -> list[str]:
+    """In table order. `cannot_learn` says what a group that learns would lack, if anything."""
+    lacks = {name: (cannot_learn if group.fit else None) or group.lacks(inputs) for name, group in GROUPS.items()}
     for name in asked:
         if lacks.get(name):
             raise InputError(f"the feature group {name!r} cannot be computed", cure=f"Give {lacks[name]}.")
-    wanted = {*asked, *_ALWAYS}
-    if AUTO in asked:
-        wanted |= {name for name in [*GROUPS, WORDS, *[CHARACTERS] * (metric == "chrf")] if not lacks[name]}
-    return [name for name in lacks if name in wanted]
+    return [
+        name
+        for name, group in GROUPS.items()
+        if name in asked or (not lacks[name] and (group.role is Role.ALWAYS or (AUTO in asked and group.suits(metric))))
+    ]
 
 
 def choose_columns(pool: Pool, asked: Collection[str], share: Sequence[str]) -> list[FileColumn]:
@@ -87,8 +86,8 @@ def _fires_mostly(pool: Pool, key: tuple[str, str]) -> bool:
     return bool(2 * np.count_nonzero(pool.columns[key]) > np.sum(pool.system == pool.systems.index(key[0])))
 
 
-def version_of(group: str) -> int:
-    return GROUPS[group].version if group in GROUPS else VERSION
+def is_guard(group: str) -> bool:
+    return group in GROUPS and GROUPS[group].role is Role.GUARD
 
 
 def require_distinct_names(names: Sequence[str]) -> None:

@@ -4,12 +4,12 @@ import unicodedata
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 
-def render_page(template: str, **context: Any) -> str:
-    """Fill a file of `templates/`. Every value is escaped."""
-    return _environment().get_template(template).render(context)
+def render_page(template: str, package: str = "combiner.reports", **context: Any) -> str:
+    """Fill a file of the package's `templates/`. Every value is escaped."""
+    return _environment(package).get_template(template).render(context)
 
 
 def direction(text: str) -> str:
@@ -19,9 +19,9 @@ def direction(text: str) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment(package: str) -> Environment:
     environment = Environment(
-        loader=PackageLoader("combiner.reports"),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("combiner.reports")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -1,22 +1,23 @@
 """`combine`: from new outputs and a model to one translation."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
-from combiner.model.inputs import SideInputs
+from combiner.arguments import Group, flattened
 from combiner.model.matching import match_systems
 from combiner.model.model import Model
 from combiner.model.weights import Weights
 from combiner.rescoring.explaining import explain_choices
-from combiner.rescoring.rescorer import Rescored, Rescorer, untuned_model
+from combiner.rescoring.rescorer import RescoredBlock, Rescorer, untuned_model
 from features.groups.base import CustomFeature
+from features.models.config import read_config
 from nbest.compute.progress import progress
 from nbest.errors import InputError, log
 from nbest.files.reading import FilePath
 from nbest.loading import iter_corpus, load_corpus
-from nbest.loading.inputs import Lines, Scores, Sources, Systems, reusable
+from nbest.loading.inputs import Inputs
 from nbest.loading.options import ReadOptions
 
 
@@ -28,22 +29,15 @@ class Combination:
     """For each segment, the record that `--explain` writes."""
 
 
+@flattened
 def combine(
-    systems: Systems,
+    inputs: Annotated[Inputs, Group(Inputs.of, without=("references", "metric_scores"))],
+    reading: Annotated[ReadOptions, Group(ReadOptions.of, without=("duplicates",))],
     model: Model | FilePath | None = None,
     *,
-    sources: Sources = None,
-    docs: Lines | None = None,
-    scores: Scores = (),
     config: FilePath | None = None,
     custom: Mapping[str, CustomFeature] | None = None,
     weights: Weights | None = None,
-    input_format: str | None = None,
-    nbest_size: int | None = None,
-    top_k: int | None = None,
-    encoding: str | None = None,
-    postprocess: Sequence[str] = (),
-    allow_missing: bool = False,
     jobs: int | None = None,
     device: str = "auto",
 ) -> Combination:
@@ -52,27 +46,24 @@ def combine(
     `systems` is as for `tune`, with the same names. Without a model or weights, this takes a single list's own best,
     or the consensus of several systems.
     """
-    systems = reusable(systems)
-    side = SideInputs.of(systems, sources, docs, scores, config)
-    options = ReadOptions(input_format, nbest_size, top_k, encoding, postprocess, allow_missing)
+    inputs = read_config(config).complete(inputs)
     loaded = model if model is None or isinstance(model, Model) else Model.load(model)
     combination = Combination([], [])
-    for block in rescore_blocks(systems, loaded, side, options, weights, custom or {}, device, jobs):
+    for block in rescore_blocks(inputs, reading, loaded, weights, custom or {}, device, jobs):
         combination.texts.extend(block.texts)
         combination.explanations.extend(explain_choices(block))
     return combination
 
 
 def rescore_blocks(
-    systems: Systems,
-    model: Model | None,
-    side: SideInputs,
+    inputs: Inputs,
     options: ReadOptions,
+    model: Model | None,
     weights: Weights | None,
     custom: Mapping[str, CustomFeature],
     device: str,
     jobs: int | None,
-) -> Iterator[Rescored]:
+) -> Iterator[RescoredBlock]:
     """Block by block, so that memory does not grow with the number of segments."""
     if model is not None and weights is not None:
         raise InputError("both --model and --weights are given", cure="Give one of them.")
@@ -82,9 +73,9 @@ def rescore_blocks(
         options = model.read_options(options)
     if weights is not None:
         # Given weights may prefer another derivation of a text, and may name a sparse feature that first fires late.
-        blocks = iter([load_corpus(systems, options=replace(options, duplicates="keep"), jobs=jobs, **side.arguments)])
+        blocks = iter([load_corpus(inputs, replace(options, duplicates="keep"), jobs)])
     else:
-        blocks = iter_corpus(systems, options=options, rename=rename, jobs=jobs, **side.arguments)
+        blocks = iter_corpus(inputs, options, jobs, rename)
     segments = blanks = 0
     with progress("Combining") as advance:
         for corpus in blocks:

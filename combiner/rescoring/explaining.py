@@ -7,39 +7,34 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from combiner.rescoring.rescorer import Rescored
+from combiner.model.explanation import Explanation
+from combiner.rescoring.rescorer import RescoredBlock
 
 FUSED = "fused"
 _MOST_REASONS = 8
 
 
-def write_explanations(file: TextIO, block: Rescored) -> None:
+def write_explanations(file: TextIO, block: RescoredBlock) -> None:
     file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in explain_choices(block))
 
 
-def explain_choices(block: Rescored) -> Iterator[dict[str, Any]]:
+def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
     pool = block.corpus.pool
     for segment in range(pool.n_segments):
         winner, *others = block.ranking(segment, 2)
         record = {"id": block.corpus.first_segment + segment, **_candidate(block, winner)}
+        record |= {"runner_up": None, "reasons": {}}
         if fused := block.fused.get(segment):
             spans = [{"system": pool.systems[pool.system[row]], "text": text} for row, text in fused.spans]
-            record |= {"system": FUSED, "rank": None, "text": fused.text, "score": None}
-            yield record | {
-                "runner_up": _candidate(block, winner),
-                "reasons": {"fusion": round(fused.gain, 4)},
-                "agreeing": _agreeing(block, segment, fused.text),
-                "spans": spans,
-            }
-        else:
-            yield record | {
-                "runner_up": _candidate(block, others[0]) if others else None,
-                "reasons": _reasons(block, winner, others[0]) if others else {},
-                "agreeing": _agreeing(block, segment, record["text"]),
-            }
+            record |= {"system": FUSED, "rank": None, "text": fused.text, "score": None, "spans": spans}
+            record |= {"runner_up": _candidate(block, winner), "reasons": {"fusion": round(fused.gain, 4)}}
+        elif others:
+            record |= {"runner_up": _candidate(block, others[0]), "reasons": _reasons(block, winner, others[0])}
+        agreeing = _agreeing(block, segment, record["text"])
+        yield Explanation(**record, agreeing=agreeing).model_dump(exclude_unset=True)
 
 
-def _candidate(block: Rescored, row: int) -> dict[str, Any]:
+def _candidate(block: RescoredBlock, row: int) -> dict[str, Any]:
     pool, score = block.corpus.pool, float(block.scores[row])
     return {
         "system": pool.systems[pool.system[row]],
@@ -49,7 +44,7 @@ def _candidate(block: Rescored, row: int) -> dict[str, Any]:
     }
 
 
-def _reasons(block: Rescored, winner: int, loser: int) -> dict[str, float]:
+def _reasons(block: RescoredBlock, winner: int, loser: int) -> dict[str, float]:
     """Each feature's part of the winner's margin, largest first."""
     columns, weights = block.columns, block.model.weights
     parts = {name: float(weights[name] * (values[winner] - values[loser])) for name, values in columns.items()}
@@ -57,7 +52,7 @@ def _reasons(block: Rescored, winner: int, loser: int) -> dict[str, float]:
     return {name: float(f"{parts[name]:.4g}") for name in largest}
 
 
-def _agreeing(block: Rescored, segment: int, text: str) -> list[str]:
+def _agreeing(block: RescoredBlock, segment: int, text: str) -> list[str]:
     pool = block.corpus.pool
     start, stop = pool.offsets[segment : segment + 2]
     as_long = start + np.flatnonzero(pool.texts.ends[start:stop] - pool.texts.starts[start:stop] == len(text.encode()))

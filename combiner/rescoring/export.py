@@ -1,6 +1,6 @@
 """Candidates with their features, as lists that other tools read."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from typing import TextIO
@@ -8,11 +8,9 @@ from typing import TextIO
 import numpy as np
 
 from combiner.model.model import FileColumn
-from combiner.model.selection import choose_columns, choose_groups, require_distinct_names, used_columns
 from combiner.model.weights import short_names, sparse_names
-from combiner.rescoring.rescorer import Rescored
-from features.groups import GROUPS
-from features.groups.base import Columns, FeatureInputs
+from combiner.rescoring.rescorer import RescoredBlock
+from features.groups.base import FeatureValues
 from nbest.compute.arrays import Floats, offsets_of
 from nbest.errors import look_up
 from nbest.formats.jsonl import write_jsonl
@@ -22,12 +20,12 @@ from nbest.pool.pool import TOTAL, Pool, SystemList
 LIST_WRITERS: dict[str, Callable[[TextIO, SystemList, int], None]] = {"moses": write_moses, "jsonl": write_jsonl}
 
 
-def block_writer(name: str | None, nbest: int | None) -> Callable[[TextIO, Rescored], None]:
+def block_writer(name: str | None, nbest: int | None) -> Callable[[TextIO, RescoredBlock], None]:
     """How `combine` writes its result, for `--format` and `--nbest`."""
     name = name or ("moses" if nbest else "text")
     write_list = look_up({"text": None, **LIST_WRITERS}, name, "--format")
 
-    def write(file: TextIO, block: Rescored) -> None:
+    def write(file: TextIO, block: RescoredBlock) -> None:
         if write_list:
             write_list(file, reranked_list(block, nbest or 1), block.corpus.first_segment)
             return
@@ -38,18 +36,9 @@ def block_writer(name: str | None, nbest: int | None) -> Callable[[TextIO, Resco
     return write
 
 
-def computed_list(inputs: FeatureInputs, asked: Sequence[str]) -> SystemList:
-    """Every candidate, with the features of these groups."""
-    pool = inputs.corpus.pool
-    file_columns = choose_columns(pool, (), inputs.share)
-    inputs = replace(inputs, file_columns=used_columns(file_columns))
-    groups = choose_groups(asked, inputs, "", "--model MODEL.json, since it is learned in tuning")
-    named = [pair for group in groups for pair in GROUPS[group].compute(inputs).items()]
-    require_distinct_names([name for name, _ in named])
-    return pool_list(pool, dict(named), None, file_columns)
-
-
-def pool_list(pool: Pool, columns: Columns, totals: Floats | None, file_columns: Collection[FileColumn]) -> SystemList:
+def pool_list(
+    pool: Pool, columns: FeatureValues, totals: Floats | None, file_columns: Collection[FileColumn]
+) -> SystemList:
     """Every candidate in the pool's order, under the feature names that `combiner weights` writes."""
     short = short_names(columns, pool.systems)
     renamed = {short[name]: values for name, values in columns.items()}
@@ -58,12 +47,12 @@ def pool_list(pool: Pool, columns: Columns, totals: Floats | None, file_columns:
     return SystemList(pool.texts, pool.offsets, renamed, frozenset(sparse_names(file_columns, short)))
 
 
-def scored_list(block: Rescored) -> SystemList:
+def scored_list(block: RescoredBlock) -> SystemList:
     """Every candidate, with the model's features and its score."""
     return pool_list(block.corpus.pool, block.columns, block.scores, block.model.columns)
 
 
-def reranked_list(block: Rescored, most: int) -> SystemList:
+def reranked_list(block: RescoredBlock, most: int) -> SystemList:
     """Each segment's best distinct texts. A fused text has no features, so a model that fuses gives only totals."""
     pool = block.corpus.pool
     rankings = [block.ranking(segment, most) for segment in range(pool.n_segments)]
@@ -83,7 +72,7 @@ def padded_lines(candidates: SystemList, size: int) -> Iterator[str]:
         yield from [""] * (size - (stop - start))
 
 
-def _with_fused(block: Rescored, segment: int, rows: list[int]) -> Iterator[tuple[str, float]]:
+def _with_fused(block: RescoredBlock, segment: int, rows: list[int]) -> Iterator[tuple[str, float]]:
     texts = block.corpus.pool.texts
     fused = block.fused.get(segment)
     if fused:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,23 +10,21 @@ from nbest.errors import InputError, log
 from nbest.files.reading import FilePath
 from nbest.files.writing import check_output, open_output
 from nbest.loading.candidates import Listing
-from nbest.loading.inputs import Inputs, Sources, Systems
+from nbest.loading.inputs import Inputs
 from nbest.loading.listings import open_listings
 from nbest.loading.options import ReadOptions
-from nbest.loading.postprocess import Step
+from nbest.loading.postprocess import TextStep
 from nbest.pool.pool import ALL_SYSTEMS
 
 
-def write_parallel(
-    folder: FilePath, systems: Systems, sources: Sources, options: ReadOptions, jobs: int | None
-) -> None:
+def write_parallel(folder: FilePath, inputs: Inputs, options: ReadOptions, jobs: int | None) -> None:
     """Write NAME.target, and NAME.source if there is a source, with a line for each candidate line of each system.
 
     Nothing is filtered, merged or reordered, so a scorer's output has the rows that `--scores` expects.
     """
     if folder == "-":
         raise InputError("parallel text is several files, and cannot go to standard output", cure="Give -o FOLDER.")
-    inputs, folder = Inputs.of(systems, (), sources, None, (), ()), Path(folder)
+    inputs, folder = replace(inputs, docs=None, scores=[]), Path(folder)
     if folder.exists() and not folder.is_dir():
         raise InputError("is not a folder", path=folder, cure="Name a folder for the parallel files.")
     opened = open_listings(inputs, options, jobs)
@@ -45,7 +44,7 @@ def write_parallel(
     log.info("wrote a .target file%s for each system into %s", " and a .source file" * bool(texts), folder)
 
 
-def _pairs(listing: Listing, source: Sequence[str] | None, steps: Iterable[Step]) -> Iterator[tuple[str, str]]:
+def _pairs(listing: Listing, source: Sequence[str] | None, steps: Iterable[TextStep]) -> Iterator[tuple[str, str]]:
     last = -1
     for batch in listing.batches:
         for text, number, line in zip(batch.texts, batch.segment.tolist(), batch.line.tolist(), strict=True):

@@ -7,25 +7,25 @@ import numpy as np
 
 from combiner.fusion.search import Fused, fuse_winners
 from combiner.model.model import Feature, FileColumn, Model
-from combiner.model.selection import check_columns, choose_columns, used_columns, version_of
+from combiner.model.selection import check_columns, choose_columns, is_guard, used_columns
 from combiner.model.weights import Weights, resolve_weights
-from features.groups import GROUPS, GUARDS
-from features.groups.base import Columns, CustomFeature, FeatureInputs
+from features.groups import GROUPS
+from features.groups.base import CustomFeature, FeatureInputs, FeatureValues
 from features.groups.consensus import CONSENSUS
 from features.groups.given import column_name
-from features.groups.posterior import POSTERIORS, WORDS, posterior_columns
+from features.groups.posterior import WORDS, learned_posterior
 from features.groups.surface import RANK
-from features.models.posterior.model import Posterior
+from features.metrics.base import MetricSettings
 from nbest.compute.arrays import Floats, Ints, best_rows
 from nbest.errors import InputError, listed, log
 from nbest.pool.pool import TOTAL, Corpus, Pool
 
 
 @dataclass(frozen=True, eq=False)
-class Rescored:
+class RescoredBlock:
     model: Model
     corpus: Corpus
-    columns: Columns
+    columns: FeatureValues
     scores: Floats
     """(candidates,) -inf for a candidate with a NaN or infinite value."""
     winners: Ints
@@ -55,27 +55,26 @@ class Rescorer:
 
     def __init__(self, model: Model, custom: Mapping[str, CustomFeature], device: str, jobs: int | None) -> None:
         self.model, self._custom, self._device, self._jobs = model, custom, device, jobs
-        self._groups = list(dict.fromkeys(feature.group for feature in model.features))
+        self._versions = {feature.group: feature.version for feature in model.features}
         self._check_definitions()
         self._resources = model.open_resources()
-        self._posteriors = {group: Posterior.restore(stored) for group, stored in model.posteriors.items()}
 
-    def rescore(self, corpus: Corpus) -> Rescored:
+    def rescore(self, corpus: Corpus) -> RescoredBlock:
         model, pool = self.model, corpus.pool
         if not corpus.first_segment:  # a file's dense columns never change, and a short last block may lack sparse ones
             check_columns(pool, model.columns)
         inputs = FeatureInputs(
             corpus,
             self._resources,
-            model.metric.tokenize,
-            model.metric.lowercase,
+            MetricSettings(model.metric.tokenize, model.metric.lowercase),
             self._device,
             self._jobs,
             used_columns(model.columns),
             model.settings.share,
             self._custom,
+            model.posteriors,
         )
-        computed = {group: self._compute(group, inputs) for group in self._groups}
+        computed = {group: self._compute(group, inputs) for group in self._versions}
         for feature in model.features:
             if feature.name not in computed[feature.group]:
                 raise _missing(feature)
@@ -86,31 +85,29 @@ class Rescorer:
         scores[~pool.finite] = -np.inf
         winners = best_rows(scores, pool.offsets)
         if not model.fusion:
-            return Rescored(model, corpus, columns, scores, winners)
-        flags = sum(columns[feature.name] for feature in model.features if feature.group in GUARDS)
+            return RescoredBlock(model, corpus, columns, scores, winners)
+        flags = sum(columns[feature.name] for feature in model.features if is_guard(feature.group))
         allowed = pool.finite & (flags == 0)
-        fused = fuse_winners(inputs, self._posteriors[WORDS], winners, allowed, model.fusion.length_cost)
-        return Rescored(model, corpus, columns, scores, winners, fused)
+        fused = fuse_winners(inputs, learned_posterior(WORDS, inputs), winners, allowed, model.fusion.length_cost)
+        return RescoredBlock(model, corpus, columns, scores, winners, fused)
 
     def _compute(self, group: str, inputs: FeatureInputs) -> Mapping[str, Floats]:
-        if group in POSTERIORS:
-            return posterior_columns(group, self._posteriors[group], inputs)
         if lack := GROUPS[group].lacks(inputs):
             raise InputError(
                 f"the model's feature group {group!r} needs an input that tuning had", cure=f"Give {lack}."
             )
-        return GROUPS[group].compute(inputs)
+        return GROUPS[group].compute_as(self._versions[group])(inputs)
 
     def _check_definitions(self) -> None:
         model = self.model
         for feature in model.features:
-            if feature.group not in (*GROUPS, *POSTERIORS) or feature.version != version_of(feature.group):
+            if feature.group not in GROUPS or not 1 <= feature.version <= GROUPS[feature.group].version:
                 problem = (
                     f"the model uses version {feature.version} of the feature group {feature.group!r}, which is unknown"
                 )
                 raise InputError(problem, cure="Upgrade nbest-combiner, or restore the file if it was edited.")
-        needed = {*self._groups, *[WORDS] * bool(model.fusion)}
-        if lacking := needed.intersection(POSTERIORS) - model.posteriors.keys():
+        needed = {*self._versions, *[WORDS] * bool(model.fusion)}
+        if lacking := {group for group in needed if GROUPS[group].fit} - model.posteriors.keys():
             raise InputError(f"the model lacks its {listed(sorted(lacking))}", cure="Restore the file, or tune again.")
 
 
@@ -136,7 +133,7 @@ def untuned_model(pool: Pool, weights: Weights | None) -> Model:
     else:
         groups, chosen = {RANK: "rank"}, {RANK: -1.0}
     features = tuple(
-        Feature(name=name, group=groups[name], version=version_of(groups[name]), scale=1, weight=weight)
+        Feature(name=name, group=groups[name], version=GROUPS[groups[name]].version, scale=1, weight=weight)
         for name, weight in chosen.items()
     )
     kept = tuple(c for c in columns if not c.sparse or column_name(c.system, c.name) in chosen)
@@ -145,8 +142,4 @@ def untuned_model(pool: Pool, weights: Weights | None) -> Model:
 
 def _missing(feature: Feature) -> InputError:
     name = feature.name.partition("[")[2].removesuffix("]")
-    cures = {
-        "scores": f"Give --scores {name}:SYSTEM=FILE for each system, as in tuning.",
-        "custom": f"It is a Python function: call combine(..., custom={{{name!r}: function}}).",
-    }
-    return InputError(f"the model needs the feature {feature.name}", cure=cures.get(feature.group, "Tune again."))
+    return InputError(f"the model needs the feature {feature.name}", cure=GROUPS[feature.group].cure.format(name=name))

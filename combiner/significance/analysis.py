@@ -5,21 +5,21 @@ from itertools import combinations
 import numpy as np
 
 from combiner.significance import compatible, inference
-from combiner.significance.evidence import Evidence, Measured
 from combiner.significance.inference import FEWEST_DIFFERING, LEVEL, Outcome
+from combiner.significance.outputs import Measured, Outputs
 from combiner.significance.resampling import Resampler, sum_by_document
-from combiner.significance.results import Difference, Method, MetricResult
+from combiner.significance.results import Difference, MetricResult, TestSettings
 
 
 class Analysis:
     """Tests every system against the baseline, or with `method.all_pairs` against every other."""
 
-    def __init__(self, evidence: Evidence, measured: Measured, method: Method, baseline: str) -> None:
-        self._evidence, self._baseline, self._sign = evidence, baseline, measured.metric.sign
+    def __init__(self, outputs: Outputs, measured: Measured, method: TestSettings, baseline: str) -> None:
+        self._outputs, self._baseline, self._sign = outputs, baseline, measured.metric.sign
         # By name, so that the order on the command line changes nothing.
         self._names = sorted(measured.statistics)
-        units = [sum_by_document(measured.statistics[name], evidence.documents) for name in self._names]
-        self._resampler = Resampler(measured.metric, units, method.resamples, method.seed, evidence.jobs)
+        units = [sum_by_document(measured.statistics[name], outputs.documents) for name in self._names]
+        self._resampler = Resampler(measured.metric, units, method.resamples, method.seed, outputs.jobs)
         base = self._names.index(baseline)
         pairs = [pair for pair in combinations(range(len(units)), 2) if method.all_pairs or base in pair]
         self._columns = {pair: column for column, pair in enumerate(pairs)}
@@ -31,7 +31,7 @@ class Analysis:
         self._shares = inference.best_shares(self._sign * self._resampled, self._resampler.tolerance)
         self.ranking = [self._names[index] for index in np.argsort(-self._sign * self._scores, kind="stable")]
 
-    def _test(self, method: Method, pairs: list[tuple[int, int]], base: int) -> Outcome:
+    def _test(self, method: TestSettings, pairs: list[tuple[int, int]], base: int) -> Outcome:
         if method.test == "bootstrap":
             return (compatible if method.sacrebleu_compatible else inference).bootstrap_test(self._resampler, pairs)
         if method.sacrebleu_compatible:
@@ -70,7 +70,7 @@ class Analysis:
             p_adjusted=self._adjusted[column],
             p_stratified=None if stratified is None else stratified[column],
             significant=bool(self._adjusted[column] <= LEVEL) and abs(delta) > self._resampler.tolerance,
-            segments_differing=self._evidence.segments_differing(system, against),
+            segments_differing=self._outputs.segments_differing(system, against),
             detectable=inference.detectable_difference(deltas) if self._enough_differ(own, other) else None,
         )
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from combiner.significance.inference import LEVEL, resamples_needed
-from combiner.significance.results import Method, MetricResult
+from combiner.significance.results import MetricResult, TestSettings
 from features.metrics.base import Metric
 from nbest.errors import counted, listed
 
@@ -21,16 +21,12 @@ def finding(
     if len(results) == 1:
         score, (low, high) = results[baseline].score, results[baseline].ci
         return (
-            f"{baseline} has a {_noun(metric)} of {score:.{decimals}f} (95% interval {low:.{decimals}f} to "
+            f"{baseline} has a {metric.noun} of {score:.{decimals}f} (95% interval {low:.{decimals}f} to "
             f"{high:.{decimals}f}), and there is no other system to compare it with."
         )
     if focus is not None:
         return _about_one(focus, results[focus], metric, decimals, baseline, corrected=len(results) > 2)
     return _about_all({name: result for name, result in results.items() if name != baseline}, metric, baseline)
-
-
-def _noun(metric: Metric) -> str:
-    return "mean imported score" if metric.name == "scores" else metric.label
 
 
 def _about_one(name: str, result: MetricResult, metric: Metric, decimals: int, baseline: str, corrected: bool) -> str:
@@ -41,7 +37,7 @@ def _about_one(name: str, result: MetricResult, metric: Metric, decimals: int, b
     p_value = format_p(result.p_adjusted)
     p_value = p_value.replace("<", "< ") if "<" in p_value else f"= {p_value}"
     figures = (
-        f"{_noun(metric)} {result.delta:+.{decimals}f}, 95% interval {low:+.{decimals}f} to {high:+.{decimals}f}, "
+        f"{metric.noun} {result.delta:+.{decimals}f}, 95% interval {low:+.{decimals}f} to {high:+.{decimals}f}, "
         f"{'corrected ' if corrected else ''}p {p_value}"
     )
     if result.significant:
@@ -64,10 +60,10 @@ def _about_all(results: Mapping[str, MetricResult], metric: Metric, baseline: st
     if undecided := [name for name in results if name not in gains]:
         clauses.append(f"for {subject(undecided)} this test set cannot tell")
     joined = f"{listed(clauses[:-1])}, and {clauses[-1]}" if len(clauses) > 1 else clauses[0]
-    return f"Against the baseline {baseline} on {_noun(metric)}, {joined}."
+    return f"Against the baseline {baseline} on {metric.noun}, {joined}."
 
 
-def cautions(method: Method) -> list[str]:
+def cautions(method: TestSettings) -> list[str]:
     """The reasons not to take a report's figures at face value."""
     found = []
     units, unit = (method.segments, "segment") if method.documents is None else (method.documents, "document")
@@ -85,6 +81,6 @@ def cautions(method: Method) -> list[str]:
     if method.sacrebleu_compatible:
         fault = " and its bootstrap rejects about twice as often as it should" if method.test == "bootstrap" else ""
         found.append(
-            f"sacrebleu's formulas count ties as evidence of a difference{fault}; use them only to match a figure"
+            f"sacrebleu's formulas count ties as outputs of a difference{fault}; use them only to match a figure"
         )
     return found

@@ -1,21 +1,18 @@
-"""The HTML report of a Comparison."""
+"""The HTML report of a comparison."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from combiner.model.explanation import Explanation
 from combiner.reports.figures import BarChart, Estimate, ForestPlot, LineChart
 from combiner.reports.page import render_page
 from combiner.reports.tables import Cell, Table
-from combiner.significance.analysis import Analysis
 from combiner.significance.differences import mark_differences
-from combiner.significance.evidence import Evidence, Measured
-from combiner.significance.explanations import Explanation
 from combiner.significance.findings import format_p
-from combiner.significance.inference import resamples_needed
+from combiner.significance.outputs import Measured, Outputs
 from combiner.significance.report import column_notes, has_runs, method_note, results_table, verdict, warning_notes
-from combiner.significance.results import Comparison, Difference
+from combiner.significance.results import ComparisonRecord, Difference
 from combiner.significance.segments import largest_changes, scores_by_length
 
 _LINES = 5
@@ -23,26 +20,31 @@ _EXAMPLES, _EXAMPLES_OF_OTHERS = 5, 3
 _FEATURES = 10
 
 
-def significance_page(comparison: Comparison) -> str:
-    """A Comparison read back from JSON has no segments, and its page leaves out the parts that need them."""
-    evidence = comparison._evidence
-    measured = {own.metric.name: own for own in evidence.measured} if evidence else {}
+def significance_page(
+    comparison: ComparisonRecord, outputs: Outputs | None, pairs: Mapping[str, list[Difference] | None], resamples: int
+) -> str:
+    """`pairs` are by metric, from so many `resamples`. Without `outputs`, the parts that show segments are left out."""
+    measured = {own.metric.name: own for own in outputs.measured} if outputs else {}
     return render_page(
         "significance.html",
+        __package__,
+        matrix_resamples=resamples,
         comparison=comparison,
         method_note=method_note(comparison),
         warnings=warning_notes(comparison),
         has_runs=has_runs(comparison),
-        metrics=[_metric_part(comparison, name, measured.get(name)) for name in comparison.metrics],
-        evidence=evidence,
-        changes=_changes(comparison, evidence) if evidence else [],
-        choices=_choices(evidence.explanations) if evidence and evidence.explanations else None,
+        metrics=[
+            _metric_part(comparison, name, outputs, measured.get(name), pairs[name]) for name in comparison.metrics
+        ],
+        outputs=outputs,
+        changes=_changes(comparison, outputs) if outputs else [],
+        choices=_choices(outputs.explanations) if outputs and outputs.explanations else None,
         mark_differences=mark_differences,
         main_reasons=_main_reasons,
     )
 
 
-def forest_plot(comparison: Comparison, metric: str) -> ForestPlot:
+def forest_plot(comparison: ComparisonRecord, metric: str) -> ForestPlot:
     """Each system's difference from the baseline, best first."""
     summary, rows = comparison.metrics[metric], []
     for name in summary.ranking:
@@ -53,14 +55,15 @@ def forest_plot(comparison: Comparison, metric: str) -> ForestPlot:
     return ForestPlot(rows, f"{summary.label} minus the baseline's")
 
 
-def _metric_part(comparison: Comparison, metric: str, measured: Measured | None) -> dict[str, Any]:
-    summary, evidence = comparison.metrics[metric], comparison._evidence
+def _metric_part(
+    comparison: ComparisonRecord,
+    metric: str,
+    outputs: Outputs | None,
+    measured: Measured | None,
+    pairs: list[Difference] | None,
+) -> dict[str, Any]:
+    summary = comparison.metrics[metric]
     shares = {name: comparison.result(name, metric).best_share for name in summary.ranking}
-    pairs, method = summary.pairs, comparison.method
-    if pairs is None and evidence and measured:
-        resamples = max(method.resamples, resamples_needed(math.comb(len(shares), 2)))
-        method = method.model_copy(update={"all_pairs": True, "resamples": resamples})
-        pairs, _ = Analysis(evidence, measured, method, comparison.baseline).all_pairs()
     return {
         "name": metric,
         "summary": summary,
@@ -69,13 +72,12 @@ def _metric_part(comparison: Comparison, metric: str, measured: Measured | None)
         "forest": forest_plot(comparison, metric),
         "shares": BarChart({name: share for name, share in shares.items() if share > 0}),
         "matrix": _matrix(comparison, metric, pairs) if pairs else None,
-        "matrix_resamples": method.resamples,
-        "lengths": _lengths(comparison, evidence, measured) if evidence and measured else None,
+        "lengths": _lengths(comparison, outputs, measured) if outputs and measured else None,
     }
 
 
 def _matrix(
-    comparison: Comparison, metric: str, pairs: Sequence[Difference]
+    comparison: ComparisonRecord, metric: str, pairs: Sequence[Difference]
 ) -> dict[tuple[str, str], tuple[Cell, str]]:
     """[row, column] the cell and its tooltip."""
     summary, cells = comparison.metrics[metric], {}
@@ -93,14 +95,14 @@ def _matrix(
     return cells
 
 
-def _in_order_of_interest(comparison: Comparison, metric: str) -> list[str]:
+def _in_order_of_interest(comparison: ComparisonRecord, metric: str) -> list[str]:
     """The systems other than the baseline."""
     others = [name for name in comparison.metrics[metric].ranking if name != comparison.baseline]
     return sorted(others, key=lambda name: name != comparison.focus)
 
 
-def _lengths(comparison: Comparison, evidence: Evidence, measured: Measured) -> tuple[LineChart, Table]:
-    summary, found = comparison.metrics[measured.metric.name], scores_by_length(evidence, measured, comparison.baseline)
+def _lengths(comparison: ComparisonRecord, outputs: Outputs, measured: Measured) -> tuple[LineChart, Table]:
+    summary, found = comparison.metrics[measured.metric.name], scores_by_length(outputs, measured, comparison.baseline)
     ranges = [f"{low}–{high}" if low < high else str(low) for low, high in found.ranges]
     drawn = _in_order_of_interest(comparison, measured.metric.name)[: _LINES - 1]
     drawn.insert(1, comparison.baseline)
@@ -112,12 +114,12 @@ def _lengths(comparison: Comparison, evidence: Evidence, measured: Measured) -> 
     )
 
 
-def _changes(comparison: Comparison, evidence: Evidence) -> list[tuple[str, Any]]:
-    measured = evidence.measured[0]
+def _changes(comparison: ComparisonRecord, outputs: Outputs) -> list[tuple[str, Any]]:
+    measured = outputs.measured[0]
     return [
         (
             name,
-            largest_changes(evidence, measured, name, comparison.baseline, _EXAMPLES_OF_OTHERS if place else _EXAMPLES),
+            largest_changes(outputs, measured, name, comparison.baseline, _EXAMPLES_OF_OTHERS if place else _EXAMPLES),
         )
         for place, name in enumerate(_in_order_of_interest(comparison, measured.metric.name))
     ]

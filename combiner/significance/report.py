@@ -1,28 +1,21 @@
-"""A Comparison as a table with its notes, in every format."""
+"""A comparison as a table with its notes, in text, Markdown and LaTeX."""
 
 import textwrap
-from collections.abc import Callable
 
 from combiner.reports.tables import Cell, Table, escape_markdown, latex_table, markdown_table, printable, text_table
 from combiner.significance.compatible import BOOTSTRAP_RESAMPLES
 from combiner.significance.findings import format_p
-from combiner.significance.results import Comparison, MetricResult
-from nbest.errors import look_up
+from combiner.significance.results import ComparisonRecord, MetricResult
+from nbest.errors import counted
 
 _TEXT_WIDTH = 100
 
 
-def renderer(format: str) -> Callable[[Comparison], str]:
-    return look_up(
-        {"text": _text, "json": _json, "markdown": _markdown, "latex": _latex, "html": _html}, format, "format"
-    )
-
-
-def has_runs(comparison: Comparison) -> bool:
+def has_runs(comparison: ComparisonRecord) -> bool:
     return any(len(comparison.result(system.name).run_scores) > 1 for system in comparison.systems)
 
 
-def results_table(comparison: Comparison, metric: str) -> Table:
+def results_table(comparison: ComparisonRecord, metric: str) -> Table:
     """A row for each system, best first."""
     ranking = comparison.metrics[metric].ranking
     rows = [_row(comparison, metric, name) for name in ranking]
@@ -34,7 +27,7 @@ def results_table(comparison: Comparison, metric: str) -> Table:
     )
 
 
-def _row(comparison: Comparison, metric: str, name: str) -> dict[str, str | Cell]:
+def _row(comparison: ComparisonRecord, metric: str, name: str) -> dict[str, str | Cell]:
     summary, result = comparison.metrics[metric], comparison.result(name, metric)
     number, (low, high) = f".{summary.decimals}f", result.ci
     leads = result.score == comparison.result(summary.ranking[0], metric).score
@@ -83,14 +76,14 @@ def verdict(delta: float, significant: bool | None, higher_is_better: bool) -> s
     return "" if not significant else "better" if (delta > 0) == higher_is_better else "worse"
 
 
-def method_note(comparison: Comparison) -> str:
+def method_note(comparison: ComparisonRecord) -> str:
     """The test, resamples, seed and Holm's family."""
     method = comparison.method
     test = "Paired bootstrap" if method.test == "bootstrap" else "Paired approximate randomization"
     test += " with sacrebleu's formulas" if method.sacrebleu_compatible else ", two-sided"
-    units = _count(method.segments, "segment")
+    units = counted(method.segments, "segment")
     if method.documents is not None:
-        units = f"{_count(method.documents, 'document')} ({units})"
+        units = f"{counted(method.documents, 'document')} ({units})"
     intervals = "Intervals are bootstrap percentiles."
     if method.sacrebleu_compatible:
         draws = method.resamples if method.test == "bootstrap" else BOOTSTRAP_RESAMPLES
@@ -104,11 +97,7 @@ def method_note(comparison: Comparison) -> str:
     )
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def column_notes(comparison: Comparison, metric: str) -> dict[str, str]:
+def column_notes(comparison: ComparisonRecord, metric: str) -> dict[str, str]:
     """What the less obvious columns mean."""
     corrected = " after correction" if comparison.method.family_size > 1 else ""
     lower = "" if comparison.metrics[metric].higher_is_better else " (lower is better)"
@@ -125,11 +114,11 @@ def column_notes(comparison: Comparison, metric: str) -> dict[str, str]:
     return {column: notes[column] for column in results_table(comparison, metric).header if column in notes}
 
 
-def warning_notes(comparison: Comparison) -> list[str]:
+def warning_notes(comparison: ComparisonRecord) -> list[str]:
     return [f"Caution: {warning}." for warning in comparison.warnings]
 
 
-def _notes(comparison: Comparison, metric: str) -> list[str]:
+def _notes(comparison: ComparisonRecord, metric: str) -> list[str]:
     summary = comparison.metrics[metric]
     return [
         method_note(comparison),
@@ -139,7 +128,7 @@ def _notes(comparison: Comparison, metric: str) -> list[str]:
     ]
 
 
-def _text(comparison: Comparison) -> str:
+def text_report(comparison: ComparisonRecord) -> str:
     def wrapped(note: str) -> str:
         return textwrap.fill(printable(note), _TEXT_WIDTH, break_long_words=False, break_on_hyphens=False)
 
@@ -154,7 +143,7 @@ def _text(comparison: Comparison) -> str:
     return "\n\n".join([*blocks, "\n".join(lines)]) + "\n"
 
 
-def _markdown(comparison: Comparison) -> str:
+def markdown_report(comparison: ComparisonRecord) -> str:
     blocks = []
     for metric, summary in comparison.metrics.items():
         *notes, _ = _notes(comparison, metric)
@@ -166,7 +155,7 @@ def _markdown(comparison: Comparison) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _latex(comparison: Comparison) -> str:
+def latex_report(comparison: ComparisonRecord) -> str:
     tables = (
         latex_table(results_table(comparison, metric), " ".join([summary.finding, *_notes(comparison, metric)]))
         for metric, summary in comparison.metrics.items()
@@ -174,13 +163,3 @@ def _latex(comparison: Comparison) -> str:
     return (
         "% Needs \\usepackage{booktabs}. With graphicx too, a wide table shrinks to fit.\n" + "\n\n".join(tables) + "\n"
     )
-
-
-def _json(comparison: Comparison) -> str:
-    return comparison.model_dump_json(indent=1) + "\n"
-
-
-def _html(comparison: Comparison) -> str:
-    from combiner.significance.page import significance_page
-
-    return significance_page(comparison)

@@ -1,14 +1,9 @@
 """What a comparison found. These records are the JSON output."""
 
-from typing import TYPE_CHECKING, Literal
-
-from pydantic import PrivateAttr
+from typing import Literal
 
 from nbest.errors import look_up
 from nbest.files.schema import Schema
-
-if TYPE_CHECKING:
-    from combiner.significance.evidence import Evidence
 
 Interval = tuple[float, float]
 
@@ -72,7 +67,7 @@ class MetricSummary(Schema):
     """With `all_pairs`: stretches of the ranking in which no two systems differ significantly."""
 
 
-class Method(Schema):
+class TestSettings(Schema):
     test: Literal["ar", "bootstrap"]
     resamples: int
     seed: int
@@ -85,32 +80,21 @@ class Method(Schema):
     """The comparisons that Holm's correction covers, for each metric separately."""
 
 
-class Comparison(Schema):
-    """The result of `compare`. Printing it gives the text report."""
-
+class ComparisonRecord(Schema):
     format_version: int = 1
     baseline: str
     focus: str | None
     """The system that the findings are about, if one stands out: the combined output, or the only other one."""
-    method: Method
+    method: TestSettings
     metrics: dict[str, MetricSummary]
     systems: list[SystemResult]
     """In the order given."""
     warnings: list[str]
-
-    _evidence: "Evidence | None" = PrivateAttr(default=None)
-    """The segments, which the HTML report shows and the JSON does not hold."""
 
     def result(self, system: str, metric: str | None = None) -> MetricResult:
         """One system's figures, under the first metric unless another is named."""
         results = look_up({entry.name: entry.metrics for entry in self.systems}, system, "system")
         return look_up(results, metric or next(iter(self.metrics)), "metric")
 
-    def render(self, format: str = "text") -> str:
-        """The report as `text`, `json`, `markdown`, `latex` or `html`."""
-        from combiner.significance.report import renderer
 
-        return renderer(format)(self)
-
-    def __str__(self) -> str:
-        return self.render()
+Comparison = ComparisonRecord

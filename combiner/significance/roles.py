@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from combiner.model.matching import match_name
 from nbest.errors import InputError, listed, log, look_up
@@ -12,6 +11,8 @@ from nbest.pool.pool import ALL_SYSTEMS
 
 if TYPE_CHECKING:
     from combiner.model.model import Model
+
+T = TypeVar("T")
 
 _RUN = re.compile(r"(.+)#([0-9]+)")
 
@@ -54,25 +55,17 @@ def members_of(model: "Model", systems: Sequence[str]) -> dict[str, str]:
 
 def read_as_tuned(options: ReadOptions, model: "Model", names: Sequence[str]) -> ReadOptions:
     """Fill what `options` leaves open from the model, for its members only: a combined output is finished text."""
-    reading, members = model.reading, members_of(model, list(group_runs(names)))
-    tuned_formats = ReadOptions(reading.input_format).formats()
-    tuned_steps = [entry.rpartition("=") for entry in reading.postprocess]
-    formats, steps = [], []
-    for name in names:
-        member = members.get(system_of(name))
-        if member is None:
-            formats += [f"{name}=plain"] if reading.nbest_size and not options.nbest_size else []
-            continue
-        if format := tuned_formats.get(member, tuned_formats.get(ALL_SYSTEMS)):
-            formats.append(f"{name}={format}")
-        owner = member if any(system == member for system, _, _ in tuned_steps) else ALL_SYSTEMS
-        steps += [f"{name}={own}" for system, _, own in tuned_steps if system == owner]
-    return replace(
-        options,
-        input_format=options.input_format or ",".join(formats) or None,
-        nbest_size=options.nbest_size or reading.nbest_size,
-        postprocess=options.postprocess_over(steps),
-    )
+    tuned, members = model.reading.options(), members_of(model, list(group_runs(names)))
+    member_of = {name: members[system_of(name)] for name in names if system_of(name) in members}
+
+    def of_members(by_system: Mapping[str, T]) -> dict[str, T]:
+        found = {name: by_system.get(member, by_system.get(ALL_SYSTEMS)) for name, member in member_of.items()}
+        return {name: own for name, own in found.items() if own}
+
+    formats = of_members(tuned.formats)
+    if tuned.nbest_size and not options.nbest_size:
+        formats |= {name: "plain" for name in names if name not in member_of}
+    return options.over(ReadOptions(formats, of_members(tuned.steps), tuned.nbest_size))
 
 
 def choose_baseline(systems: Sequence[str], named: str | None, model: "Model | None") -> tuple[str, Sequence[str]]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from combiner.significance.evidence import Evidence, Measured
+from combiner.significance.outputs import Measured, Outputs
 from nbest.compute.arrays import Floats
 
 _LENGTH_GROUPS = 5
@@ -34,9 +34,9 @@ class Change:
     baseline_score: float
 
 
-def scores_by_length(evidence: Evidence, measured: Measured, baseline: str) -> ByLength:
+def scores_by_length(outputs: Outputs, measured: Measured, baseline: str) -> ByLength:
     """Groups of about equal size, by the length of the reference, or without one of the baseline's text."""
-    versions = evidence.references or evidence.texts[baseline][:1]
+    versions = outputs.references or outputs.texts[baseline][:1]
     words = [max(segment, key=lambda text: bool(text.strip())).split() for segment in zip(*versions, strict=True)]
     lengths, characters = np.array([len(own) for own in words]), np.array([len("".join(own)) for own in words])
     unit = "words"
@@ -46,7 +46,7 @@ def scores_by_length(evidence: Evidence, measured: Measured, baseline: str) -> B
     group = np.searchsorted(edges, lengths)
     members = [group == number for number in np.unique(group)]
     return ByLength(
-        unit=f"{unit} in the {'reference' if evidence.references else 'baseline'}",
+        unit=f"{unit} in the {'reference' if outputs.references else 'baseline'}",
         ranges=[(int(lengths[chosen].min()), int(lengths[chosen].max())) for chosen in members],
         sizes=[int(chosen.sum()) for chosen in members],
         scores={
@@ -57,7 +57,7 @@ def scores_by_length(evidence: Evidence, measured: Measured, baseline: str) -> B
 
 
 def largest_changes(
-    evidence: Evidence, measured: Measured, system: str, baseline: str, most: int
+    outputs: Outputs, measured: Measured, system: str, baseline: str, most: int
 ) -> tuple[list[Change], list[Change]]:
     """The gains and the losses, largest first. Ranking by sentence scores would show only short segments."""
     metric, own_run, base_run = measured.metric, measured.median_run(system), measured.median_run(baseline)
@@ -71,9 +71,9 @@ def largest_changes(
             Change(
                 segment=int(segment),
                 effect=float(effects[segment]),
-                text=evidence.texts[system][own_run][segment],
+                text=outputs.texts[system][own_run][segment],
                 score=float(own_scores[segment]),
-                baseline_text=evidence.texts[baseline][base_run][segment],
+                baseline_text=outputs.texts[baseline][base_run][segment],
                 baseline_score=float(base_scores[segment]),
             )
             for segment in np.argsort(-gains, kind="stable")[:most]

@@ -4,14 +4,16 @@ Refitting everything once for each system would take many times as long as tunin
 combination: the posterior's first regression, over the systems' first candidates.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from combiner.tuning.folds import N_FOLDS, Folds, Gain
 from combiner.tuning.methods import best_cost, statistics_by_cost
 from features.groups.base import FeatureInputs
-from features.groups.posterior import labelled_sample
 from features.metrics import Metric
+from features.models.posterior.cross_fit import labelled_sample
 from features.models.posterior.evidence import Settings, ballots
 from features.models.posterior.logistic import sigmoid
 from features.models.posterior.model import fit_orders, order_weights, weigh
@@ -23,8 +25,8 @@ from nbest.compute.threads import thread_map
 def system_contributions(inputs: FeatureInputs, firsts: Floats, metric: Metric, folds: Folds) -> dict[str, Gain]:
     """The cross-validated loss without each system. `firsts` is (segments, systems, statistics)."""
     pool = inputs.corpus.pool.first_candidates()
-    settings = Settings(characters=False, tokenize=inputs.tokenize, lowercase=inputs.lowercase, deep=False)
-    evidence, labels, sample = labelled_sample(inputs, pool, settings)
+    settings = Settings(characters=False, deep=False, **vars(inputs.settings))
+    evidence, labels, sample = labelled_sample(replace(inputs.corpus, pool=pool), settings, inputs.tokenizer)
     items, fold, n_systems = evidence.items, folds.fold[sample], len(pool.systems)
     lengths = items.tokens.lengths.reshape(-1, n_systems).astype(np.float64)
     everything = np.ones(len(items), bool)

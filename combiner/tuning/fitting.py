@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from combiner.model.model import DevSet, FileColumn, Fusion, MetricSettings, Model, TuningSettings
+from combiner.model.model import DevSet, FileColumn, Fusion, Model, StoredMetric, TuningSettings
 from combiner.model.selection import AUTO, choose_columns, choose_groups, used_columns
 from combiner.model.weights import Weights, resolve_weights
 from combiner.optimizers import Problem, TunerOptions
@@ -18,10 +18,10 @@ from combiner.tuning.summary import Tuning, Validation
 from combiner.tuning.tuning_set import TuningSet
 from combiner.tuning.validation import CrossValidation
 from features.groups import GROUPS
-from features.groups.base import CustomFeature, FeatureInputs
-from features.groups.posterior import POSTERIORS, WORDS, CrossFit, cross_fit
+from features.groups.base import CrossFit, CustomFeature, FeatureInputs
+from features.groups.posterior import WORDS
 from features.metrics import Metric, make_metric
-from features.metrics.bleu import LENGTH, REFERENCE_LENGTH
+from features.metrics.bleu import Bleu
 from features.models.resources import Resources
 from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError, listed, log
@@ -49,7 +49,12 @@ class Request:
     @property
     def reads_texts(self) -> bool:
         """Whether anything needs the candidates' texts once they are scored."""
-        return self.validates or self.settings.features != ("given",) or bool(self.custom) or self.metric.name != "bleu"
+        return (
+            self.validates
+            or self.settings.features != ("given",)
+            or bool(self.custom)
+            or not self.metric.length_columns
+        )
 
 
 def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
@@ -64,15 +69,14 @@ def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
     inputs = FeatureInputs(
         corpus,
         request.resources,
-        metric.tokenize,
-        metric.lowercase,
+        metric.settings,
         request.device,
         request.jobs,
         used_columns(columns),
         settings.share,
         request.custom,
     )
-    tuning_set, posteriors = _prepare(inputs, statistics, request, folds)
+    tuning_set, fits = _prepare(inputs, statistics, request, folds)
     if not request.fuse:
         corpus = replace(corpus, pool=replace(corpus.pool, columns={}, sparse=frozenset()))
     inputs = replace(inputs, corpus=corpus)
@@ -84,7 +88,7 @@ def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
     method, validation, fusion = methods[0], None, None
     if folds is not None and request.validates:
         validator = CrossValidation(tuning_set, folds, options, init)
-        method, validation, fusion = _validate(validator, methods, inputs, posteriors, request.fuse)
+        method, validation, fusion = _validate(validator, methods, inputs, fits, request.fuse)
     elif method.optimizer == BEST_SYSTEM:
         log.warning("fewer than %d segments are too few to tune on; the model takes the best single system", N_FOLDS)
 
@@ -92,7 +96,7 @@ def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
     fitter = Fitter(tuning_set, problem, np.arange(corpus.pool.n_segments), tuning_set.rank, options, init)
     weights = fitter.fit(method)
     settings = settings.model_copy(update={"init": init, "method": str(method)})
-    model = _model(replace(request, settings=settings), corpus, fitter, weights, columns, posteriors, fusion)
+    model = _model(replace(request, settings=settings), corpus, fitter, weights, columns, fits, fusion)
     model = model.model_copy(update={"dev_set": dev_set})
     winners = tuning_set.stand_in[problem.choose(weights)]
     return Tuning(
@@ -108,9 +112,7 @@ def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
 
 def _check(corpus: Corpus, request: Request) -> None:
     pool = corpus.pool
-    if request.metric.name != "scores":
-        if not corpus.references:
-            raise InputError("tuning needs a reference", cure="Give --ref FILE.")
+    if not request.metric.imported:
         if corpus.metric_scores is not None:
             raise InputError("--metric-scores is given, but not used", cure="Add --metric scores.")
     elif corpus.metric_scores is None or not np.isfinite(corpus.metric_scores).all():
@@ -133,24 +135,24 @@ def _prepare(
     inputs: FeatureInputs, statistics: Floats, request: Request, folds: Folds | None
 ) -> tuple[TuningSet, dict[str, CrossFit]]:
     corpus, metric, settings = inputs.corpus, request.metric, request.settings
-    lack = "--ref FILE" if not corpus.references else None if folds else f"a dev set of {N_FOLDS} segments or more"
-    groups = choose_groups([*settings.features, *[WORDS] * request.fuse], inputs, metric.name, lack)
+    lack = None if folds else f"a dev set of {N_FOLDS} segments or more"
+    groups = choose_groups([*settings.features, *[WORDS] * request.fuse], inputs, metric, lack)
     fold = np.zeros(corpus.pool.n_segments, np.int64) if folds is None else folds.fold
-    posteriors = {group: cross_fit(group, inputs, fold) for group in groups if group in POSTERIORS}
-    columns = {group: GROUPS[group].compute(inputs) for group in groups if group in GROUPS}
-    if not (posteriors or any(columns.values())):
+    fits = {group: fit(inputs, fold) for group in groups if (fit := GROUPS[group].fit)}
+    columns = {group: GROUPS[group].compute(inputs) for group in groups if group not in fits}
+    if not (fits or any(columns.values())):
         cure = "Plain text has no columns of its own. Leave out --features, or name other groups."
         raise InputError(f"--features {','.join(settings.features)} gives no feature for these files", cure=cure)
     fallback = [group for group in ("system", "rank") if group not in groups and settings.optimizer == AUTO]
     untuned = {group: GROUPS[group].compute(inputs) for group in fallback}
-    return TuningSet.build(corpus.pool, statistics, metric, columns, untuned, posteriors, fold), posteriors
+    return TuningSet.build(corpus.pool, statistics, metric, columns, untuned, fits, fold), fits
 
 
 def _validate(
     validator: CrossValidation,
     methods: list[Method],
     inputs: FeatureInputs,
-    posteriors: Mapping[str, CrossFit],
+    fits: Mapping[str, CrossFit],
     fuse: bool,
 ) -> tuple[Method, Validation, Fusion | None]:
     tuning_set, folds, corpus = validator.tuning_set, validator.folds, inputs.corpus
@@ -158,7 +160,7 @@ def _validate(
     gain = folds.gain(metric, tuning_set.problem.statistics[found.winners], found.baseline)
     fusion, fused_gain = None, None
     if fuse:
-        held_out, allowed = posteriors[WORDS].held_out, tuning_set.stand_in == np.arange(len(corpus.pool))
+        held_out, allowed = fits[WORDS].held_out, tuning_set.stand_in == np.arange(len(corpus.pool))
         fusion, statistics = validate_fusion(inputs, held_out, folds.fold, found.winners, allowed, metric)
         fused_gain = folds.gain(metric, statistics, found.baseline)
     can_vote = corpus.references and len(corpus.pool.systems) > 1
@@ -179,25 +181,22 @@ def _model(
     fitter: Fitter,
     weights: Floats,
     columns: Sequence[FileColumn],
-    posteriors: Mapping[str, CrossFit],
+    fits: Mapping[str, CrossFit],
     fusion: Fusion | None,
 ) -> Model:
     metric, features = request.metric, fitter.tuning_set.features(weights)
     in_use = {feature.group for feature in features} | ({WORDS} if fusion else set())
-    signature = metric.signature(corpus.references)
     return Model(
         systems=corpus.pool.systems,
         best_system=corpus.pool.systems[fitter.best_system],
-        metric=MetricSettings(
-            name=metric.name, tokenize=metric.tokenize, lowercase=metric.lowercase, signature=signature
-        ),
+        metric=StoredMetric(name=metric.name, signature=metric.signature(corpus.references), **vars(metric.settings)),
         seed=request.seed,
         settings=request.settings,
         columns=tuple(columns),
         features=features,
         fusion=fusion,
         resources=request.resources.store(Path.cwd()),
-        posteriors={group: fit.stored for group, fit in posteriors.items() if group in in_use},
+        posteriors={group: fit.stored for group, fit in fits.items() if group in in_use},
     )
 
 
@@ -210,9 +209,10 @@ def _shares(corpus: Corpus, winners: Ints) -> dict[str, float]:
 def _length_ratio(corpus: Corpus, problem: Problem, winners: Ints) -> float | None:
     if not corpus.references:
         return None
-    if problem.metric.name == "bleu":
+    if columns := problem.metric.length_columns:
         sums = problem.statistics[winners].sum(axis=0, dtype=np.float64)
     else:
-        bleu = make_metric("bleu", problem.metric.tokenize)
-        sums = bleu.output_sums(corpus.pool.texts.take(winners), corpus.references)
-    return float(sums[LENGTH] / sums[REFERENCE_LENGTH]) if sums[REFERENCE_LENGTH] else None
+        bleu = make_metric(Bleu.name, problem.metric.settings.tokenize)
+        sums, columns = bleu.output_sums(corpus.pool.texts.take(winners), corpus.references), Bleu.length_columns
+    length, reference_length = sums[list(columns)]
+    return float(length / reference_length) if reference_length else None

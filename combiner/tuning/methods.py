@@ -36,7 +36,8 @@ class Method:
 
 def automatic_methods(tuning_set: TuningSet) -> list[Method]:
     """What `--optimizer auto` chooses from, simplest first."""
-    simple = [Method(BEST_SYSTEM), *[Method(POSTERIOR)] * bool(tuning_set.views)]
+    has_posterior = any(axis.group in (WORDS, CHARACTERS) for axis in tuning_set.axes)
+    simple = [Method(BEST_SYSTEM), *[Method(POSTERIOR)] * has_posterior]
     return [*simple, Method("xbleu", 1.0), Method("xbleu", 0.1), Method("xbleu", 0.01)]
 
 
@@ -84,7 +85,7 @@ class Fitter:
 
     def _posterior_group(self, without: str | None) -> str | None:
         present = {self.tuning_set.axes[row].group for row in self.tuning_set.views} - {without}
-        preferred = (CHARACTERS, WORDS) if self.problem.metric.name == "chrf" else (WORDS, CHARACTERS)
+        preferred = (CHARACTERS, WORDS) if self.problem.metric.counts_characters else (WORDS, CHARACTERS)
         return next((group for group in preferred if group in present), None)
 
     def _posterior_weights(self, group: str) -> Floats:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from combiner.model.model import Model
+from combiner.model.selection import is_guard
 from combiner.reports.tables import Table, text_table
 from combiner.tuning.folds import N_FOLDS, Gain
 from combiner.tuning.methods import BEST_SYSTEM
-from features.groups import GUARDS
-from features.metrics import METRICS
+from features.metrics import Metric, make_metric
 
 _MOST_WEIGHTS = 40
 
@@ -47,20 +48,13 @@ class Tuning:
         sections = [self._systems(), self._methods(), self._groups(), self._weights(), self._result()]
         return "\n\n".join(text for lines in sections if (text := "\n".join(lines))) + "\n"
 
-    @property
-    def _label(self) -> str:
-        return METRICS[self.model.metric.name].label
-
-    @property
-    def _sign(self) -> int:
-        return 1 if METRICS[self.model.metric.name].higher_is_better else -1
+    @cached_property
+    def _metric(self) -> Metric:
+        return make_metric(self.model.metric.name)
 
     def _number(self, value: float, sign: str = "") -> str:
-        return f"{round(value, self._digits) + 0.0:{sign}.{self._digits}f}"
-
-    @property
-    def _digits(self) -> int:
-        return 4 if self.model.metric.name == "scores" else 2
+        decimals = self._metric.decimals()
+        return f"{round(value, decimals) + 0.0:{sign}.{decimals}f}"
 
     def _gain(self, gain: Gain) -> str:
         return f"{self._number(gain.value, '+')} ± {self._number(gain.margin)}"
@@ -69,9 +63,9 @@ class Tuning:
         adds = self.validation.systems if self.validation else {}
         rows = [
             [name, self._number(score), f"{self.system_shares[name]:.0%}", *([self._gain(adds[name])] if adds else [])]
-            for name, score in sorted(self.system_scores.items(), key=lambda pair: -self._sign * pair[1])
+            for name, score in sorted(self.system_scores.items(), key=lambda pair: -self._metric.sign * pair[1])
         ]
-        return _table(["System", f"Dev {self._label}", "Chosen", *(["Adds"] if adds else [])], rows)
+        return _table(["System", f"Dev {self._metric.label}", "Chosen", *(["Adds"] if adds else [])], rows)
 
     def _methods(self) -> Sequence[str]:
         if not self.validation or len(self.validation.methods) < 2:
@@ -91,7 +85,7 @@ class Tuning:
         return weight_table(self.model, _MOST_WEIGHTS)
 
     def _result(self) -> Iterator[str]:
-        model, label = self.model, self._label
+        model, label = self.model, self._metric.label
         before = self._number(self.system_scores[model.best_system])
         whose = f"best single system, {model.best_system}" if len(model.systems) > 1 else "the list's first candidates"
         yield f"Dev {label} before: {before} ({whose})"
@@ -100,7 +94,7 @@ class Tuning:
         ratio = "" if self.length_ratio is None else f" (length ratio {self.length_ratio:.3f})"
         yield f"Dev {label} after:  {self._number(self.dev_score)}{ratio}"
         yield f"Signature: {model.metric.signature}"
-        if not self.validation and self._sign * (self.dev_score - self.system_scores[model.best_system]) < 0:
+        if not self.validation and self._metric.sign * (self.dev_score - self.system_scores[model.best_system]) < 0:
             yield "Tuning ended below where it began: these features cannot reproduce that choice. Try the defaults."
         if self.validation:
             yield from self._verdict(self.validation)
@@ -108,12 +102,12 @@ class Tuning:
     def _verdict(self, validation: Validation) -> Iterator[str]:
         def interval(gain: Gain) -> str:
             low, high = (self._number(gain.value + side * gain.margin, "+") for side in (-1, 1))
-            return f"{self._number(gain.value, '+')} {self._label} (95% interval {low} to {high})"
+            return f"{self._number(gain.value, '+')} {self._metric.label} (95% interval {low} to {high})"
 
         units = "documents" if validation.by_document else "blocks of segments"
         yield f"Expected gain on new text, by {N_FOLDS}-fold cross-validation over {units}: {interval(validation.gain)}"
-        if self._sign < 0:
-            yield f"A gain is a fall in {self._label}."
+        if self._metric.sign < 0:
+            yield f"A gain is a fall in {self._metric.label}."
         if self.model.settings.init:
             yield "If the initial weights were tuned on this dev set, that figure is too high."
         gain = validation.fused_gain or validation.gain
@@ -122,7 +116,7 @@ class Tuning:
             if gain.value <= validation.gain.value:
                 yield "Fusion did not help on this dev set; tune again without --fuse."
         if self.model.settings.method == BEST_SYSTEM and not validation.fused_gain:
-            guarded = ", unless a guard flags it" * any(feature.group in GUARDS for feature in self.model.features)
+            guarded = ", unless a guard flags it" * any(is_guard(feature.group) for feature in self.model.features)
             yield f"Combining is not worth it here: the model takes {self.model.best_system}'s own output{guarded}."
         elif gain.value <= 0:
             yield f"Combining is not worth it here: expect no gain over {self.model.best_system} alone."
@@ -135,14 +129,14 @@ def _table(header: list[str], rows: list[list[str]]) -> list[str]:
 
 
 def weight_table(model: Model, most: int | None = None) -> list[str]:
-    """The weights, those with most say first. Say is the weight times the feature's spread within a segment."""
-    tuned = [feature for feature in model.features if feature.group not in GUARDS]
+    """The weights, most influential first: influence is weight times the feature's spread within a segment."""
+    tuned = [feature for feature in model.features if not is_guard(feature.group)]
     tuned.sort(key=lambda feature: -abs(feature.weight * feature.scale))
     total = sum(abs(feature.weight * feature.scale) for feature in tuned) or 1
     rows = [[f.name, f"{f.weight + 0.0:.4g}", f"{abs(f.weight * f.scale) / total:.1%}"] for f in tuned[:most]]
-    lines = _table(["Feature", "Weight", "Say"], rows)
+    lines = _table(["Feature", "Weight", "Influence"], rows)
     if len(rows) < len(tuned):
         lines.append(f"and {len(tuned) - len(rows)} more, which `combiner weights` lists")
-    if guards := [feature.name.removeprefix("guard.") for feature in model.features if feature.group in GUARDS]:
+    if guards := [feature.name.removeprefix("guard.") for feature in model.features if is_guard(feature.group)]:
         lines.append(f"Guards, which make a candidate lose: {', '.join(guards)}")
     return lines

@@ -4,36 +4,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
+from typing import Annotated
 
-from combiner.model.inputs import SideInputs
-from combiner.model.model import Reading, TuningSettings
+from combiner.arguments import Group, flattened
+from combiner.model.model import ReadSettings, TuningSettings
 from combiner.model.selection import AUTO, default_duplicates, parse_groups
 from combiner.model.weights import Weights
 from combiner.optimizers import TUNERS
 from combiner.tuning.fitting import Request, tune_corpus
 from combiner.tuning.summary import Tuning
 from features.groups.base import CustomFeature
-from features.metrics import make_metric
-from features.models.config import FeatureConfig
+from features.metrics import MetricOptions
+from features.models.config import FeatureConfig, read_config
 from nbest.errors import InputError, log, look_up
 from nbest.files.reading import FilePath
 from nbest.loading import load_corpus
-from nbest.loading.inputs import Lines, Scores, Sources, Systems, reusable
+from nbest.loading.inputs import Inputs
 from nbest.loading.options import ReadOptions
 
 
+@flattened
 def tune(
-    systems: Systems,
-    references: Sequence[Lines] = (),
+    inputs: Annotated[Inputs, Group(Inputs.of)],
+    metrics: Annotated[MetricOptions, Group(MetricOptions, tokenize="13a")],
+    reading: Annotated[ReadOptions, Group(ReadOptions.of)],
     *,
-    sources: Sources = None,
-    docs: Lines | None = None,
-    scores: Scores = (),
     config: FilePath | FeatureConfig | None = None,
-    metric: str = "bleu",
-    metric_scores: Scores = (),
-    tokenize: str = "13a",
-    lowercase: bool = False,
     features: str | Sequence[str] = AUTO,
     share: Sequence[str] = (),
     lms: Sequence[FilePath] = (),
@@ -42,13 +38,6 @@ def tune(
     optimizer: str = AUTO,
     restarts: int | None = None,
     init: Weights | None = None,
-    duplicates: str | None = None,
-    input_format: str | None = None,
-    nbest_size: int | None = None,
-    top_k: int | None = None,
-    encoding: str | None = None,
-    postprocess: Sequence[str] = (),
-    allow_missing: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     device: str = "auto",
@@ -67,18 +56,8 @@ def tune(
     share = (share,) if isinstance(share, str) else tuple(share)
     lms = [lms] if isinstance(lms, str | Path) else lms
     settings = TuningSettings(features=parse_groups(features), optimizer=optimizer, restarts=restarts, share=share)
-    scorer = make_metric(metric, tokenize, lowercase)
-    duplicates = duplicates or default_duplicates(settings.features)
-    options = ReadOptions(input_format, nbest_size, top_k, encoding, postprocess, allow_missing, duplicates)
-    systems = reusable(systems)
-    side = SideInputs.of(systems, sources, docs, scores, config)
-    resources = side.config.resources(lms)
-    request = Request(settings, scorer, resources, custom or {}, fuse, init, seed, jobs, device)
-    tuning = tune_corpus(
-        load_corpus(
-            systems, references=references, metric_scores=metric_scores, options=options, jobs=jobs, **side.arguments
-        ),
-        request,
-    )
-    reading = Reading(**{name: getattr(options, name) for name in Reading.model_fields})
-    return replace(tuning, model=tuning.model.model_copy(update={"reading": reading}))
+    metric, config = metrics.make_one(bool(inputs.references)), read_config(config)
+    reading = replace(reading, duplicates=reading.duplicates or default_duplicates(settings.features))
+    request = Request(settings, metric, config.resources(lms), custom or {}, fuse, init, seed, jobs, device)
+    tuning = tune_corpus(load_corpus(config.complete(inputs), reading, jobs), request)
+    return replace(tuning, model=tuning.model.model_copy(update={"reading": ReadSettings.of(reading)}))

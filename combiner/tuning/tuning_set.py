@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from combiner.model.model import Feature
-from combiner.model.selection import require_distinct_names, version_of
+from combiner.model.selection import is_guard, require_distinct_names
 from combiner.optimizers.base import Problem
-from features.groups import GUARDS
+from features.groups import GROUPS
+from features.groups.base import CrossFit, Role
 from features.groups.given import SHARED
-from features.groups.posterior import CrossFit, column_names
 from features.groups.surface import system_name
 from features.metrics import Metric
 from nbest.compute.arrays import Floats, Ints, best_rows, offsets_of
@@ -19,7 +19,6 @@ from nbest.pool.pool import Pool
 
 GUARD_WEIGHT = -1e6
 """More than any tuned weights add up to."""
-_OWNED = ("given", "derived")
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class TuningSet:
     n_tunable: int
     """The first axes are those that the user asked for. The rest serve only to express the best single system."""
     problem: Problem
-    """With the posteriors' values cross-fitted."""
+    """With the learned columns cross-fitted."""
     stand_in: Ints
     """(candidates,) the row that each row of the problem copies. Barred candidates copy one that is not."""
     rank: Ints
@@ -60,38 +59,42 @@ class TuningSet:
         metric: Metric,
         columns: Mapping[str, Mapping[str, Floats]],
         untuned: Mapping[str, Mapping[str, Floats]],
-        posteriors: Mapping[str, CrossFit],
+        fits: Mapping[str, CrossFit],
         fold: Ints,
     ) -> "TuningSet":
         """`columns` and `untuned` are by group."""
-        flags = {name: group for group in GUARDS for name in columns.get(group, ())}
+        flags = {name: group for group in columns if is_guard(group) for name in columns[group]}
         barred = sum((columns[group][name] for name, group in flags.items()), np.where(pool.finite, 0, np.inf))
         stand_in = _stand_ins(barred, pool)
-        tunable = {group: values for group, values in columns.items() if group not in GUARDS}
-        for group, fit in posteriors.items():
-            held_out = fit.views[fold[pool.segment], :, np.arange(len(pool))].T
-            tunable[group] = dict(zip(column_names(group), held_out, strict=True))
+        tunable = {group: values for group, values in columns.items() if not is_guard(group)}
+        for group, fit in fits.items():
+            own = fold[pool.segment], np.arange(len(pool))
+            tunable[group] = {name: views[own] for name, views in fit.views.items()} | dict(fit.fixed)
         named = [(group, name) for group, values in {**tunable, **untuned}.items() for name in values]
         require_distinct_names([name for _, name in named])
         matrix, axes = np.empty((len(named), len(pool)), np.float32), []
         for row, (group, name) in zip(matrix, named, strict=True):
             values = tunable[group][name] if group in tunable else untuned[group][name]
-            owner, centre = _owner(name, pool) if group in _OWNED and "system" in tunable else None, 0.0
+            owner, centre = (
+                _owner(name, pool) if GROUPS[group].role is Role.OWNED and "system" in tunable else None,
+                0.0,
+            )
             if owner is not None:
                 own = pool.system == pool.systems.index(owner)
                 centre = float(values[own].mean())
                 values = values - centre * own
             axes.append(Axis(name, group, _standardise(values, stand_in, pool.offsets, row), owner, centre))
-        views = {}
-        for group, fit in posteriors.items():
-            index = named.index((group, column_names(group)[0]))
-            views[index] = np.empty_like(fit.views[:, 0])
-            for view, values in zip(views[index], fit.views[:, 0], strict=True):
-                view[:] = _centred(values[stand_in], pool.offsets) / axes[index].scale
+        by_axis = {}
+        for group, fit in fits.items():
+            for name, learned in fit.views.items():
+                index = named.index((group, name))
+                by_axis[index] = np.stack(
+                    [_centred(view[stand_in], pool.offsets) / axes[index].scale for view in learned], dtype=np.float32
+                )
         firsts = statistics[pool.firsts].astype(np.float64)
         problem = Problem(matrix, statistics[stand_in] if barred.any() else statistics, pool.offsets, metric)
         n_tunable = sum(group in tunable for group, _ in named)
-        return cls(axes, n_tunable, problem, stand_in, pool.rank, pool.systems, firsts, flags, views)
+        return cls(axes, n_tunable, problem, stand_in, pool.rank, pool.systems, firsts, flags, by_axis)
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -115,14 +118,14 @@ class TuningSet:
         return np.array([weights.get(axis.name, 0.0) * axis.scale for axis in self.axes])
 
     def features(self, weights: Floats) -> tuple[Feature, ...]:
-        """The model's features for the tuner's weights. A group that has no say is left out, and so never computed."""
+        """The model's features for the tuner's weights. A group without a weight is left out, and so never computed."""
         raw = {axis.name: float(weight) / axis.scale for axis, weight in zip(self.axes, weights, strict=True)}
         self._move_centres(raw, -1)
         in_use = {axis.group for axis in self.axes if raw[axis.name]}
         tuned = [(axis.name, axis.group, axis.scale, raw[axis.name]) for axis in self.axes if axis.group in in_use]
         fixed = [(name, group, 1.0, GUARD_WEIGHT) for name, group in self.guards.items()]
         return tuple(
-            Feature(name=name, group=group, version=version_of(group), scale=scale, weight=weight)
+            Feature(name=name, group=group, version=GROUPS[group].version, scale=scale, weight=weight)
             for name, group, scale, weight in tuned + fixed
         )
 

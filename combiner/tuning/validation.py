@@ -20,7 +20,7 @@ _DOUBT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Validated:
+class HeldOut:
     method: Method
     """Chosen on all folds."""
     gains: dict[Method, Gain]
@@ -38,7 +38,7 @@ class CrossValidation:
     options: TunerOptions
     init: Mapping[str, float]
 
-    def run(self, methods: Sequence[Method]) -> Validated:
+    def run(self, methods: Sequence[Method]) -> HeldOut:
         """`methods` are in order of complexity."""
         tuning_set, folds = self.tuning_set, self.folds
         statistics, n_segments = tuning_set.problem.statistics, len(folds.fold)
@@ -58,7 +58,7 @@ class CrossValidation:
                 advance()
         gains = [folds.gain(tuning_set.problem.metric, statistics[rows], baseline) for rows in outer]
         chosen = methods[self._choose(outer, folds.outside())]
-        return Validated(chosen, dict(zip(methods, gains, strict=True)), winners, baseline)
+        return HeldOut(chosen, dict(zip(methods, gains, strict=True)), winners, baseline)
 
     def group_contributions(self, l2: float | None) -> dict[str, Gain]:
         """What expected-metric tuning over all groups loses on held-out folds when one group is left out."""

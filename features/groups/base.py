@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any, TypeVar
 
+from features.metrics.base import Metric, MetricSettings
 from features.models.resources import Resources
 from features.tokens.tokenizer import Tokenizer, Tokens
-from nbest.compute.arrays import Floats
-from nbest.pool.pool import Corpus
+from nbest.compute.arrays import Floats, Ints
+from nbest.files.schema import Schema
+from nbest.pool.pool import ALL_SYSTEMS, Corpus
 
 T = TypeVar("T")
 
-Columns = dict[str, Floats]
+FeatureValues = dict[str, Floats]
 """Feature values by name, (candidates,) each. The names depend only on the systems and the resources."""
 
 
@@ -22,13 +25,12 @@ CustomFeature = Callable[[list[str], list[str] | None], Sequence[float]]
 
 @dataclass(frozen=True, eq=False)
 class FeatureInputs:
-    """A whole dev set, or one block of a test set. Only a cross-fitted feature may read the references."""
+    """A whole dev set, or one block of a test set. Only a group's `fit` may read the references."""
 
     corpus: Corpus
     resources: Resources = field(default_factory=Resources)
     """The same object for every block, so it is where loaded models are kept."""
-    tokenize: str = "13a"
-    lowercase: bool = False
+    settings: MetricSettings = field(default_factory=MetricSettings)
     device: str = "auto"
     jobs: int | None = None
     file_columns: Sequence[tuple[str, str]] = ()
@@ -36,10 +38,12 @@ class FeatureInputs:
     share: Sequence[str] = ()
     """File columns that get one weight for all systems."""
     custom: Mapping[str, CustomFeature] = field(default_factory=dict)
+    learned: Mapping[str, Any] = field(default_factory=dict)
+    """By group, what its `fit` stored in the model."""
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.tokenize, self.lowercase)
+        return Tokenizer(self.settings.tokenize, self.settings.lowercase)
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -57,11 +61,68 @@ class FeatureInputs:
         return {}
 
 
+Compute = Callable[[FeatureInputs], Mapping[str, Floats]]
+Lack = Callable[[FeatureInputs], str | None]
+"""What the user must still give, such as "--lm FILE", or None."""
+
+
+class Role(Enum):
+    TUNED = auto()
+    OWNED = auto()
+    """Tuned, and each column belongs to the system that its name starts with."""
+    ALWAYS = auto()
+    """Tuned, and in use whatever `--features` says: giving its input is asking for it."""
+    GUARD = auto()
+    """Flags that are not tuned: a flagged candidate loses to any other."""
+
+
+@dataclass(frozen=True, eq=False)
+class CrossFit:
+    stored: Schema
+    """Fitted on every fold, for new text."""
+    views: Mapping[str, Floats]
+    """(folds, candidates) each learned column as it would be if that fold had no references.
+
+    In view v, a candidate of fold f has the value from a fit that saw neither v nor f.
+    """
+    fixed: Mapping[str, Floats] = field(default_factory=dict)
+    """(candidates,) each of the group's columns that needs no learning."""
+    held_out: Sequence[Any] = ()
+    """For each fold, what was fitted on the others."""
+
+
 @dataclass(frozen=True)
 class FeatureGroup:
-    compute: Callable[[FeatureInputs], Mapping[str, Floats]]
+    name: str
+    compute: Compute
     """A segment's values may depend on its own document, and on nothing else in the corpus."""
-    version: int = 1
-    """Raised when the meaning of a column changes."""
-    lacks: Callable[[FeatureInputs], str | None] = lambda inputs: None
-    """What the user must still give, such as "--lm FILE", or None if the group can be computed."""
+    needs: Sequence[Lack] = ()
+    role: Role = Role.TUNED
+    fit: Callable[[FeatureInputs, Ints], CrossFit] | None = None
+    """Learns from a dev set, given each segment's fold from 0. `compute` finds the result in `inputs.learned`."""
+    stores: type[Schema] | None = None
+    """What `fit` stores."""
+    older: Sequence[Compute] = ()
+    """Earlier versions from the first on, for stored models. Code goes here when a column's meaning changes."""
+    suits: Callable[[Metric], bool] = lambda metric: True
+    """Whether `--features auto` takes it."""
+    cure: str = "Tune again."
+    """For a model whose column `group[name]` is not there."""
+
+    @property
+    def version(self) -> int:
+        return len(self.older) + 1
+
+    def compute_as(self, version: int) -> Compute:
+        return (*self.older, self.compute)[version - 1]
+
+    def lacks(self, inputs: FeatureInputs) -> str | None:
+        return " and ".join(filter(None, (need(inputs) for need in self.needs))) or None
+
+
+def shared_source(inputs: FeatureInputs) -> str | None:
+    return None if ALL_SYSTEMS in inputs.corpus.sources else "--source FILE"
+
+
+def config_table(name: str) -> Lack:
+    return lambda inputs: None if getattr(inputs.resources, name) else f"--config FILE with a [{name}] table"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from features.groups.base import Columns, FeatureInputs
+from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, config_table
 from features.models.causal.cache import Score, ScoreCache
 from features.models.resources import checksum
 from nbest.compute.progress import progress
@@ -15,10 +15,10 @@ from nbest.nmt.folders import model_files
 _SAVE_EVERY = 512
 
 
-def causal_lm_columns(inputs: FeatureInputs) -> Columns:
+def causal_lm_columns(inputs: FeatureInputs) -> FeatureValues:
     require_extra("hf")
     texts = list(inputs.corpus.pool.texts)
-    columns: Columns = {}
+    columns: FeatureValues = {}
     for name, spec in inputs.resources.causal_lms.items():
         scores = _scores(inputs, spec.model, sorted(set(texts), key=lambda text: (len(text), text)))
         logprob, tokens = np.array([scores[text] for text in texts]).T
@@ -60,3 +60,6 @@ def _identity(location: str) -> str:
             f"{location!r} is not a folder, and the Hugging Face hub did not give a model of that name",
             cure="Check the name and the network connection, or name a folder that holds the model.",
         ) from error
+
+
+GROUP = FeatureGroup("causal-lm", causal_lm_columns, [config_table("causal_lms")])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from features.groups.base import Columns, FeatureInputs
+from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
 from features.metrics.chrf import ORDER
 from features.tokens.ngrams import list_items
 from features.tokens.tokenizer import characters
@@ -17,10 +17,10 @@ _MOST_VOTERS = 100
 _CHUNK_BYTES = 1 << 16
 
 
-def consensus_columns(inputs: FeatureInputs) -> Columns:
+def consensus_columns(inputs: FeatureInputs) -> FeatureValues:
     """The mean over systems, and each system's own column: tuning their weights is weighted minimum Bayes risk."""
     pool = inputs.corpus.pool
-    agreement = chrf_agreement(pool, inputs.lowercase, inputs.jobs)
+    agreement = chrf_agreement(pool, inputs.settings.lowercase, inputs.jobs)
     columns = {CONSENSUS: agreement.mean(axis=1)}
     if len(pool.systems) > 1:
         columns |= {f"consensus[{name}]": agreement[:, index] for index, name in enumerate(pool.systems)}
@@ -87,3 +87,6 @@ def _agree(member: Ints, text_offsets: Ints, item_offsets: Ints, offsets: Ints, 
                     score = 500 * precision[column] * recall[column] / (4 * precision[column] + recall[column])
                     system = voter[voters[column]]
                     agreement[text, system] += score / min(n_orders, end - start, sizes[column]) / counts[system]
+
+
+GROUP = FeatureGroup("consensus", consensus_columns)

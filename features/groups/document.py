@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from features.groups.base import Columns, FeatureInputs
+from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
 from nbest.compute.arrays import group_of, take_groups
 
 _NEUTRAL_SHARE = 0.5
 
 
-def document_columns(inputs: FeatureInputs) -> Columns:
+def document_columns(inputs: FeatureInputs) -> FeatureValues:
     """For each token, the share of systems that use it elsewhere in the document, on average over the segments
     where any does. Summed over the candidate, less a half for each such token, so that length alone earns nothing.
     """
@@ -28,3 +28,8 @@ def document_columns(inputs: FeatureInputs) -> Columns:
     found = np.searchsorted(in_segment, keys).clip(max=len(in_segment) - 1)
     agreement = np.bincount(row, support[found] * (in_segment[found] == keys), len(pool))
     return {"document.agreement": agreement.astype(np.float64)}
+
+
+GROUP = FeatureGroup(
+    "document", document_columns, [lambda inputs: "--docs FILE" if inputs.corpus.documents is None else None]
+)

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from features.groups.base import Columns, FeatureInputs
+from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, Role
 from nbest.compute.arrays import Floats, group_of
 from nbest.errors import InputError
 from nbest.pool.pool import TOTAL
@@ -43,11 +43,11 @@ def derived_columns(inputs: FeatureInputs) -> Mapping[str, Floats]:
     return _FileColumns(inputs, keys, forms)
 
 
-def score_columns(inputs: FeatureInputs) -> Columns:
+def score_columns(inputs: FeatureInputs) -> FeatureValues:
     return {f"score[{name}]": _finite(values) for name, values in inputs.corpus.pool.scores.items()}
 
 
-def custom_columns(inputs: FeatureInputs) -> Columns:
+def custom_columns(inputs: FeatureInputs) -> FeatureValues:
     pool, sources = inputs.corpus.pool, None
     by_system = [source for system in pool.systems if (source := inputs.corpus.source_of(system)) is not None]
     if len(by_system) == len(pool.systems):
@@ -97,3 +97,21 @@ def _finite(values: Floats) -> Floats:
     if values.min() >= -_LARGEST and values.max() <= _LARGEST:  # the usual case, which needs no copy
         return values
     return np.nan_to_num(values, nan=0, posinf=0, neginf=0).clip(-_LARGEST, _LARGEST)
+
+
+GROUPS = (
+    FeatureGroup("given", given_columns, role=Role.OWNED),
+    FeatureGroup("derived", derived_columns, role=Role.OWNED),
+    FeatureGroup(
+        "scores",
+        score_columns,
+        role=Role.ALWAYS,
+        cure="Give --scores {name}:SYSTEM=FILE for each system, as in tuning.",
+    ),
+    FeatureGroup(
+        "custom",
+        custom_columns,
+        role=Role.ALWAYS,
+        cure="It is a Python function: call combine(..., custom={{{name!r}: function}}).",
+    ),
+)

@@ -6,7 +6,7 @@ candidate loses to any other, and a flag is raised only against the evidence of 
 
 import numpy as np
 
-from features.groups.base import Columns, FeatureInputs
+from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, Role, shared_source
 from nbest.compute.arrays import Ints, group_of, offsets_of
 from nbest.pool.pool import ALL_SYSTEMS, Pool
 from nbest.pool.texts import Texts
@@ -17,7 +17,7 @@ _SLACK_BYTES = 20
 _LEAST_WITNESSES = 5
 
 
-def guard_columns(inputs: FeatureInputs) -> Columns:
+def guard_columns(inputs: FeatureInputs) -> FeatureValues:
     pool = inputs.corpus.pool
     size = np.where(inputs.tokens.lengths > 0, pool.texts.ends - pool.texts.starts, 0)
     lower, upper = _medians(pool, size)
@@ -29,7 +29,7 @@ def guard_columns(inputs: FeatureInputs) -> Columns:
     return {name: flag.astype(np.float64) for name, flag in flags.items()}
 
 
-def copy_columns(inputs: FeatureInputs) -> Columns:
+def copy_columns(inputs: FeatureInputs) -> FeatureValues:
     pool, sources = inputs.corpus.pool, inputs.corpus.sources[ALL_SYSTEMS]
     source = inputs.tokenizer.encode(Texts.of(sources))
     tokens = inputs.tokens
@@ -46,3 +46,9 @@ def _medians(pool: Pool, values: Ints) -> tuple[Ints, Ints]:
     ordered = values[witnesses][np.lexsort((values[witnesses], group_of(offsets)))]
     middle = offsets[:-1] + offsets[1:]
     return ordered[(middle - 1) // 2][pool.segment], ordered[middle // 2][pool.segment]
+
+
+GROUPS = (
+    FeatureGroup("guards", guard_columns, role=Role.GUARD),
+    FeatureGroup("copy-guard", copy_columns, [shared_source], Role.GUARD),
+)

@@ -1,12 +1,13 @@
 """The `ibm1` and `ibm2` groups: how well a candidate and its system's source explain each other."""
 
 import math
+from functools import partial
 
 import numpy as np
 
-from features.groups.base import Columns, FeatureInputs
+from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
 from features.groups.lm import candidate_words, check_coverage
-from features.groups.source import View, views
+from features.groups.source import View, every_source, for_each_system, views
 from features.models.ibm.model import FLOOR, Sentences
 from features.models.ibm.tables import Tables, read_tables
 from nbest.compute.arrays import Ints, take_groups
@@ -14,15 +15,7 @@ from nbest.compute.arrays import Ints, take_groups
 _SUFFIXES = ("forward", "forward-per-token", "backward", "backward-per-token")
 
 
-def model1_columns(inputs: FeatureInputs) -> Columns:
-    return _columns(inputs, 1)
-
-
-def model2_columns(inputs: FeatureInputs) -> Columns:
-    return _columns(inputs, 2)
-
-
-def _columns(inputs: FeatureInputs, number: int) -> Columns:
+def _columns(inputs: FeatureInputs, number: int) -> FeatureValues:
     values = np.zeros((len(_SUFFIXES), len(inputs.corpus.pool)))
     for view in views(inputs):
         tables, source, target = _sentence_pairs(inputs, view)
@@ -56,3 +49,9 @@ def _sentence_pairs(inputs: FeatureInputs, view: View) -> tuple[Tables, Sentence
 def _take(sentences: Sentences, which: Ints) -> Sentences:
     rows, offsets = take_groups(sentences.offsets, which)
     return Sentences(sentences.ids[rows], offsets)
+
+
+GROUPS = [
+    FeatureGroup(f"ibm{number}", partial(_columns, number=number), [every_source, for_each_system("tables")])
+    for number in (1, 2)
+]

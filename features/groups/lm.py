@@ -1,6 +1,6 @@
 """The `lm` and `target-oov` groups: what n-gram models of the target language make of a candidate."""
 
-from features.groups.base import Columns, FeatureInputs
+from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
 from features.models.lm.loading import load_lm
 from features.models.lm.model import LanguageModel, LineScores
 from features.models.lm.report import warn_of_mismatch
@@ -23,8 +23,8 @@ def check_coverage(inputs: FeatureInputs, model: str, text: str, oovs: int, word
     inputs.resources.once(("coverage", model, text), lambda: warn_of_mismatch(model, text, oovs, words, settings))
 
 
-def lm_columns(inputs: FeatureInputs) -> Columns:
-    columns: Columns = {}
+def lm_columns(inputs: FeatureInputs) -> FeatureValues:
+    columns: FeatureValues = {}
     for name, spec in inputs.resources.lms.items():
         scores = _scores(inputs, spec)
         columns[f"lm.{name}.logprob"] = scores.logprob
@@ -32,7 +32,7 @@ def lm_columns(inputs: FeatureInputs) -> Columns:
     return columns
 
 
-def target_oov_columns(inputs: FeatureInputs) -> Columns:
+def target_oov_columns(inputs: FeatureInputs) -> FeatureValues:
     return {
         f"target-oov.{name}": _scores(inputs, spec).oovs.astype(float) for name, spec in inputs.resources.lms.items()
     }
@@ -44,3 +44,10 @@ def _scores(inputs: FeatureInputs, spec: NgramLm) -> LineScores:
     settings = "tokenize and lowercase in --config"
     check_coverage(inputs, spec.path, "the candidates", int(scores.oovs.sum()), int(scores.words.sum()), settings)
     return scores
+
+
+def _target_lm(inputs: FeatureInputs) -> str | None:
+    return None if inputs.resources.lms else "--lm FILE"
+
+
+GROUPS = FeatureGroup("lm", lm_columns, [_target_lm]), FeatureGroup("target-oov", target_oov_columns, [_target_lm])

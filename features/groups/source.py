@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from features.groups.base import Columns, FeatureInputs
+from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, Lack
 from features.groups.lm import check_coverage, open_lm
 from features.models.lm.model import LineScores
 from features.models.resources import SourceSide
@@ -37,15 +37,15 @@ def views(inputs: FeatureInputs) -> list[View]:
     return inputs.once("views", lambda: _views(inputs))
 
 
-def ppl_columns(inputs: FeatureInputs) -> Columns:
+def ppl_columns(inputs: FeatureInputs) -> FeatureValues:
     return {"source.log-ppl": _spread(inputs, lambda view: _scores(inputs, view).log_perplexity)}
 
 
-def oov_columns(inputs: FeatureInputs) -> Columns:
+def oov_columns(inputs: FeatureInputs) -> FeatureValues:
     return {"source.oov": _spread(inputs, lambda view: _scores(inputs, view).oovs)}
 
 
-def sl_columns(inputs: FeatureInputs) -> Columns:
+def sl_columns(inputs: FeatureInputs) -> FeatureValues:
     def lengths(view: View) -> Ints:
         return _scores(inputs, view).words if view.side.lm else np.diff(Tokenization().split(view.lines)[1])
 
@@ -89,3 +89,32 @@ def _spread(inputs: FeatureInputs, by_segment: Callable[[View], Floats | Ints]) 
     for view in views(inputs):
         column[view.rows] = by_segment(view)[pool.segment[view.rows]]
     return column
+
+
+def every_source(inputs: FeatureInputs) -> str | None:
+    corpus = inputs.corpus
+    if not corpus.sources:
+        return "--source FILE"
+    return (
+        listed(f"--source {system}=FILE" for system in corpus.pool.systems if corpus.source_of(system) is None) or None
+    )
+
+
+def for_each_system(key: str) -> Lack:
+    def lack(inputs: FeatureInputs) -> str | None:
+        systems = inputs.corpus.pool.systems
+        without = [system for system in systems if getattr(inputs.resources.side_of(system), key) is None]
+        if len(without) == len(systems):
+            return f"--config FILE with the key '{key}' under [source] or under each [systems.NAME]"
+        return (
+            f"the key '{key}' in --config under {listed(f'[systems.{name}]' for name in without)}" if without else None
+        )
+
+    return lack
+
+
+GROUPS = (
+    FeatureGroup("ppl", ppl_columns, [every_source, for_each_system("lm")]),
+    FeatureGroup("oov", oov_columns, [every_source, for_each_system("lm")]),
+    FeatureGroup("sl", sl_columns, [every_source]),
+)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from features.groups.base import Columns, FeatureInputs
+from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
 
 LENGTH = "length.tokens"
 RANK = "rank.log"
@@ -12,19 +12,26 @@ def system_name(system: str) -> str:
     return f"system[{system}]"
 
 
-def length_columns(inputs: FeatureInputs) -> Columns:
+def length_columns(inputs: FeatureInputs) -> FeatureValues:
     """Tokens, and how far that is from the median of the systems' first candidates."""
     pool, lengths = inputs.corpus.pool, inputs.tokens.lengths.astype(np.float64)
     usual = np.median(lengths[pool.firsts], axis=1)[pool.segment]
     return {LENGTH: lengths, "length.deviation": np.abs(lengths - usual)}
 
 
-def rank_columns(inputs: FeatureInputs) -> Columns:
+def rank_columns(inputs: FeatureInputs) -> FeatureValues:
     rank = inputs.corpus.pool.rank
     return {RANK: np.log1p(rank, dtype=np.float64), "rank.first": (rank == 0).astype(np.float64)}
 
 
-def system_columns(inputs: FeatureInputs) -> Columns:
+def system_columns(inputs: FeatureInputs) -> FeatureValues:
     """The paper's scheme coding (SC)."""
     pool = inputs.corpus.pool
     return {system_name(name): (pool.system == index).astype(np.float64) for index, name in enumerate(pool.systems)}
+
+
+GROUPS = (
+    FeatureGroup("system", system_columns),
+    FeatureGroup("rank", rank_columns),
+    FeatureGroup("length", length_columns),
+)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -12,17 +13,38 @@ from nbest.pool.pool import Corpus
 from nbest.pool.texts import Texts
 
 
+@dataclass(frozen=True)
+class MetricSettings:
+    tokenize: str = "13a"
+    lowercase: bool = False
+
+
 class Metric(ABC):
     name: ClassVar[str]
     """As written after `--metric`."""
     label: ClassVar[str]
     """As printed in tables."""
     higher_is_better: ClassVar[bool] = True
+    needs_references: ClassVar[bool] = True
+    imported: ClassVar[bool] = False
+    """It reads the corpus's `metric_scores`, and so cannot judge a text that no system wrote."""
+    counts_characters: ClassVar[bool] = False
+    length_columns: ClassVar[tuple[int, int] | None] = None
+    """Which statistics are the length and the reference's length, if it has them."""
     formula: ClassVar[Formula]
     """The corpus score of one row of summed statistics, which kernels can call as well."""
 
-    def __init__(self, tokenize: str = "13a", lowercase: bool = False) -> None:
-        self.tokenize, self.lowercase = tokenize, lowercase
+    def __init__(self, settings: MetricSettings) -> None:
+        self.settings = settings
+
+    @property
+    def noun(self) -> str:
+        """As a sentence calls the corpus score."""
+        return self.label
+
+    def decimals(self, *scores: float) -> int:
+        """How many to print of these corpus scores."""
+        return 2
 
     @property
     def sign(self) -> int:

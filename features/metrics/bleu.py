@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from features.metrics.base import MetricSettings
 from features.metrics.formula import Formula
 from features.metrics.matches import clipped_matches
 from features.metrics.overlap import OverlapMetric, is_unspaced
@@ -40,14 +41,15 @@ class Bleu(OverlapMetric):
     name = "bleu"
     label = "BLEU"
     formula = Formula(_corpus_bleu, 2 + 2 * ORDER)
+    length_columns = LENGTH, REFERENCE_LENGTH
 
-    def __init__(self, tokenize: str = "13a", lowercase: bool = False) -> None:
-        super().__init__(tokenize, lowercase)
-        self.tokenizer = Tokenizer(tokenize, lowercase)
+    def __init__(self, settings: MetricSettings) -> None:
+        super().__init__(settings)
+        self.tokenizer = Tokenizer(settings.tokenize, settings.lowercase)
 
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
         statistics = super().corpus_statistics(corpus, jobs)
-        if self.tokenize in ("13a", "intl", "none") and is_unspaced(corpus.references):
+        if self.settings.tokenize in ("13a", "intl", "none") and is_unspaced(corpus.references):
             log.warning(
                 "the references have no spaces between words, so BLEU would count whole clauses. "
                 "Give --tokenize zh for Chinese, ja-mecab for Japanese, or char."
@@ -101,7 +103,7 @@ class Bleu(OverlapMetric):
     def sacrebleu_metric(self) -> Any:
         from sacrebleu.metrics import BLEU
 
-        return BLEU(tokenize=self.tokenize, lowercase=self.lowercase)
+        return BLEU(tokenize=self.settings.tokenize, lowercase=self.settings.lowercase)
 
 
 def _brevity_penalty(length: Floats, reference_length: Floats) -> Floats:

@@ -34,11 +34,15 @@ def _chrf(sums: Floats) -> float:
 class Chrf(OverlapMetric):
     name = "chrf"
     label = "chrF"
+    counts_characters = True
     formula = Formula(_chrf, 3 * ORDER)
 
     def chunk_statistics(self, texts: Texts, offsets: Ints, references: Texts, usable: Bools) -> Floats:
         """Each candidate takes the statistics of the reference that it matches best."""
-        tokens, reference_tokens = characters(texts, self.lowercase), characters(references, self.lowercase)
+        tokens, reference_tokens = (
+            characters(texts, self.settings.lowercase),
+            characters(references, self.settings.lowercase),
+        )
         segment = group_of(offsets)
         totals = np.maximum(tokens.lengths[:, None] - np.arange(ORDER), 0)
         each = []
@@ -64,4 +68,4 @@ class Chrf(OverlapMetric):
     def sacrebleu_metric(self) -> Any:
         from sacrebleu.metrics import CHRF
 
-        return CHRF(lowercase=self.lowercase)
+        return CHRF(lowercase=self.settings.lowercase)

@@ -23,7 +23,13 @@ class ImportedScores(Metric):
 
     name = "scores"
     label = "Score"
+    noun = "mean imported score"
+    needs_references = False
+    imported = True
     formula = Formula(_mean, 2)
+
+    def decimals(self, *scores: float) -> int:
+        return 4 if all(abs(score) < 10 for score in scores) else 2
 
     def statistics(
         self, texts: Texts, offsets: Ints, references: Sequence[Sequence[str]], jobs: int | None = None

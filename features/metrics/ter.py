@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from features.metrics.base import MetricSettings
 from features.metrics.formula import Formula
 from features.metrics.overlap import OverlapMetric, is_unspaced
 from features.metrics.ter_edits import fewest_edits
@@ -30,8 +31,8 @@ class Ter(OverlapMetric):
     dtype = np.float64
     chunk_rows = 64
 
-    def __init__(self, tokenize: str = "13a", lowercase: bool = False) -> None:
-        super().__init__(tokenize, lowercase)
+    def __init__(self, settings: MetricSettings) -> None:
+        super().__init__(settings)
         self._tokenizer = Tokenizer("none", lowercase=True)
 
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:

@@ -9,6 +9,7 @@ from pydantic import Field
 from features.models.resources import Location, Resources, add_named, on_hub
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema, read_toml
+from nbest.loading.inputs import Inputs
 from nbest.pool.pool import ALL_SYSTEMS
 
 
@@ -34,6 +35,10 @@ class FeatureConfig(Schema):
     scores: dict[str, Path] = Field(default_factory=dict)
     """By FEATURE or FEATURE:SYSTEM."""
 
+    def complete(self, inputs: Inputs) -> Inputs:
+        """A flag wins over the file."""
+        return inputs.over(self.sources, self.docs, self.scores)
+
     def resources(self, extra_lms: Iterable[FilePath] = ()) -> Resources:
         """The file's models and these target LMs, all checked to exist."""
         known = {Path(lm.path).resolve() for lm in self.models.lms.values()}
@@ -43,8 +48,10 @@ class FeatureConfig(Schema):
         return resources
 
 
-def read_config(path: FilePath) -> FeatureConfig:
+def read_config(path: FilePath | FeatureConfig | None) -> FeatureConfig:
     """Read the TOML file of resources and inputs. Its paths are relative to its own folder."""
+    if path is None or isinstance(path, FeatureConfig):
+        return path or FeatureConfig()
     config = read_toml(path, _ConfigFile, "feature config")
     folder = Path(path).absolute().parent
 

@@ -1,7 +1,8 @@
 """The forms in which the command and Python users name their input, brought to one form each."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import starmap
 from os import PathLike
 from typing import Any
 
@@ -43,18 +44,37 @@ class Inputs:
     def of(
         cls,
         systems: Systems,
-        references: Sequence[Lines] | None,
-        sources: Sources,
-        docs: Lines | None,
-        scores: Scores,
-        metric_scores: Scores,
+        references: Sequence[Lines] | None = (),
+        *,
+        sources: Sources = None,
+        docs: Lines | None = None,
+        scores: Scores = (),
+        metric_scores: Scores = (),
     ) -> "Inputs":
+        """A string in place of a list, or in a list of files, is always a path.
+
+        systems: `[NAME=]PATH` each, or by name a path, a string or list of strings for each segment, or a SystemList.
+        references: each a path, or a string for each segment; a blank or None where it lacks one.
+        sources: a path, `[SYSTEM=]FILE` each, or by system a path or sentences. `{"": sentences}` is for all systems.
+        docs: a path, or a document id for each segment.
+        scores: `FEATURE[:SYSTEM]=FILE` each, or by `FEATURE[:SYSTEM]` a path or a row for each candidate line.
+        metric_scores: `SYSTEM=FILE` each, or by system a path or numbers. A system without them has NaN.
+        """
         all_scores = [_feature_scores(*pair) for pair in _score_pairs(scores, "--scores", "FEATURE[:SYSTEM]=FILE")]
         all_scores += [ScoreArgument(METRIC, system, given) for system, given in _by_system(metric_scores)]
         inputs = cls(*_systems(systems), _references(references), _sources(sources), docs, all_scores)
         if sum(path == "-" for path in inputs.paths()) > 1:
             raise InputError("standard input (-) is given more than once", cure="Save all but one of them to files.")
         return inputs
+
+    def over(self, sources: Mapping[str, Lines], docs: Lines | None, scores: Mapping[str, FilePath]) -> "Inputs":
+        """These inputs, with a config's wherever they say nothing."""
+        own = {(score.feature, score.system) for score in self.scores}
+        others = [
+            score for score in starmap(_feature_scores, scores.items()) if (score.feature, score.system) not in own
+        ]
+        docs = docs if self.docs is None else self.docs
+        return replace(self, sources={**sources, **self.sources}, docs=docs, scores=others + self.scores)
 
     def paths(self) -> list[FilePath]:
         everything: list[Any] = [*self.systems.values(), *self.references, *self.sources.values(), self.docs]
@@ -63,11 +83,6 @@ class Inputs:
 
 def is_path(given: object) -> bool:
     return isinstance(given, str | PathLike)
-
-
-def reusable(given: Any) -> Any:
-    """An argument that can be read twice, as the result of `Path.glob` cannot."""
-    return list(given) if isinstance(given, Iterator) else given
 
 
 def as_list(given: Any) -> list[Any]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from nbest.errors import InputError, listed
+from nbest.files.reading import Encodings
 from nbest.formats.scores import METRIC, ScoreRows
 from nbest.loading.candidates import Listing
 from nbest.loading.inputs import Inputs
@@ -11,7 +12,7 @@ from nbest.loading.lines import LineStream
 from nbest.loading.naming import Rename, SystemNames, require_distinct
 from nbest.loading.opening import Opener
 from nbest.loading.options import ReadOptions
-from nbest.loading.postprocess import Step
+from nbest.loading.postprocess import TextStep
 from nbest.pool.pool import ALL_SYSTEMS
 
 
@@ -23,14 +24,16 @@ class OpenInputs:
     references: list[LineStream]
     sources: dict[str, LineStream]
     documents: LineStream | None
-    steps: dict[str, list[Step]]
+    steps: dict[str, Sequence[TextStep]]
     scores: dict[str, list[ScoreRows]]
 
-    def steps_of(self, system: str) -> list[Step]:
+    def steps_of(self, system: str) -> Sequence[TextStep]:
         return self.steps.get(system, self.steps.get(ALL_SYSTEMS, []))
 
 
 def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename: Rename | None = None) -> OpenInputs:
+    if options.encoding:
+        options.encoding.check(inputs.paths())
     # The first marked-up file fixes the order of segments, and the source is the likeliest to have them all.
     opener = Opener(options, jobs)
     sources = {system: opener.source(given, system) for system, given in inputs.sources.items()}
@@ -43,16 +46,16 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
         references,
         names.resolve_keys(sources, "--source"),
         documents,
-        names.resolve_keys(options.steps(), "--postprocess"),
+        names.resolve_keys(options.steps, "--postprocess"),
         _open_scores(inputs, names, options.encoding),
     )
 
 
 def _open_systems(opener: Opener, inputs: Inputs, options: ReadOptions, rename: Rename | None) -> dict[str, Listing]:
     # A marked-up file's systems have no names until it is read, so renaming comes this early only where it must.
-    uses_final_names = options.formats().keys() - {ALL_SYSTEMS, *inputs.systems}
+    uses_final_names = options.formats.keys() - {ALL_SYSTEMS, *inputs.systems}
     names = SystemNames(list(inputs.systems), rename if uses_final_names else None)
-    formats = names.resolve_keys(options.formats(), "--input-format")
+    formats = names.resolve_keys(options.formats, "--input-format")
     listings: list[tuple[str, Listing]] = []
     for (name, given), final in zip(inputs.systems.items(), names.final, strict=True):
         format_name = formats.get(final, formats.get(ALL_SYSTEMS))
@@ -61,7 +64,7 @@ def _open_systems(opener: Opener, inputs: Inputs, options: ReadOptions, rename: 
     return dict(listings)
 
 
-def _open_scores(inputs: Inputs, names: SystemNames, encoding: str | None) -> dict[str, list[ScoreRows]]:
+def _open_scores(inputs: Inputs, names: SystemNames, encoding: Encodings | None) -> dict[str, list[ScoreRows]]:
     by_feature: dict[str, dict[str, ScoreRows]] = {}
     for scores in inputs.scores:
         flag, prefix = ("--metric-scores", "") if scores.feature == METRIC else ("--scores", f"{scores.feature}:")

@@ -3,12 +3,24 @@
 import html
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from html.entities import html5
 
 from nbest.errors import InputError, look_up
 
-Step = Callable[[str], str]
+
+@dataclass(frozen=True)
+class TextStep:
+    name: str
+    """As written after `--postprocess`."""
+    apply: Callable[[str], str]
+
+    def __call__(self, text: str) -> str:
+        return self.apply(text)
+
+
+Step = TextStep
 
 _ESCAPES = {
     "&amp;": "&",
@@ -57,7 +69,7 @@ def detokenize(text: str, language: str = "en") -> str:
     return str(MosesDetokenizer(language).detokenize(text.split(" "), unescape=False))
 
 
-_STEPS: dict[str, Step] = {
+_STEPS: dict[str, Callable[[str], str]] = {
     "bpe": merge_bpe,
     "sentencepiece": merge_sentencepiece,
     "unescape": unescape,
@@ -66,8 +78,8 @@ _STEPS: dict[str, Step] = {
 }
 
 
-def parse_steps(text: str) -> list[Step]:
-    """The functions for `STEP,...`, to be applied in that order."""
+def parse_steps(text: str) -> list[TextStep]:
+    """The steps of `STEP,...`, to be applied in that order."""
     steps = []
     for given in text.split(","):
         name, colon, language = given.strip().partition(":")
@@ -77,5 +89,5 @@ def parse_steps(text: str) -> list[Step]:
                 f"cannot read the --postprocess step {given!r}",
                 cure="Only detokenize takes a language, as a code such as detokenize:fr.",
             )
-        steps.append(partial(detokenize, language=language) if colon else step)
+        steps.append(TextStep(given.strip(), partial(detokenize, language=language) if colon else step))
     return steps

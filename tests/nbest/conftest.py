@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from nbest.loading import ReadOptions, load_corpus
+from nbest.loading import Inputs, ReadOptions, load_corpus
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def read(write):
     """Load one system's file, and return its pool."""
 
     def read_pool(content, **options):
-        return load_corpus({"A": write("system", content)}, options=ReadOptions(**options)).pool
+        return load_corpus(Inputs.of({"A": write("system", content)}), ReadOptions.of(**options)).pool
 
     return read_pool
 

@@ -34,7 +34,7 @@ class Settings(Schema):
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class NgramEvidence:
     pool: Pool
     settings: Settings
     tokenizer: Tokenizer

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import model_validator
 
-from features.models.posterior.evidence import Evidence, Settings
+from features.models.posterior.evidence import NgramEvidence, Settings
 from features.models.posterior.lexicon import Lexicon
 from features.models.posterior.logistic import fit_logistic, sigmoid
 from features.tokens.ngrams import Items
@@ -51,7 +51,9 @@ class Posterior:
     lexicon: Lexicon
 
     @classmethod
-    def fit(cls, evidence: Evidence, labels: Floats, segments: Bools, near: "Posterior | None" = None) -> "Posterior":
+    def fit(
+        cls, evidence: NgramEvidence, labels: Floats, segments: Bools, near: "Posterior | None" = None
+    ) -> "Posterior":
         """Learn from the marked segments only. `near` is a starting point: it matters only within the tolerance."""
         items, n_votes = evidence.items, evidence.votes.shape[1]
         training = segments[items.segment]
@@ -68,7 +70,7 @@ class Posterior:
         offered = ballots[:, n_votes] * training
         return cls(evidence.settings, vote_weights, context_weights, order_weights(items, offered, labels), lexicon)
 
-    def probabilities(self, evidence: Evidence) -> Floats:
+    def probabilities(self, evidence: NgramEvidence) -> Floats:
         """(items,) the probability that a reference holds each item."""
         items, ballots = evidence.items, evidence.ballots
         relatives = _relatives(items, weigh(items, (ballots,), self.vote_weights))
@@ -76,11 +78,11 @@ class Posterior:
         self.lexicon.adjust(evidence.spellings, logits)
         return sigmoid(logits)
 
-    def worth(self, evidence: Evidence) -> Floats:
+    def worth(self, evidence: NgramEvidence) -> Floats:
         """(items,) each item's expected contribution to the metric, in tokens."""
         return self.probabilities(evidence) * self.order_weights[evidence.items.order]
 
-    def store(self, evidence: Evidence) -> StoredPosterior:
+    def store(self, evidence: NgramEvidence) -> StoredPosterior:
         """`evidence` is what it was fitted on."""
         return StoredPosterior(
             settings=self.settings,

@@ -1,7 +1,7 @@
 import pytest
 
+from combiner.model.explanation import read_explanations
 from combiner.significance import compare
-from combiner.significance.explanations import read_explanations
 from nbest.errors import InputError
 
 SYSTEMS = {"A": [["a0", "a1"], ["same"], ["a2"]], "B": ["b0", "same", "b2"], "out": ["a1", "same", "b2"]}

@@ -73,16 +73,16 @@ def test_arabic_reads_right_to_left_even_after_a_latin_name():
 def test_segments_are_ranked_by_their_effect_in_the_metrics_direction(sample):
     base = sample.output(0.3)
     other = [sample.reference[0], "nothing right", *base[2:]]
-    evidence = compare({"A": base, "B": other}, [sample.reference], metric=["bleu", "ter"], resamples=100)._evidence
-    for measured in evidence.measured:
-        gains, losses = largest_changes(evidence, measured, "B", "A", 5)
+    outputs = compare({"A": base, "B": other}, [sample.reference], metric=["bleu", "ter"], resamples=100)._outputs
+    for measured in outputs.measured:
+        gains, losses = largest_changes(outputs, measured, "B", "A", 5)
         assert ([change.segment for change in gains], [change.segment for change in losses]) == ([0], [1])
 
 
 def test_text_without_spaces_is_grouped_by_characters():
     reference = ["我" * 20, "你" * 20, "他" * 40]
-    evidence = compare({"A": [*reference[:2], "无"]}, [reference], tokenize="zh", resamples=100)._evidence
-    found = scores_by_length(evidence, evidence.measured[0], "A")
+    outputs = compare({"A": [*reference[:2], "无"]}, [reference], tokenize="zh", resamples=100)._outputs
+    found = scores_by_length(outputs, outputs.measured[0], "A")
     assert (found.unit, found.ranges, found.sizes) == ("characters in the reference", [(20, 20), (40, 40)], [2, 1])
     assert found.scores["A"] == pytest.approx([100, 0])
 

@@ -9,7 +9,7 @@ from sacrebleu import corpus_bleu
 import combiner
 from combiner.tuning.folds import Folds
 from features.metrics import make_metric
-from nbest.loading import load_corpus
+from nbest.loading import Inputs, load_corpus
 from nbest.pool.pool import SystemList
 
 RATES = {"A": 0.2, "B": 0.15, "C": 0.25, "D": 0.3}
@@ -94,7 +94,7 @@ def test_other_metrics_improve_too(make_task, metric):
     dev, test = (make_task(RATES, segments=60, seed=seed) for seed in (0, 1))
     model = combiner.tune(dev.systems, dev.references, metric=metric).model
     texts, scorer = combiner.combine(test.systems, model).texts, make_metric(metric)
-    corpus = load_corpus({"best": test.systems["B"], "ours": texts}, references=test.references)
+    corpus = load_corpus(Inputs.of({"best": test.systems["B"], "ours": texts}, references=test.references))
     best, ours = scorer.score(scorer.corpus_statistics(corpus)[corpus.pool.firsts].sum(axis=0))
     assert scorer.sign * (ours - best) > 2
 
@@ -147,7 +147,7 @@ def test_tiny_and_empty_dev_sets_give_a_model(segments, texts):
 @pytest.mark.parametrize(("documents", "by_document"), [(12, True), (9, False)])
 def test_folds_keep_documents_whole_or_else_blocks(documents, by_document):
     docs = [str(n % documents) for n in range(100)]
-    folds = Folds.of(load_corpus({"A": ["a"] * 100}, docs=docs), seed=3)
+    folds = Folds.of(load_corpus(Inputs.of({"A": ["a"] * 100}, docs=docs)), seed=3)
     units = docs if by_document else [n // 4 for n in range(100)]
     assert folds.by_document == by_document
     assert len(set(zip(units, folds.fold, strict=True))) == len(set(units))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from features.groups import GROUPS
 from features.groups.base import FeatureInputs
-from features.groups.resource_groups import RESOURCE_GROUPS
 from features.models.resources import Resources
 from nbest.errors import InputError
 from nbest.pool.pool import Corpus, Pool, SystemList
@@ -39,7 +39,7 @@ def tiny(tmp_path):
 
 def columns_of(model, texts):
     corpus = Corpus(Pool.merge({"A": SystemList.of([texts])}))
-    return RESOURCE_GROUPS["causal-lm"].compute(FeatureInputs(corpus, Resources(causal_lms={"m": model}), device="cpu"))
+    return GROUPS["causal-lm"].compute(FeatureInputs(corpus, Resources(causal_lms={"m": model}), device="cpu"))
 
 
 def test_batched_scores_equal_the_model_loss(tiny):

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
+from features.groups import GROUPS
 from features.groups.base import FeatureInputs
-from features.groups.resource_groups import RESOURCE_GROUPS
 from features.models.ibm.tables import read_tables, write_tables
 from features.models.ibm.train import train_tables
 from features.models.lm.arpa import read_arpa, write_arpa
@@ -24,8 +24,8 @@ def inputs_of(resources, lists=LISTS, sources=SOURCES):
 
 
 def compute(inputs, *groups):
-    assert not any(RESOURCE_GROUPS[group].lacks(inputs) for group in groups)
-    return {name: values for group in groups for name, values in RESOURCE_GROUPS[group].compute(inputs).items()}
+    assert not any(GROUPS[group].lacks(inputs) for group in groups)
+    return {name: values for group in groups for name, values in GROUPS[group].compute(inputs).items()}
 
 
 @pytest.fixture
@@ -104,11 +104,9 @@ def test_foreign_lm_takes_its_tokenization_from_the_settings(fixtures, write, ca
 
 def test_groups_say_what_they_lack():
     bare = inputs_of(Resources(), sources={})
-    assert all("--" in group.lacks(bare) for group in RESOURCE_GROUPS.values())
+    assert all("--" in group.lacks(bare) for group in GROUPS.values() if group.needs)
     partial = inputs_of(Resources(systems={"B": {"tables": "b.npz"}}), sources={"A": ["", ""]})
-    assert (
-        RESOURCE_GROUPS["ibm1"].lacks(partial) == "--source B=FILE and the key 'tables' in --config under [systems.A]"
-    )
+    assert GROUPS["ibm1"].lacks(partial) == "--source B=FILE and the key 'tables' in --config under [systems.A]"
 
 
 @pytest.mark.hub

@@ -5,7 +5,7 @@ import pytest
 
 from nbest.errors import InputError
 from nbest.files.reading import read_lines
-from nbest.loading import ReadOptions, iter_corpus, load_corpus
+from nbest.loading import Inputs, ReadOptions, iter_corpus, load_corpus
 
 
 def synthetic(size, files=4):
@@ -32,36 +32,36 @@ def shifted(told):
 def test_a_shifted_system_is_found_near_its_line(told, size, at, added):
     a, b, c, reference = synthetic(size)
     b = [*b[:at], "stray", *b[at:-1]] if added else without(b, at)
-    load_corpus({"A": a, "B": b, "C": c}, references=[reference])
+    load_corpus(Inputs.of({"A": a, "B": b, "C": c}, references=[reference]))
     assert shifted(told) == [("system B", pytest.approx(at + 1, abs=3))]
     assert ("added or split" if added else "missing or was joined") in told()
 
 
 def test_a_shifted_reference_or_source_is_blamed(told):
     a, b, source, reference = synthetic(300)
-    load_corpus({"A": a, "B": b}, references=[without(reference, 100)], sources={"": without(source, 200)})
+    load_corpus(Inputs.of({"A": a, "B": b}, references=[without(reference, 100)], sources={"": without(source, 200)}))
     assert shifted(told) == [("references[0]", pytest.approx(101, abs=3)), ("the source", pytest.approx(201, abs=5))]
 
 
 def test_where_counts_differ_the_place_is_told_too(told):
     a, reference = synthetic(100, 2)
     with pytest.raises(InputError, match="has 99"):
-        load_corpus({"A": a[:40] + a[41:]}, references=[reference])
+        load_corpus(Inputs.of({"A": a[:40] + a[41:]}, references=[reference]))
     assert shifted(told) == [("system A", pytest.approx(41, abs=3))]
 
 
 def test_a_shift_is_told_once_in_blocks(told, monkeypatch):
     monkeypatch.setattr("nbest.loading.BLOCK_CANDIDATES", 100)
     a, b = synthetic(300, 2)
-    assert len(list(iter_corpus({"A": a, "B": without(b, 120)}))) > 3
+    assert len(list(iter_corpus(Inputs.of({"A": a, "B": without(b, 120)})))) > 3
     assert shifted(told) == [("system B", pytest.approx(121, abs=3))]
 
 
 def test_sound_and_repetitive_files_draw_nothing(told):
     a, b, source, reference = synthetic(2000)
-    load_corpus({"A": a, "B": b}, references=[reference], sources={"": source})
-    load_corpus({name: [f"{name} says sentence {index} here" for index in range(200)] for name in "ABC"})
-    load_corpus({"A": ["yes"] * 50, "B": [""] * 50, "C": ["no"] * 50})
+    load_corpus(Inputs.of({"A": a, "B": b}, references=[reference], sources={"": source}))
+    load_corpus(Inputs.of({name: [f"{name} says sentence {index} here" for index in range(200)] for name in "ABC"}))
+    load_corpus(Inputs.of({"A": ["yes"] * 50, "B": [""] * 50, "C": ["no"] * 50}))
     assert not told()
 
 
@@ -69,19 +69,21 @@ def test_sound_and_repetitive_files_draw_nothing(told):
 def test_a_file_of_another_text_is_named(told, wrong, origin):
     files = synthetic(100, 5)
     files[wrong] = synthetic(101)[0][:100]
-    load_corpus(dict(zip("ABC", files, strict=False)), references=[files[3]], sources={"": files[4]})
+    load_corpus(Inputs.of(dict(zip("ABC", files, strict=False)), references=[files[3]], sources={"": files[4]}))
     assert re.findall(r"(.*) and .* seem to be of different texts", told()) == [origin]
 
 
 @pytest.mark.parametrize(("name", "warned"), [("ref.B", True), ("test.ref2", True), ("refB", True), ("refine", False)])
 def test_a_system_named_like_a_reference(told, name, warned):
-    load_corpus({"A": ["a"], name: ["b"]}, references=[["c"]])
+    load_corpus(Inputs.of({"A": ["a"], name: ["b"]}, references=[["c"]]))
     assert ("named like a reference" in told()) == warned
 
 
 def test_a_reference_or_source_given_as_a_system(told):
     a, _, source, reference = synthetic(100)
-    load_corpus({"A": a, "B": ["edited", *reference[1:]], "C": source}, references=[reference], sources={"": source})
+    load_corpus(
+        Inputs.of({"A": a, "B": ["edited", *reference[1:]], "C": source}, references=[reference], sources={"": source})
+    )
     assert re.findall(r"system (\w) is the same text as the (\w+)", told()) == [("B", "reference"), ("C", "source")]
 
 
@@ -98,21 +100,23 @@ def test_a_reference_or_source_given_as_a_system(told):
 )
 def test_decoder_tokens_draw_a_warning_that_names_the_cure(told, text, flag):
     systems = {"A": ["what a fine day."], "B": [text]}
-    load_corpus(systems, options=ReadOptions(postprocess=[flag]))
+    load_corpus(Inputs.of(systems), ReadOptions.of(postprocess=[flag]))
     assert not told()
-    assert load_corpus(systems).pool.texts[1] == text
+    assert load_corpus(Inputs.of(systems)).pool.texts[1] == text
     assert f"--postprocess {flag}" in told()
 
 
 def test_tokenization_is_compared_with_the_references(told):
-    load_corpus({"A": ["a , b ."]}, references=[["a , c ."]])
+    load_corpus(Inputs.of({"A": ["a , b ."]}, references=[["a , c ."]]))
     assert not told()
-    load_corpus({"A": ["a , b ."]}, references=[["a, c."]])
+    load_corpus(Inputs.of({"A": ["a , b ."]}, references=[["a, c."]]))
     assert "--postprocess detokenize" in told()
 
 
 def test_blank_references(told):
-    corpus = load_corpus({"A": ["a", "b", "c"]}, references=[["x", "y", ""], ["x", "NO TRANSLATION AVAILABLE", " "]])
+    corpus = load_corpus(
+        Inputs.of({"A": ["a", "b", "c"]}, references=[["x", "y", ""], ["x", "NO TRANSLATION AVAILABLE", " "]])
+    )
     assert corpus.references[1][1] == ""
     assert "references[1]: blank for 1 segment, from line 2" in told()
     assert "every reference is blank for 1 segment, from line 3" in told()
@@ -121,7 +125,9 @@ def test_blank_references(told):
 def test_no_false_alarm_on_real_tasks(data, told):
     halves = sorted(data.glob("systems/*/*"))
     for half in halves:
-        load_corpus(sorted(half.glob("systems/*")), references=sorted(half.glob("ref*")), sources=half / "source.txt")
+        load_corpus(
+            Inputs.of(sorted(half.glob("systems/*")), references=sorted(half.glob("ref*")), sources=half / "source.txt")
+        )
     assert len(halves) >= 16
     assert not re.search("shifted|same text|different texts|named like", told())
 
@@ -130,5 +136,5 @@ def test_no_false_alarm_on_real_tasks(data, told):
 def test_a_shift_in_real_output_is_found(data, told, task):
     half = data / "systems" / task / "dev"
     lines = read_lines(min(half.glob("systems/*")))
-    load_corpus({"A": without(lines, 400)}, references=[half / "ref.A.txt"])
+    load_corpus(Inputs.of({"A": without(lines, 400)}, references=[half / "ref.A.txt"]))
     assert shifted(told) == [("system A", pytest.approx(401, abs=10))]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nbest.compute.arrays import offsets_of
-from nbest.loading import load_corpus
+from nbest.loading import Inputs, load_corpus
 from nbest.pool.copies import first_copies
 from nbest.pool.texts import Texts
 
@@ -27,7 +27,7 @@ def test_the_best_finite_copy_takes_the_place_of_the_first(read, lists, columns,
 
 
 def test_agreement_between_systems_is_kept(lists):
-    assert lists(load_corpus({"A": [["x", "x", "y"]], "B": ["x"]}).pool) == [["x", "y", "x"]]
+    assert lists(load_corpus(Inputs.of({"A": [["x", "x", "y"]], "B": ["x"]})).pool) == [["x", "y", "x"]]
 
 
 def test_first_copies_equals_a_plain_search():

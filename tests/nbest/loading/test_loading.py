@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from nbest.errors import InputError
-from nbest.loading import ReadOptions, input_paths, iter_corpus, load_corpus
+from nbest.loading import Inputs, ReadOptions, iter_corpus, load_corpus
 
 
 def moses(ids):
@@ -16,10 +16,12 @@ def moses(ids):
 
 def test_files_and_strings_mix(write, lists):
     corpus = load_corpus(
-        {"deep": [["a", "b"], "c"], "file": write("list", moses([0, 1])), "blank": ["x\n", ""]},
-        references=[write("ref", ["r0", "r1"]), ["s0", None]],
-        sources={"": ["q0", "q1"], "file": write("src", ["p0", "p1"])},
-        docs=[7, 3],
+        Inputs.of(
+            {"deep": [["a", "b"], "c"], "file": write("list", moses([0, 1])), "blank": ["x\n", ""]},
+            references=[write("ref", ["r0", "r1"]), ["s0", None]],
+            sources={"": ["q0", "q1"], "file": write("src", ["p0", "p1"])},
+            docs=[7, 3],
+        )
     )
     assert corpus.given_order == ("deep", "file", "blank")
     assert lists(corpus.pool) == [["x", "a", "b", "text 0"], ["", "c", "text 1"]]
@@ -30,10 +32,8 @@ def test_files_and_strings_mix(write, lists):
 
 def test_options_may_use_a_systems_given_or_final_name():
     corpus = load_corpus(
-        {"test": ["a@@ b"]},
-        sources={"test": ["s"]},
-        scores={"qe:dev": [2]},
-        options=ReadOptions(postprocess=["dev=bpe"]),
+        Inputs.of({"test": ["a@@ b"]}, sources={"test": ["s"]}, scores={"qe:dev": [2]}),
+        ReadOptions.of(postprocess=["dev=bpe"]),
         rename=lambda names: ["dev"],
     )
     assert (corpus.pool.systems, corpus.pool.texts[0], corpus.sources) == (("dev",), "ab", {"dev": ["s"]})
@@ -41,13 +41,15 @@ def test_options_may_use_a_systems_given_or_final_name():
 
 @pytest.mark.parametrize("name", ["dev", "test"])
 def test_a_format_may_use_a_systems_given_or_final_name(write, name):
-    options = ReadOptions(input_format=f"{name}=plain")
-    corpus = load_corpus([write("test.txt", ["0 ||| a ||| F0= -1 ||| -1"])], options=options, rename=lambda _: ["dev"])
+    options = ReadOptions.of(input_format=f"{name}=plain")
+    corpus = load_corpus(
+        Inputs.of([write("test.txt", ["0 ||| a ||| F0= -1 ||| -1"])]), options, rename=lambda _: ["dev"]
+    )
     assert list(corpus.pool.texts) == ["0 ||| a ||| F0= -1 ||| -1"]
 
 
 def test_input_paths():
-    paths = input_paths(["A=a", "b"], references=["r", ["x"]], sources=["A=s"], docs="d", scores=["q:A=f"])
+    paths = Inputs.of(["A=a", "b"], references=["r", ["x"]], sources=["A=s"], docs="d", scores=["q:A=f"]).paths()
     assert paths == ["a", "b", "r", "s", "d", "f"]
 
 
@@ -67,23 +69,25 @@ def test_input_paths():
 )
 def test_arguments_in_the_wrong_shape(arguments, message):
     with pytest.raises(InputError, match=message):
-        load_corpus({"A": ["a b c d", "x y z w"]}, **arguments)
+        load_corpus(Inputs.of({"A": ["a b c d", "x y z w"]}, **arguments))
 
 
 @pytest.mark.parametrize("systems", [[], [["a"]], ["a b", "c d"], {"A": 3}, {"A": [1]}, {"A": []}, {"A": ["\ud800"]}])
 def test_what_is_not_a_system(systems):
     with pytest.raises(InputError):
-        load_corpus(systems)
+        load_corpus(Inputs.of(systems))
 
 
 def test_the_odd_file_is_blamed(write):
     systems = [write("A", ["a", "b"]), write("B", ["a", "b"])]
     with pytest.raises(InputError, match=r"ref: has 3 lines, but .*A has 2 lines"):
-        load_corpus(systems, references=[write("ref", ["a", "b", "c"])])
+        load_corpus(Inputs.of(systems, references=[write("ref", ["a", "b", "c"])]))
 
 
 def test_blank_lines_at_the_end(write, told):
-    corpus = load_corpus([write("A", moses([0, 1])), write("B", "a\n\n\n")], references=[write("ref", "x\ny\n\n")])
+    corpus = load_corpus(
+        Inputs.of([write("A", moses([0, 1])), write("B", "a\n\n\n")], references=[write("ref", "x\ny\n\n")])
+    )
     assert corpus.pool.n_segments == 2
     assert told().count("dropped 1 blank line") == 2
 
@@ -91,8 +95,8 @@ def test_blank_lines_at_the_end(write, told):
 def test_missing_segments_are_named_or_filled_in(write, lists, told):
     system, source = write("A.log", "H-2\t-1\tc\nH-0\t-1\ta\n"), write("src", ["w", "x", "y", "z"])
     with pytest.raises(InputError, match=r"lacks 2 of 4 segments: ids 1, 3.*--allow-missing"):
-        load_corpus([system], sources=source)
-    pool = load_corpus([system], sources=source, options=ReadOptions(allow_missing=True)).pool
+        load_corpus(Inputs.of([system], sources=source))
+    pool = load_corpus(Inputs.of([system], sources=source), ReadOptions.of(allow_missing=True)).pool
     assert lists(pool) == [["a"], [""], ["c"], [""]]
     assert pool.finite.tolist() == [True, False, True, False]
     assert "2 missing segments, from id 1" in told()
@@ -109,7 +113,7 @@ def test_missing_segments_are_named_or_filled_in(write, lists, told):
 )
 def test_wrong_ids(write, ids, message):
     with pytest.raises(InputError, match=message):
-        load_corpus([write("A", moses(ids))], references=[["a"] * (3 if ids == [1, 2] else 2)])
+        load_corpus(Inputs.of([write("A", moses(ids))], references=[["a"] * (3 if ids == [1, 2] else 2)]))
 
 
 def test_ids_sort_as_numbers(read):
@@ -132,13 +136,13 @@ def test_limit_on_a_text(write):
     long = write("long", ["a", "é" * 600_000])
     for arguments in ({"systems": [long]}, {"systems": {"A": ["a", "b"]}, "references": [long]}):
         with pytest.raises(InputError, match="line 2: the text is longer than the limit"):
-            load_corpus(**arguments)
+            load_corpus(Inputs.of(**arguments))
 
 
 def test_blocks(write, read, lists):
     assert lists(read(["a", "", " ", "", "b", "", "", "", ""], nbest_size=3)) == [["a"], ["", "b"], [""]]
     with pytest.raises(InputError, match="has 6 lines, but 4 are expected"):
-        load_corpus([write("A", list("abcdef"))], sources={"": ["x", "y"]}, options=ReadOptions(nbest_size=2))
+        load_corpus(Inputs.of([write("A", list("abcdef"))], sources={"": ["x", "y"]}), ReadOptions.of(nbest_size=2))
     with pytest.raises(InputError, match="not a multiple of --nbest-size 4"):
         read(list("abcdef"), nbest_size=4)
 
@@ -146,8 +150,8 @@ def test_blocks(write, read, lists):
 def test_one_best_beside_blocks(write, lists):
     systems = [write("A", list("abcd")), write("B", list("xy"))]
     with pytest.raises(InputError, match="--input-format B=plain"):
-        load_corpus(systems, references=[["r", "s"]], options=ReadOptions(nbest_size=2))
-    pool = load_corpus(systems, options=ReadOptions(nbest_size=2, input_format="B=plain")).pool
+        load_corpus(Inputs.of(systems, references=[["r", "s"]]), ReadOptions.of(nbest_size=2))
+    pool = load_corpus(Inputs.of(systems), ReadOptions.of(nbest_size=2, input_format="B=plain")).pool
     assert lists(pool) == [["a", "b", "x"], ["c", "d", "y"]]
 
 
@@ -179,12 +183,12 @@ def test_blocks_of_documents_equal_the_whole(write, tiny_chunks, seed):
         "sources": write("src", [f"s{index}" for index in range(size)] + ["", ""]),
         "docs": write("docs", docs),
         "scores": {"q:A": write("qa", range(len(listed))), "q:B": write("qb", range(2 * size))},
-        "options": ReadOptions(nbest_size=2, top_k=5, allow_missing=seed % 2 == 1),
+        "options": ReadOptions.of(nbest_size=2, top_k=5, allow_missing=seed % 2 == 1),
     }
-    blocks = list(iter_corpus(systems, **arguments))
+    blocks = list(iter_corpus(Inputs.of(systems, **arguments)))
     assert len(blocks) > 3
     assert all(docs[block.first_segment] != docs[block.first_segment - 1] for block in blocks[1:])
-    assert flatten(blocks) == flatten([load_corpus(systems, **arguments)])
+    assert flatten(blocks) == flatten([load_corpus(Inputs.of(systems, **arguments))])
 
 
 @pytest.mark.parametrize(
@@ -194,7 +198,7 @@ def test_blocks_of_documents_equal_the_whole(write, tiny_chunks, seed):
 def test_late_faults_read_the_same_in_blocks(write, tiny_chunks, ids, references, scores):
     arguments = {"references": [write("ref", ["r"] * references)], "scores": {"q": write("q", range(scores))}}
     messages = set()
-    for load in (load_corpus, lambda *given, **named: list(iter_corpus(*given, **named))):
+    for load in (load_corpus, lambda *given, **named: list(iter_corpus(Inputs.of(*given, **named)))):
         with pytest.raises(InputError) as error:
             load([write("A", moses(ids))], **arguments)
         messages.add(str(error.value))
@@ -208,7 +212,7 @@ def test_memory_in_blocks_does_not_grow_with_the_segments(write, monkeypatch):
     for size in (100, 5_000, 50_000):
         system, docs = write("A", moses(range(size))), write("docs", (index // 9 for index in range(size)))
         tracemalloc.start()
-        assert sum(len(block.pool) for block in iter_corpus([system], docs=docs, jobs=1)) == size
+        assert sum(len(block.pool) for block in iter_corpus(Inputs.of([system], docs=docs), jobs=1)) == size
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.5 * peaks[1]

@@ -2,11 +2,11 @@ import pytest
 import sacrebleu
 
 from nbest.errors import InputError
-from nbest.loading import ReadOptions, load_corpus
+from nbest.loading import Inputs, ReadOptions, load_corpus
 
 
 def processed(text, steps):
-    return load_corpus({"A": [text]}, options=ReadOptions(postprocess=[steps])).pool.texts[0]
+    return load_corpus(Inputs.of({"A": [text]}), ReadOptions.of(postprocess=[steps])).pool.texts[0]
 
 
 @pytest.mark.parametrize(
@@ -35,8 +35,8 @@ def test_bleu_is_of_merged_words():
 
 
 def test_a_systems_own_steps_replace_those_for_all():
-    options = ReadOptions(postprocess=["bpe", "B=unescape"])
-    pool = load_corpus({"A": ["a@@ b &lt;"], "B": ["a@@ b &lt;"]}, options=options).pool
+    options = ReadOptions.of(postprocess=["bpe", "B=unescape"])
+    pool = load_corpus(Inputs.of({"A": ["a@@ b &lt;"], "B": ["a@@ b &lt;"]}), options).pool
     assert list(pool.texts) == ["ab &lt;", "a@@ b <"]
 
 

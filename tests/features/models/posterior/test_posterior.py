@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from features.groups import posterior as columns
-from features.groups.posterior import WORDS, cross_fit, posterior_columns
+from features.groups import GROUPS
 from features.metrics import make_metric
-from features.models.posterior import logistic
-from features.models.posterior.evidence import Evidence, Settings
+from features.models.posterior import cross_fit
+from features.models.posterior.evidence import NgramEvidence, Settings
 from features.models.posterior.logistic import fit_logistic
 from features.models.posterior.model import Posterior, StoredPosterior
 
@@ -17,13 +16,18 @@ RATES = {"A": 0.2, "B": 0.3, "C": 0.4}
 
 def evidence_of(inputs, **settings):
     settings = {"characters": False, "tokenize": "13a", "lowercase": False, "deep": False} | settings
-    return Evidence(inputs.corpus.pool, Settings(**settings), inputs.tokenizer)
+    return NgramEvidence(inputs.corpus.pool, Settings(**settings), inputs.tokenizer)
 
 
 def fit(inputs, **settings):
     evidence = evidence_of(inputs, **settings)
     everything = np.ones(evidence.pool.n_segments, bool)
     return Posterior.fit(evidence, evidence.labels(inputs.corpus.references), everything), evidence
+
+
+def expected_matches(posterior, evidence, inputs):
+    learned = {"posterior": posterior.store(evidence)}
+    return GROUPS["posterior"].compute(replace(inputs, learned=learned))["posterior.matches"]
 
 
 @pytest.mark.parametrize("start", [None, np.full(5, 9.0)])
@@ -63,31 +67,29 @@ def test_the_lexicon_learns_the_references_apostrophe_for_unseen_words(make_task
     curly, straight = ([f"{line} w{n}{mark}s" for n, line in enumerate(truth)] for mark in "’'")
     flip = np.random.default_rng(0).random(len(truth)) < 0.5
     systems = {"A": np.where(flip, curly, straight).tolist(), "B": np.where(flip, straight, curly).tolist()}
-    posterior, _ = fit(feature_inputs(systems, references=[curly]))
+    fitted = fit(feature_inputs(systems, references=[curly]))
     new = feature_inputs({"A": ["ba ce cat's", "ba ce dog’s"], "B": ["ba ce cat’s", "ba ce dog's"]})
-    matches = posterior_columns(WORDS, posterior, new)["posterior.matches"]
+    matches = expected_matches(*fitted, new)
     assert matches[1] > matches[0] + 0.3
     assert matches[2] > matches[3] + 0.3
 
 
-def test_a_view_does_not_depend_on_its_own_folds_references(make_task, feature_inputs, monkeypatch):
-    # Every fit starts from the fit on all folds, and keeps a trace of it as large as the tolerance allows.
-    monkeypatch.setattr(logistic, "_TOLERANCE", 0.01)
+def test_a_view_does_not_depend_on_its_own_folds_references(make_task, feature_inputs):
     task, fold = make_task(RATES, segments=100), np.arange(100) // 20
     inputs = feature_inputs(task.systems, references=task.references)
     swapped = replace(
         inputs, corpus=replace(inputs.corpus, references=[task.systems["C"][:20] + task.references[0][20:]])
     )
-    before, after = (cross_fit(WORDS, given, fold).views for given in (inputs, swapped))
-    np.testing.assert_allclose(before[0], after[0], atol=0.02)
-    np.testing.assert_allclose(before[:, :, :60], after[:, :, :60], atol=0.02)
+    before, after = (GROUPS["posterior"].fit(given, fold).views["posterior.matches"] for given in (inputs, swapped))
+    np.testing.assert_array_equal(before[0], after[0])
+    np.testing.assert_array_equal(before[:, :60], after[:, :60])
     assert np.abs(before[1] - after[1]).max() > 0.5
 
 
 def test_values_do_not_depend_on_blocks(make_task, feature_inputs, monkeypatch):
     task = make_task(RATES, depth=3)
     inputs = feature_inputs(task.systems, references=task.references)
-    posterior, _ = fit(inputs, deep=True)
-    whole = posterior_columns(WORDS, posterior, inputs)["posterior.matches"]
-    monkeypatch.setattr(columns, "_BLOCK_TOKENS", 500)
-    np.testing.assert_allclose(posterior_columns(WORDS, posterior, inputs)["posterior.matches"], whole, rtol=1e-6)
+    fitted = fit(inputs, deep=True)
+    whole = expected_matches(*fitted, inputs)
+    monkeypatch.setattr(cross_fit, "_BLOCK_TOKENS", 500)
+    np.testing.assert_allclose(expected_matches(*fitted, inputs), whole, rtol=1e-6)

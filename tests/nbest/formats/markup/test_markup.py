@@ -1,7 +1,7 @@
 import pytest
 
 from nbest.errors import InputError
-from nbest.loading import ReadOptions, load_corpus
+from nbest.loading import Inputs, ReadOptions, load_corpus
 
 XML = """<?xml version="1.0" encoding="UTF-16"?>
 <dataset id="t"><collection id="general">
@@ -31,7 +31,7 @@ SGML = """<TSTSET setid=t>
 
 def test_one_xml_file_serves_every_role(write, lists):
     path = write("test.xml", XML.encode("utf-16"))
-    corpus = load_corpus([path], references=[path], sources=path, docs=path)
+    corpus = load_corpus(Inputs.of([path], references=[path], sources=path, docs=path))
     assert corpus.pool.systems == ("x", "y")
     assert lists(corpus.pool) == [["x1", "y1"], ["", "y2"], ["x3", "y3"]]
     assert corpus.references == [["one &lt;", "two", "three"], ["", "a pair of them", ""]]
@@ -40,13 +40,13 @@ def test_one_xml_file_serves_every_role(write, lists):
 
 def test_a_name_picks_one_of_several_systems(write):
     path = write("test.xml", XML)
-    assert list(load_corpus([f"y={path}"]).pool.texts) == ["y1", "y2", "y3"]
+    assert list(load_corpus(Inputs.of([f"y={path}"])).pool.texts) == ["y1", "y2", "y3"]
     with pytest.raises(InputError, match="one of: x, y"):
-        load_corpus([f"z={path}"])
+        load_corpus(Inputs.of([f"z={path}"]))
 
 
 def test_untidy_sgml_is_aligned_by_document_and_id(write):
-    corpus = load_corpus([write("mine.sgm", SGML)], references=[write("test.xml", XML)])
+    corpus = load_corpus(Inputs.of([write("mine.sgm", SGML)], references=[write("test.xml", XML)]))
     assert corpus.pool.systems == ("mine",)
     assert list(corpus.pool.texts) == ["a < b", "b", "R & D <unk> &lt; é"]
 
@@ -61,14 +61,14 @@ def test_untidy_sgml_is_aligned_by_document_and_id(write):
     ],
 )
 def test_several_references_in_sgml(write, content):
-    assert load_corpus({"A": ["x"]}, references=[write("ref.sgm", content)]).references == [["a"], ["b"]]
+    assert load_corpus(Inputs.of({"A": ["x"]}, references=[write("ref.sgm", content)])).references == [["a"], ["b"]]
 
 
 def test_a_system_that_lacks_a_segment(write):
     path = write("test.xml", XML.replace('<seg id="1">x3</seg>', ""))
     with pytest.raises(InputError, match=r"\(x\): lacks 1 of 3 segments: id two/1"):
-        load_corpus([path])
-    assert load_corpus([path], options=ReadOptions(allow_missing=True)).pool.texts[4] == ""
+        load_corpus(Inputs.of([path]))
+    assert load_corpus(Inputs.of([path]), ReadOptions.of(allow_missing=True)).pool.texts[4] == ""
 
 
 @pytest.mark.parametrize(
@@ -88,4 +88,4 @@ def test_a_system_that_lacks_a_segment(write):
 )
 def test_bad_files(write, content, message):
     with pytest.raises(InputError, match=message):
-        load_corpus([write("system", content)], references=[write("test.xml", XML)])
+        load_corpus(Inputs.of([write("system", content)], references=[write("test.xml", XML)]))

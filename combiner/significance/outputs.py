@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from combiner.significance.explanations import Explanation, find_combined, read_explanations, with_winners_scores
+from combiner.model.explanation import Explanation, read_explanations
 from combiner.significance.roles import system_of
+from combiner.significance.winners import find_combined, with_winners_scores
 from features.metrics.base import Metric
 from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError, listed, log
@@ -29,7 +30,7 @@ class Measured:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Outputs:
     texts: Mapping[str, Sequence[Sequence[str]]]
     """[system][run][segment], with the systems in the order given."""
     measured: Sequence[Measured]
@@ -63,14 +64,14 @@ def gather(
     metrics: Sequence[Metric],
     explain: FilePath | None,
     jobs: int | None,
-) -> Evidence:
+) -> Outputs:
     """Measure each list's first candidates. `runs` gives each system's names in the pool."""
     pool, scores = corpus.pool, corpus.metric_scores
     explanations, combined = [], None
     if explain is not None:
         explanations = read_explanations(explain, pool.n_segments)
         combined = find_combined(corpus, explanations, explain)
-    if not any(metric.name == "scores" for metric in metrics):
+    if not any(metric.imported for metric in metrics):
         if scores is not None:
             log.warning("--metric-scores is not used without --metric scores")
     elif scores is not None:
@@ -87,7 +88,7 @@ def gather(
             metric, metric.signature(corpus.references), {name: by_run[own] for name, own in columns.items()}
         )
 
-    return Evidence(
+    return Outputs(
         texts={name: [list(pool.texts.take(pool.firsts[:, run])) for run in own] for name, own in columns.items()},
         measured=[measure(metric) for metric in metrics],
         references=corpus.references,

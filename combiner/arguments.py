@@ -1,0 +1,55 @@
+"""Groups of arguments that are declared once, offered one by one, and passed on as one record."""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Any, ParamSpec, Protocol, TypeVar, cast
+
+P = ParamSpec("P")
+R = TypeVar("R", covariant=True)
+
+
+class Group:
+    """Marks a parameter, as `Annotated[Record, Group(make)]`, whose value `make` builds from arguments of its own."""
+
+    def __init__(self, make: Callable[..., Any], without: tuple[str, ...] = (), **defaults: Any) -> None:
+        self.make = make
+        self.parameters = [
+            parameter.replace(default=defaults.get(name, parameter.default))
+            for name, parameter in signature(make).parameters.items()
+            if name not in without
+        ]
+
+
+class Flattened(Protocol[P, R]):
+    def __call__(self, *arguments: Any, **keywords: Any) -> R: ...
+
+    def parsed(self, *arguments: P.args, **keywords: P.kwargs) -> R:
+        """The function as it was written, for a caller that has the records."""
+
+
+def flattened(function: Callable[P, R]) -> Flattened[P, R]:
+    """The function with each `Group` replaced by that group's own parameters, also for `help` and for typer."""
+    written = signature(function)
+    groups: dict[str, Group] = {}
+    offered: list[Parameter] = []
+    for name, parameter in written.parameters.items():
+        marks = [mark for mark in getattr(parameter.annotation, "__metadata__", ()) if isinstance(mark, Group)]
+        groups |= {name: marks[0]} if marks else {}
+        offered += marks[0].parameters if marks else [parameter]
+    flat = written.replace(parameters=sorted(offered, key=lambda parameter: parameter.kind))
+
+    @wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> R:
+        bound = flat.bind(*arguments, **keywords)
+        bound.apply_defaults()
+        given = bound.arguments
+        records = {
+            name: group.make(**{own.name: given.pop(own.name) for own in group.parameters})
+            for name, group in groups.items()
+        }
+        return cast(Callable[..., R], function)(**records, **given)
+
+    call.__annotations__ = {own.name: own.annotation for own in offered} | {"return": written.return_annotation}
+    vars(call).update(__signature__=flat, parsed=function)
+    return cast(Flattened[P, R], call)

@@ -1,0 +1,103 @@
+"""Groups of flags, each of which reaches a command as one of the library's records."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from combiner.arguments import Group
+from combiner.cli import options
+
+if TYPE_CHECKING:
+    from features.metrics import MetricOptions
+    from nbest.files.reading import Encodings
+    from nbest.loading import Inputs, ReadOptions
+
+_Encoding = Annotated[
+    list[str] | None,
+    Option("--encoding", metavar="[FILE=]NAME", help="The encoding of one file, or of all that are not UTF-8."),
+]
+
+
+def inputs(
+    *,
+    systems: Annotated[
+        list[str],
+        Argument(metavar="SYSTEM...", help="Outputs or n-best lists, as PATH or NAME=PATH; - is standard input."),
+    ],
+    ref: options.Refs = None,
+    source: Annotated[
+        list[str] | None,
+        Option("--source", metavar="[SYSTEM=]FILE", help="The source text, for all systems or for one."),
+    ] = None,
+    docs: Annotated[
+        str | None, Option("--docs", metavar="FILE", help="The document id of each segment, one a line.")
+    ] = None,
+    scores: Annotated[
+        list[str] | None,
+        Option("--scores", metavar="FEATURE[:SYSTEM]=FILE", help="Outside scores, a row for each candidate line."),
+    ] = None,
+    metric_scores: Annotated[
+        list[str] | None,
+        Option("--metric-scores", metavar="SYSTEM=FILE", help="Imported scores, such as COMET, for --metric scores."),
+    ] = None,
+) -> "Inputs":
+    from nbest.loading import Inputs
+
+    return Inputs.of(systems, ref, sources=source, docs=docs, scores=scores, metric_scores=metric_scores)
+
+
+def reading(
+    *,
+    input_format: Annotated[
+        str | None, Option("--input-format", metavar="NAME", help="The systems' format, where content cannot tell.")
+    ] = None,
+    nbest_size: Annotated[
+        int | None, Option("--nbest-size", metavar="N", min=1, help="Lines for each segment, in lists without ids.")
+    ] = None,
+    top_k: Annotated[
+        int | None, Option("--top-k", metavar="N", min=1, help="Keep each list's first N candidates.")
+    ] = None,
+    encoding: _Encoding = None,
+    postprocess: Annotated[
+        list[str] | None,
+        Option(
+            "--postprocess",
+            metavar="[SYSTEM=]STEP,...",
+            help="bpe, sentencepiece, unescape, html, detokenize[:LANGUAGE].",
+        ),
+    ] = None,
+    allow_missing: Annotated[
+        bool, Option("--allow-missing", help="Take a segment that a list lacks as a blank line.")
+    ] = False,
+    duplicates: Annotated[
+        str | None,
+        Option("--duplicates", metavar="best|sum|keep", help="Repeats in a list: best, or keep with --features given."),
+    ] = None,
+) -> "ReadOptions":
+    flags: dict[str, Any] = dict(locals())
+    from nbest.loading import ReadOptions
+
+    return ReadOptions.of(**flags)
+
+
+def metric(
+    *, metric: options.Metric = "bleu", tokenize: options.Tokenize = None, lowercase: options.Lowercase = False
+) -> "MetricOptions":
+    from features.metrics import MetricOptions
+
+    return MetricOptions(metric=metric, tokenize=tokenize, lowercase=lowercase)
+
+
+def _encodings(*, encoding: _Encoding = None) -> "Encodings":
+    from nbest.files.reading import Encodings
+
+    return Encodings.of(encoding)
+
+
+AllInputs = Annotated["Inputs", Group(inputs)]
+NewInputs = Annotated["Inputs", Group(inputs, without=("ref", "metric_scores"))]
+Reading = Annotated["ReadOptions", Group(reading)]
+ReadingAsIs = Annotated["ReadOptions", Group(reading, without=("duplicates",))]
+Metrics = Annotated["MetricOptions", Group(metric)]
+Encoding = Annotated["Encodings", Group(_encodings)]
+"""For a command that reads plain text alone."""

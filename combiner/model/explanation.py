@@ -1,0 +1,66 @@
+"""The file that `combine --explain` writes: which candidate won each segment, and why."""
+
+import json
+
+from pydantic import ConfigDict
+
+from nbest.errors import InputError
+from nbest.files.reading import FilePath, iter_lines
+from nbest.files.schema import Schema, validate
+
+_CURE = "Give the file that `combiner combine --explain` wrote for this test set."
+
+
+class _Record(Schema):
+    model_config = ConfigDict(extra="ignore")
+
+
+class Span(_Record):
+    system: str
+    text: str
+
+
+class Contender(_Record):
+    system: str
+    rank: int | None = None
+    text: str
+    score: float | None = None
+
+
+class Explanation(_Record):
+    """One line of the file, which holds the fields that were set."""
+
+    format_version: int = 1
+    id: int
+    system: str
+    rank: int | None
+    """None for a text fused from several candidates."""
+    text: str
+    score: float | None = None
+    runner_up: Contender | None = None
+    reasons: dict[str, float | None] = {}  # noqa: RUF012 - pydantic copies defaults
+    """Each feature's contribution to the margin over the runner-up."""
+    agreeing: list[str] = []  # noqa: RUF012
+    spans: list[Span] | None = None
+
+
+def read_explanations(path: FilePath, n_segments: int) -> list[Explanation]:
+    """One record for each segment, in order."""
+    records: list[Explanation] = []
+    for number, line in enumerate(iter_lines(path), 1):
+        if not line.strip():
+            continue
+        try:
+            # Reading back through the model refuses half of a surrogate pair, which no file could be written with.
+            record = validate(Explanation, json.loads(line), "explanation")
+            record.model_dump_json()
+        except InputError as error:
+            raise InputError(error.problem, path=path, line=number, cure=_CURE) from None
+        except (ValueError, RecursionError):
+            raise InputError("not a line of valid JSON", path=path, line=number, cure=_CURE) from None
+        if record.id != len(records):
+            raise InputError(f"has id {record.id} where {len(records)} is due", path=path, line=number, cure=_CURE)
+        records.append(record)
+    if len(records) != n_segments:
+        raise InputError(f"explains {len(records)} segments, but the systems have {n_segments}", path=path, cure=_CURE)
+    return records

@@ -1,0 +1,74 @@
+"""`combiner features`: every candidate with its features, for other tools."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from combiner.model.model import Model
+from combiner.model.selection import (
+    AUTO,
+    choose_columns,
+    choose_groups,
+    default_duplicates,
+    parse_groups,
+    require_distinct_names,
+    used_columns,
+)
+from combiner.rescoring.combine import rescore_blocks
+from combiner.rescoring.export import LIST_WRITERS, pool_list, scored_list
+from combiner.rescoring.parallel_text import write_parallel
+from features.groups import GROUPS
+from features.groups.base import FeatureInputs
+from features.metrics import Metric, MetricOptions
+from features.models.config import read_config
+from nbest.errors import InputError, look_up
+from nbest.files.writing import check_output, open_whole
+from nbest.loading import Inputs, ReadOptions, load_corpus
+from nbest.pool.pool import SystemList
+
+
+def export_features(
+    output: str,
+    format: str,
+    inputs: Inputs,
+    reading: ReadOptions,
+    metrics: MetricOptions,
+    *,
+    model: str | None,
+    config: str | None,
+    features: str,
+    share: Sequence[str],
+    lms: Sequence[str],
+    jobs: int | None,
+    device: str,
+) -> None:
+    """With a model, its features and its score; without, the groups that `features` names."""
+    look_up({**LIST_WRITERS, "parallel": None}, format, "--format")
+    configured, asked = read_config(config), parse_groups(features)
+    inputs, loaded = configured.complete(inputs), None if model is None else Model.load(model)
+    if loaded and (features != AUTO or share or lms or metrics != MetricOptions() or reading.duplicates):
+        problem = "--features, --share, --lm, --tokenize, --lowercase and --duplicates come from the model"
+        raise InputError(problem, cure="Leave them out, or leave out --model.")
+    if format == "parallel":
+        write_parallel(output, inputs, loaded.read_options(reading) if loaded else reading, jobs)
+        return
+    resources = loaded.open_resources() if loaded else configured.resources(lms)
+    check_output(output, [*inputs.paths(), model, config, *resources.files()])
+    with open_whole(output) as file:
+        if loaded:
+            for block in rescore_blocks(inputs, reading, loaded, None, {}, device, jobs):
+                LIST_WRITERS[format](file, scored_list(block), block.corpus.first_segment)
+        else:
+            reading = replace(reading, duplicates=reading.duplicates or default_duplicates(asked))
+            corpus, metric = load_corpus(inputs, reading, jobs), metrics.make_one(has_references=True)
+            given = FeatureInputs(corpus, resources, metric.settings, device, jobs, share=share)
+            LIST_WRITERS[format](file, _computed_list(given, asked, metric), 0)
+
+
+def _computed_list(inputs: FeatureInputs, asked: Sequence[str], metric: Metric) -> SystemList:
+    pool = inputs.corpus.pool
+    file_columns = choose_columns(pool, (), inputs.share)
+    inputs = replace(inputs, file_columns=used_columns(file_columns))
+    groups = choose_groups(asked, inputs, metric, "--model MODEL.json, since it is learned in tuning")
+    named = [pair for group in groups for pair in GROUPS[group].compute(inputs).items()]
+    require_distinct_names([name for name, _ in named])
+    return pool_list(pool, dict(named), None, file_columns)

@@ -1,0 +1,173 @@
+"""From systems' outputs to a Comparison."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated
+
+from combiner.arguments import Group, flattened
+from combiner.significance import roles
+from combiner.significance.analysis import Analysis
+from combiner.significance.comparison import Comparison
+from combiner.significance.compatible import BOOTSTRAP_RESAMPLES
+from combiner.significance.findings import cautions, finding
+from combiner.significance.inference import resamples_needed
+from combiner.significance.outputs import Outputs, gather
+from combiner.significance.results import MetricResult, MetricSummary, SystemResult, TestSettings
+from features.metrics import Metric, MetricOptions
+from nbest.errors import InputError, log, look_up
+from nbest.files.reading import FilePath
+from nbest.loading import load_corpus
+from nbest.loading.inputs import Inputs
+from nbest.loading.options import ReadOptions
+from nbest.pool.pool import Corpus
+
+if TYPE_CHECKING:
+    from combiner.model.model import Model
+
+RESAMPLES = 10_000
+MOST_RESAMPLES = 1_000_000
+SEED = 12345
+"""sacrebleu's default, so that the compatibility mode needs no other flag."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TestOptions:
+    test: str = "ar"
+    resamples: int | None = None
+    all_pairs: bool = False
+    sacrebleu_compatible: bool = False
+    seed: int = SEED
+
+    def __post_init__(self) -> None:
+        look_up(dict.fromkeys(("ar", "bootstrap")), self.test, "test")
+        if self.seed < 0:
+            raise InputError(f"the seed is {self.seed}", cure="Give 0 or more.")
+        if self.resamples is not None and not 2 <= self.resamples <= MOST_RESAMPLES:
+            raise InputError(f"resamples is {self.resamples}", cure=f"Give 2 to {MOST_RESAMPLES:,}, or leave it out.")
+
+    def settle(self, corpus: Corpus, runs: Mapping[str, Sequence[str]]) -> TestSettings:
+        """How these systems are tested, if they can be."""
+        family_size = math.comb(len(runs), 2) if self.all_pairs else len(runs) - 1
+        resamples = max(RESAMPLES, resamples_needed(family_size))
+        if self.sacrebleu_compatible:
+            _check_compatible(runs, corpus.documents is not None, self.seed)
+            resamples = BOOTSTRAP_RESAMPLES if self.test == "bootstrap" else RESAMPLES
+        elif self.test == "ar":
+            roles.require_equal_runs(runs)
+        return TestSettings(
+            **vars(self) | {"resamples": self.resamples or resamples},
+            segments=corpus.pool.n_segments,
+            documents=None if corpus.documents is None else int(corpus.documents.max()) + 1,
+            family_size=family_size,
+        )
+
+
+@flattened
+def compare(
+    inputs: Annotated[Inputs, Group(Inputs.of, without=("sources", "scores"))],
+    metrics: Annotated[MetricOptions, Group(MetricOptions, metric=None)],
+    reading: Annotated[ReadOptions, Group(ReadOptions.of, without=("top_k", "duplicates"))],
+    testing: Annotated[TestOptions, Group(TestOptions)],
+    *,
+    model: "Model | FilePath | None" = None,
+    baseline: str | None = None,
+    explain: FilePath | None = None,
+    jobs: int | None = None,
+) -> Comparison:
+    """Test whether systems differ. The keywords are the flags of `combiner significance`.
+
+    `systems` is a list of `[NAME=]PATH`, or maps each name to a path or to a list of strings. `NAME#1` and `NAME#2`
+    are runs of one system. Each of `references` is a path or a list of strings.
+    """
+    model = _loaded(model)
+    if model is not None:
+        metrics, reading = model.metric.under(metrics), roles.read_as_tuned(reading, model, list(inputs.systems))
+    scorers = metrics.make(bool(inputs.references))
+    corpus = load_corpus(inputs, replace(reading, duplicates="keep"), jobs)
+    if (
+        model is not None
+        and model.dev_set.has_documents
+        and corpus.documents is None
+        and not testing.sacrebleu_compatible
+    ):
+        log.warning("the dev set had documents. If this text has too, give --docs, or the p-values will be too small.")
+    runs = roles.group_runs(corpus.given_order)
+    method = testing.settle(corpus, runs)
+    baseline, rivals = roles.choose_baseline(list(runs), baseline, model)
+    outputs = gather(corpus, runs, scorers, explain, jobs)
+    comparison = _run(outputs, method, baseline, roles.choose_focus(list(runs), baseline, outputs.combined, model))
+    _notice_better_rival(comparison, rivals, scorers[0])
+    for warning in comparison.warnings:
+        log.warning(warning)
+    return comparison
+
+
+def compare_corpus(corpus: Corpus, metric: Metric, baseline: str, jobs: int | None) -> Comparison:
+    """The default test of a loaded corpus. Its warnings are in the result, and not logged."""
+    runs = roles.group_runs(corpus.given_order)
+    focus = roles.choose_focus(list(runs), baseline, None, None)
+    return _run(gather(corpus, runs, [metric], None, jobs), TestOptions().settle(corpus, runs), baseline, focus)
+
+
+def _loaded(model: "Model | FilePath | None") -> "Model | None":
+    if model is None:
+        return None
+    from combiner.model.model import Model
+
+    return model if isinstance(model, Model) else Model.load(model)
+
+
+def _check_compatible(runs: Mapping[str, Sequence[str]], by_document: bool, seed: int) -> None:
+    if by_document:
+        raise InputError("sacrebleu cannot resample documents", cure="Leave out --docs or --sacrebleu-compatible.")
+    if any(len(own) > 1 for own in runs.values()):
+        raise InputError(
+            "sacrebleu has no test for several runs", cure="Give one run a system, or leave out --sacrebleu-compatible."
+        )
+    if seed == 0:
+        raise InputError(
+            "sacrebleu takes seed 0 to mean no seed, so its figures cannot be matched", cure="Give another --seed."
+        )
+
+
+def _run(outputs: Outputs, method: TestSettings, baseline: str, focus: str | None) -> Comparison:
+    summaries: dict[str, MetricSummary] = {}
+    results: dict[str, dict[str, MetricResult]] = {}
+    for measured in outputs.measured:
+        metric, analysis = measured.metric, Analysis(outputs, measured, method, baseline)
+        results[metric.name] = {name: analysis.result(name) for name in analysis.ranking}
+        decimals = metric.decimals(*(own.score for own in results[metric.name].values()))
+        pairs, clusters = analysis.all_pairs() if method.all_pairs else (None, None)
+        summaries[metric.name] = MetricSummary(
+            label=metric.label,
+            signature=measured.signature,
+            higher_is_better=metric.higher_is_better,
+            decimals=decimals,
+            finding=finding(results[metric.name], metric, decimals, baseline, focus),
+            ranking=analysis.ranking,
+            pairs=pairs,
+            clusters=clusters,
+        )
+    comparison = Comparison(
+        baseline=baseline,
+        focus=focus,
+        method=method,
+        metrics=summaries,
+        systems=[
+            SystemResult(name=name, metrics={metric: by_system[name] for metric, by_system in results.items()})
+            for name in outputs.texts
+        ],
+        warnings=cautions(method),
+    )
+    comparison._outputs = outputs
+    return comparison
+
+
+def _notice_better_rival(comparison: Comparison, rivals: Sequence[str], metric: Metric) -> None:
+    gains = {name: metric.sign * (comparison.result(name).delta or 0) for name in rivals}
+    if gains and gains[best := max(gains, key=gains.__getitem__)] > 0:
+        log.info(
+            f"the baseline is {comparison.baseline}, but {best} scores better on this test set; "
+            f"--baseline {best} compares with it"
+        )

@@ -1,0 +1,85 @@
+"""Fitting the posterior on a dev set and on parts of it, and going through a pool in blocks."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from features.models.posterior.evidence import NgramEvidence, Settings
+from features.models.posterior.model import Posterior, StoredPosterior
+from features.tokens.tokenizer import Tokenizer
+from nbest.compute.arrays import Floats, Ints, group_ranges, offsets_of
+from nbest.compute.progress import progress
+from nbest.compute.threads import thread_map
+from nbest.pool.pool import Corpus, Pool
+
+_BLOCK_TOKENS = 200_000
+_MOST_ITEMS = 1_000_000
+_MOST_TOKENS = 5_000_000
+"""With `_MOST_ITEMS`, this bounds the memory of fitting. Larger sets are fitted on evenly spaced segments."""
+_PROBED_SEGMENTS = 40
+
+
+def fit_parts(
+    corpus: Corpus, settings: Settings, tokenizer: Tokenizer, fold: Ints, jobs: int | None
+) -> tuple[StoredPosterior, dict[frozenset[int], Posterior]]:
+    """The posterior of all folds, and by the folds left out, one for each fold and each pair of folds.
+
+    Each fit starts from one on a part of its own data, so that it holds no trace of the folds that it leaves out.
+    """
+    folds = frozenset(range(int(fold.max()) + 1))
+    stages = [[folds - {seed} for seed in range(3)], *(list(map(frozenset, combinations(folds, n))) for n in (2, 1, 0))]
+    fitted: dict[frozenset[int], Posterior] = {}
+    with progress("Learning which n-grams to trust", sum(map(len, stages))) as advance, threadpool_limits(1):
+        evidence, labels, sample = labelled_sample(corpus, settings, tokenizer)
+
+        def fit_without(left_out: frozenset[int]) -> Posterior:
+            near = next((fitted[more] for more in reversed(fitted) if more > left_out), None)
+            posterior = Posterior.fit(evidence, labels, ~np.isin(fold[sample], list(left_out)), near)
+            advance()
+            return posterior
+
+        for stage in stages:
+            fitted |= zip(stage, thread_map(fit_without, stage, jobs), strict=True)
+    return fitted[frozenset()].store(evidence), fitted
+
+
+def labelled_sample(corpus: Corpus, settings: Settings, tokenizer: Tokenizer) -> tuple[NgramEvidence, Floats, Ints]:
+    """The evidence for as many segments as fit in memory, its labels, and which segments those are."""
+    pool = corpus.pool
+    probe = NgramEvidence(pool.take_segments(_spaced(pool.n_segments, _PROBED_SEGMENTS)), settings, tokenizer)
+    load = max(len(probe.items) / _MOST_ITEMS, len(probe.items.tokens.ids) / _MOST_TOKENS, 1e-9)
+    sample = _spaced(pool.n_segments, max(int(probe.pool.n_segments / load), 1))
+    evidence = NgramEvidence(pool.take_segments(sample), settings, tokenizer)
+    references = [[lines[segment] for segment in sample] for lines in corpus.references]
+    return evidence, evidence.labels(references), sample
+
+
+def each_block(
+    pool: Pool,
+    settings: Settings,
+    tokenizer: Tokenizer,
+    part: Ints,
+    work: Callable[[NgramEvidence, Ints], None],
+    jobs: int | None,
+) -> None:
+    """Call `work(evidence, segments)` on threads, for blocks of bounded size. `part` is (segments,), and no block
+    holds two parts.
+    """
+    sizes = np.add.reduceat(pool.texts.ends - pool.texts.starts + 1, pool.offsets[:-1])
+    most = _BLOCK_TOKENS if settings.characters else 5 * _BLOCK_TOKENS
+    parts = [np.flatnonzero(part == number) for number in np.unique(part)]
+    blocks = [own[start:stop] for own in parts for start, stop in group_ranges(offsets_of(sizes[own]), most)]
+    with progress("Weighing n-grams", len(blocks)) as advance:
+
+        def run(segments: Ints) -> None:
+            work(NgramEvidence(pool.take_segments(segments), settings, tokenizer), segments)
+            advance()
+
+        thread_map(run, blocks, jobs)
+
+
+def _spaced(n_segments: int, most: int) -> Ints:
+    count = min(n_segments, most)
+    return np.arange(count) * n_segments // count
