@@ -9,6 +9,7 @@ from sacrebleu import corpus_bleu
 import combiner
 from combiner.fusion.pieces import protected_parts, split_pieces
 from combiner.fusion.search import fuse_winners
+from features.metrics.base import MetricSettings
 from features.models.posterior.evidence import Settings
 from features.tokens.ngrams import list_items
 from features.tokens.tokenizer import Tokenizer
@@ -29,7 +30,9 @@ class KnownReference:
 @pytest.fixture(scope="module")
 def fuse(feature_inputs):
     def run(texts, reference, tokenize="13a", barred=()):
-        inputs = replace(feature_inputs({f"s{n}": [text] for n, text in enumerate(texts)}), tokenize=tokenize)
+        inputs = replace(
+            feature_inputs({f"s{n}": [text] for n, text in enumerate(texts)}), settings=MetricSettings(tokenize)
+        )
         allowed = ~np.isin(np.arange(len(inputs.corpus.pool)), barred)
         return fuse_winners(inputs, KnownReference(reference, tokenize), np.array([0]), allowed, 0.5).get(0)
 

@@ -183,12 +183,12 @@ def test_blocks_of_documents_equal_the_whole(write, tiny_chunks, seed):
         "sources": write("src", [f"s{index}" for index in range(size)] + ["", ""]),
         "docs": write("docs", docs),
         "scores": {"q:A": write("qa", range(len(listed))), "q:B": write("qb", range(2 * size))},
-        "options": ReadOptions.of(nbest_size=2, top_k=5, allow_missing=seed % 2 == 1),
     }
-    blocks = list(iter_corpus(Inputs.of(systems, **arguments)))
+    given = Inputs.of(systems, **arguments), ReadOptions.of(nbest_size=2, top_k=5, allow_missing=seed % 2 == 1)
+    blocks = list(iter_corpus(*given))
     assert len(blocks) > 3
     assert all(docs[block.first_segment] != docs[block.first_segment - 1] for block in blocks[1:])
-    assert flatten(blocks) == flatten([load_corpus(Inputs.of(systems, **arguments))])
+    assert flatten(blocks) == flatten([load_corpus(*given)])
 
 
 @pytest.mark.parametrize(
@@ -198,9 +198,9 @@ def test_blocks_of_documents_equal_the_whole(write, tiny_chunks, seed):
 def test_late_faults_read_the_same_in_blocks(write, tiny_chunks, ids, references, scores):
     arguments = {"references": [write("ref", ["r"] * references)], "scores": {"q": write("q", range(scores))}}
     messages = set()
-    for load in (load_corpus, lambda *given, **named: list(iter_corpus(Inputs.of(*given, **named)))):
+    for load in (load_corpus, lambda inputs: list(iter_corpus(inputs))):
         with pytest.raises(InputError) as error:
-            load([write("A", moses(ids))], **arguments)
+            load(Inputs.of([write("A", moses(ids))], **arguments))
         messages.add(str(error.value))
     assert len(messages) == 1
 
