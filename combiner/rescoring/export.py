@@ -13,17 +13,14 @@ from combiner.rescoring.rescorer import RescoredBlock
 from features.groups.base import FeatureValues
 from nbest.compute.arrays import Floats, offsets_of
 from nbest.errors import look_up
-from nbest.formats.jsonl import write_jsonl
-from nbest.formats.moses.lists import write_moses
+from nbest.formats.table import WRITERS
 from nbest.pool.pool import TOTAL, Pool, SystemList
-
-LIST_WRITERS: dict[str, Callable[[TextIO, SystemList, int], None]] = {"moses": write_moses, "jsonl": write_jsonl}
 
 
 def block_writer(name: str | None, nbest: int | None) -> Callable[[TextIO, RescoredBlock], None]:
     """How `combine` writes its result, for `--format` and `--nbest`."""
     name = name or ("moses" if nbest else "text")
-    write_list = look_up({"text": None, **LIST_WRITERS}, name, "--format")
+    write_list = look_up({"text": None, **WRITERS}, name, "--format")
 
     def write(file: TextIO, block: RescoredBlock) -> None:
         if write_list:

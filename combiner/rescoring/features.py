@@ -14,7 +14,7 @@ from combiner.model.selection import (
     used_columns,
 )
 from combiner.rescoring.combine import rescore_blocks
-from combiner.rescoring.export import LIST_WRITERS, pool_list, scored_list
+from combiner.rescoring.export import pool_list, scored_list
 from combiner.rescoring.parallel_text import write_parallel
 from features.groups import GROUPS
 from features.groups.base import FeatureInputs
@@ -22,6 +22,7 @@ from features.metrics import Metric, MetricOptions
 from features.models.config import read_config
 from nbest.errors import InputError, look_up
 from nbest.files.writing import check_output, open_whole
+from nbest.formats.table import WRITERS
 from nbest.loading import Inputs, ReadOptions, load_corpus
 from nbest.pool.pool import SystemList
 
@@ -42,7 +43,7 @@ def export_features(
     device: str,
 ) -> None:
     """With a model, its features and its score; without, the groups that `features` names."""
-    look_up({**LIST_WRITERS, "parallel": None}, format, "--format")
+    look_up({**WRITERS, "parallel": None}, format, "--format")
     configured, asked = read_config(config), parse_groups(features)
     inputs, loaded = configured.complete(inputs), None if model is None else Model.load(model)
     if loaded and (features != AUTO or share or lms or metrics != MetricOptions() or reading.duplicates):
@@ -56,12 +57,12 @@ def export_features(
     with open_whole(output) as file:
         if loaded:
             for block in rescore_blocks(inputs, reading, loaded, None, {}, device, jobs):
-                LIST_WRITERS[format](file, scored_list(block), block.corpus.first_segment)
+                WRITERS[format](file, scored_list(block), block.corpus.first_segment)
         else:
             reading = replace(reading, duplicates=reading.duplicates or default_duplicates(asked))
             corpus, metric = load_corpus(inputs, reading, jobs), metrics.make_one(has_references=True)
             given = FeatureInputs(corpus, resources, metric.settings, device, jobs, share=share)
-            LIST_WRITERS[format](file, _computed_list(given, asked, metric), 0)
+            WRITERS[format](file, _computed_list(given, asked, metric), 0)
 
 
 def _computed_list(inputs: FeatureInputs, asked: Sequence[str], metric: Metric) -> SystemList:

@@ -15,7 +15,7 @@ from nbest.formats.scores import METRIC, ScoreRows
 from nbest.loading.counts import LineCount
 from nbest.loading.duplicates import is_log_probability
 from nbest.loading.ordering import whole_segments
-from nbest.loading.postprocess import Step
+from nbest.loading.postprocess import TextStep
 from nbest.pool.columns import Columns
 from nbest.pool.pool import TOTAL, SystemList
 from nbest.pool.texts import Texts
@@ -52,7 +52,7 @@ class Treatment:
 
     scores: Sequence[ScoreRows] = ()
     top_k: int | None = None
-    steps: Sequence[Step] = ()
+    steps: Sequence[TextStep] = ()
     merge_duplicates: Callable[[Rows], Rows] = field(default=lambda rows: rows)
     allow_missing: bool = False
 

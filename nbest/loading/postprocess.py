@@ -20,8 +20,6 @@ class TextStep:
         return self.apply(text)
 
 
-Step = TextStep
-
 _ESCAPES = {
     "&amp;": "&",
     "&lt;": "<",
