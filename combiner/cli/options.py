@@ -28,7 +28,7 @@ Share = Annotated[
     list[str] | None, Option("--share", metavar="COLUMN", help="Give this column one weight for all systems.")
 ]
 Lms = Annotated[list[str] | None, Option("--lm", metavar="FILE", help="A target language model, as an ARPA file.")]
-Metric = Annotated[str, Option("--metric", metavar="NAME", help="Such as bleu, chrf, ter or scores.")]
+Metric = Annotated[str, Option("--metric", metavar="NAME", help="Such as bleu, chrf, chrf++, ter or scores.")]
 Tokenize = Annotated[
     str | None, Option("--tokenize", metavar="NAME", help="BLEU's tokenizer: 13a (default), intl, zh, char, none, ...")
 ]

@@ -22,7 +22,7 @@ def significance(
     inputs: Annotated["Inputs", Group(groups.inputs, without=("source", "scores"))],
     metric: Annotated[
         list[str] | None,
-        Option("--metric", metavar="NAME", help="Such as bleu (default), chrf, ter or scores. Repeat for several."),
+        Option("--metric", metavar="NAME", help="bleu (default), chrf, chrf++, ter or scores. Repeat for several."),
     ] = None,
     metrics: Annotated["MetricOptions", Group(groups.metric, without=("metric",))],
     model: Annotated[

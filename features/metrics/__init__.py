@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from features.metrics.base import Metric, MetricSettings
 from features.metrics.bleu import Bleu
 from features.metrics.chrf import Chrf
+from features.metrics.chrf_plus import ChrfPlus
 from features.metrics.scores import ImportedScores
 from features.metrics.ter import Ter
 from nbest.errors import InputError, look_up
 
 __all__ = ["METRICS", "Metric", "MetricOptions", "make_metric"]
 
-METRICS: dict[str, type[Metric]] = {metric.name: metric for metric in (Bleu, Chrf, Ter, ImportedScores)}
+METRICS: dict[str, type[Metric]] = {metric.name: metric for metric in (Bleu, Chrf, ChrfPlus, Ter, ImportedScores)}
 
 
 def make_metric(name: str, tokenize: str = "13a", lowercase: bool = False) -> Metric:

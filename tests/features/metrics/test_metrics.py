@@ -13,9 +13,10 @@ from nbest.pool.texts import Texts
 PEERS = {
     "bleu": lambda lowercase=False, **settings: BLEU(lowercase=lowercase, **settings),
     "chrf": lambda lowercase=False, **_: CHRF(lowercase=lowercase),
+    "chrf++": lambda lowercase=False, **_: CHRF(word_order=2, lowercase=lowercase),
     "ter": lambda **_: TER(),
 }
-WORDS = ["a", "A", "b", "cd", "e.", "the", "ß", "中"]
+WORDS = ["a", "A", "b", "cd", "e.", "the", "ß", "中", "(a)", "(b", ".", "?!"]
 
 
 def sentence(rng, longest=9):
