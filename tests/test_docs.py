@@ -4,9 +4,13 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+
+import combiner
+from features.groups import GROUPS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,6 +28,24 @@ def test_the_tutorial_and_the_api_examples_run(tmp_path, monkeypatch):
     for example in blocks("api.md", "python") + blocks("significance.md", "python"):
         exec(example, {})
     assert (tmp_path / "model.json").is_file()
+
+
+def test_the_worked_feature_group_is_tuned_stored_and_survives_a_new_version(monkeypatch, tmp_path, make_task):
+    (example,), module = blocks("architecture.md", "python"), {}
+    exec(example, module)
+    group, truth = module["GROUP"], make_task({}, segments=20).references[0]
+    monkeypatch.setitem(GROUPS, group.name, group)
+    systems = {name: [line + " (" * (n % 2 == odd) for n, line in enumerate(truth)] for odd, name in enumerate("AB")}
+    combiner.tune(systems, [truth], features="brackets", optimizer="xbleu").model.save(tmp_path / "model.json")
+    assert combiner.combine(systems, tmp_path / "model.json").texts == truth
+
+    def negated(inputs):
+        return {name: -values for name, values in group.compute(inputs).items()}
+
+    monkeypatch.setitem(GROUPS, group.name, replace(group, compute=negated, older=[group.compute]))
+    assert combiner.combine(systems, tmp_path / "model.json").texts == truth
+    retuned = combiner.tune(systems, [truth], features="brackets", optimizer="xbleu").model
+    assert [(feature.version, feature.weight > 0) for feature in retuned.features] == [(2, True)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
