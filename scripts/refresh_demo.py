@@ -9,8 +9,7 @@ from combiner.demo import SAMPLE
 from nbest.files.reading import read_lines
 from nbest.files.writing import open_output, write_lines
 from nbest.formats.moses.lists import write_moses
-from nbest.loading import load_corpus
-from nbest.loading.options import ReadOptions
+from nbest.loading import Inputs, ReadOptions, load_corpus
 from nbest.pool.pool import TOTAL, SystemList
 
 CANDIDATES = 2
@@ -27,7 +26,7 @@ def refresh(run: Path, sample: Path) -> None:
             old.unlink()
         write_lines(target / "ref.txt", map(str.lower, reference))
         for path in (source / "systems").iterdir():
-            pool = load_corpus({path.stem: path}, options=ReadOptions(top_k=CANDIDATES)).pool
+            pool = load_corpus(Inputs.of({path.stem: path}), ReadOptions.of(top_k=CANDIDATES)).pool
             columns = {name: np.round(pool.columns[path.stem, name], 2) for name in COLUMNS}
             with open_output(target / "systems" / path.name) as file:
                 write_moses(file, SystemList(pool.texts, pool.offsets, columns))

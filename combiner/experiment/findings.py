@@ -29,12 +29,12 @@ from combiner.experiment.results import (
 )
 from combiner.experiment.steps import Step
 from combiner.oracle import find_oracle
-from combiner.significance import compare
-from combiner.significance.results import Comparison
+from combiner.significance.comparing import compare_corpus
+from combiner.significance.results import ComparisonRecord
 from features.metrics import make_metric
-from nbest.errors import log
 from nbest.files.reading import read_lines
 from nbest.files.schema import read_json
+from nbest.pool.pool import Corpus, Pool, SystemList
 from nbest.pool.texts import Texts
 
 
@@ -172,10 +172,6 @@ class Findings:
             roc=self._compare(roc, "seeds"),
         )
 
-    def _compare(self, steps: Mapping[str, Step], baseline: str) -> Comparison:
-        outputs = {name: self._output(step) for name, step in steps.items()}
-        log.disabled = True  # each comparison would repeat the same warnings, which the results hold
-        try:
-            return compare(outputs, self.references, lowercase=self.decoders.lowercase, baseline=baseline, jobs=1)
-        finally:
-            log.disabled = False
+    def _compare(self, steps: Mapping[str, Step], baseline: str) -> ComparisonRecord:
+        pool = Pool.merge({name: SystemList.of(self._output(step)) for name, step in steps.items()})
+        return compare_corpus(Corpus(pool, tuple(steps), self.references), self.metric, baseline, jobs=1)

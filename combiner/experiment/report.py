@@ -33,6 +33,7 @@ SYNTHETIC = "The corpus is synthetic: it shows the pipeline at work, and is no e
 def render_experiment(results: Results) -> str:
     return render_page(
         "experiment.html",
+        __package__,
         results=results,
         config=results.config,
         synthetic=SYNTHETIC if results.config.data.synthetic else None,

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from combiner.experiment.config import Config
-from combiner.significance.results import Comparison
+from combiner.significance.results import ComparisonRecord
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema, read_json
 
@@ -85,8 +85,8 @@ class ControlResult(Schema):
     scheme: str
     seeds: Ensemble
     schemes: Ensemble
-    joint: Comparison
-    roc: Comparison
+    joint: ComparisonRecord
+    roc: ComparisonRecord
     """Both compare `schemes` with the baseline `seeds`."""
 
 
@@ -109,7 +109,7 @@ class Results(Schema):
     multi_source: JointResult
     drc_best_schemes: RescoredResult | None
     control: ControlResult | None
-    significance: Comparison
+    significance: ComparisonRecord
     best_share_without_joint: dict[str, float]
     """As `best_share` in `significance`, among the systems that use no joint decoding."""
 

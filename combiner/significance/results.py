@@ -95,6 +95,3 @@ class ComparisonRecord(Schema):
         """One system's figures, under the first metric unless another is named."""
         results = look_up({entry.name: entry.metrics for entry in self.systems}, system, "system")
         return look_up(results, metric or next(iter(self.metrics)), "metric")
-
-
-Comparison = ComparisonRecord

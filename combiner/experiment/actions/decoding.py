@@ -14,8 +14,7 @@ from nbest.files.reading import read_lines
 from nbest.files.schema import write_json
 from nbest.files.writing import open_output, replacing, write_lines
 from nbest.formats.moses.lists import write_moses
-from nbest.loading import load_corpus
-from nbest.loading.options import ReadOptions
+from nbest.loading import Inputs, ReadOptions, load_corpus
 from nbest.nmt.decoding import model_columns, translate
 from nbest.nmt.scoring import score_pairs
 from nbest.nmt.settings import SearchSettings
@@ -81,7 +80,7 @@ def force(work: Work, model: Path, lists: dict[str, Path], part: Path) -> None:
     """Score every line of every list. The arrays are named FEATURE:SYSTEM, as `tune` takes outside scores."""
     loaded, source = open_model(model, work.device), Part.load(part).source
     files = {name: folder / LIST_FILE for name, folder in lists.items()}
-    pool = load_corpus(files, options=ReadOptions(input_format="moses", duplicates="keep"), jobs=1).pool
+    pool = load_corpus(Inputs.of(files), ReadOptions.of(input_format="moses", duplicates="keep"), jobs=1).pool
     logprob, pieces = score_pairs(loaded, [source[segment] for segment in pool.segment], list(pool.texts), threads=1)
     features = {f"forced-{loaded.name}": logprob, f"forced-{loaded.name}-per-token": logprob / pieces}
     with replacing(work.folder / FORCED_FILE) as partial:
