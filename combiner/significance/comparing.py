@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
 from combiner.arguments import Group, flattened
@@ -56,7 +56,7 @@ class TestOptions:
         elif self.test == "ar":
             roles.require_equal_runs(runs)
         return TestSettings(
-            **vars(self) | {"resamples": self.resamples or resamples},
+            **asdict(replace(self, resamples=self.resamples or resamples)),
             segments=corpus.pool.n_segments,
             documents=None if corpus.documents is None else int(corpus.documents.max()) + 1,
             family_size=family_size,

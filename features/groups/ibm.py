@@ -8,8 +8,9 @@ import numpy as np
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
 from features.groups.lm import candidate_words, check_coverage
 from features.groups.source import View, every_source, for_each_system, views
-from features.models.ibm.model import FLOOR, Sentences
+from features.models.ibm.model import FLOOR
 from features.models.ibm.tables import Tables, read_tables
+from features.tokens.tokenizer import Tokens
 from nbest.compute.arrays import Ints, take_groups
 
 _SUFFIXES = ("forward", "forward-per-token", "backward", "backward-per-token")
@@ -28,13 +29,13 @@ def _columns(inputs: FeatureInputs, number: int) -> FeatureValues:
     return {f"ibm{number}.{suffix}": column for suffix, column in zip(_SUFFIXES, values, strict=True)}
 
 
-def _sentence_pairs(inputs: FeatureInputs, view: View) -> tuple[Tables, Sentences, Sentences]:
+def _sentence_pairs(inputs: FeatureInputs, view: View) -> tuple[Tables, Tokens, Tokens]:
     """The view's tables, and a source and a target for each of its rows."""
     path = view.side.tables
     assert path is not None
     tables = inputs.resources.once(("tables", path), lambda: read_tables(path))
 
-    def number_words() -> tuple[Tables, Sentences, Sentences]:
+    def number_words() -> tuple[Tables, Tokens, Tokens]:
         source = tables.source.read(view.lines)
         words, offsets = candidate_words(inputs, tables.target.tokenization)
         rows, offsets = take_groups(offsets, view.rows)
@@ -46,9 +47,9 @@ def _sentence_pairs(inputs: FeatureInputs, view: View) -> tuple[Tables, Sentence
     return inputs.once(("sentence pairs", view), number_words)
 
 
-def _take(sentences: Sentences, which: Ints) -> Sentences:
+def _take(sentences: Tokens, which: Ints) -> Tokens:
     rows, offsets = take_groups(sentences.offsets, which)
-    return Sentences(sentences.ids[rows], offsets)
+    return Tokens(sentences.ids[rows], offsets)
 
 
 GROUPS = [

@@ -23,7 +23,6 @@ N_LINK_WEIGHTS = 2 * REACH + 2
 """One for each distance from -REACH to REACH, then one for the null word."""
 
 _BLOCK_TOKENS = 50_000
-Sentences = Tokens
 
 
 @dataclass(frozen=True, eq=False)
