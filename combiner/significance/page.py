@@ -8,12 +8,11 @@ from combiner.model.explanation import Explanation
 from combiner.reports.figures import BarChart, Estimate, ForestPlot, LineChart
 from combiner.reports.page import render_page
 from combiner.reports.tables import Cell, Table
-from combiner.significance.differences import mark_differences
 from combiner.significance.findings import format_p
 from combiner.significance.outputs import Measured, Outputs
 from combiner.significance.report import column_notes, has_runs, method_note, results_table, verdict, warning_notes
 from combiner.significance.results import ComparisonRecord, Difference
-from combiner.significance.segments import largest_changes, scores_by_length
+from combiner.significance.segments import largest_changes, mark_differences, scores_by_length
 
 _LINES = 5
 _EXAMPLES, _EXAMPLES_OF_OTHERS = 5, 3

@@ -12,11 +12,10 @@ from combiner.model.weights import Weights, resolve_weights
 from combiner.optimizers import Problem, TunerOptions
 from combiner.tuning.ablation import system_contributions
 from combiner.tuning.folds import N_FOLDS, Folds
-from combiner.tuning.fusion import validate_fusion
 from combiner.tuning.methods import BEST_SYSTEM, Fitter, Method, automatic_methods
 from combiner.tuning.summary import Tuning, Validation
 from combiner.tuning.tuning_set import TuningSet
-from combiner.tuning.validation import CrossValidation
+from combiner.tuning.validation import CrossValidation, validate_fusion
 from features.groups import GROUPS
 from features.groups.base import CrossFit, CustomFeature, FeatureInputs
 from features.groups.posterior import WORDS

@@ -6,12 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
+from combiner.fusion.search import fuse_parts
+from combiner.model.model import Fusion
 from combiner.optimizers import TunerOptions
 from combiner.tuning.folds import N_FOLDS, Folds, Gain
-from combiner.tuning.methods import Fitter, Method
+from combiner.tuning.methods import Fitter, Method, best_cost
 from combiner.tuning.tuning_set import TuningSet
-from nbest.compute.arrays import Floats, Ints, group_of, take_groups
+from features.groups.base import FeatureInputs
+from features.metrics import Metric
+from features.models.posterior.model import Posterior
+from nbest.compute.arrays import Bools, Floats, Ints, group_of, take_groups
 from nbest.compute.progress import progress
+from nbest.pool.texts import Texts
 
 _MOST_TRAINING_ROWS = 120_000
 """Inside the folds, tuners see a random sample of deeper lists. Held-out segments are always judged whole."""
@@ -110,3 +116,28 @@ class CrossValidation:
     @cached_property
     def _training_segment(self) -> Ints:
         return group_of(self.tuning_set.problem.offsets)[self._training_rows]
+
+
+_LENGTH_COSTS = np.linspace(0.0, 1.2, 9)
+
+
+def validate_fusion(
+    inputs: FeatureInputs, held_out: Sequence[Posterior], fold: Ints, winners: Ints, allowed: Bools, metric: Metric
+) -> tuple[Fusion, Floats]:
+    """The setting for new text, and the (segments, statistics) of each fold when fused as the others suggest."""
+    corpus, segments = inputs.corpus, np.arange(len(winners))
+    by_cost = fuse_parts(inputs, held_out, fold, winners, allowed, _LENGTH_COSTS.tolist())
+    texts = Texts.of(
+        fused[segment].text if segment in fused else winner
+        for segment, winner in enumerate(corpus.pool.texts.take(winners))
+        for fused in by_cost
+    )
+    offsets = np.arange(len(winners) + 1) * len(by_cost)
+    statistics = metric.statistics(texts, offsets, corpus.references, inputs.jobs).astype(np.float64)
+    statistics = statistics.reshape(len(winners), len(by_cost), -1)
+
+    def best(training: Ints) -> int:
+        return best_cost(metric, statistics[training].sum(axis=0), _LENGTH_COSTS)
+
+    chosen = np.array([best(segments[fold != number]) for number in range(len(held_out))])
+    return Fusion(length_cost=round(float(_LENGTH_COSTS[best(segments)]), 2)), statistics[segments, chosen[fold]]

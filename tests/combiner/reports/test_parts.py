@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from combiner.reports.figures import Axis, Estimate, ForestPlot, LineChart
 from combiner.reports.tables import Cell, Table, escape_latex, text_table
-from combiner.significance.differences import mark_differences
+from combiner.significance.segments import mark_differences
 
 
 @given(st.text(), st.text())
