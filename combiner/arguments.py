@@ -9,8 +9,8 @@ P = ParamSpec("P")
 R = TypeVar("R", covariant=True)
 
 
-class Group:
-    """Marks a parameter, as `Annotated[Record, Group(make)]`, whose value `make` builds from arguments of its own."""
+class Expand:
+    """Marks a parameter, as `Annotated[Record, Expand(make)]`, whose value `make` builds from arguments of its own."""
 
     def __init__(self, make: Callable[..., Any], without: tuple[str, ...] = (), **defaults: Any) -> None:
         self.make = make
@@ -29,12 +29,12 @@ class Flattened(Protocol[P, R]):
 
 
 def flattened(function: Callable[P, R]) -> Flattened[P, R]:
-    """The function with each `Group` replaced by that group's own parameters, also for `help` and for typer."""
+    """The function with each `Expand` replaced by that group's own parameters, also for `help` and for typer."""
     written = signature(function)
-    groups: dict[str, Group] = {}
+    groups: dict[str, Expand] = {}
     offered: list[Parameter] = []
     for name, parameter in written.parameters.items():
-        marks = [mark for mark in getattr(parameter.annotation, "__metadata__", ()) if isinstance(mark, Group)]
+        marks = [mark for mark in getattr(parameter.annotation, "__metadata__", ()) if isinstance(mark, Expand)]
         groups |= {name: marks[0]} if marks else {}
         offered += marks[0].parameters if marks else [parameter]
     flat = written.replace(parameters=sorted(offered, key=lambda parameter: parameter.kind))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from combiner.arguments import Group, flattened
+from combiner.arguments import Expand, flattened
 from combiner.reports.tables import Table, printable, text_table
 from features.metrics import MetricOptions
 from nbest.compute.arrays import best_rows
@@ -52,9 +52,9 @@ class Oracle:
 
 @flattened
 def find_oracle(
-    inputs: Annotated[Inputs, Group(Inputs.of, without=("sources", "docs", "scores"))],
-    metrics: Annotated[MetricOptions, Group(MetricOptions)],
-    reading: Annotated[ReadOptions, Group(ReadOptions.of, without=("duplicates",))],
+    inputs: Annotated[Inputs, Expand(Inputs.of, without=("sources", "docs", "scores"))],
+    metrics: Annotated[MetricOptions, Expand(MetricOptions)],
+    reading: Annotated[ReadOptions, Expand(ReadOptions.of, without=("duplicates",))],
     *,
     jobs: int | None = None,
 ) -> Oracle:

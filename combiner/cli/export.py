@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from combiner.arguments import Group
+from combiner.arguments import Expand
 from combiner.cli import groups, options
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def features(
     features: options.Features = "auto",
     share: options.Share = None,
     lm: options.Lms = None,
-    metrics: Annotated["MetricOptions", Group(groups.metric, without=("metric",))],
+    metrics: Annotated["MetricOptions", Expand(groups.metric, without=("metric",))],
     reading: groups.Reading,
     jobs: options.Jobs = None,
     device: options.Device = "auto",

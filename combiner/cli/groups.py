@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from combiner.arguments import Group
+from combiner.arguments import Expand
 from combiner.cli import options
 
 if TYPE_CHECKING:
@@ -94,10 +94,10 @@ def _encodings(*, encoding: _Encoding = None) -> "Encodings":
     return Encodings.of(encoding)
 
 
-AllInputs = Annotated["Inputs", Group(inputs)]
-NewInputs = Annotated["Inputs", Group(inputs, without=("ref", "metric_scores"))]
-Reading = Annotated["ReadOptions", Group(reading)]
-ReadingAsIs = Annotated["ReadOptions", Group(reading, without=("duplicates",))]
-Metrics = Annotated["MetricOptions", Group(metric)]
-Encoding = Annotated["Encodings", Group(_encodings)]
+AllInputs = Annotated["Inputs", Expand(inputs)]
+NewInputs = Annotated["Inputs", Expand(inputs, without=("ref", "metric_scores"))]
+Reading = Annotated["ReadOptions", Expand(reading)]
+ReadingAsIs = Annotated["ReadOptions", Expand(reading, without=("duplicates",))]
+Metrics = Annotated["MetricOptions", Expand(metric)]
+Encoding = Annotated["Encodings", Expand(_encodings)]
 """For a command that reads plain text alone."""

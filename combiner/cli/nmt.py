@@ -141,7 +141,7 @@ def tune_joint(
     refs: Annotated[list[str], Option("--ref", metavar="FILE", help="A reference. Repeat for several.")],
     output: Annotated[str, Option("--output", "-o", metavar="MIX.json", help="Where to write the weights.")],
     privileged: Privileged = None,
-    rounds: Annotated[int, Option("--rounds", metavar="N", min=1, help="The most rounds of Och's loop.")] = 3,
+    rounds: Annotated[int, Option("--rounds", metavar="N", min=1, help="The most rounds of decoding and tuning.")] = 3,
     nbest: Annotated[
         int, Option("--nbest", metavar="N", min=2, max=10_000, help="Candidates a segment in each round.")
     ] = 10,

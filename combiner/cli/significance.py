@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from combiner.arguments import Group
+from combiner.arguments import Expand
 from combiner.cli import groups, options
 
 if TYPE_CHECKING:
@@ -19,12 +19,12 @@ _FORMAT_OF_SUFFIX = {".json": "json", ".md": "markdown", ".tex": "latex", ".html
 
 def significance(
     *,
-    inputs: Annotated["Inputs", Group(groups.inputs, without=("source", "scores"))],
+    inputs: Annotated["Inputs", Expand(groups.inputs, without=("source", "scores"))],
     metric: Annotated[
         list[str] | None,
         Option("--metric", metavar="NAME", help="bleu (default), chrf, chrf++, ter or scores. Repeat for several."),
     ] = None,
-    metrics: Annotated["MetricOptions", Group(groups.metric, without=("metric",))],
+    metrics: Annotated["MetricOptions", Expand(groups.metric, without=("metric",))],
     model: Annotated[
         str | None,
         Option("--model", metavar="FILE", help="Take the metric settings, and the dev-best system as baseline."),
@@ -52,7 +52,7 @@ def significance(
         Option("--format", metavar="NAME", help="text, json, markdown, latex or html. Default: by the name after -o."),
     ] = None,
     output: options.Output = None,
-    reading: Annotated["ReadOptions", Group(groups.reading, without=("top_k", "duplicates"))],
+    reading: Annotated["ReadOptions", Expand(groups.reading, without=("top_k", "duplicates"))],
     seed: options.Seed = 12345,
     jobs: options.Jobs = None,
     quiet: options.Quiet = False,
@@ -85,7 +85,7 @@ def significance(
 
 def oracle(
     *,
-    inputs: Annotated["Inputs", Group(groups.inputs, without=("source", "docs", "scores"))],
+    inputs: Annotated["Inputs", Expand(groups.inputs, without=("source", "docs", "scores"))],
     metrics: groups.Metrics,
     output: Annotated[
         str | None, Option("--output", "-o", metavar="FILE", help="Also write the oracle's translation here.")

@@ -10,13 +10,13 @@ from statistics import median
 
 
 @dataclass(frozen=True)
-class Axis:
+class Scale:
     low: float
     high: float
     ticks: Mapping[float, str]
 
     @classmethod
-    def covering(cls, values: Sequence[float]) -> "Axis":
+    def covering(cls, values: Sequence[float]) -> "Scale":
         """With a margin, and three to six round ticks."""
         margin = 0.06 * ((max(values) - min(values)) or max(abs(values[0]), 1))
         low, high = min(values) - margin, max(values) + margin
@@ -49,12 +49,12 @@ class ForestPlot:
     axis_label: str
 
     @property
-    def axis(self) -> Axis:
+    def axis(self) -> Scale:
         """A few far-off rows would squeeze the rest, so they are left to show as arrows. The first always fits."""
         reaches = [max(map(abs, row.interval)) for row in self.rows]
         limit = max(3 * median(reaches), reaches[0])
         near = [row for row, reach in zip(self.rows, reaches, strict=True) if reach <= limit or len(self.rows) < 6]
-        return Axis.covering([0, *(value for row in near for value in (row.value, *row.interval))])
+        return Scale.covering([0, *(value for row in near for value in (row.value, *row.interval))])
 
     @property
     def has_arrows(self) -> bool:
@@ -83,8 +83,10 @@ class LineChart:
     y_label: str
 
     @property
-    def axis(self) -> Axis:
-        return Axis.covering([value for values in self.series.values() for value in values if value is not None] or [0])
+    def axis(self) -> Scale:
+        return Scale.covering(
+            [value for values in self.series.values() for value in values if value is not None] or [0]
+        )
 
     def x(self, category: int) -> float:
         return round(100 * (category + 0.5) / len(self.categories), 2)

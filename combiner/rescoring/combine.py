@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any
 
-from combiner.arguments import Group, flattened
+from combiner.arguments import Expand, flattened
 from combiner.model.matching import match_systems
 from combiner.model.model import Model
 from combiner.model.weights import Weights
@@ -31,8 +31,8 @@ class Combination:
 
 @flattened
 def combine(
-    inputs: Annotated[Inputs, Group(Inputs.of, without=("references", "metric_scores"))],
-    reading: Annotated[ReadOptions, Group(ReadOptions.of, without=("duplicates",))],
+    inputs: Annotated[Inputs, Expand(Inputs.of, without=("references", "metric_scores"))],
+    reading: Annotated[ReadOptions, Expand(ReadOptions.of, without=("duplicates",))],
     model: Model | FilePath | None = None,
     *,
     config: FilePath | None = None,

@@ -11,7 +11,7 @@ from combiner.significance.resampling import Resampler, sum_by_document
 from combiner.significance.results import Difference, MetricResult, TestSettings
 
 
-class Analysis:
+class MetricTest:
     """Tests every system against the baseline, or with `method.all_pairs` against every other."""
 
     def __init__(self, outputs: Outputs, measured: Measured, method: TestSettings, baseline: str) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
-from combiner.arguments import Group, flattened
+from combiner.arguments import Expand, flattened
 from combiner.significance import roles
-from combiner.significance.analysis import Analysis
+from combiner.significance.analysis import MetricTest
 from combiner.significance.comparison import Comparison
 from combiner.significance.compatible import BOOTSTRAP_RESAMPLES
 from combiner.significance.findings import cautions, finding
@@ -65,10 +65,10 @@ class TestOptions:
 
 @flattened
 def compare(
-    inputs: Annotated[Inputs, Group(Inputs.of, without=("sources", "scores"))],
-    metrics: Annotated[MetricOptions, Group(MetricOptions, metric=None)],
-    reading: Annotated[ReadOptions, Group(ReadOptions.of, without=("top_k", "duplicates"))],
-    testing: Annotated[TestOptions, Group(TestOptions)],
+    inputs: Annotated[Inputs, Expand(Inputs.of, without=("sources", "scores"))],
+    metrics: Annotated[MetricOptions, Expand(MetricOptions, metric=None)],
+    reading: Annotated[ReadOptions, Expand(ReadOptions.of, without=("top_k", "duplicates"))],
+    testing: Annotated[TestOptions, Expand(TestOptions)],
     *,
     model: "Model | FilePath | None" = None,
     baseline: str | None = None,
@@ -135,7 +135,7 @@ def _run(outputs: Outputs, method: TestSettings, baseline: str, focus: str | Non
     summaries: dict[str, MetricSummary] = {}
     results: dict[str, dict[str, MetricResult]] = {}
     for measured in outputs.measured:
-        metric, analysis = measured.metric, Analysis(outputs, measured, method, baseline)
+        metric, analysis = measured.metric, MetricTest(outputs, measured, method, baseline)
         results[metric.name] = {name: analysis.result(name) for name in analysis.ranking}
         decimals = metric.decimals(*(own.score for own in results[metric.name].values()))
         pairs, clusters = analysis.all_pairs() if method.all_pairs else (None, None)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from pydantic import PrivateAttr
 
-from combiner.significance.analysis import Analysis
+from combiner.significance.analysis import MetricTest
 from combiner.significance.inference import resamples_needed
 from combiner.significance.outputs import Outputs
 from combiner.significance.report import latex_report, markdown_report, text_report
@@ -38,7 +38,9 @@ class Comparison(ComparisonRecord):
             resamples = max(settings.resamples, resamples_needed(math.comb(len(self.systems), 2)))
             settings = settings.model_copy(update={"all_pairs": True, "resamples": resamples})
             for measured in self._outputs.measured:
-                pairs[measured.metric.name], _ = Analysis(self._outputs, measured, settings, self.baseline).all_pairs()
+                pairs[measured.metric.name], _ = MetricTest(
+                    self._outputs, measured, settings, self.baseline
+                ).all_pairs()
         return significance_page(self, self._outputs, pairs, settings.resamples)
 
 

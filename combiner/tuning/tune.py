@@ -6,7 +6,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Annotated
 
-from combiner.arguments import Group, flattened
+from combiner.arguments import Expand, flattened
 from combiner.model.model import ReadSettings, TuningSettings
 from combiner.model.selection import AUTO, default_duplicates, parse_groups
 from combiner.model.weights import Weights
@@ -25,9 +25,9 @@ from nbest.loading.options import ReadOptions
 
 @flattened
 def tune(
-    inputs: Annotated[Inputs, Group(Inputs.of)],
-    metrics: Annotated[MetricOptions, Group(MetricOptions, tokenize="13a")],
-    reading: Annotated[ReadOptions, Group(ReadOptions.of)],
+    inputs: Annotated[Inputs, Expand(Inputs.of)],
+    metrics: Annotated[MetricOptions, Expand(MetricOptions, tokenize="13a")],
+    reading: Annotated[ReadOptions, Expand(ReadOptions.of)],
     *,
     config: FilePath | FeatureConfig | None = None,
     features: str | Sequence[str] = AUTO,

@@ -5,7 +5,7 @@ from typing import Annotated
 import pytest
 
 import combiner
-from combiner.arguments import Group, flattened
+from combiner.arguments import Expand, flattened
 
 
 def size(width, *, height=1, depth=1):
@@ -13,7 +13,7 @@ def size(width, *, height=1, depth=1):
 
 
 @flattened
-def box(own: Annotated[tuple, Group(size, without=("depth",), height=2)], label="", *, lid=False):
+def box(own: Annotated[tuple, Expand(size, without=("depth",), height=2)], label="", *, lid=False):
     return own, label, lid
 
 

@@ -26,7 +26,7 @@ _LEAST_OFFSET = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Entries:
+class LexiconEntries:
     """The lexicon entries of one kind in a set of items: item `item[i]` holds the entry `keys[entry[i]]`."""
 
     keys: Keys
@@ -65,7 +65,7 @@ class Spellings:
         )
 
     @cached_property
-    def entries(self) -> dict[str, Entries]:
+    def entries(self) -> dict[str, LexiconEntries]:
         items, word_keys = self._items, _hash(self._words)
         keys = word_keys[self._word]
         for order in range(1, items.n_orders):
@@ -82,12 +82,12 @@ class Spellings:
         (by_word, word), (by_pair, pair) = self._windows(1), self._windows(2)
         return {
             "symbols": self._symbols(by_word, self._word[word]),
-            "words": Entries(word_keys, by_word, self._word[word].astype(np.int32), self._words.__getitem__),
-            "pairs": Entries(distinct, by_pair, ngram[pair], spell),
-            "ngrams": Entries(distinct, np.arange(len(items), dtype=np.int32), ngram, spell),
+            "words": LexiconEntries(word_keys, by_word, self._word[word].astype(np.int32), self._words.__getitem__),
+            "pairs": LexiconEntries(distinct, by_pair, ngram[pair], spell),
+            "ngrams": LexiconEntries(distinct, np.arange(len(items), dtype=np.int32), ngram, spell),
         }
 
-    def _symbols(self, item: Ints, word: Ints) -> Entries:
+    def _symbols(self, item: Ints, word: Ints) -> LexiconEntries:
         """Marks that the tokenizer leaves inside words, such as curly quotes and apostrophes."""
         inside = [
             sorted({mark for mark in text if not mark.isalnum()}) if len(text) > 1 else [] for text in self._words
@@ -96,9 +96,9 @@ class Spellings:
         index = {mark: number for number, mark in enumerate(symbols)}
         rows, offsets = take_groups(offsets_of([len(marks) for marks in inside]), word)
         entry = np.array([index[mark] for marks in inside for mark in marks], np.int32)[rows]
-        return Entries(_hash(symbols), np.repeat(item, np.diff(offsets)), entry, symbols.__getitem__)
+        return LexiconEntries(_hash(symbols), np.repeat(item, np.diff(offsets)), entry, symbols.__getitem__)
 
-    def fit(self, logits: Floats, labels: Floats, training: Bools) -> "Lexicon":
+    def fit(self, logits: Floats, labels: Floats, training: Bools) -> "NgramLexicon":
         """Ridge-penalised offsets that explain what `logits` miss on the training items, by Newton steps."""
         logits, weight = logits.astype(np.float32), training.astype(np.float32)
         offsets = {kind: np.zeros(len(entries.keys)) for kind, entries in self.entries.items()}
@@ -118,7 +118,7 @@ class Spellings:
         for kind, entries in self.entries.items():
             kept = np.flatnonzero(np.abs(offsets[kind]) >= _LEAST_OFFSET)
             tables[kind] = _Table.of(entries.keys[kept], offsets[kind][kept].round(3))
-        return Lexicon(tables)
+        return NgramLexicon(tables)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,13 +139,13 @@ class _Table:
 
 
 @dataclass(frozen=True, eq=False)
-class Lexicon:
+class NgramLexicon:
     """Log-odds offsets, found by a 64-bit hash of the entry's spelling."""
 
     tables: dict[str, _Table]
 
     @classmethod
-    def read(cls, written: Mapping[str, Mapping[str, float]]) -> "Lexicon":
+    def read(cls, written: Mapping[str, Mapping[str, float]]) -> "NgramLexicon":
         tables = {}
         for kind in _KINDS:
             entries = written.get(kind, {})

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import model_validator
 
 from features.models.posterior.evidence import NgramEvidence, Settings
-from features.models.posterior.lexicon import Lexicon
+from features.models.posterior.lexicon import NgramLexicon
 from features.models.posterior.logistic import fit_logistic, sigmoid
 from features.tokens.ngrams import Items
 from nbest.compute.arrays import Bools, Floats, Ints
@@ -48,7 +48,7 @@ class Posterior:
     """(orders, inputs)"""
     order_weights: Floats
     """(orders,) what a match of each order is worth, so that a typical candidate is worth its length."""
-    lexicon: Lexicon
+    lexicon: NgramLexicon
 
     @classmethod
     def fit(
@@ -99,7 +99,7 @@ class Posterior:
             np.array(stored.vote_weights),
             np.array(stored.context_weights),
             np.array(stored.order_weights),
-            Lexicon.read(stored.lexicon),
+            NgramLexicon.read(stored.lexicon),
         )
 
 
