@@ -1,14 +1,10 @@
 """`combiner features` and `combiner weights`: what other tools need from a pool or a model."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-from combiner.arguments import Expand
 from combiner.cli import groups, options
-
-if TYPE_CHECKING:
-    from features.metrics import MetricOptions
 
 
 def features(
@@ -21,11 +17,8 @@ def features(
     format: Annotated[
         str, Option("--format", metavar="NAME", help="moses, jsonl, or parallel text for an outside scorer.")
     ] = "moses",
-    config: options.Config = None,
-    features: options.Features = "auto",
-    share: options.Share = None,
-    lm: options.Lms = None,
-    metrics: Annotated["MetricOptions", Expand(groups.metric, without=("metric",))],
+    features: groups.Features,
+    metrics: groups.Tokenizing,
     reading: groups.Reading,
     jobs: options.Jobs = None,
     device: options.Device = "auto",
@@ -34,20 +27,7 @@ def features(
     """Write every candidate with its features, or as parallel text for an outside scorer."""
     from combiner.rescoring.features import export_features
 
-    export_features(
-        output,
-        format,
-        inputs,
-        reading,
-        metrics,
-        model=model,
-        config=config,
-        features=features,
-        share=share or (),
-        lms=lm or (),
-        jobs=jobs,
-        device=device,
-    )
+    export_features(output, format, inputs, reading, metrics, features, model, jobs, device)
 
 
 def weights(

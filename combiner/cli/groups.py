@@ -8,6 +8,7 @@ from combiner.arguments import Expand
 from combiner.cli import options
 
 if TYPE_CHECKING:
+    from combiner.model.selection import FeatureOptions
     from features.metrics import MetricOptions
     from nbest.files.reading import Encodings
     from nbest.loading import Inputs, ReadOptions
@@ -18,7 +19,7 @@ _Encoding = Annotated[
 ]
 
 
-def inputs(
+def _inputs(
     *,
     systems: Annotated[
         list[str],
@@ -46,7 +47,7 @@ def inputs(
     return Inputs.of(systems, ref, sources=source, docs=docs, scores=scores, metric_scores=metric_scores)
 
 
-def reading(
+def _reading(
     *,
     input_format: Annotated[
         str | None, Option("--input-format", metavar="NAME", help="The systems' format, where content cannot tell.")
@@ -80,12 +81,30 @@ def reading(
     return ReadOptions.of(**flags)
 
 
-def metric(
+def _metric(
     *, metric: options.Metric = "bleu", tokenize: options.Tokenize = None, lowercase: options.Lowercase = False
 ) -> "MetricOptions":
     from features.metrics import MetricOptions
 
     return MetricOptions(metric=metric, tokenize=tokenize, lowercase=lowercase)
+
+
+def _features(
+    *,
+    config: options.Config = None,
+    features: Annotated[
+        str, Option("--features", metavar="GROUP,...", help="auto, given (the files' own columns), or groups by name.")
+    ] = "auto",
+    share: Annotated[
+        list[str] | None, Option("--share", metavar="COLUMN", help="Give this column one weight for all systems.")
+    ] = None,
+    lm: Annotated[
+        list[str] | None, Option("--lm", metavar="FILE", help="A target language model, as an ARPA file.")
+    ] = None,
+) -> "FeatureOptions":
+    from combiner.model.selection import FeatureOptions
+
+    return FeatureOptions.of(config=config, features=features, share=share or (), lms=lm or ())
 
 
 def _encodings(*, encoding: _Encoding = None) -> "Encodings":
@@ -94,10 +113,15 @@ def _encodings(*, encoding: _Encoding = None) -> "Encodings":
     return Encodings.of(encoding)
 
 
-AllInputs = Annotated["Inputs", Expand(inputs)]
-NewInputs = Annotated["Inputs", Expand(inputs, without=("ref", "metric_scores"))]
-Reading = Annotated["ReadOptions", Expand(reading)]
-ReadingAsIs = Annotated["ReadOptions", Expand(reading, without=("duplicates",))]
-Metrics = Annotated["MetricOptions", Expand(metric)]
+AllInputs = Annotated["Inputs", Expand(_inputs)]
+NewInputs = Annotated["Inputs", Expand(_inputs, without=("ref", "metric_scores"))]
+JudgedInputs = Annotated["Inputs", Expand(_inputs, without=("source", "scores"))]
+OracleInputs = Annotated["Inputs", Expand(_inputs, without=("source", "docs", "scores"))]
+Reading = Annotated["ReadOptions", Expand(_reading)]
+ReadingAsIs = Annotated["ReadOptions", Expand(_reading, without=("duplicates",))]
+ReadingFirsts = Annotated["ReadOptions", Expand(_reading, without=("top_k", "duplicates"))]
+Metrics = Annotated["MetricOptions", Expand(_metric)]
+Tokenizing = Annotated["MetricOptions", Expand(_metric, without=("metric",))]
+Features = Annotated["FeatureOptions", Expand(_features)]
 Encoding = Annotated["Encodings", Expand(_encodings)]
 """For a command that reads plain text alone."""

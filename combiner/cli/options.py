@@ -21,13 +21,6 @@ Refs = Annotated[list[str] | None, Option("--ref", metavar="FILE", help="A refer
 Config = Annotated[
     str | None, Option("--config", metavar="FILE.toml", help="Resources and inputs, for all systems or for each.")
 ]
-Features = Annotated[
-    str, Option("--features", metavar="GROUP,...", help="auto, given (the files' own columns), or groups by name.")
-]
-Share = Annotated[
-    list[str] | None, Option("--share", metavar="COLUMN", help="Give this column one weight for all systems.")
-]
-Lms = Annotated[list[str] | None, Option("--lm", metavar="FILE", help="A target language model, as an ARPA file.")]
 Metric = Annotated[str, Option("--metric", metavar="NAME", help="Such as bleu, chrf, chrf++, ter or scores.")]
 Tokenize = Annotated[
     str | None, Option("--tokenize", metavar="NAME", help="BLEU's tokenizer: 13a (default), intl, zh, char, none, ...")

@@ -3,28 +3,23 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from combiner.arguments import Expand
 from combiner.cli import groups, options
-
-if TYPE_CHECKING:
-    from features.metrics import MetricOptions
-    from nbest.loading import Inputs, ReadOptions
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".md": "markdown", ".tex": "latex", ".html": "html"}
 
 
 def significance(
     *,
-    inputs: Annotated["Inputs", Expand(groups.inputs, without=("source", "scores"))],
+    inputs: groups.JudgedInputs,
     metric: Annotated[
         list[str] | None,
         Option("--metric", metavar="NAME", help="bleu (default), chrf, chrf++, ter or scores. Repeat for several."),
     ] = None,
-    metrics: Annotated["MetricOptions", Expand(groups.metric, without=("metric",))],
+    metrics: groups.Tokenizing,
     model: Annotated[
         str | None,
         Option("--model", metavar="FILE", help="Take the metric settings, and the dev-best system as baseline."),
@@ -52,7 +47,7 @@ def significance(
         Option("--format", metavar="NAME", help="text, json, markdown, latex or html. Default: by the name after -o."),
     ] = None,
     output: options.Output = None,
-    reading: Annotated["ReadOptions", Expand(groups.reading, without=("top_k", "duplicates"))],
+    reading: groups.ReadingFirsts,
     seed: options.Seed = 12345,
     jobs: options.Jobs = None,
     quiet: options.Quiet = False,
@@ -67,17 +62,12 @@ def significance(
 
     render = renderer(format or _FORMAT_OF_SUFFIX.get(Path(output or "").suffix.lower(), "text"))
     check_output(output, [*inputs.paths(), model, explain])
+    metrics = replace(metrics, metric=metric)
+    testing = TestOptions(
+        test=test, resamples=resamples, all_pairs=all_pairs, sacrebleu_compatible=sacrebleu_compatible, seed=seed
+    )
     comparison = compare.parsed(
-        inputs,
-        replace(metrics, metric=metric),
-        reading,
-        TestOptions(
-            test=test, resamples=resamples, all_pairs=all_pairs, sacrebleu_compatible=sacrebleu_compatible, seed=seed
-        ),
-        model=model,
-        baseline=baseline,
-        explain=explain,
-        jobs=jobs,
+        inputs, metrics, reading, testing, model=model, baseline=baseline, explain=explain, jobs=jobs
     )
     with open_output(output) as file:
         file.write(render(comparison))
@@ -85,7 +75,7 @@ def significance(
 
 def oracle(
     *,
-    inputs: Annotated["Inputs", Expand(groups.inputs, without=("source", "docs", "scores"))],
+    inputs: groups.OracleInputs,
     metrics: groups.Metrics,
     output: Annotated[
         str | None, Option("--output", "-o", metavar="FILE", help="Also write the oracle's translation here.")

@@ -11,11 +11,8 @@ def tune(
     *,
     inputs: groups.AllInputs,
     output: Annotated[str, Option("--output", "-o", metavar="MODEL.json", help="Where to write the model.")],
-    config: options.Config = None,
     metrics: groups.Metrics,
-    features: options.Features = "auto",
-    share: options.Share = None,
-    lm: options.Lms = None,
+    features: groups.Features,
     fuse: Annotated[bool, Option("--fuse", help="Also build new candidates from spans of several systems.")] = False,
     optimizer: Annotated[
         str, Option("--optimizer", metavar="NAME", help="auto (by cross-validation), mert, mira, pro or xbleu.")
@@ -34,19 +31,15 @@ def tune(
     import sys
 
     from combiner.tuning.tune import tune
-    from features.models.config import read_config
     from nbest.files.writing import check_output, open_output
 
-    configured = read_config(config)
-    check_output(output, [*configured.complete(inputs).paths(), config, init, *configured.resources(lm or ()).files()])
+    config = features.config
+    check_output(output, [*config.complete(inputs).paths(), config.path, init, *features.resources.files()])
     tuning = tune.parsed(
         inputs,
         metrics,
         reading,
-        config=configured,
-        features=features,
-        share=share or (),
-        lms=lm or (),
+        features,
         fuse=fuse,
         optimizer=optimizer,
         restarts=restarts,

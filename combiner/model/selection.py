@@ -1,6 +1,7 @@
 """Which feature groups and file columns to use, from what the user asked for and what was given."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,23 +9,43 @@ from combiner.model.model import FileColumn
 from features.groups import GROUPS
 from features.groups.base import FeatureInputs, Role
 from features.metrics import Metric
+from features.models.config import FeatureConfig, read_config
+from features.models.resources import Resources
 from nbest.errors import InputError, listed, log, look_up
+from nbest.files.reading import FilePath
+from nbest.loading import ReadOptions
+from nbest.loading.inputs import as_list
 from nbest.pool.pool import TOTAL, Pool
 
 AUTO = "auto"
 MOST_SPARSE = 200
 
 
-def parse_groups(features: str | Sequence[str]) -> tuple[str, ...]:
-    names = [name.strip() for name in (features.split(",") if isinstance(features, str) else features)]
-    for name in names or [""]:
-        look_up(dict.fromkeys([AUTO, *GROUPS]), name, "feature group")
-    return tuple(dict.fromkeys(names))
+@dataclass(frozen=True)
+class FeatureOptions:
+    groups: tuple[str, ...]
+    share: tuple[str, ...]
+    config: FeatureConfig
+    resources: Resources
 
+    @classmethod
+    def of(
+        cls,
+        *,
+        config: FilePath | FeatureConfig | None = None,
+        features: str | Sequence[str] = AUTO,
+        share: Sequence[str] = (),
+        lms: Sequence[FilePath] = (),
+    ) -> "FeatureOptions":
+        names = [name.strip() for name in (features.split(",") if isinstance(features, str) else features)]
+        for name in names or [""]:
+            look_up(dict.fromkeys([AUTO, *GROUPS]), name, "feature group")
+        config = read_config(config)
+        return cls(tuple(dict.fromkeys(names)), tuple(as_list(share)), config, config.resources(as_list(lms)))
 
-def default_duplicates(asked: Sequence[str]) -> str:
-    """A repeat must not be an extra vote. But the lists' own columns cast none, and differ between derivations."""
-    return "keep" if tuple(asked) == ("given",) else "best"
+    def complete(self, reading: ReadOptions) -> ReadOptions:
+        """A repeat must not be an extra vote. But the lists' own columns cast none, and differ between derivations."""
+        return reading.over(ReadOptions(duplicates="keep" if self.groups == ("given",) else "best"))
 
 
 def choose_groups(asked: Sequence[str], inputs: FeatureInputs, metric: Metric, cannot_learn: str | None) -> list[str]:

@@ -6,10 +6,9 @@ from dataclasses import replace
 from combiner.model.model import Model
 from combiner.model.selection import (
     AUTO,
+    FeatureOptions,
     choose_columns,
     choose_groups,
-    default_duplicates,
-    parse_groups,
     require_distinct_names,
     used_columns,
 )
@@ -19,7 +18,6 @@ from combiner.rescoring.parallel_text import write_parallel
 from features.groups import GROUPS
 from features.groups.base import FeatureInputs
 from features.metrics import Metric, MetricOptions
-from features.models.config import read_config
 from nbest.errors import InputError, look_up
 from nbest.files.writing import check_output, open_whole
 from nbest.formats.table import WRITERS
@@ -33,36 +31,36 @@ def export_features(
     inputs: Inputs,
     reading: ReadOptions,
     metrics: MetricOptions,
-    *,
+    features: FeatureOptions,
     model: str | None,
-    config: str | None,
-    features: str,
-    share: Sequence[str],
-    lms: Sequence[str],
     jobs: int | None,
     device: str,
 ) -> None:
     """With a model, its features and its score; without, the groups that `features` names."""
     look_up({**WRITERS, "parallel": None}, format, "--format")
-    configured, asked = read_config(config), parse_groups(features)
-    inputs, loaded = configured.complete(inputs), None if model is None else Model.load(model)
-    if loaded and (features != AUTO or share or lms or metrics != MetricOptions() or reading.duplicates):
+    inputs, loaded = features.config.complete(inputs), None if model is None else Model.load(model)
+    chosen = (
+        features.groups != (AUTO,) or features.share or len(features.resources.lms) > len(features.config.models.lms)
+    )
+    if loaded and (chosen or metrics != MetricOptions() or reading.duplicates):
         problem = "--features, --share, --lm, --tokenize, --lowercase and --duplicates come from the model"
         raise InputError(problem, cure="Leave them out, or leave out --model.")
     if format == "parallel":
         write_parallel(output, inputs, loaded.read_options(reading) if loaded else reading, jobs)
         return
-    resources = loaded.open_resources() if loaded else configured.resources(lms)
-    check_output(output, [*inputs.paths(), model, config, *resources.files()])
+    resources = loaded.open_resources() if loaded else features.resources
+    check_output(output, [*inputs.paths(), model, features.config.path, *resources.files()])
     with open_whole(output) as file:
         if loaded:
             for block in rescore_blocks(inputs, reading, loaded, None, {}, device, jobs):
                 WRITERS[format](file, scored_list(block), block.corpus.first_segment)
         else:
-            reading = replace(reading, duplicates=reading.duplicates or default_duplicates(asked))
-            corpus, metric = load_corpus(inputs, reading, jobs), metrics.make_one(has_references=True)
-            given = FeatureInputs(corpus, resources, metric.settings, device, jobs, share=share)
-            WRITERS[format](file, _computed_list(given, asked, metric), 0)
+            corpus, metric = (
+                load_corpus(inputs, features.complete(reading), jobs),
+                metrics.make_one(has_references=True),
+            )
+            given = FeatureInputs(corpus, resources, metric.settings, device, jobs, share=features.share)
+            WRITERS[format](file, _computed_list(given, features.groups, metric), 0)
 
 
 def _computed_list(inputs: FeatureInputs, asked: Sequence[str], metric: Metric) -> SystemList:

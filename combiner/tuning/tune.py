@@ -1,23 +1,20 @@
 """`tune`: from a dev set to a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
-from pathlib import Path
 from typing import Annotated
 
 from combiner.arguments import Expand, flattened
 from combiner.model.model import ReadSettings, TuningSettings
-from combiner.model.selection import AUTO, default_duplicates, parse_groups
+from combiner.model.selection import AUTO, FeatureOptions
 from combiner.model.weights import Weights
 from combiner.optimizers import TUNERS
 from combiner.tuning.fitting import Request, tune_corpus
 from combiner.tuning.summary import Tuning
 from features.groups.base import CustomFeature
 from features.metrics import MetricOptions
-from features.models.config import FeatureConfig, read_config
 from nbest.errors import InputError, log, look_up
-from nbest.files.reading import FilePath
 from nbest.loading import load_corpus
 from nbest.loading.inputs import Inputs
 from nbest.loading.options import ReadOptions
@@ -28,11 +25,8 @@ def tune(
     inputs: Annotated[Inputs, Expand(Inputs.of)],
     metrics: Annotated[MetricOptions, Expand(MetricOptions, tokenize="13a")],
     reading: Annotated[ReadOptions, Expand(ReadOptions.of)],
+    features: Annotated[FeatureOptions, Expand(FeatureOptions.of)],
     *,
-    config: FilePath | FeatureConfig | None = None,
-    features: str | Sequence[str] = AUTO,
-    share: Sequence[str] = (),
-    lms: Sequence[FilePath] = (),
     custom: Mapping[str, CustomFeature] | None = None,
     fuse: bool = False,
     optimizer: str = AUTO,
@@ -53,11 +47,9 @@ def tune(
         log.warning("--restarts has no effect without --optimizer mert")
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"the seed is {seed}", cure="Give a whole number, 0 or more.")
-    share = (share,) if isinstance(share, str) else tuple(share)
-    lms = [lms] if isinstance(lms, str | Path) else lms
-    settings = TuningSettings(features=parse_groups(features), optimizer=optimizer, restarts=restarts, share=share)
-    metric, config = metrics.make_one(bool(inputs.references)), read_config(config)
-    reading = replace(reading, duplicates=reading.duplicates or default_duplicates(settings.features))
-    request = Request(settings, metric, config.resources(lms), custom or {}, fuse, init, seed, jobs, device)
-    tuning = tune_corpus(load_corpus(config.complete(inputs), reading, jobs), request)
+    metric = metrics.make_one(bool(inputs.references))
+    settings = TuningSettings(features=features.groups, optimizer=optimizer, restarts=restarts, share=features.share)
+    inputs, reading = features.config.complete(inputs), features.complete(reading)
+    request = Request(settings, metric, features.resources, custom or {}, fuse, init, seed, jobs, device)
+    tuning = tune_corpus(load_corpus(inputs, reading, jobs), request)
     return replace(tuning, model=tuning.model.model_copy(update={"reading": ReadSettings.of(reading)}))

@@ -28,6 +28,7 @@ class _ConfigFile(Resources):
 class FeatureConfig(Schema):
     """What `--config` gives. `FeatureConfig()` stands for no file."""
 
+    path: Path | None = None
     models: Resources = Field(default_factory=Resources)
     sources: dict[str, Path] = Field(default_factory=dict)
     """By system, or ALL_SYSTEMS."""
@@ -61,6 +62,7 @@ def read_config(path: FilePath | FeatureConfig | None) -> FeatureConfig:
     inputs = config.inputs
     sources = inputs.sources if inputs.source is None else {ALL_SYSTEMS: inputs.source, **inputs.sources}
     return FeatureConfig(
+        path=Path(path),
         models=config.relocated(lambda place, hub: place if on_hub(place, hub, folder) else str(locate(place))),
         sources={system: locate(file) for system, file in sources.items()},
         docs=locate(inputs.docs) if inputs.docs else None,
