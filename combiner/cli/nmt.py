@@ -1,11 +1,13 @@
 """`combiner train`, `translate` and `tune-joint`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
 
 from combiner.cli import groups
-from combiner.cli.options import Device, Jobs, Lowercase, Output, Quiet, Seed, Tokenize
+from combiner.cli.options import Device, Jobs, Output, Quiet, Seed, Tokenize
+from nbest.errors import log, require_extra
 
 Models = Annotated[
     list[str],
@@ -47,7 +49,6 @@ def train(
     quiet: Quiet = False,
 ) -> None:
     """Train a neural decoder. The same command resumes a killed run."""
-    from nbest.errors import require_extra
     from nbest.files.schema import read_toml
     from nbest.loading.lines import read_aligned
     from nbest.nmt.settings import NmtSettings
@@ -58,7 +59,6 @@ def train(
     corpus, dev = read_aligned([source, target], encoding), read_aligned([dev_source, dev_target], encoding)
 
     from combiner.decoders.training import train_decoder
-    from nbest.errors import log
     from nbest.nmt.training import Bitext
     from nbest.nmt.vocabulary import Vocabulary
 
@@ -102,7 +102,6 @@ def translate(
     quiet: Quiet = False,
 ) -> None:
     """Translate with one model, or with several in one beam."""
-    from nbest.errors import require_extra
     from nbest.files.reading import read_lines
     from nbest.files.schema import validate
     from nbest.files.writing import check_output, open_output, write_lines
@@ -148,9 +147,8 @@ def tune_joint(
     beam: Beam = 5,
     length_penalty: LengthPenalty = 1.0,
     prefix: Prefix = "",
-    tokenize: Tokenize = None,
-    lowercase: Lowercase = False,
     *,
+    metrics: groups.Tokenizing,
     encoding: groups.Encoding,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -158,7 +156,6 @@ def tune_joint(
     quiet: Quiet = False,
 ) -> None:
     """Tune the mixing weights of joint decoding for BLEU."""
-    from nbest.errors import require_extra
     from nbest.files.schema import validate, write_json
     from nbest.files.writing import check_output
     from nbest.loading.lines import read_aligned
@@ -166,8 +163,7 @@ def tune_joint(
     from nbest.nmt.settings import SearchSettings
 
     require_extra("nmt")
-    from combiner.decoders import joint as drc
-    from features.metrics import make_metric
+    from combiner.decoders import joint
     from nbest.nmt.loading import load_model
 
     check_output(output, [source, *refs, *model_files(*models)])
@@ -175,8 +171,8 @@ def tune_joint(
     encoding.check([source, *refs])
     sources, *references = read_aligned([source, *refs], encoding)
     loaded = [load_model(model, device, prefix) for model in models]
-    metric = make_metric("bleu", tokenize or "13a", lowercase or loaded[0].lowercase)
-    mix = drc.tune_joint(
+    metric = replace(metrics, lowercase=metrics.lowercase or loaded[0].lowercase).make_one(has_references=True)
+    mix = joint.tune_joint(
         loaded,
         sources,
         references,

@@ -92,8 +92,5 @@ def oracle(
     found = find_oracle.parsed(inputs, metrics, reading, jobs=jobs)
     if output is not None:
         write_lines(output, found.texts)
-    if output == "-":
-        print(found, end="", file=sys.stderr)
-    else:
-        with open_output(None) as file:
-            file.write(str(found))
+    with open_output(None) as stdout:
+        (sys.stderr if output == "-" else stdout).write(str(found))

@@ -30,24 +30,14 @@ def tune(
     """Learn on a dev set how to combine systems or rerank a list."""
     import sys
 
+    from combiner.tuning.fitting import TuneOptions
     from combiner.tuning.tune import tune
     from nbest.files.writing import check_output, open_output
 
     config = features.config
     check_output(output, [*config.complete(inputs).paths(), config.path, init, *features.resources.files()])
-    tuning = tune.parsed(
-        inputs,
-        metrics,
-        reading,
-        features,
-        fuse=fuse,
-        optimizer=optimizer,
-        restarts=restarts,
-        init=init,
-        seed=seed,
-        jobs=jobs,
-        device=device,
-    )
+    own = TuneOptions(fuse=fuse, optimizer=optimizer, restarts=restarts, init=init, seed=seed, jobs=jobs, device=device)
+    tuning = tune.parsed(inputs, metrics, reading, features, own)
     tuning.model.save(output)
     with open_output(None) as stdout:
         (sys.stderr if output == "-" else stdout).write(str(tuning))

@@ -77,7 +77,8 @@ class Rescorer:
         computed = {group: self._compute(group, inputs) for group in self._versions}
         for feature in model.features:
             if feature.name not in computed[feature.group]:
-                raise _missing(feature)
+                cure = GROUPS[feature.group].cure.format(name=feature.name.partition("[")[2].removesuffix("]"))
+                raise InputError(f"the model needs the feature {feature.name}", cure=cure)
         columns = {feature.name: computed[feature.group][feature.name] for feature in model.features}
         scores = np.zeros(len(pool))
         for name, weight in model.weights.items():
@@ -138,8 +139,3 @@ def untuned_model(pool: Pool, weights: Weights | None) -> Model:
     )
     kept = tuple(c for c in columns if not c.sparse or column_name(c.system, c.name) in chosen)
     return Model(systems=pool.systems, best_system=pool.systems[0], columns=kept, features=features)
-
-
-def _missing(feature: Feature) -> InputError:
-    name = feature.name.partition("[")[2].removesuffix("]")
-    return InputError(f"the model needs the feature {feature.name}", cure=GROUPS[feature.group].cure.format(name=name))

@@ -80,8 +80,10 @@ def compare(
     `systems` is a list of `[NAME=]PATH`, or maps each name to a path or to a list of strings. `NAME#1` and `NAME#2`
     are runs of one system. Each of `references` is a path or a list of strings.
     """
-    model = _loaded(model)
     if model is not None:
+        from combiner.model.model import Model
+
+        model = model if isinstance(model, Model) else Model.load(model)
         metrics, reading = model.metric.under(metrics), roles.read_as_tuned(reading, model, list(inputs.systems))
     scorers = metrics.make(bool(inputs.references))
     corpus = load_corpus(inputs, replace(reading, duplicates="keep"), jobs)
@@ -108,14 +110,6 @@ def compare_corpus(corpus: Corpus, metric: Metric, baseline: str, jobs: int | No
     runs = roles.group_runs(corpus.given_order)
     focus = roles.choose_focus(list(runs), baseline, None, None)
     return _run(gather(corpus, runs, [metric], None, jobs), TestOptions().settle(corpus, runs), baseline, focus)
-
-
-def _loaded(model: "Model | FilePath | None") -> "Model | None":
-    if model is None:
-        return None
-    from combiner.model.model import Model
-
-    return model if isinstance(model, Model) else Model.load(model)
 
 
 def _check_compatible(runs: Mapping[str, Sequence[str]], by_document: bool, seed: int) -> None:

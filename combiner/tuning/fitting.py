@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 
-from combiner.model.model import DevSet, FileColumn, Fusion, Model, StoredMetric, TuningSettings
-from combiner.model.selection import AUTO, choose_columns, choose_groups, used_columns
+from combiner.model.model import DevSet, Fusion, Model, StoredMetric, TuningSettings
+from combiner.model.selection import AUTO, FeatureOptions, choose_columns, choose_groups, used_columns
 from combiner.model.weights import Weights, resolve_weights
-from combiner.optimizers import Problem, TunerOptions
+from combiner.optimizers import TUNERS, Problem, TunerOptions
 from combiner.tuning.ablation import system_contributions
 from combiner.tuning.folds import N_FOLDS, Folds
 from combiner.tuning.methods import BEST_SYSTEM, Fitter, Method, automatic_methods
@@ -21,71 +22,62 @@ from features.groups.base import CrossFit, CustomFeature, FeatureInputs
 from features.groups.posterior import WORDS
 from features.metrics import Metric, make_metric
 from features.metrics.bleu import Bleu
-from features.models.resources import Resources
 from nbest.compute.arrays import Floats, Ints
-from nbest.errors import InputError, listed, log
+from nbest.errors import InputError, listed, log, look_up
 from nbest.pool.pool import Corpus
 from nbest.pool.texts import Texts
 
 
-@dataclass(frozen=True)
-class Request:
-    settings: TuningSettings
-    metric: Metric
-    resources: Resources
-    custom: Mapping[str, CustomFeature]
-    fuse: bool
-    init: Weights | None
-    seed: int
-    jobs: int | None
-    device: str
+@dataclass(frozen=True, kw_only=True)
+class TuneOptions:
+    custom: Mapping[str, CustomFeature] | None = None
+    fuse: bool = False
+    optimizer: str = AUTO
+    restarts: int | None = None
+    init: Weights | None = None
+    seed: int = 0
+    jobs: int | None = None
+    device: str = "auto"
 
-    @property
-    def validates(self) -> bool:
-        """With features and optimizer both named there is nothing to choose, and tuning is a single fit."""
-        return self.fuse or AUTO in (*self.settings.features, self.settings.optimizer)
-
-    @property
-    def reads_texts(self) -> bool:
-        """Whether anything needs the candidates' texts once they are scored."""
-        return (
-            self.validates
-            or self.settings.features != ("given",)
-            or bool(self.custom)
-            or not self.metric.length_columns
-        )
+    def __post_init__(self) -> None:
+        look_up({AUTO: None, **TUNERS}, self.optimizer, "optimizer")
+        if self.restarts is not None and self.optimizer != "mert":
+            log.warning("--restarts has no effect without --optimizer mert")
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise InputError(f"the seed is {self.seed}", cure="Give a whole number, 0 or more.")
 
 
-def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
+def tune_corpus(corpus: Corpus, metric: Metric, features: FeatureOptions, request: TuneOptions) -> Tuning:
     """Pass the only reference to `corpus`, so that its texts and columns are freed as soon as they have served."""
-    settings, metric = request.settings, request.metric
-    _check(corpus, request)
+    # With features and optimizer both named there is nothing to choose, and tuning is a single fit.
+    validates, custom = request.fuse or AUTO in (*features.groups, request.optimizer), request.custom or {}
+    _check(corpus, metric, features, request.fuse)
     statistics, dev_set = metric.corpus_statistics(corpus, request.jobs), DevSet.of(corpus)
-    if not request.reads_texts:
+    if features.groups == ("given",) and metric.length_columns and not (validates or custom):  # nothing reads texts
         corpus = replace(corpus, pool=replace(corpus.pool, texts=Texts.of([])))
-    columns = choose_columns(corpus.pool, settings.features, settings.share)
+    columns = choose_columns(corpus.pool, features.groups, features.share)
     folds = Folds.of(corpus, request.seed) if corpus.pool.n_segments >= N_FOLDS else None
     inputs = FeatureInputs(
         corpus,
-        request.resources,
+        features.resources,
         metric.settings,
         request.device,
         request.jobs,
         used_columns(columns),
-        settings.share,
-        request.custom,
+        features.share,
+        custom,
     )
-    tuning_set, fits = _prepare(inputs, statistics, request, folds)
+    tuning_set, fits = _prepare(inputs, statistics, metric, features.groups, request, folds)
     if not request.fuse:
         corpus = replace(corpus, pool=replace(corpus.pool, columns={}, sparse=frozenset()))
     inputs = replace(inputs, corpus=corpus)
 
     tunable = [axis.name for axis in tuning_set.axes[: tuning_set.n_tunable]]
     init = {} if request.init is None else resolve_weights(request.init, tunable, tuning_set.systems, columns)
-    options = TunerOptions(seed=request.seed, jobs=request.jobs, restarts=settings.restarts)
-    methods = automatic_methods(tuning_set) if settings.optimizer == AUTO else [Method(settings.optimizer)]
+    options = TunerOptions(seed=request.seed, jobs=request.jobs, restarts=request.restarts)
+    methods = automatic_methods(tuning_set) if request.optimizer == AUTO else [Method(request.optimizer)]
     method, validation, fusion = methods[0], None, None
-    if folds is not None and request.validates:
+    if folds is not None and validates:
         validator = CrossValidation(tuning_set, folds, options, init)
         method, validation, fusion = _validate(validator, methods, inputs, fits, request.fuse)
     elif method.optimizer == BEST_SYSTEM:
@@ -94,24 +86,44 @@ def tune_corpus(corpus: Corpus, request: Request) -> Tuning:
     problem = tuning_set.problem
     fitter = Fitter(tuning_set, problem, np.arange(corpus.pool.n_segments), tuning_set.rank, options, init)
     weights = fitter.fit(method)
-    settings = settings.model_copy(update={"init": init, "method": str(method)})
-    model = _model(replace(request, settings=settings), corpus, fitter, weights, columns, fits, fusion)
-    model = model.model_copy(update={"dev_set": dev_set})
+    weighted = tuning_set.features(weights)
+    in_use = {feature.group for feature in weighted} | ({WORDS} if fusion else set())
+    model = Model(
+        systems=corpus.pool.systems,
+        best_system=corpus.pool.systems[fitter.best_system],
+        metric=StoredMetric(name=metric.name, signature=metric.signature(corpus.references), **vars(metric.settings)),
+        seed=request.seed,
+        settings=TuningSettings(
+            features=features.groups,
+            optimizer=request.optimizer,
+            restarts=request.restarts,
+            share=features.share,
+            init=init,
+            method=str(method),
+        ),
+        dev_set=dev_set,
+        columns=tuple(columns),
+        features=weighted,
+        fusion=fusion,
+        resources=features.resources.store(Path.cwd()),
+        posteriors={group: fit.stored for group, fit in fits.items() if group in in_use},
+    )
     winners = tuning_set.stand_in[problem.choose(weights)]
+    shares = np.bincount(corpus.pool.system[winners], minlength=len(model.systems)) / len(winners)
     return Tuning(
         model=model,
         dev_score=float(metric.score(problem.statistics[winners].sum(axis=0, dtype=np.float64))),
         initial_score=metric.sign * problem.objective(tuning_set.standardised(init)) if init else None,
         system_scores=dict(zip(model.systems, metric.score(tuning_set.firsts.sum(axis=0)).tolist(), strict=True)),
-        system_shares=_shares(corpus, winners),
+        system_shares=dict(zip(model.systems, shares.tolist(), strict=True)),
         length_ratio=_length_ratio(corpus, problem, winners),
         validation=validation,
     )
 
 
-def _check(corpus: Corpus, request: Request) -> None:
+def _check(corpus: Corpus, metric: Metric, features: FeatureOptions, fuse: bool) -> None:
     pool = corpus.pool
-    if not request.metric.imported:
+    if not metric.imported:
         if corpus.metric_scores is not None:
             raise InputError("--metric-scores is given, but not used", cure="Add --metric scores.")
     elif corpus.metric_scores is None or not np.isfinite(corpus.metric_scores).all():
@@ -119,11 +131,11 @@ def _check(corpus: Corpus, request: Request) -> None:
         lacking = [pool.systems[index] for index in np.unique(pool.system[~known])]
         problem = f"--metric scores needs a finite score for every candidate of {listed(lacking)}"
         raise InputError(problem, cure=f"Give --metric-scores {lacking[0]}=FILE.")
-    elif request.fuse:
+    elif fuse:
         raise InputError("fused output has no imported scores", cure="Leave out --fuse, or use another --metric.")
-    if request.fuse and pool.n_segments < N_FOLDS:
+    if fuse and pool.n_segments < N_FOLDS:
         raise InputError(f"--fuse needs a dev set of {N_FOLDS} segments or more", cure="Give a larger one.")
-    if unknown := [name for name in request.resources.systems if name not in pool.systems]:
+    if unknown := [name for name in features.resources.systems if name not in pool.systems]:
         problem = f"--config has resources for {listed(unknown)}, which is not among the systems"
         raise InputError(problem, cure=f"Use the names: {listed(pool.systems)}.")
     if len(pool) == pool.n_segments:
@@ -131,18 +143,23 @@ def _check(corpus: Corpus, request: Request) -> None:
 
 
 def _prepare(
-    inputs: FeatureInputs, statistics: Floats, request: Request, folds: Folds | None
+    inputs: FeatureInputs,
+    statistics: Floats,
+    metric: Metric,
+    asked: Sequence[str],
+    request: TuneOptions,
+    folds: Folds | None,
 ) -> tuple[TuningSet, dict[str, CrossFit]]:
-    corpus, metric, settings = inputs.corpus, request.metric, request.settings
+    corpus = inputs.corpus
     lack = None if folds else f"a dev set of {N_FOLDS} segments or more"
-    groups = choose_groups([*settings.features, *[WORDS] * request.fuse], inputs, metric, lack)
+    groups = choose_groups([*asked, *[WORDS] * request.fuse], inputs, metric, lack)
     fold = np.zeros(corpus.pool.n_segments, np.int64) if folds is None else folds.fold
     fits = {group: fit(inputs, fold) for group in groups if (fit := GROUPS[group].fit)}
     columns = {group: GROUPS[group].compute(inputs) for group in groups if group not in fits}
     if not (fits or any(columns.values())):
         cure = "Plain text has no columns of its own. Leave out --features, or name other groups."
-        raise InputError(f"--features {','.join(settings.features)} gives no feature for these files", cure=cure)
-    fallback = [group for group in ("system", "rank") if group not in groups and settings.optimizer == AUTO]
+        raise InputError(f"--features {','.join(asked)} gives no feature for these files", cure=cure)
+    fallback = [group for group in ("system", "rank") if group not in groups and request.optimizer == AUTO]
     untuned = {group: GROUPS[group].compute(inputs) for group in fallback}
     return TuningSet.build(corpus.pool, statistics, metric, columns, untuned, fits, fold), fits
 
@@ -172,37 +189,6 @@ def _validate(
         groups=validator.group_contributions(found.method.l2),
     )
     return found.method, validation, fusion
-
-
-def _model(
-    request: Request,
-    corpus: Corpus,
-    fitter: Fitter,
-    weights: Floats,
-    columns: Sequence[FileColumn],
-    fits: Mapping[str, CrossFit],
-    fusion: Fusion | None,
-) -> Model:
-    metric, features = request.metric, fitter.tuning_set.features(weights)
-    in_use = {feature.group for feature in features} | ({WORDS} if fusion else set())
-    return Model(
-        systems=corpus.pool.systems,
-        best_system=corpus.pool.systems[fitter.best_system],
-        metric=StoredMetric(name=metric.name, signature=metric.signature(corpus.references), **vars(metric.settings)),
-        seed=request.seed,
-        settings=request.settings,
-        columns=tuple(columns),
-        features=features,
-        fusion=fusion,
-        resources=request.resources.store(Path.cwd()),
-        posteriors={group: fit.stored for group, fit in fits.items() if group in in_use},
-    )
-
-
-def _shares(corpus: Corpus, winners: Ints) -> dict[str, float]:
-    pool = corpus.pool
-    counts = np.bincount(pool.system[winners], minlength=len(pool.systems))
-    return dict(zip(pool.systems, (counts / len(winners)).tolist(), strict=True))
 
 
 def _length_ratio(corpus: Corpus, problem: Problem, winners: Ints) -> float | None:

@@ -45,7 +45,13 @@ class Tuning:
     validation: Validation | None
 
     def __str__(self) -> str:
-        sections = [self._systems(), self._methods(), self._groups(), self._weights(), self._result()]
+        sections = [
+            self._systems(),
+            self._methods(),
+            self._groups(),
+            weight_table(self.model, _MOST_WEIGHTS),
+            self._result(),
+        ]
         return "\n\n".join(text for lines in sections if (text := "\n".join(lines))) + "\n"
 
     @cached_property
@@ -65,7 +71,7 @@ class Tuning:
             [name, self._number(score), f"{self.system_shares[name]:.0%}", *([self._gain(adds[name])] if adds else [])]
             for name, score in sorted(self.system_scores.items(), key=lambda pair: -self._metric.sign * pair[1])
         ]
-        return _table(["System", f"Dev {self._metric.label}", "Chosen", *(["Adds"] if adds else [])], rows)
+        return [text_table(Table(["System", f"Dev {self._metric.label}", "Chosen", *(["Adds"] if adds else [])], rows))]
 
     def _methods(self) -> Sequence[str]:
         if not self.validation or len(self.validation.methods) < 2:
@@ -74,15 +80,12 @@ class Tuning:
             [name + " (chosen)" * (name == self.model.settings.method), self._gain(gain)]
             for name, gain in self.validation.methods.items()
         ]
-        return _table(["Method", "Held-out gain"], rows)
+        return [text_table(Table(["Method", "Held-out gain"], rows))]
 
     def _groups(self) -> Sequence[str]:
         groups = self.validation.groups if self.validation else {}
         rows = [[name, self._gain(gain)] for name, gain in sorted(groups.items(), key=lambda pair: -pair[1].value)]
-        return _table(["Feature group", "Adds"], rows) if rows else []
-
-    def _weights(self) -> Sequence[str]:
-        return weight_table(self.model, _MOST_WEIGHTS)
+        return [text_table(Table(["Feature group", "Adds"], rows))] if rows else []
 
     def _result(self) -> Iterator[str]:
         model, label = self.model, self._metric.label
@@ -124,17 +127,13 @@ class Tuning:
             yield "The interval includes 0, so this dev set cannot show that combining is worth it."
 
 
-def _table(header: list[str], rows: list[list[str]]) -> list[str]:
-    return [text_table(Table(header, rows))]
-
-
 def weight_table(model: Model, most: int | None = None) -> list[str]:
     """The weights, most influential first: influence is weight times the feature's spread within a segment."""
     tuned = [feature for feature in model.features if not is_guard(feature.group)]
     tuned.sort(key=lambda feature: -abs(feature.weight * feature.scale))
     total = sum(abs(feature.weight * feature.scale) for feature in tuned) or 1
     rows = [[f.name, f"{f.weight + 0.0:.4g}", f"{abs(f.weight * f.scale) / total:.1%}"] for f in tuned[:most]]
-    lines = _table(["Feature", "Weight", "Influence"], rows)
+    lines = [text_table(Table(["Feature", "Weight", "Influence"], rows))]
     if len(rows) < len(tuned):
         lines.append(f"and {len(tuned) - len(rows)} more, which `combiner weights` lists")
     if guards := [feature.name.removeprefix("guard.") for feature in model.features if is_guard(feature.group)]:

@@ -24,6 +24,8 @@ class Metric(ABC):
     """As written after `--metric`."""
     label: ClassVar[str]
     """As printed in tables."""
+    noun: ClassVar[str] = ""
+    """What a sentence calls the score, where the label will not do."""
     higher_is_better: ClassVar[bool] = True
     needs_references: ClassVar[bool] = True
     imported: ClassVar[bool] = False
@@ -36,11 +38,6 @@ class Metric(ABC):
 
     def __init__(self, settings: MetricSettings) -> None:
         self.settings = settings
-
-    @property
-    def noun(self) -> str:
-        """As a sentence calls the corpus score."""
-        return self.label
 
     def decimals(self, *scores: float) -> int:
         """How many to print of these corpus scores."""

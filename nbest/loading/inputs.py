@@ -60,7 +60,7 @@ class Inputs:
         scores: `FEATURE[:SYSTEM]=FILE` each, or by `FEATURE[:SYSTEM]` a path or a row for each candidate line.
         metric_scores: `SYSTEM=FILE` each, or by system a path or numbers. A system without them has NaN.
         """
-        all_scores = [_feature_scores(*pair) for pair in _score_pairs(scores, "--scores", "FEATURE[:SYSTEM]=FILE")]
+        all_scores = [_feature_scores(*pair) for pair in _score_pairs(scores)]
         all_scores += [ScoreArgument(METRIC, system, given) for system, given in _by_system(metric_scores)]
         inputs = cls(*_systems(systems), _references(references), _sources(sources), docs, all_scores)
         if sum(path == "-" for path in inputs.paths()) > 1:
@@ -70,9 +70,7 @@ class Inputs:
     def over(self, sources: Mapping[str, Lines], docs: Lines | None, scores: Mapping[str, FilePath]) -> "Inputs":
         """These inputs, with a config's wherever they say nothing."""
         own = {(score.feature, score.system) for score in self.scores}
-        others = [
-            score for score in starmap(_feature_scores, scores.items()) if (score.feature, score.system) not in own
-        ]
+        others = [each for each in starmap(_feature_scores, scores.items()) if (each.feature, each.system) not in own]
         docs = docs if self.docs is None else self.docs
         return replace(self, sources={**sources, **self.sources}, docs=docs, scores=others + self.scores)
 
@@ -145,14 +143,14 @@ def _by_system(given: Any) -> list[tuple[str | None, Any]]:
     return list(given.items()) if isinstance(given, Mapping) else [split_name(item) for item in as_list(given)]
 
 
-def _score_pairs(scores: Scores, flag: str, form: str) -> list[tuple[str, Any]]:
+def _score_pairs(scores: Scores) -> list[tuple[str, Any]]:
     if isinstance(scores, Mapping):
         return list(scores.items())
     pairs = []
     for argument in as_list(scores):
         key, _, path = str(argument).partition("=")
         if not path:
-            raise InputError(f"cannot read {flag} {str(argument)!r}", cure=f"Write {form}.")
+            raise InputError(f"cannot read --scores {str(argument)!r}", cure="Write FEATURE[:SYSTEM]=FILE.")
         pairs.append((key, path))
     return pairs
 

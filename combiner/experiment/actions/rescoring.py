@@ -33,7 +33,7 @@ FEATURE_SETS = {
 """Section 6.1's features, as groups."""
 
 
-@version(1)
+@version(2)
 def rescore(
     work: Work,
     dev: dict[str, Any],
