@@ -83,6 +83,9 @@ class DevSet(Schema):
         text = "\n".join(corpus.pool.texts.take(corpus.pool.firsts[:_FINGERPRINT_SEGMENTS].ravel()))
         return cls(has_documents=corpus.documents is not None, fingerprint=hashlib.sha256(text.encode()).hexdigest())
 
+    def is_start_of(self, corpus: Corpus) -> bool:
+        return self.fingerprint == DevSet.of(corpus).fingerprint
+
 
 class Feature(Schema):
     name: str
@@ -170,9 +173,6 @@ class Model(Schema):
         if given.nbest_size and not self.reading.nbest_size:
             log.warning("the model was tuned without --nbest-size, which is for input. To write a list, give --nbest.")
         return given.over(self.reading.options())
-
-    def was_tuned_on(self, corpus: Corpus) -> bool:
-        return self.dev_set.fingerprint == DevSet.of(corpus).fingerprint
 
     def files(self) -> list[Path]:
         """The resource files that this model names."""

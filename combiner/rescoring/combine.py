@@ -80,7 +80,7 @@ def rescore_blocks(
     with progress("Combining") as advance:
         for corpus in blocks:
             rescorer = rescorer or Rescorer(untuned_model(corpus.pool, weights), custom, device, jobs)
-            if not corpus.first_segment and model and model.posteriors and model.was_tuned_on(corpus):
+            if not corpus.first_segment and model and model.posteriors and model.dev_set.is_start_of(corpus):
                 log.warning("this is the model's own dev set. It knows the references, so any score will be too high.")
             block = rescorer.rescore(corpus)
             segments += corpus.pool.n_segments

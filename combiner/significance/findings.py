@@ -21,7 +21,7 @@ def finding(
     if len(results) == 1:
         score, (low, high) = results[baseline].score, results[baseline].ci
         return (
-            f"{baseline} has a {metric.noun or metric.label} of {score:.{decimals}f} (95% interval {low:.{decimals}f} to "
+            f"{baseline} has a {metric.noun} of {score:.{decimals}f} (95% interval {low:.{decimals}f} to "
             f"{high:.{decimals}f}), and there is no other system to compare it with."
         )
     if focus is not None:
@@ -37,7 +37,7 @@ def _about_one(name: str, result: MetricResult, metric: Metric, decimals: int, b
     p_value = format_p(result.p_adjusted)
     p_value = p_value.replace("<", "< ") if "<" in p_value else f"= {p_value}"
     figures = (
-        f"{metric.noun or metric.label} {result.delta:+.{decimals}f}, 95% interval {low:+.{decimals}f} to {high:+.{decimals}f}, "
+        f"{metric.noun} {result.delta:+.{decimals}f}, 95% interval {low:+.{decimals}f} to {high:+.{decimals}f}, "
         f"{'corrected ' if corrected else ''}p {p_value}"
     )
     if result.significant:
@@ -60,7 +60,7 @@ def _about_all(results: Mapping[str, MetricResult], metric: Metric, baseline: st
     if undecided := [name for name in results if name not in gains]:
         clauses.append(f"for {subject(undecided)} this test set cannot tell")
     joined = f"{listed(clauses[:-1])}, and {clauses[-1]}" if len(clauses) > 1 else clauses[0]
-    return f"Against the baseline {baseline} on {metric.noun or metric.label}, {joined}."
+    return f"Against the baseline {baseline} on {metric.noun}, {joined}."
 
 
 def cautions(method: TestSettings) -> list[str]:

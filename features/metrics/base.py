@@ -24,8 +24,6 @@ class Metric(ABC):
     """As written after `--metric`."""
     label: ClassVar[str]
     """As printed in tables."""
-    noun: ClassVar[str] = ""
-    """What a sentence calls the score, where the label will not do."""
     higher_is_better: ClassVar[bool] = True
     needs_references: ClassVar[bool] = True
     imported: ClassVar[bool] = False
@@ -38,6 +36,11 @@ class Metric(ABC):
 
     def __init__(self, settings: MetricSettings) -> None:
         self.settings = settings
+
+    @property
+    def noun(self) -> str:
+        """What a sentence calls the score."""
+        return self.label
 
     def decimals(self, *scores: float) -> int:
         """How many to print of these corpus scores."""

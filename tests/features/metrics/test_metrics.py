@@ -92,7 +92,7 @@ def test_real_output_equals_sacrebleus(data, name, task, settings, size):
 def test_an_empty_output_keeps_its_reference():
     references = [["a b c d", "e f g h"]]
     assert corpus_score("bleu", ["a b c d", ""], references) == pytest.approx(36.79, abs=0.005)
-    assert [corpus_score(name, ["", ""], references) for name in PEERS] == [0, 0, 100]
+    assert [corpus_score(name, ["", ""], references) for name in PEERS] == [0, 0, 0, 100]
 
 
 def test_a_blank_reference_does_not_defeat_the_brevity_penalty():

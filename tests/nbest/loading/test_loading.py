@@ -219,5 +219,7 @@ def test_memory_in_blocks_does_not_grow_with_the_segments(write, monkeypatch):
 
 
 def test_plain_text_loads_no_compiler(write):
-    program = "import sys, nbest.loading as l; l.load_corpus(sys.argv[1:]); assert 'numba' not in sys.modules"
+    program = (
+        "import sys, nbest.loading as l; l.load_corpus(l.Inputs.of(sys.argv[1:])); assert 'numba' not in sys.modules"
+    )
     subprocess.run([sys.executable, "-c", program, write("A", ["a"]), write("B", ["b"])], check=True)
