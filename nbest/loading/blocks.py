@@ -1,17 +1,17 @@
 """Cutting open streams into blocks of whole documents, each a Corpus."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from nbest.errors import InputError
-from nbest.formats.scores import METRIC
 from nbest.loading.candidates import ENDLESS, CandidateStream
 from nbest.loading.checks import Checks
 from nbest.loading.counts import agree_on_segments
 from nbest.loading.lines import LineStream
-from nbest.pool.pool import Corpus, Pool, SystemList
+from nbest.loading.scores import pool_and_metric
+from nbest.pool.pool import Corpus
 
 _NO_REFERENCE = "NO TRANSLATION AVAILABLE"
 """What WMT's unwrapping script writes where a translator left a segment out."""
@@ -86,7 +86,7 @@ class Streams:
         return segments
 
     def _take(self, start: int, stop: int) -> Corpus:
-        pool, metric_scores = _pool_and_metric({name: s.take(start, stop) for name, s in self.systems.items()})
+        pool, metric_scores = pool_and_metric({name: s.take(start, stop) for name, s in self.systems.items()})
         documents = None
         if self.documents:
             numbers: dict[str, int] = {}
@@ -96,13 +96,3 @@ class Streams:
         references = [["" if line == _NO_REFERENCE else line for line in s.take(start, stop)] for s in self.references]
         sources = {name: stream.take(start, stop) for name, stream in self.sources.items()}
         return Corpus(pool, tuple(self.systems), references, sources, documents, metric_scores, start)
-
-
-def _pool_and_metric(lists: dict[str, SystemList]) -> tuple[Pool, np.ndarray | None]:
-    if any(METRIC in part.scores for part in lists.values()):
-        for name, part in lists.items():
-            lists[name] = replace(part, scores={METRIC: np.full(len(part.texts), np.nan), **part.scores})
-    pool = Pool.merge(lists)
-    scores = dict(pool.scores)
-    metric_scores = scores.pop(METRIC, None)
-    return replace(pool, scores=scores), metric_scores

@@ -1,11 +1,9 @@
 """Opening all the inputs of a data set, under the systems' final names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nbest.errors import InputError, listed
-from nbest.files.reading import Encodings
-from nbest.formats.scores import METRIC, ScoreRows
+from nbest.formats.scores import ScoreRows
 from nbest.loading.candidates import Listing
 from nbest.loading.inputs import Inputs
 from nbest.loading.lines import LineStream
@@ -13,6 +11,7 @@ from nbest.loading.naming import Rename, SystemNames, require_distinct
 from nbest.loading.opening import Opener
 from nbest.loading.options import ReadOptions
 from nbest.loading.postprocess import TextStep
+from nbest.loading.scores import open_scores
 from nbest.pool.pool import ALL_SYSTEMS
 
 
@@ -47,7 +46,7 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
         names.resolve_keys(sources, "--source"),
         documents,
         names.resolve_keys(options.steps, "--postprocess"),
-        _open_scores(inputs, names, options.encoding),
+        open_scores(inputs, names, options.encoding),
     )
 
 
@@ -62,33 +61,3 @@ def _open_systems(opener: Opener, inputs: Inputs, options: ReadOptions, rename: 
         listings += opener.systems(name, given, name in inputs.named, format_name).items()
     require_distinct([name for name, _ in listings], [listing.origin for _, listing in listings])
     return dict(listings)
-
-
-def _open_scores(inputs: Inputs, names: SystemNames, encoding: Encodings | None) -> dict[str, list[ScoreRows]]:
-    by_feature: dict[str, dict[str, ScoreRows]] = {}
-    for scores in inputs.scores:
-        flag, prefix = ("--metric-scores", "") if scores.feature == METRIC else ("--scores", f"{scores.feature}:")
-        if not scores.system and len(names.final) > 1:
-            problem = f"{flag} {scores.feature}".strip() + " does not say which system it scores"
-            raise InputError(problem, cure=f"Give {flag} {prefix}SYSTEM=FILE for each of: {listed(names.final)}.")
-        system = names.resolve(scores.system, flag) if scores.system else names.final[0]
-        files = by_feature.setdefault(scores.feature, {})
-        if system in files:
-            raise InputError(f"{flag} {prefix}{system} is given twice", cure="Give it once.")
-        files[system] = ScoreRows(scores.feature, scores.given, f"the scores {prefix}{system}", encoding)
-    for feature, files in by_feature.items():
-        if feature != METRIC:
-            _check_shared(feature, files, names.final)
-    return {name: [files[name] for files in by_feature.values() if name in files] for name in names.final}
-
-
-def _check_shared(feature: str, files: Mapping[str, ScoreRows], systems: Sequence[str]) -> None:
-    """An outside score has one weight for all systems, so all need the same columns."""
-    if lacking := [system for system in systems if system not in files]:
-        cure = f"Give --scores {feature}:{lacking[0]}=FILE too."
-        raise InputError(f"the score {feature} is given for {listed(files)}, but not for {listed(lacking)}", cure=cure)
-    first, *others = files.values()
-    for other in others:
-        if other.columns != first.columns:
-            problem = f"has rows of {len(other.columns)}, but {first.origin} has rows of {len(first.columns)}"
-            raise InputError(problem, path=other.origin, cure=f"Give {feature} the same columns for every system.")
