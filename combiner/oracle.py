@@ -9,7 +9,7 @@ from combiner.arguments import Expand, flattened
 from combiner.reports.tables import Table, printable, text_table
 from features.metrics import MetricOptions
 from nbest.compute.arrays import best_rows
-from nbest.errors import log
+from nbest.errors import InputError, counted, listed, log
 from nbest.loading import load_corpus
 from nbest.loading.inputs import Inputs
 from nbest.loading.options import ReadOptions
@@ -32,21 +32,25 @@ class Oracle:
     texts: list[str] = field(repr=False)
     """The best candidate of each segment."""
     _decimals: int = field(default=2, repr=False)
+    _gain: float | None = field(default=None, repr=False)
+    """Over the best system, on the segments that it has scores for."""
+    _notes: str = field(default="", repr=False)
 
     def __str__(self) -> str:
         (best, best_score), *_ = self.system_scores.items()
         number = f".{self._decimals}f"
+        metric, gain = printable(self.metric), self.score - best_score if self._gain is None else self._gain
         rows = [
             [name, f"{score:{number}}", f"{self.shares[name]:.1%}", f"{self.sole_shares[name]:.1%}"]
             for name, score in self.system_scores.items()
         ]
         return (
             f"{text_table(Table(['System', self.metric, 'Share', 'Alone'], rows))}\n\n"
-            f"Oracle {self.metric}: {self.score:{number}} "
-            f"({self.score - best_score:+{number}} against the best system, {printable(best)})\n\n"
+            f"Oracle {metric}: {self.score:{number}} "
+            f"({gain:+{number}} against the best system, {printable(best)})\n\n"
             "Share: segments in which the system has the best candidate, with ties divided evenly\n"
             "Alone: segments in which no other system has one as good\n"
-            f"{self.metric} signature: {self.signature}\n"
+            f"{self._notes}{metric} signature: {self.signature}\n"
         )
 
 
@@ -62,14 +66,21 @@ def find_oracle(
 
     `systems` is a list of `[NAME=]PATH`, or maps each name to a path or to a list of strings or of n-best lists.
     """
-    scorer = metrics.make_one(bool(inputs.references))
-    corpus = load_corpus(inputs, replace(reading, duplicates="keep"), jobs)
-    if corpus.metric_scores is not None and not scorer.imported:
+    metrics.make_one(bool(inputs.references))
+    corpus = load_corpus(metrics.complete(inputs), replace(reading, duplicates="keep"), jobs)
+    scorer = metrics.make_one(corpus)
+    if (corpus.metric_scores or {}).keys() - {scorer.name}:
         log.warning("--metric-scores is not used without --metric scores")
     pool, statistics = corpus.pool, scorer.corpus_statistics(corpus, jobs)
     gains = scorer.sign * scorer.sentence_scores(statistics)
+    rated = ~np.isnan(gains)
+    gains[~rated] = -np.inf
+    if lacking := [pool.systems[index] for index in np.flatnonzero(~rated[pool.firsts].any(axis=0))]:
+        cure = "Give scores for every system, or leave out those that have none."
+        raise InputError(f"there are no {scorer.label} scores for {listed(lacking)}", cure=cure)
     winners = best_rows(gains, pool.offsets)
     offers_best = np.maximum.reduceat(gains, pool.list_offsets[:-1]).reshape(pool.firsts.shape) == gains[winners, None]
+    offers_best = offers_best[rated[winners]]
     ties = offers_best.sum(axis=1, keepdims=True)
     own_scores = scorer.score(statistics[pool.firsts].sum(axis=0, dtype=np.float64))
     ranking = np.argsort(-scorer.sign * own_scores, kind="stable")
@@ -78,6 +89,13 @@ def find_oracle(
         return {pool.systems[index]: float(values[index]) for index in ranking}
 
     score = float(scorer.score(statistics[winners].sum(axis=0, dtype=np.float64)))
+    shared = winners[rated[pool.firsts[:, ranking[0]]]]
+    notes = "Lower is better\n" if scorer.imported and not scorer.higher_is_better else ""
+    if not rated.all():
+        notes += (
+            f"Missing scores: {len(offers_best)} of {pool.n_segments} segments have some. Each mean is over the scores "
+            f"that exist, and the gain over the best system's {counted(len(shared), 'segment')}\n"
+        )
     return Oracle(
         metric=scorer.label,
         signature=scorer.signature(corpus.references),
@@ -87,4 +105,6 @@ def find_oracle(
         sole_shares=by_system((offers_best & (ties == 1)).mean(axis=0)),
         texts=list(pool.texts.take(winners)),
         _decimals=scorer.decimals(score),
+        _gain=float(scorer.score(statistics[shared].sum(axis=0, dtype=np.float64)) - own_scores[ranking[0]]),
+        _notes=notes,
     )

@@ -20,11 +20,11 @@ class MetricSettings:
 
 
 class Metric(ABC):
-    name: ClassVar[str]
+    name: str
     """As written after `--metric`."""
-    label: ClassVar[str]
+    label: str
     """As printed in tables."""
-    higher_is_better: ClassVar[bool] = True
+    higher_is_better: bool = True
     needs_references: ClassVar[bool] = True
     imported: ClassVar[bool] = False
     """It reads the corpus's `metric_scores`, and so cannot judge a text that no system wrote."""

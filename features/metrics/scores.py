@@ -1,13 +1,14 @@
-"""The mean of imported per-candidate scores, such as COMET's. Statistics: the score, and 1."""
+"""The mean of imported per-candidate scores, such as COMET's. Statistics: (score, 1), or (0, 0) if missing."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from features.metrics.base import Metric
+from features.metrics.base import Metric, MetricSettings
 from features.metrics.formula import Formula
 from nbest.compute.arrays import Floats, Ints, group_of
 from nbest.errors import InputError
+from nbest.loading.inputs import UNNAMED_METRIC
 from nbest.pool.pool import Corpus
 from nbest.pool.texts import Texts
 
@@ -19,14 +20,23 @@ def _mean(sums: Floats) -> float:
 
 
 class ImportedScores(Metric):
-    """Scores keep the scale of their files, and higher is better."""
+    """Scores keep the scale of their files, and their direction."""
 
-    name = "scores"
+    name = UNNAMED_METRIC
     label = "Score"
-    noun = "mean imported score"
     needs_references = False
     imported = True
     formula = Formula(_mean, 2)
+
+    def __init__(self, settings: MetricSettings, name: str = UNNAMED_METRIC, higher_is_better: bool = True) -> None:
+        super().__init__(settings)
+        self.higher_is_better = higher_is_better
+        if name != UNNAMED_METRIC:
+            self.name = self.label = name
+
+    @property
+    def noun(self) -> str:
+        return "mean imported score" if self.name == UNNAMED_METRIC else self.label
 
     def decimals(self, *scores: float) -> int:
         return 4 if all(abs(score) < 10 for score in scores) else 2
@@ -40,31 +50,31 @@ class ImportedScores(Metric):
         )
 
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
-        scores = corpus.metric_scores
+        given = corpus.metric_scores
+        scores = given if isinstance(given, np.ndarray) else (given or {}).get(self.name)
         if scores is None:
-            raise InputError(
-                "the metric 'scores' needs a score for every candidate",
-                cure="Give --metric-scores SYSTEM=FILE for each system.",
-            )
-        for row in np.flatnonzero(~np.isfinite(scores))[:1]:
-            system, segment = corpus.pool.systems[corpus.pool.system[row]], corpus.pool.segment[row] + 1
-            raise InputError(
-                f"a metric score of {system} in segment {segment} is {scores[row]}",
-                cure="Give a finite number for every candidate.",
-            )
-        return np.column_stack([scores, np.ones(len(scores))])
+            flag = "--metric-scores SYSTEM=FILE" if self.name == UNNAMED_METRIC else f"--metric {self.name}=PATH"
+            raise InputError(f"the metric {self.name!r} has no scores", cure=f"Give {flag}.")
+        rated = ~np.isnan(scores)
+        return np.column_stack([np.where(rated, self.sign * scores, 0) + 0.0, rated])
+
+    def sentence_scores(self, statistics: Floats) -> Floats:
+        """NaN where the score is missing."""
+        return np.where(statistics[..., 1] > 0, self.score(statistics), np.nan)
 
     def smooth(self, sums: Floats) -> tuple[Floats, Floats]:
         count = np.where(sums[..., 1] > 0, sums[..., 1], 1)
         value = sums[..., 0] / count
-        return value, np.stack([1 / count, -value / count], axis=-1)
+        return self.sign * value, self.sign * np.stack([1 / count, -value / count], axis=-1)
 
     def tuning_scale(self, statistics: Floats, offsets: Ints) -> float:
         """Files score from 0 to 1, to 100, or anyhow, so the scale comes from their spread within a segment."""
-        segment = group_of(offsets)
-        scores = statistics[:, 0] - statistics[offsets[segment], 0]
-        spread = float(np.std(scores - (np.add.reduceat(scores, offsets[:-1]) / np.diff(offsets))[segment]))
+        rated = statistics[:, 1] > 0
+        _, first, segment = np.unique(group_of(offsets)[rated], return_index=True, return_inverse=True)
+        scores = statistics[rated, 0] - statistics[rated, 0][first[segment]]
+        means = np.bincount(segment, scores) / np.bincount(segment)
+        spread = float(np.std(scores - means[segment])) if rated.any() else 0.0
         return _SPREAD_OF_SENTENCE_BLEU / spread if spread > 0 else 1.0
 
     def signature(self, references: Sequence[Sequence[str]]) -> str:
-        return "imported|mean"
+        return "imported|mean" + ("" if self.higher_is_better else "|lower-is-better")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import starmap
 from os import PathLike
 from typing import Any
 
@@ -10,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from nbest.errors import InputError, listed
 from nbest.files.reading import FilePath
-from nbest.formats.scores import METRIC
 from nbest.loading.naming import exists, name_systems, split_name
 from nbest.pool.pool import ALL_SYSTEMS, SystemList
 
@@ -19,14 +17,18 @@ Lines = FilePath | Sequence[str]
 System = FilePath | Sequence[str] | Sequence[Sequence[str]] | SystemList
 Systems = Sequence[FilePath] | Mapping[str, System]
 Sources = FilePath | Sequence[FilePath] | Mapping[str, Lines] | None
-Scores = Sequence[str] | Mapping[str, FilePath | ArrayLike] | None
+Scores = Sequence[str] | Mapping[str, FilePath | ArrayLike | Mapping[str, FilePath | ArrayLike]] | None
+
+UNNAMED_METRIC = "scores"
+"""The metric that `--metric-scores` imports."""
 
 
 @dataclass(frozen=True)
 class ScoreArgument:
-    feature: str
+    name: str
     system: str | None
     given: FilePath | ArrayLike
+    is_metric: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Inputs:
     sources: dict[str, Lines]
     docs: Lines | None
     scores: list[ScoreArgument]
-    """Metric scores too, as the feature METRIC."""
+    """Of features and of imported metrics."""
+    lower_is_better: frozenset[str] = frozenset()
 
     @classmethod
     def of(
@@ -50,6 +53,7 @@ class Inputs:
         docs: Lines | None = None,
         scores: Scores = (),
         metric_scores: Scores = (),
+        lower_is_better: str | Sequence[str] | None = (),
     ) -> "Inputs":
         """A string in place of a list, or in a list of files, is always a path.
 
@@ -57,20 +61,29 @@ class Inputs:
         references: each a path, or a string for each segment; a blank or None where it lacks one.
         sources: a path, `[SYSTEM=]FILE` each, or by system a path or sentences. `{"": sentences}` is for all systems.
         docs: a path, or a document id for each segment.
-        scores: `FEATURE[:SYSTEM]=FILE` each, or by `FEATURE[:SYSTEM]` a path or a row for each candidate line.
+        scores: `FEATURE[:SYSTEM]=PATH` each, or by `FEATURE[:SYSTEM]` a path, a row for each candidate line, or
+            either by system. None or NaN is a missing score.
         metric_scores: `SYSTEM=FILE` each, or by system a path or numbers. A system without them has NaN.
+        lower_is_better: the names of features and imported metrics that count errors or costs.
         """
-        all_scores = [_feature_scores(*pair) for pair in _score_pairs(scores)]
-        all_scores += [ScoreArgument(METRIC, system, given) for system, given in _by_system(metric_scores)]
-        inputs = cls(*_systems(systems), _references(references), _sources(sources), docs, all_scores)
-        if sum(path == "-" for path in inputs.paths()) > 1:
+        all_scores = score_arguments(scores)
+        all_scores += [ScoreArgument(UNNAMED_METRIC, *pair, is_metric=True) for pair in _by_system(metric_scores)]
+        lower = frozenset(as_list(lower_is_better))
+        return cls(*_systems(systems), _references(references), _sources(sources), docs, all_scores, lower)
+
+    def __post_init__(self) -> None:
+        if sum(path == "-" for path in self.paths()) > 1:
             raise InputError("standard input (-) is given more than once", cure="Save all but one of them to files.")
-        return inputs
+
+    def with_lower_is_better(self, names: Iterable[str]) -> "Inputs":
+        """With the directions that a model remembers, for those of its scores that are given."""
+        given = {score.name for score in self.scores}
+        return replace(self, lower_is_better=self.lower_is_better | given.intersection(names))
 
     def over(self, sources: Mapping[str, Lines], docs: Lines | None, scores: Mapping[str, FilePath]) -> "Inputs":
         """These inputs, with a config's wherever they say nothing."""
-        own = {(score.feature, score.system) for score in self.scores}
-        others = [each for each in starmap(_feature_scores, scores.items()) if (each.feature, each.system) not in own]
+        own = {(score.name, score.system) for score in self.scores if not score.is_metric}
+        others = [each for each in score_arguments(scores) if not own & {(each.name, each.system), (each.name, None)}]
         docs = docs if self.docs is None else self.docs
         return replace(self, sources={**sources, **self.sources}, docs=docs, scores=others + self.scores)
 
@@ -143,20 +156,15 @@ def _by_system(given: Any) -> list[tuple[str | None, Any]]:
     return list(given.items()) if isinstance(given, Mapping) else [split_name(item) for item in as_list(given)]
 
 
-def _score_pairs(scores: Scores) -> list[tuple[str, Any]]:
-    if isinstance(scores, Mapping):
-        return list(scores.items())
-    pairs = []
-    for argument in as_list(scores):
-        key, _, path = str(argument).partition("=")
-        if not path:
-            raise InputError(f"cannot read --scores {str(argument)!r}", cure="Write FEATURE[:SYSTEM]=FILE.")
-        pairs.append((key, path))
-    return pairs
-
-
-def _feature_scores(key: str, given: FilePath | ArrayLike) -> ScoreArgument:
-    feature, _, system = str(key).partition(":")
-    if not feature:
-        raise InputError(f"the scores {key!r} have no feature name", cure="Write FEATURE[:SYSTEM]=FILE.")
-    return ScoreArgument(feature, system or None, given)
+def score_arguments(scores: Scores, is_metric: bool = False) -> list[ScoreArgument]:
+    """What `--scores` takes, and `--metric` for an imported metric."""
+    flag, form = ("--metric", "NAME=PATH") if is_metric else ("--scores", "FEATURE=PATH, or FEATURE:SYSTEM=FILE")
+    pairs = scores.items() if isinstance(scores, Mapping) else [str(s).partition("=")[::2] for s in as_list(scores)]
+    arguments = []
+    for key, given in pairs:
+        name, _, system = str(key).partition(":")
+        if not name or (isinstance(given, str | Mapping) and not given):
+            raise InputError(f"{flag} {str(key)!r} lacks a name or a path", cure=f"Write {form}.")
+        by_system = given if isinstance(given, Mapping) and not system else {system: given}
+        arguments += [ScoreArgument(name, own or None, each, is_metric) for own, each in by_system.items()]
+    return arguments

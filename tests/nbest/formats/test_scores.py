@@ -27,7 +27,7 @@ def test_what_comet_score_prints(write):
 
 def test_metric_scores_are_never_a_feature():
     corpus = load_corpus(Inputs.of({"A": ["a", "b"], "B": ["c", "d"]}, metric_scores={"B": [0.5, 0.25]}))
-    np.testing.assert_equal(corpus.metric_scores, [np.nan, 0.5, np.nan, 0.25])
+    np.testing.assert_equal(corpus.metric_scores["scores"], [np.nan, 0.5, np.nan, 0.25])
     assert not corpus.pool.scores
 
 
@@ -62,7 +62,7 @@ def test_bad_files(write, content, message):
         ({"qe:C": [1]}, "'C', which is not given"),
         ({"qe:A": [1], "qe:B": [[1, 2]]}, "same columns"),
         ({"qe:A": ["x"], "qe:B": [1]}, "not numbers"),
-        (["qe"], r"FEATURE\[:SYSTEM\]=FILE"),
+        (["qe"], "FEATURE=PATH"),
     ],
 )
 def test_bad_arguments(scores, message):
