@@ -125,7 +125,9 @@ def test_smooth_score_is_close_to_the_score_and_has_this_gradient(name):
     references = [sentence(rng, 30) for _ in range(200)]
     pool = Pool.merge({"A": SystemList.of([text[4:] + " " + sentence(rng, 2) for text in references])})
     metric = make_metric(name)
-    statistics = metric.corpus_statistics(Corpus(pool, references=[references], metric_scores=np.linspace(0, 1, 200)))
+    statistics = metric.corpus_statistics(
+        Corpus(pool, references=[references], metric_scores={"scores": np.linspace(0, 1, 200)})
+    )
     sums = statistics.sum(axis=0, dtype=np.float64)
     steps = 1e-3 * np.eye(len(sums))
     slopes = (metric.smooth(sums + steps)[0] - metric.smooth(sums - steps)[0]) / 2e-3
@@ -138,8 +140,9 @@ def test_smooth_score_is_close_to_the_score_and_has_this_gradient(name):
 def test_imported_scores_are_averaged_and_must_be_there():
     pool = Pool.merge({"A": SystemList.of(["a", "b"])})
     metric = make_metric("scores")
-    assert metric.score(metric.corpus_statistics(Corpus(pool, metric_scores=np.array([-1.0, 4]))).sum(axis=0)) == 1.5
+    corpus = Corpus(pool, metric_scores={"scores": np.array([-1.0, 4]), "MQM": np.array([-2, np.nan])})
+    assert metric.score(metric.corpus_statistics(corpus).sum(axis=0)) == 1.5
     with pytest.raises(InputError, match="--metric-scores"):
         metric.corpus_statistics(Corpus(pool))
-    with pytest.raises(InputError, match="A in segment 2 is nan"):
-        metric.corpus_statistics(Corpus(pool, metric_scores=np.array([1, np.nan])))
+    errors = make_metric("MQM", lower_is_better=True)
+    assert (errors.label, errors.sign, errors.corpus_statistics(corpus).tolist()) == ("MQM", -1, [[2, 1], [0, 0]])
