@@ -1,6 +1,7 @@
 """How the library tells users that something is wrong: an error for bad input, the log for the rest."""
 
 import logging
+import re
 from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from os import PathLike
@@ -10,6 +11,21 @@ T = TypeVar("T")
 
 log = logging.getLogger("combiner")
 """`log.info` is a notice and `log.warning` a warning. The command prints both on standard error."""
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that would break a line, drive a terminal or reverse the text after them."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _make_printable(record: logging.LogRecord) -> bool:
+    record.msg, record.args = printable(record.getMessage()), ()
+    return True
+
+
+log.addFilter(_make_printable)  # messages quote names and texts from the user's files
 
 
 class InputError(ValueError):
@@ -23,7 +39,7 @@ class InputError(ValueError):
         place = [] if path is None else ["standard input" if str(path) == "-" else str(path)]
         place += [] if line is None else [f"line {line}"]
         message = f"{', '.join(place)}: {problem}" if place else problem
-        super().__init__(f"{message}. {cure}" if cure else message)
+        super().__init__("\n  ".join(map(printable, (f"{message}. {cure}" if cure else message).split("\n"))))
 
 
 def listed(items: Iterable[object], most: int = 12) -> str:

@@ -1,9 +1,12 @@
 """What only a whole process shows: signals, pipes, full disks, compile caches and import order."""
 
 import os
+import resource
+import shlex
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -37,14 +40,16 @@ def test_a_full_disk_is_one_line(write, flags):
     assert "No space left" in done.stderr
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_no_partial_file(tmp_path, write, number):
     write("out.txt", ["old"])
     os.mkfifo(tmp_path / "A.txt")
     command = [*COMMAND, "combine", "A.txt", "-o", "out.txt"]
+    # A script's background job inherits an ignored SIGINT, and one under nohup an ignored SIGHUP.
+    heeding = partial(signal.signal, number, signal.SIG_DFL)
     # Opening the pipe waits for its reader, which has by then begun to write the output.
     with (
-        subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process,
+        subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=heeding) as process,
         (tmp_path / "A.txt").open("w"),
     ):
         assert len(list(tmp_path.iterdir())) == 3
@@ -71,6 +76,36 @@ def test_two_processes_share_the_cache_of_an_install_that_cannot_be_written(tmp_
     assert [out for out, _ in first] == ["3\n", "3\n"]
     assert any("compiling" in err for _, err in first)
     assert start().communicate() == ("3\n", "")
+
+
+ADDING = ["from nbest.compute.kernels import kernel, row_callback", "@kernel", "def add(a, b):", "    return a + b"]
+ADDING += ["def first(row):", "    return row[0]", "row_callback(first)", "print(add(1, 2))"]
+
+
+def test_a_damaged_compile_cache_and_a_full_disk_under_it_only_cost_a_compile(tmp_path, write):
+    script = write("adding.py", ["import logging", "logging.basicConfig(level='INFO')", *ADDING])
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+
+    def compiles(**more):
+        done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True, **more)
+        assert done.stdout == "3\n", done.stderr
+        return "compiling" in done.stderr
+
+    assert compiles(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)))
+    assert compiles()
+    for pattern, size in (("*.nbi", 0), ("*.nbc", 100)):
+        assert len([os.truncate(path, size) for path in tmp_path.rglob(pattern)]) == 2
+        assert compiles()
+    assert not compiles()
+
+
+@pytest.mark.parametrize(("redirection", "kept"), [(">>", "earlier\n"), (">", "")])
+def test_a_name_for_standard_output_writes_where_the_shell_does(write, redirection, kept):
+    log, command = write("log", ["earlier"]), shlex.join([*COMMAND, "combine", str(write("A.txt", ["a"]))])
+    subprocess.run(
+        f"{{ echo first; {command} -o /dev/stdout; echo later; }} {redirection} {log}", shell=True, check=True
+    )
+    assert log.read_text() == f"{kept}first\na\nlater\n"
 
 
 def test_the_users_own_packages_do_not_disturb_the_command_and_are_named_on_import(tmp_path, write):

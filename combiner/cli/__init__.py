@@ -10,7 +10,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from nbest.errors import InputError, log
+from nbest.errors import InputError, log, printable
 
 
 class _StderrHandler(logging.Handler):
@@ -42,7 +42,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return 2
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+        print(printable(f"error: {place}{error.strerror or error}"), file=sys.stderr)
         return 2
     finally:
         log.removeHandler(handler)
@@ -52,7 +52,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> None:
     gc.set_threshold(200_000)  # importing numba makes many objects, and no garbage
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):  # so that partial files are removed
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     status = run()
     gc.freeze()  # spare the interpreter a search through them at exit
     try:

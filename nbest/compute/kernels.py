@@ -2,12 +2,15 @@
 
 import inspect
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
 from numba.extending import is_jitted
 
 from nbest.errors import log
@@ -32,6 +35,34 @@ class _CompileNotice(event.Listener):
 event.register("numba:compile", _CompileNotice())
 
 
+class _ForgivingCache(FunctionCache):
+    """numba's own cache fails on every later run once a file of it is cut short, and fails on a full disk."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        with self._forgetting_on_failure():
+            return super().load_overload(signature, context)
+        return None
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        with self._forgetting_on_failure():
+            super().save_overload(signature, compiled)
+
+    @contextmanager
+    def _forgetting_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                Path(self._cache_file._index_path).unlink()
+
+
+def _cached(compiled: Any, function: Callable[..., Any]) -> Any:
+    """numba has no public way to choose a cache."""
+    with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
+        compiled._cache = _ForgivingCache(function)
+    return compiled
+
+
 def kernel(function: F) -> F:
     """Compile on first call, cache on disk, and release the GIL so that `thread_map` runs it in parallel.
 
@@ -42,10 +73,15 @@ def kernel(function: F) -> F:
     files = {inspect.getfile(value.py_func) for value in function.__globals__.values() if is_jitted(value)}
     for path in sorted(files - {inspect.getfile(function)}):
         function.__qualname__ += f"_{zlib.crc32(Path(path).read_bytes()):x}"
-    try:
-        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-    except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return cast(F, numba.njit(nogil=True, error_model="numpy")(function))
+    return cast(F, _cached(numba.njit(nogil=True, error_model="numpy")(function), function))
+
+
+def row_callback(function: Callable[[Any], float]) -> Any:
+    """A function of a float64 row, compiled and cached so that kernels can call it by its address, `.ctypes`."""
+    signature = (numba.types.CPointer(numba.float64),), numba.float64
+    callback = _cached(CFunc(function, signature, {}, {"error_model": "numpy"}), function)
+    callback.compile()
+    return callback
 
 
 def inlined(function: F) -> F:

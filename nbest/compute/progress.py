@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from nbest.errors import log
+from nbest.errors import log, printable
 
 _drawing = threading.Lock()
 
@@ -34,7 +34,7 @@ def progress(description: str, total: float | None = None) -> Iterator[Advance]:
             TextColumn("{task.fields[status]}", markup=False),
         )
         with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(description, total=total, status="")
+            task = bar.add_task(printable(description), total=total, status="")
             yield lambda steps=1, status="": bar.update(task, advance=steps, status=status)
     finally:
         _drawing.release()

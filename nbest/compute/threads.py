@@ -23,8 +23,9 @@ def count_jobs(jobs: int | None) -> int:
 
 def thread_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None = None) -> list[R]:
     """`map` on threads, in order. Ctrl-C waits for running calls, so keep each well under a second."""
-    workers = count_jobs(jobs)
-    if workers == 1:
+    items = list(items)
+    workers = min(count_jobs(jobs), len(items))
+    if workers <= 1:
         return [function(item) for item in items]
     executor = ThreadPoolExecutor(workers)
     try:

@@ -3,10 +3,12 @@
 import io
 import os
 import shutil
+import stat
 import sys
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO, cast
 
@@ -16,6 +18,7 @@ from nbest.errors import InputError
 from nbest.files.reading import FilePath
 
 _HELD_IN_MEMORY = 1 << 24
+_MOST_LINKS = 40
 
 
 def check_output(path: FilePath | None, inputs: Iterable[FilePath | None] = ()) -> None:
@@ -29,6 +32,26 @@ def check_output(path: FilePath | None, inputs: Iterable[FilePath | None] = ()) 
         raise InputError("its folder does not exist", path=path, cure="Create the folder, or choose another path.")
     if target.is_file() and any(p is not None and Path(p).is_file() and target.samefile(p) for p in inputs):
         raise InputError("is also an input, and would be overwritten", path=path, cure="Choose another output path.")
+    if _descriptor(target) is not None or (target.exists() and not target.is_file()):
+        return
+    try:
+        with suppress(FileNotFoundError):
+            if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+                raise InputError("is read-only", path=path, cure="Make it writable, or choose another path.")
+        tempfile.TemporaryFile(dir=target.resolve().parent).close()
+    except OSError as error:
+        raise InputError(f"cannot be written ({error.strerror})", path=path, cure="Choose another path.") from None
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open file that a name such as /dev/stdout stands for. The shell opened it, and may be appending to it."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdigit() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
 
 
 def check_outputs(paths: Iterable[FilePath | None], inputs: Iterable[FilePath | None] = ()) -> None:
@@ -36,9 +59,12 @@ def check_outputs(paths: Iterable[FilePath | None], inputs: Iterable[FilePath | 
     inputs, seen = list(inputs), set()
     for path in paths:
         check_output(path, inputs)
-        if path is not None and (path == "-" or Path(path).is_file() or not Path(path).exists()):
-            if (place := Path(path).resolve()) in seen:
-                name = "standard output" if path == "-" else path
+        if path is None:
+            continue
+        stream = 1 if path == "-" else _descriptor(Path(path))
+        if stream is not None or Path(path).is_file() or not Path(path).exists():
+            if (place := stream or Path(path).resolve()) in seen:
+                name = "standard output" if stream == 1 else path
                 raise InputError(f"two outputs would be written to {name}", cure="Give each its own file.")
             seen.add(place)
 
@@ -48,13 +74,25 @@ def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes `path` if the block ends without an error."""
     check_output(path)
     target = Path(path)
+    if (descriptor := _descriptor(target)) is not None:
+        with open(descriptor, "wb", closefd=False) as stream, tempfile.NamedTemporaryFile() as held:
+            yield Path(held.name)
+            shutil.copyfileobj(held, stream)
+        return
     if target.exists() and not target.is_file():  # a pipe or a device must not be renamed over
         yield target
         return
     target = target.resolve()
-    partial = target.with_name(f".partial-{os.getpid()}-{target.name[-50:]}")
+    partial = target.with_name(f".partial-{os.getpid()}-{threading.get_native_id()}-{target.name[-50:]}")
     try:
+        if before := target.exists() and target.stat():
+            partial.touch(0o600)
         yield partial
+        if before:
+            with suppress(OSError, AttributeError):  # only root may give a file away, and Windows has no owners
+                os.chown(partial, -1, before.st_gid)
+                os.chown(partial, before.st_uid, -1)
+            partial.chmod(stat.S_IMODE(before.st_mode))
         partial.replace(target)
     except OSError as error:
         if error.filename is None or Path(error.filename) == partial:

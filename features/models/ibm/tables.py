@@ -122,7 +122,9 @@ def _models(arrays: Mapping[str, Any], name: str, n_given: int, n_emitted: int) 
         return values
 
     offsets = read("offsets", np.int64, n_emitted + 1, np.inf)
-    n_pairs = int(offsets.max())
+    if offsets[0] or (np.diff(offsets) < 0).any():
+        raise ValueError("offsets")
+    n_pairs = int(offsets[-1])
     pairs = Pairs(offsets, read("given", np.int32, n_pairs, n_given), n_given)
     links = read("links", np.float64, N_LINK_WEIGHTS, 1)
     if not links.all():

@@ -133,6 +133,8 @@ def test_round_trip(corpus, tables, tmp_path):
     [
         ("header", lambda _: np.frombuffer(b'{"format_version": 2}', np.uint8), "format_version 2"),
         ("forward_given", lambda values: values + 1, "damaged"),
+        ("forward_offsets", lambda values: values[[0, 2, 1, *range(3, len(values))]], "damaged"),
+        ("backward_offsets", lambda values: np.maximum(values, 1), "damaged"),
         ("backward_ibm2", lambda values: values[1:], "damaged"),
         ("forward_links", lambda values: values * np.nan, "damaged"),
         ("target_words", lambda values: values[:5], "damaged"),
