@@ -35,16 +35,32 @@ def _inputs(
     ] = None,
     scores: Annotated[
         list[str] | None,
-        Option("--scores", metavar="FEATURE[:SYSTEM]=FILE", help="Outside scores, a row for each candidate line."),
+        Option(
+            "--scores",
+            metavar="FEATURE[:SYSTEM]=PATH",
+            help="Outside scores, such as quality estimates: a file, or a folder with one for each system.",
+        ),
     ] = None,
     metric_scores: Annotated[
         list[str] | None,
         Option("--metric-scores", metavar="SYSTEM=FILE", help="Imported scores, such as COMET, for --metric scores."),
     ] = None,
+    lower_is_better: Annotated[
+        list[str] | None,
+        Option("--lower-is-better", metavar="NAME", help="This score or imported metric counts errors or costs."),
+    ] = None,
 ) -> "Inputs":
     from nbest.loading import Inputs
 
-    return Inputs.of(systems, ref, sources=source, docs=docs, scores=scores, metric_scores=metric_scores)
+    return Inputs.of(
+        systems,
+        ref,
+        sources=source,
+        docs=docs,
+        scores=scores,
+        metric_scores=metric_scores,
+        lower_is_better=lower_is_better,
+    )
 
 
 def _reading(

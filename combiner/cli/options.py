@@ -21,7 +21,14 @@ Refs = Annotated[list[str] | None, Option("--ref", metavar="FILE", help="A refer
 Config = Annotated[
     str | None, Option("--config", metavar="FILE.toml", help="Resources and inputs, for all systems or for each.")
 ]
-Metric = Annotated[str, Option("--metric", metavar="NAME", help="Such as bleu, chrf, chrf++, ter or scores.")]
+Metric = Annotated[
+    str,
+    Option(
+        "--metric",
+        metavar="NAME[=PATH]",
+        help="bleu, chrf, chrf++ or ter; or NAME=PATH for imported scores, such as COMET's or ratings.",
+    ),
+]
 Tokenize = Annotated[
     str | None, Option("--tokenize", metavar="NAME", help="BLEU's tokenizer: 13a (default), intl, zh, char, none, ...")
 ]

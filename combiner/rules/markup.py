@@ -1,0 +1,113 @@
+"""`--keep markup`: a translation has the placeholders, tags and URLs of its source."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from itertools import count
+
+_URL = r"(?i:https?://|ftp://|mailto:|(?<![a-z0-9.@])www\.)[!#-&(-;=?-Z\[\]_a-z~]{1,2000}"
+_ATTRIBUTE = r"""([A-Za-z0-9_:.@-]++)(?:\s*+=\s*+("[^"<]*+"|'[^'<]*+'|[^\s"'<>/]++))?"""
+_TAG = (
+    r"<(?P<closing>/?)(?P<name>[A-Za-z][A-Za-z0-9:._-]*+|[0-9]++)"
+    rf"(?P<attributes>(?:\s++{_ATTRIBUTE})*+)\s*+(?P<empty>/?)>"
+)
+# No blank is a flag, and no digit comes before: "50% of" and "100%ig" are text.
+_PRINTF = (
+    r"%%|(?<![0-9])%(?:(?P<place>[1-9][0-9]?)\$|\((?P<key>\w++)\))?"
+    r"(?P<conversion>[-+#0']*+(?:[0-9]++|\*)?(?:\.(?:[0-9]++|\*))?(?:hh|ll|[hlLzjt])?[diuoxXeEfFgGcsrpvq@])"
+)
+_NUMBERED = r"(?P<numbered>%[1-9](?![0-9$]))"
+_BRACES = r"[$%]?\{\{[^{}]*+\}\}|[$%]?\{[^{}]*+\}"
+_CHOICE = r"\{\s*+(?P<argument>\w++)\s*+,\s*+(?P<kind>plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+[0-9]++)?"
+_PART = re.compile(
+    rf"(?P<choice>{_CHOICE})|(?P<tag>{_TAG})|(?P<url>{_URL})|(?P<printf>{_PRINTF})|{_NUMBERED}|{_BRACES}|(?P<brace>[{{}}])"
+)
+_BRANCH = re.compile(r"\s*+(?:(?P<selector>=?[\w-]++)\s*+\{|\})")
+_PLURAL_FORMS = {"zero", "one", "two", "few", "many", "other"}
+_TRANSLATED_ATTRIBUTES = {"alt", "title", "placeholder", "label", "aria-label"}
+_MOST_NESTING = 20
+_QT = "%N"
+
+Parts = Counter[tuple[object, ...]]
+
+
+def keeps_markup(source: str, text: str) -> bool:
+    """The order may change, except that of printf's unnumbered places, and tags that nest must still nest."""
+    (wanted, nested), (found, still_nested) = _source_markup(source), _markup(text)
+    if not any(part[0] == _QT for part in wanted):  # Turkish writes 5% as %5
+        found = Counter({part: number for part, number in found.items() if part[0] != _QT})
+    return found == wanted and still_nested >= nested
+
+
+def without_markup(text: str) -> str:
+    return _PART.sub(lambda match: match["numbered"] or " ", text)
+
+
+def _markup(text: str) -> tuple[Parts, bool]:
+    reader = _Reader(text)
+    return reader.read(0), reader.nested
+
+
+_source_markup = lru_cache(maxsize=64)(_markup)
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self._text, self._at, self._places = text, 0, count(1)
+        self._open: list[str] = []
+        self.nested = True
+
+    def read(self, depth: int) -> Parts:
+        """To the end of the text or, inside an ICU message, of the branch."""
+        parts: Parts = Counter()
+        while match := _PART.search(self._text, self._at):
+            self._at = match.end()
+            if match["brace"] == "}" and depth:
+                return parts
+            if match["choice"] and depth < _MOST_NESTING:
+                parts += self._choice(match, depth)
+            else:
+                parts[self._identity(match)] += 1
+        self._at = len(self._text)
+        return parts
+
+    def _identity(self, match: re.Match[str]) -> tuple[object, ...]:
+        if match["tag"]:
+            return self._tag(match)
+        if match["numbered"]:
+            return _QT, match[0]
+        if match["url"]:
+            return (match[0].rstrip(".,;:!?)]"),)
+        if match["conversion"]:
+            return match["key"] or int(match["place"] or next(self._places)), match["conversion"]
+        return (re.sub(r"(?<=[{,])\s+|\s+(?=[},])", "", match[0]) if len(match[0]) < 1000 else match[0],)
+
+    def _tag(self, match: re.Match[str]) -> tuple[object, ...]:
+        name = match["name"]
+        if not match["closing"] and not match["empty"]:
+            self._open.append(name)
+        elif match["closing"]:
+            while self._open and self._open[-1] != name:  # such as <br>, which is never closed
+                self._open.pop()
+            self.nested &= bool(self._open)
+            del self._open[-1:]
+        attributes = re.findall(_ATTRIBUTE, match["attributes"])
+        kept = {
+            (key, frozenset(_markup(value)[0]) if key in _TRANSLATED_ATTRIBUTES else value.strip("\"'"))
+            for key, value in attributes
+        }
+        return match["closing"], name, frozenset(kept)
+
+    def _choice(self, match: re.Match[str], depth: int) -> Parts:
+        """An ICU plural or select. Languages differ in their plural forms, so what the branches hold counts once."""
+        selectors, inside, has_number = set(), set[tuple[object, ...]](), False
+        while (branch := _BRANCH.match(self._text, self._at)) and branch["selector"]:
+            self._at = branch.end()
+            selectors.add(branch["selector"])
+            inside |= self.read(depth + 1).keys()
+            has_number |= "#" in self._text[branch.end() : self._at]
+        self._at = branch.end() if branch else self._at
+        if match["kind"] != "select":
+            selectors = {name for name in selectors if name == "other" or not (name in _PLURAL_FORMS or name[0] == "=")}
+        head = "".join(match[0].split())
+        return Counter([(head, frozenset(selectors), has_number, bool(branch)), *inside])
