@@ -10,6 +10,7 @@ from typing import Any, TextIO
 from nbest.errors import InputError, log
 from nbest.files import limits
 from nbest.files.reading import Encodings, FilePath, count_lines, describe, iter_chunks, split_lines
+from nbest.formats.fields import Selection
 from nbest.pool.pool import SystemList
 
 NUMBER = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?ai:inf(?:inity)?|nan))"
@@ -50,7 +51,9 @@ class OpenedFile:
         encoding: Encodings | str | None = None,
         nbest_size: int | None = None,
         jobs: int | None = None,
+        selection: Selection | None = None,
     ) -> None:
+        self.selection = selection or Selection()
         self.path, self.nbest_size, self.jobs = path, nbest_size, jobs
         self._chunks = iter_chunks(path, encoding)
         self.head = next(self._chunks, b"")

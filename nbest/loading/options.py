@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from nbest.errors import InputError, look_up
 from nbest.files.reading import Encodings
+from nbest.formats.fields import Pairs, parse_fields, parse_where
 from nbest.formats.table import FORMATS
 from nbest.loading.duplicates import DUPLICATE_RULES
 from nbest.loading.inputs import as_list
@@ -23,6 +24,16 @@ class ReadOptions:
     encoding: Encodings | None = None
     allow_missing: bool = False
     duplicates: str | None = None
+    fields: Pairs = ()
+    """Each a role, and a key of the records that plays it."""
+    where: Pairs = ()
+    """Each a key, and a shell pattern for its values."""
+    remembered_fields: Pairs = ()
+    """A model's. Unlike `fields`, no file need have them."""
+    keep_records: bool = False
+    """Whether the corpus shall know the record that each candidate came from."""
+    absent: tuple[str, ...] = ()
+    """Further systems, by their final names, that have no input and are blank in every segment."""
 
     @classmethod
     def of(
@@ -35,9 +46,11 @@ class ReadOptions:
         postprocess: Sequence[str] = (),
         allow_missing: bool = False,
         duplicates: str | None = None,
+        field: Sequence[str] = (),
+        where: Sequence[str] = (),
     ) -> "ReadOptions":
         """From the flags of these names: `input_format` is `[SYSTEM=]FORMAT,...`, and `postprocess` has
-        `[SYSTEM=]STEP,...` each.
+        `[SYSTEM=]STEP,...` each, `field` has `ROLE=KEY` each, and `where` has `KEY=PATTERN` each.
         """
         for name, value in (("nbest_size", nbest_size), ("top_k", top_k)):
             if value is not None and not (hasattr(value, "__index__") and 1 <= value < 1 << 31):
@@ -53,7 +66,8 @@ class ReadOptions:
         for given in as_list(postprocess):
             system, _, names = given.rpartition("=")
             steps.setdefault(system, []).extend(parse_steps(names))
-        return cls(formats, steps, nbest_size, top_k, Encodings.of(encoding), allow_missing, duplicates)
+        records = parse_fields(as_list(field)), parse_where(as_list(where))
+        return cls(formats, steps, nbest_size, top_k, Encodings.of(encoding), allow_missing, duplicates, *records)
 
     def over(self, defaults: "ReadOptions") -> "ReadOptions":
         """These options, with the defaults wherever they say nothing."""
@@ -64,4 +78,5 @@ class ReadOptions:
             nbest_size=self.nbest_size or defaults.nbest_size,
             top_k=self.top_k or defaults.top_k,
             duplicates=self.duplicates or defaults.duplicates,
+            remembered_fields=defaults.fields,
         )

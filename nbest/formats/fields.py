@@ -1,0 +1,107 @@
+"""Which key of a record plays which role, and which records count: the usual names, `--field` and `--where`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from nbest.errors import InputError, listed, look_up
+
+Pairs = tuple[tuple[str, str], ...]
+
+LISTS = "hypotheses|hyps|translations|outputs|predictions|candidates|samples|nbest|n_best|texts|choices"
+_OUTPUT = (
+    "hypothesis|hyp|mt|(mt|machine|system|model)_(translation|output|text)|translation|translat(ion|ed)_text|output"
+    f"|prediction|candidate|response|completion|generated_text|{LISTS}"
+)
+_TARGET = "(target|tgt|trg)(_?text|_sentence|_segment)?"
+
+USUAL_KEYS: dict[str, tuple[str, ...]] = {
+    "text": (_OUTPUT, _TARGET, "text"),
+    "ref": ("ref(erence)?(s|_?text|_translation|_?[a-d]|_?[0-9]+)?|human_translation", _TARGET, "translation", "text"),
+    "source": ("(source|src)(_?text|_sentence|_segment)", "source|src", "original|input", "text"),
+    "id": (
+        "custom_id",
+        "(seg|segment|sent|sentence|line|sample|string)_?(id|no|number)",
+        "id",
+        "key",
+        "idx|index",
+        "doc(ument)?_?id",
+    ),
+    "doc": ("doc(ument)?(_?id|_?name)?",),
+    "by": ("domain", "label|category|genre"),
+    "system": ("(system|sys)(_?id|_?name)?", "model|engine"),
+    "score": ("score",),
+    "total": ("total",),
+}
+"""For each role, patterns of plain names. An earlier pattern is preferred."""
+
+_SYNONYMS = {"reference": "ref", "docs": "doc", "document": "doc", "label": "by", "hypothesis": "text", "src": "source"}
+_is_usual = re.compile("|".join(pattern for patterns in USUAL_KEYS.values() for pattern in patterns)).fullmatch
+
+
+def plain_name(key: str) -> str:
+    """`Source Text` and `source-text` are `source_text`."""
+    return re.sub(r"[\s_-]+", "_", key.strip().casefold())
+
+
+def usual_keys(keys: Iterable[str], pattern: str) -> list[str]:
+    return [key for key in keys if re.fullmatch(pattern, plain_name(key))]
+
+
+def parse_fields(given: Iterable[str]) -> Pairs:
+    pairs = [(role.lower(), key) for role, key in _pairs(given, "--field", "ROLE=KEY, such as text=target")]
+    pairs = [(_SYNONYMS.get(role, role), key) for role, key in pairs]
+    for role, _ in pairs:
+        look_up(USUAL_KEYS, role, "--field role")
+    return tuple(dict.fromkeys(pairs))
+
+
+def parse_where(given: Iterable[str]) -> Pairs:
+    return _pairs(given, "--where", "KEY=PATTERN, such as 'doc_id=en-is*'")
+
+
+def _pairs(given: Iterable[str], flag: str, form: str) -> Pairs:
+    pairs = []
+    for entry in given:
+        name, equals, value = str(entry).partition("=")
+        if not (name.strip() and equals):
+            raise InputError(f"cannot read {flag} {entry!r}", cure=f"Write {form}.")
+        pairs.append((name.strip(), value))
+    return tuple(pairs)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the flags say for one data set. It notes which of them some file answered to."""
+
+    fields: Pairs = ()
+    where: Pairs = ()
+    remembered: Pairs = ()
+    """A model's fields, which hold for the roles that `fields` leaves out, and which no file need have."""
+    used: set[tuple[str, str]] = field(default_factory=set)
+    """Each a role, or "where", and a key."""
+    seen: dict[str, None] = field(default_factory=dict)
+    """The keys of all files, for a message."""
+
+    def named(self, role: str) -> list[str]:
+        given, remembered = ([key for own, key in pairs if own == role] for pairs in (self.fields, self.remembered))
+        return given or remembered
+
+    @property
+    def numbers_columns(self) -> bool:
+        return any(key.isdigit() for _, key in (*self.fields, *self.remembered))
+
+    def count_known(self, cells: Sequence[str]) -> int:
+        """How many of these cells are names that a header might have."""
+        named = {plain_name(key) for _, key in (*self.fields, *self.remembered) if not key.isdigit()}
+        return sum(name in named or bool(_is_usual(name)) for name in set(map(plain_name, cells)) if name)
+
+    def check_used(self) -> None:
+        """Refuse a flag that no file answered to, once all are open."""
+        flags = {(role, key): f"--field {role}={key}" for role, key in self.fields}
+        flags |= {("where", key): f"--where {key}={pattern}" for key, pattern in self.where}
+        for (role, key), flag in flags.items():
+            if (role, key) not in self.used:
+                cure = f"The records have: {listed(self.seen, 30)}."
+                cure = cure if self.seen else "No input is JSON Lines, or a table with such a header."
+                raise InputError(f"{flag} has no effect, as no file that it is for has {key!r}", cure=cure)

@@ -1,0 +1,164 @@
+"""CSV and TSV as programs and spreadsheets save them: telling one from plain text, and its rows as records."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from nbest.errors import counted, listed
+from nbest.files import limits
+from nbest.formats.base import OpenedFile
+
+SEPARATORS = {".tsv": "\t", ".tab": "\t", ".csv": ","}
+"""By a file's suffix."""
+
+_TITLE_LINES = 10
+_SAMPLE_LINES = 200
+_is_quoted = re.compile(r'"(?:[^"]|"")*+"').fullmatch
+
+Row = tuple[int, list[str]]
+"""The line where it starts, and its cells."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    skipped: int
+    """The lines above the table."""
+    has_header: bool = True
+
+
+def table_suffix(path: object) -> str:
+    """`.csv` for `a.CSV.gz`, and nothing for a file that is not named as a table."""
+    suffix = Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", str(path).lower())).suffix
+    return suffix if suffix in SEPARATORS else ""
+
+
+def find_layout(file: OpenedFile, suffix: str) -> Layout | None:
+    """The layout of a table that has a known name in its header, or whose columns `--field` numbers."""
+    lines = _first_lines(file)
+    stated = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0], re.I) if lines else None
+    separators = stated[1] if stated else "\t,;|"
+    found = []
+    for skipped, line in enumerate(lines[:_TITLE_LINES]):
+        is_first = not any(map(str.strip, lines[bool(stated) : skipped]))
+        for separator in separators if len(line) < 1 << 16 else "":
+            names = _names(line, separator)
+            if known := file.selection.count_known(names):
+                rows = _sample_rows(lines[skipped + 1 :], separator)
+                if _is_header(names, known, rows, separator, is_first, bool(suffix or stated)):
+                    found.append((known, len(names), -skipped, separator == SEPARATORS.get(suffix), separator))
+    if found:
+        *_, above, _, separator = max(found)
+        return Layout(separator, -above)
+    if file.selection.numbers_columns and (separator := even_separator(file, suffix)):
+        return Layout(separator, int(bool(stated)), has_header=False)
+    return Layout(stated[1], 1) if stated else None
+
+
+def even_separator(file: OpenedFile, suffix: str) -> str | None:
+    """What cuts nearly every row into as many cells as the others. Only a file's suffix lets that be a comma."""
+    lines = _first_lines(file)
+    for separator in "\t;," if suffix == ".csv" else "\t":
+        widths = [len(row) for row in _sample_rows(lines, separator)]
+        usual = max(widths, key=widths.count, default=0)
+        if usual > 1 and widths.count(usual) > (0.7 if suffix else 0.9) * len(widths):
+            return separator
+    is_quoted_column = suffix == ".csv" and any(line.startswith('"') for line in lines)
+    return "," if is_quoted_column and all(len(row) == 1 for row in _sample_rows(lines, ",")) else None
+
+
+def _first_lines(file: OpenedFile) -> list[str]:
+    return [match[0].decode() for match in islice(re.finditer(rb"[^\n]*\n", file.head), _SAMPLE_LINES)]
+
+
+def _names(line: str, separator: str) -> list[str]:
+    return [cell.strip().strip('"').strip() for cell in line.split(separator)]
+
+
+def _sample_rows(lines: Iterable[str], separator: str) -> list[list[str]]:
+    lines, rows = list(lines), []
+    with suppress(csv.Error):
+        rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    if separator == "\t" and all("\t" in line for line in lines if line.strip()):
+        rows = [line.split("\t") for line in lines]
+    return [row for row in rows if any(map(str.strip, row))]
+
+
+def _is_header(
+    names: list[str], known: int, rows: list[list[str]], separator: str, is_first: bool, is_named_so: bool
+) -> bool:
+    """A sentence can start with `Text,`. So the less that the file's name and the names say, the more the rows must."""
+    fitting = sum(len(row) == len(names) for row in rows)
+    if len(names) == 1:
+        return is_named_so and is_first
+    if known > 1:
+        return (is_named_so and is_first) or 2 * fitting >= max(len(rows), not is_named_so)
+    if is_named_so:
+        return 2 * fitting >= len(rows) and all(len(name.split()) < 4 for name in names)
+    are_words = all(re.fullmatch(r"[\w.-]*\w|", name) for name in names)
+    return is_first and are_words and fitting == len(rows) > (separator != "\t")
+
+
+def read_table(file: OpenedFile, layout: Layout) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
+    """The columns' names, and each record with its line. A column without a name is known by its number, from 1."""
+    lines = [f"{line}\n" for batch in file.batches() for _, line in batch]
+    if any(line.strip(f' \n"{layout.separator}') and "sep=" not in line.lower() for line in lines[: layout.skipped]):
+        file.notice(f"skipped {counted(layout.skipped, 'line')} above the header")
+    rows = list(_rows(file, lines[layout.skipped :], layout))
+    filled = [row for row in rows if any(map(str.strip, row[1]))]
+    if not filled:
+        raise file.error("is empty", None, "Check that it was written whole.")
+    start, header = filled[0] if layout.has_header else (0, [""] * len(filled[0][1]))
+    if not layout.has_header:
+        file.notice(f"is read as a table without a header, so line {filled[0][0]} is its first record")
+    keys = [name.strip() or str(number) for number, name in enumerate(header, 1)]
+    if twice := [key for key in dict.fromkeys(keys) if keys.count(key) > 1]:
+        raise file.error(f"has several columns named {listed(twice)}", start, "Give each its own name.")
+    if len(keys) == 1:  # as in plain text, an empty row is then an empty segment
+        filled = [(line, cells or [""]) for line, cells in rows if line <= filled[-1][0]]
+    width = max((number for number, name in enumerate(header, 1) if name.strip()), default=len(keys))
+    records = []
+    for line, cells in filled:
+        if any(map(str.strip, cells[width:])):
+            cure = f"Give every column a name, and put a text that holds {layout.separator!r} in double quotes."
+            raise file.error(f"has {len(cells)} cells, but the table has {counted(width, 'column')}", line, cure)
+        if line > start and (len(keys) == 1 or cells != header):  # joined files repeat their header
+            records.append((line, dict(zip(keys[:width], cells, strict=False))))
+    return keys[:width], records
+
+
+def _rows(file: OpenedFile, lines: Sequence[str], layout: Layout) -> Iterator[Row]:
+    line = first = layout.skipped + 1
+    if layout.separator == "\t":
+        bare = [text[:-1].split("\t") for text in lines]
+        if not _has_quoting(bare):
+            yield from enumerate(bare, first)
+            return
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+    is_spaced = layout.has_header and f"{layout.separator} " in "".join(lines[:1])
+    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=is_spaced, strict=True)
+    try:
+        for cells in reader:
+            yield line, cells
+            line = first + reader.line_num
+    except csv.Error as error:
+        cure = 'Put the whole text in double quotes, and write each quote inside it twice ("").'
+        raise file.error(f"has a quote or line end out of place ({error})", line, cure) from None
+
+
+def _has_quoting(rows: list[list[str]]) -> bool:
+    """Whether a TSV's quotes are a spreadsheet's, or belong to the texts, as in what `paste` writes."""
+    rows = [row for row in rows if any(row)]
+    cells = [cell for row in rows for cell in row]
+    quoted = [cell for cell in cells if '"' in cell]
+    if not any(cell.startswith('"') for cell in quoted):
+        return False
+    if not all(map(_is_quoted, quoted)):  # then only a quoted tab or line break would explain uneven rows
+        opens = any(cell.startswith('"') and cell.count('"') % 2 for cell in quoted)
+        return opens and len({len(row) for row in rows}) > 1
+    for_commas = quoted == [cell for cell in cells if "," in cell]  # Excel quotes those too
+    return for_commas or all(map(_is_quoted, filter(None, rows[0]))) or any('""' in cell for cell in quoted)
