@@ -10,7 +10,7 @@ from nbest.loading.candidates import ENDLESS, CandidateStream
 from nbest.loading.checks import Checks
 from nbest.loading.counts import agree_on_segments
 from nbest.loading.lines import LineStream
-from nbest.loading.scores import pool_and_metric
+from nbest.loading.scores import negated, pool_and_metric
 from nbest.pool.pool import Corpus
 
 _NO_REFERENCE = "NO TRANSLATION AVAILABLE"
@@ -95,4 +95,6 @@ class Streams:
             )
         references = [["" if line == _NO_REFERENCE else line for line in s.take(start, stop)] for s in self.references]
         sources = {name: stream.take(start, stop) for name, stream in self.sources.items()}
-        return Corpus(pool, tuple(self.systems), references, sources, documents, metric_scores, start)
+        files = [file for stream in self.systems.values() for file in stream.treatment.scores]
+        lower = negated(files, metrics=False), negated(files, metrics=True)
+        return Corpus(pool, tuple(self.systems), references, sources, documents, metric_scores, start, *lower)

@@ -184,7 +184,7 @@ class CandidateStream:
                     self._warn_once("positive", int(batch.line[row]), message)
 
     def _check_scores_finite(self, rows: Rows) -> None:
-        scores = Columns(len(rows), {name: values for name, values in rows.scores.items() if name != METRIC})
+        scores = Columns(len(rows), {name: own for name, own in rows.scores.items() if not name.startswith(METRIC)})
         if not (finite := scores.finite()).all() and not any(file.ran_out for file in self.treatment.scores):
             self._warn_not_finite(rows, scores, int(np.argmin(finite)))
 

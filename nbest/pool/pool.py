@@ -57,6 +57,8 @@ class Pool:
     sparse: frozenset[tuple[str, str]] = frozenset()
     scores: Mapping[str, Floats] = field(default_factory=dict)
     """Outside scores, shared by all systems, (candidates,) each."""
+    voting: Bools | None = None
+    """(candidates,) False for the output of a system that failed, which casts no vote. None if all vote."""
 
     @classmethod
     def merge(cls, lists: Mapping[str, SystemList]) -> "Pool":
@@ -123,7 +125,8 @@ class Pool:
     def first_candidates(self) -> "Pool":
         """The rows `firsts`, without columns or scores."""
         rows, offsets = self.firsts.ravel(), np.arange(self.n_segments + 1) * len(self.systems)
-        return Pool(self.systems, self.texts.take(rows), offsets, self.system[rows], self.rank[rows], {})
+        voting = None if self.voting is None else self.voting[rows]
+        return Pool(self.systems, self.texts.take(rows), offsets, self.system[rows], self.rank[rows], {}, voting=voting)
 
     def take_segments(self, segments: Ints) -> "Pool":
         """A pool of these segments, in the order given."""
@@ -136,6 +139,7 @@ class Pool:
             rank=self.rank[rows],
             columns=self._columns.take(rows),
             scores={name: values[rows] for name, values in self.scores.items()},
+            voting=None if self.voting is None else self.voting[rows],
         )
 
 
@@ -185,10 +189,14 @@ class Corpus:
     """[system or ALL_SYSTEMS][segment]"""
     documents: Ints | None = None
     """(segments,) documents numbered from 0 in order of first appearance."""
-    metric_scores: Floats | None = None
-    """(candidates,) imported scores to use as the metric. They come from references, so are never a feature."""
+    metric_scores: Mapping[str, Floats] | None = None
+    """[imported metric] (candidates,), higher is better, NaN where missing. They judge, so are never a feature."""
     first_segment: int = 0
     """Where this block starts in the whole set."""
+    negated_scores: frozenset[str] = frozenset()
+    """The features for which lower is better in their files, and which were negated when read."""
+    negated_metrics: frozenset[str] = frozenset()
+    """The same of imported metrics."""
 
     def source_of(self, system: str) -> Sequence[str] | None:
         return self.sources.get(system, self.sources.get(ALL_SYSTEMS))
