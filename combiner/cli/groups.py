@@ -74,6 +74,18 @@ def _reading(
     top_k: Annotated[
         int | None, Option("--top-k", metavar="N", min=1, help="Keep each list's first N candidates.")
     ] = None,
+    field: Annotated[
+        list[str] | None,
+        Option(
+            "--field",
+            metavar="ROLE=KEY",
+            help="The key or column of records that is the text, id, ref, source, doc, score...",
+        ),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        Option("--where", metavar="KEY=PATTERN", help="Keep the records whose KEY matches a shell pattern."),
+    ] = None,
     encoding: _Encoding = None,
     postprocess: Annotated[
         list[str] | None,

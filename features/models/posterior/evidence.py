@@ -57,7 +57,13 @@ class NgramEvidence:
         """
         pool = self.pool
         weights = [pool.rank == 0, *(_list_shares(pool) if self.settings.deep else ())]
-        return np.hstack([self.items.vote(pool.system, weight, len(pool.systems)) for weight in weights])
+        blocks = [self.items.vote(pool.system, weight, len(pool.systems)) for weight in weights]
+        if pool.voting is not None:  # a system that failed abstains: it gets the mean vote of the others
+            voting = pool.voting[pool.firsts][self.items.segment]
+            for block in blocks:
+                mean = (block * voting).sum(axis=1, keepdims=True) / np.maximum(voting.sum(axis=1, keepdims=True), 1)
+                np.copyto(block, mean, casting="same_kind", where=~voting)
+        return np.hstack(blocks)
 
     @cached_property
     def ballots(self) -> Floats:
