@@ -1,0 +1,17 @@
+"""The `mbr-chrf` and `mbr-bleu` groups: exact minimum Bayes risk, in which every candidate votes."""
+
+from functools import partial
+
+from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
+from features.metrics.mbr import UTILITIES, expected_utility
+
+
+def mbr_columns(utility: str, inputs: FeatureInputs) -> FeatureValues:
+    pool = inputs.corpus.pool
+    return {f"mbr.{utility}": expected_utility(pool.texts, pool.offsets, utility, inputs.settings, inputs.jobs)}
+
+
+# Their time grows with the square of a list's depth, so `auto` takes `consensus` instead.
+GROUPS = tuple(
+    FeatureGroup(f"mbr-{utility}", partial(mbr_columns, utility), suits=lambda metric: False) for utility in UTILITIES
+)
