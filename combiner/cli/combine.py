@@ -31,7 +31,8 @@ def combine(
 ) -> None:
     """Choose one translation for each segment.
 
-    Without a model, this takes a single list's own best, or the consensus of several systems.
+    Without a model, --scores are weighed as quality estimates, with built-in weights.
+    With neither, this takes a single list's own best, or the consensus of several systems.
     """
     from combiner.model.model import Model
     from combiner.rescoring.combine import rescore_blocks

@@ -1,11 +1,11 @@
 """A tuned model: everything that `combine` needs, as one JSON file."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, PrivateAttr, SerializeAsAny, field_validator, model_validator
+from pydantic import Field, PrivateAttr, SerializeAsAny, field_validator, model_serializer, model_validator
 
 from features.groups import GROUPS
 from features.metrics import MetricOptions
@@ -17,6 +17,10 @@ from nbest.files.writing import check_output
 from nbest.loading.options import ReadOptions
 from nbest.pool.pool import Corpus
 
+GUARD_WEIGHT = -1e6
+"""More than any tuned weights add up to."""
+LARGEST_WEIGHT = 1e100
+"""Weighted sums stay finite below this."""
 _FINGERPRINT_SEGMENTS = 10
 
 
@@ -96,6 +100,19 @@ class Feature(Schema):
     """Its spread within a dev segment. Weight times scale is comparable between features."""
     weight: float
     """Of the unscaled value. The candidate with the highest weighted sum wins."""
+    limit: float | None = Field(default=None, gt=0)
+    """A value counts as no further than this from the median of its segment."""
+
+    @field_validator("weight")
+    @classmethod
+    def _check_weight(cls, weight: float) -> float:
+        if abs(weight) > LARGEST_WEIGHT:
+            raise ValueError(f"{weight:g} is beyond the limit of {LARGEST_WEIGHT:g}")
+        return weight
+
+    @model_serializer(mode="wrap")
+    def _without_unset_limit(self, write: Callable[["Feature"], dict[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in write(self).items() if value is not None}
 
 
 class FileColumn(Schema):

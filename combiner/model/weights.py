@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TextIO
 
-from combiner.model.model import FileColumn, Model
+from combiner.model.model import LARGEST_WEIGHT, FileColumn, Model
 from features.groups.given import SHARED, column_name
 from nbest.errors import InputError, listed, log
 from nbest.files.reading import FilePath
@@ -39,9 +39,15 @@ def resolve_weights(
     """The given weights by feature name. A bare column name stands for that column of every system."""
     short = short_names(names, systems)
     path = None if isinstance(given, Mapping) else given
+    if not names:
+        cure = "Plain text has no columns. Give lists that have some, or --scores; or leave the weights out."
+        raise InputError("the systems have no columns or scores for these weights to weigh", path=path, cure=cure)
     weights = given if isinstance(given, Mapping) else read_weights(given, short.values(), sparse_names(columns, short))
     if unusable := [key for key, weight in weights.items() if not math.isfinite(weight)]:
         raise InputError(f"the weight of {listed(unusable)} is not finite", path=path, cure="Give a number.")
+    if huge := [key for key, weight in weights.items() if abs(weight) > LARGEST_WEIGHT]:
+        problem = f"the weight of {listed(huge)} is beyond the limit of {LARGEST_WEIGHT:g}"
+        raise InputError(problem, path=path, cure="Scale all the weights down.")
     resolved = {}
     for name in names:
         bare = [column.name for column in columns if column_name(column.system, column.name) == name]

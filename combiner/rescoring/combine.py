@@ -1,5 +1,6 @@
 """`combine`: from new outputs and a model to one translation."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +11,8 @@ from combiner.model.matching import match_systems
 from combiner.model.model import Model
 from combiner.model.weights import Weights
 from combiner.rescoring.explaining import explain_choices
-from combiner.rescoring.rescorer import RescoredBlock, Rescorer, untuned_model
+from combiner.rescoring.rescorer import RescoredBlock, Rescorer
+from combiner.rescoring.untuned import report_systems, untuned_model
 from features.groups.base import CustomFeature
 from features.models.config import read_config
 from nbest.compute.progress import progress
@@ -43,8 +45,8 @@ def combine(
 ) -> Combination:
     """Choose a translation for each segment. The keywords are the flags of `combiner combine`.
 
-    `systems` is as for `tune`, with the same names. Without a model or weights, this takes a single list's own best,
-    or the consensus of several systems.
+    `systems` is as for `tune`, with the same names. Without a model or weights, `scores` are weighed as quality
+    estimates. Without those too, this takes a single list's own best, or the consensus of several systems.
     """
     inputs = read_config(config).complete(inputs)
     loaded = model if model is None or isinstance(model, Model) else Model.load(model)
@@ -67,25 +69,32 @@ def rescore_blocks(
     """Block by block, so that memory does not grow with the number of segments."""
     if model is not None and weights is not None:
         raise InputError("both --model and --weights are given", cure="Give one of them.")
-    rescorer, rename = None, None
+    rescorer = None
     if model is not None:
-        rescorer, rename = Rescorer(model, custom, device, jobs), partial(match_systems, tuned=model.systems)
-        options = model.read_options(options)
-    if weights is not None:
+        rescorer = Rescorer(model, custom, device, jobs)
+        blocks = iter_corpus(inputs, model.read_options(options), jobs, partial(match_systems, tuned=model.systems))
+    elif weights is not None:
         # Given weights may prefer another derivation of a text, and may name a sparse feature that first fires late.
         blocks = iter([load_corpus(inputs, replace(options, duplicates="keep"), jobs)])
     else:
-        blocks = iter_corpus(inputs, options, jobs, rename)
+        # With estimates, a sample votes each time that it was drawn.
+        blocks = iter_corpus(inputs, options.over(ReadOptions(duplicates="keep" if inputs.scores else None)), jobs)
     segments = blanks = 0
+    wins: Counter[int] = Counter()
     with progress("Combining") as advance:
+        if rescorer is None:
+            untuned, blocks = untuned_model(blocks, weights, custom)
+            rescorer = Rescorer(untuned, custom, device, jobs)
         for corpus in blocks:
-            rescorer = rescorer or Rescorer(untuned_model(corpus.pool, weights), custom, device, jobs)
             if not corpus.first_segment and model and model.posteriors and model.dev_set.is_start_of(corpus):
-                log.warning("this is the model's own dev set. It knows the references, so any score will be too high.")
+                log.warning("this is the model's own dev set. It knows the answers, so any score will be too high.")
             block = rescorer.rescore(corpus)
             segments += corpus.pool.n_segments
             blanks += sum(not text.strip() for text in block.texts)
+            wins.update(corpus.pool.system[block.winners].tolist())
             advance(status=f"{segments:,} segments")
             yield block
+    if model is None:
+        report_systems(rescorer.model, wins)
     if blanks:
         log.warning("%d of %d lines of the output are blank, because an empty candidate won", blanks, segments)

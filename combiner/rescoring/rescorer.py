@@ -6,19 +6,18 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from combiner.fusion.search import Fused, fuse_winners
-from combiner.model.model import Feature, FileColumn, Model
-from combiner.model.selection import check_columns, choose_columns, is_guard, used_columns
-from combiner.model.weights import Weights, resolve_weights
+from combiner.model.model import Model
+from combiner.model.selection import check_columns, is_guard, usable, used_columns
 from features.groups import GROUPS
 from features.groups.base import CustomFeature, FeatureInputs, FeatureValues
-from features.groups.consensus import CONSENSUS
-from features.groups.given import column_name
+from features.groups.given import STRICT_SCORES, custom_name, score_name
 from features.groups.posterior import WORDS, learned_posterior
-from features.groups.surface import RANK
+from features.groups.quality import estimates_in_use
 from features.metrics.base import MetricSettings
+from features.models.quality.scales import limited
 from nbest.compute.arrays import Floats, Ints, best_rows
 from nbest.errors import InputError, listed, log
-from nbest.pool.pool import TOTAL, Corpus, Pool
+from nbest.pool.pool import Corpus, Pool
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +55,7 @@ class Rescorer:
     def __init__(self, model: Model, custom: Mapping[str, CustomFeature], device: str, jobs: int | None) -> None:
         self.model, self._custom, self._device, self._jobs = model, custom, device, jobs
         self._versions = {feature.group: feature.version for feature in model.features}
+        self._warned = False
         self._check_definitions()
         self._resources = model.open_resources()
 
@@ -63,6 +63,7 @@ class Rescorer:
         model, pool = self.model, corpus.pool
         if not corpus.first_segment:  # a file's dense columns never change, and a short last block may lack sparse ones
             check_columns(pool, model.columns)
+            self._warn_of_unused(pool)
         inputs = FeatureInputs(
             corpus,
             self._resources,
@@ -71,7 +72,7 @@ class Rescorer:
             self._jobs,
             used_columns(model.columns),
             model.settings.share,
-            self._custom,
+            {name: function for name, function in self._custom.items() if custom_name(name) in model.weights},
             model.posteriors,
         )
         computed = {group: self._compute(group, inputs) for group in self._versions}
@@ -80,17 +81,29 @@ class Rescorer:
                 cure = GROUPS[feature.group].cure.format(name=feature.name.partition("[")[2].removesuffix("]"))
                 raise InputError(f"the model needs the feature {feature.name}", cure=cure)
         columns = {feature.name: computed[feature.group][feature.name] for feature in model.features}
+        columns |= {f.name: limited(columns[f.name], pool.offsets, f.limit) for f in model.features if f.limit}
         scores = np.zeros(len(pool))
         for name, weight in model.weights.items():
             scores += weight * columns[name]
-        scores[~pool.finite] = -np.inf
+        finite = pool.finite if self._versions.get("scores") == STRICT_SCORES else usable(pool)
+        scores[~finite] = -np.inf
         winners = best_rows(scores, pool.offsets)
         if not model.fusion:
             return RescoredBlock(model, corpus, columns, scores, winners)
         flags = sum(columns[feature.name] for feature in model.features if is_guard(feature.group))
-        allowed = pool.finite & (flags == 0)
+        allowed = finite & (flags == 0)
         fused = fuse_winners(inputs, learned_posterior(WORDS, inputs), winners, allowed, model.fusion.length_cost)
         return RescoredBlock(model, corpus, columns, scores, winners, fused)
+
+    def _warn_of_unused(self, pool: Pool) -> None:
+        weights, estimated = self.model.weights, estimates_in_use(self.model.posteriors)
+        unused = [
+            f"the score {name}" for name in pool.scores if score_name(name) not in weights and name not in estimated
+        ]
+        unused += [f"the custom feature {name}" for name in self._custom if custom_name(name) not in weights]
+        if unused and not self._warned:
+            self._warned = True
+            log.warning("there is no weight for %s, so no effect on the choice. `tune` learns one.", listed(unused))
 
     def _compute(self, group: str, inputs: FeatureInputs) -> Mapping[str, Floats]:
         if lack := GROUPS[group].lacks(inputs):
@@ -110,32 +123,3 @@ class Rescorer:
         needed = {*self._versions, *[WORDS] * bool(model.fusion)}
         if lacking := {group for group in needed if GROUPS[group].fit} - model.posteriors.keys():
             raise InputError(f"the model lacks its {listed(sorted(lacking))}", cure="Restore the file, or tune again.")
-
-
-def untuned_model(pool: Pool, weights: Weights | None) -> Model:
-    """Given weights of the files' columns and scores; else a single list's own best, or the consensus of several."""
-    columns = choose_columns(pool, ["auto"], ())
-    if weights is not None:
-        columns += [
-            FileColumn(system=system, name=name, sparse=True, required=False)
-            for system, name in sorted(pool.sparse - set(used_columns(columns)))
-        ]
-        groups = {column_name(*key): "given" for key in used_columns(columns)}
-        groups |= {f"score[{name}]": "scores" for name in pool.scores}
-        chosen = resolve_weights(weights, groups, pool.systems, columns)
-    elif len(pool.systems) > 1:
-        log.info(
-            "no --model, so taking the consensus; untuned, it often loses to the best system (see `combiner tune`)"
-        )
-        groups, chosen = {CONSENSUS: "consensus"}, {CONSENSUS: 1.0}
-    elif (pool.systems[0], TOTAL) in pool.columns:
-        total = column_name(pool.systems[0], TOTAL)
-        groups, chosen = {total: "given"}, {total: 1.0}
-    else:
-        groups, chosen = {RANK: "rank"}, {RANK: -1.0}
-    features = tuple(
-        Feature(name=name, group=groups[name], version=GROUPS[groups[name]].version, scale=1, weight=weight)
-        for name, weight in chosen.items()
-    )
-    kept = tuple(c for c in columns if not c.sparse or column_name(c.system, c.name) in chosen)
-    return Model(systems=pool.systems, best_system=pool.systems[0], columns=kept, features=features)

@@ -6,19 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from combiner.model.model import Feature
-from combiner.model.selection import is_guard, require_distinct_names
+from combiner.model.model import GUARD_WEIGHT, LARGEST_WEIGHT, Feature
+from combiner.model.selection import is_guard, require_distinct_names, usable
 from combiner.optimizers.base import Problem
 from features.groups import GROUPS
 from features.groups.base import CrossFit, Role
 from features.groups.given import SHARED
 from features.groups.surface import system_name
 from features.metrics import Metric
+from features.models.quality.scales import limited, usual_deviation
 from nbest.compute.arrays import Floats, Ints, best_rows, offsets_of
 from nbest.pool.pool import Pool
 
-GUARD_WEIGHT = -1e6
-"""More than any tuned weights add up to."""
+_LIMIT = 6
+"""In usual deviations from the segment's median: how far an outside score can count."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Axis:
     owner: str | None = None
     centre: float = 0.0
     """Taken off in the owner's rows, so that a decoder's score does not double as a flag for its system."""
+    limit: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ class TuningSet:
     ) -> "TuningSet":
         """`columns` and `untuned` are by group."""
         flags = {name: group for group in columns if is_guard(group) for name in columns[group]}
-        barred = sum((columns[group][name] for name, group in flags.items()), np.where(pool.finite, 0, np.inf))
+        barred = sum((columns[group][name] for name, group in flags.items()), np.where(usable(pool), 0, np.inf))
         stand_in = _stand_ins(barred, pool)
         tunable = {group: values for group, values in columns.items() if not is_guard(group)}
         for group, fit in fits.items():
@@ -83,7 +85,11 @@ class TuningSet:
                 own = pool.system == pool.systems.index(owner)
                 centre = float(values[own].mean())
                 values = values - centre * own
-            axes.append(Axis(name, group, _standardise(values, stand_in, pool.offsets, row), owner, centre))
+            limit = _LIMIT * usual_deviation(values, pool.offsets) if GROUPS[group].role is Role.ALWAYS else None
+            if limit:
+                values = limited(values, pool.offsets, limit)
+            scale = _standardise(values, stand_in, pool.offsets, row)
+            axes.append(Axis(name, group, scale, owner, centre, limit or None))
         by_axis = {}
         for group, fit in fits.items():
             for name, learned in fit.views.items():
@@ -122,11 +128,11 @@ class TuningSet:
         raw = {axis.name: float(weight) / axis.scale for axis, weight in zip(self.axes, weights, strict=True)}
         self._move_centres(raw, -1)
         in_use = {axis.group for axis in self.axes if raw[axis.name]}
-        tuned = [(axis.name, axis.group, axis.scale, raw[axis.name]) for axis in self.axes if axis.group in in_use]
-        fixed = [(name, group, 1.0, GUARD_WEIGHT) for name, group in self.guards.items()]
+        tuned = [(axis, raw[axis.name]) for axis in self.axes if axis.group in in_use]
+        fixed = [(Axis(name, group, 1.0), GUARD_WEIGHT) for name, group in self.guards.items()]
         return tuple(
-            Feature(name=name, group=group, version=GROUPS[group].version, scale=scale, weight=weight)
-            for name, group, scale, weight in tuned + fixed
+            Feature(name=a.name, group=a.group, version=GROUPS[a.group].version, scale=a.scale, weight=w, limit=a.limit)
+            for a, w in tuned + fixed
         )
 
     def _move_centres(self, raw: dict[str, float], sign: int) -> None:
@@ -156,6 +162,7 @@ def _centred(values: Floats, offsets: Ints) -> Floats:
 def _standardise(values: Floats, stand_in: Ints, offsets: Ints, out: Floats) -> float:
     """Write values with mean 0 in each segment and spread 1 overall, and return the spread that they had."""
     centred = _centred(np.asarray(values, np.float64)[stand_in], offsets)
-    scale = float(np.sqrt(np.square(centred).mean())) or 1.0
+    scale = float(np.sqrt(np.square(centred).mean()))
+    scale = scale if scale > -GUARD_WEIGHT / LARGEST_WEIGHT else 1.0  # no weight could make up for less
     np.divide(centred, scale, out=out, casting="same_kind")
     return scale

@@ -1,6 +1,19 @@
 """Feature groups: each maps a pool to named columns."""
 
-from features.groups import causal_lm, consensus, document, forced, given, guards, ibm, lm, posterior, source, surface
+from features.groups import (
+    causal_lm,
+    consensus,
+    document,
+    forced,
+    given,
+    guards,
+    ibm,
+    lm,
+    posterior,
+    quality,
+    source,
+    surface,
+)
 from features.groups.base import FeatureGroup
 
 GROUPS: dict[str, FeatureGroup] = {
@@ -17,5 +30,6 @@ GROUPS: dict[str, FeatureGroup] = {
         causal_lm.GROUP,
         forced.GROUP,
         *posterior.GROUPS,
+        *quality.GROUPS,
     )
 }

@@ -40,6 +40,8 @@ class FeatureInputs:
     custom: Mapping[str, CustomFeature] = field(default_factory=dict)
     learned: Mapping[str, Any] = field(default_factory=dict)
     """By group, what its `fit` stored in the model."""
+    ratings: Floats | None = None
+    """(candidates,) in tuning, an imported metric's scores: higher is better, NaN is missing. For `fit` alone."""
 
     @cached_property
     def tokenizer(self) -> Tokenizer:

@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, Role
+from features.models.quality.scales import filled
 from nbest.compute.arrays import Floats, group_of
 from nbest.errors import InputError
 from nbest.pool.pool import TOTAL
@@ -16,6 +17,8 @@ Form = Callable[[Floats], Floats]
 
 SHARED = "*"
 """Stands for the system in the name of a column that has one weight for all."""
+STRICT_SCORES = 1
+"""The version of the group `scores` in which a candidate that lacks a score loses."""
 _MOST_DERIVED = 8
 """Of a list with more dense columns than this, only the total is derived."""
 _LARGEST = 1e30
@@ -43,8 +46,22 @@ def derived_columns(inputs: FeatureInputs) -> Mapping[str, Floats]:
     return _FileColumns(inputs, keys, forms)
 
 
+def score_name(name: str) -> str:
+    return f"score[{name}]"
+
+
+def custom_name(name: str) -> str:
+    return f"custom[{name}]"
+
+
 def score_columns(inputs: FeatureInputs) -> FeatureValues:
-    return {f"score[{name}]": _finite(values) for name, values in inputs.corpus.pool.scores.items()}
+    """A missing score is the median of its segment's others."""
+    pool = inputs.corpus.pool
+    return {score_name(name): _finite(filled(values, pool.offsets)) for name, values in pool.scores.items()}
+
+
+def _strict_score_columns(inputs: FeatureInputs) -> FeatureValues:
+    return {score_name(name): _finite(values) for name, values in inputs.corpus.pool.scores.items()}
 
 
 def custom_columns(inputs: FeatureInputs) -> FeatureValues:
@@ -64,7 +81,7 @@ def custom_columns(inputs: FeatureInputs) -> FeatureValues:
                 f"the feature {name!r} returned {np.isfinite(values).sum()} finite numbers for {len(pool)} candidates",
                 cure="Return one finite number for each candidate.",
             )
-        columns[f"custom[{name}]"] = _finite(values)
+        columns[custom_name(name)] = _finite(values)
     return columns
 
 
@@ -106,6 +123,7 @@ GROUPS = (
         "scores",
         score_columns,
         role=Role.ALWAYS,
+        older=[_strict_score_columns],
         cure="Give --scores {name}:SYSTEM=FILE for each system, as in tuning.",
     ),
     FeatureGroup(

@@ -8,13 +8,19 @@ import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, Role, shared_source
 from nbest.compute.arrays import Ints, group_of, offsets_of
-from nbest.pool.pool import ALL_SYSTEMS, Pool
+from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool
 from nbest.pool.texts import Texts
 
 _LENGTH_FACTOR = 2
 _SLACK_BYTES = 20
 """Short segments vary widely in length for good reasons."""
 _LEAST_WITNESSES = 5
+
+
+def guard_flags(corpus: Corpus) -> dict[str, str]:
+    """The group of each flag that this input allows."""
+    flags = dict.fromkeys(("guard.empty", "guard.truncated", "guard.runaway"), "guards")
+    return flags | ({"guard.copied": "copy-guard"} if ALL_SYSTEMS in corpus.sources else {})
 
 
 def guard_columns(inputs: FeatureInputs) -> FeatureValues:

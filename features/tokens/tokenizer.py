@@ -1,5 +1,6 @@
 """Texts as integers: sacrebleu's tokens, or the characters that chrF sees."""
 
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ _NO_CODE_POINTS = (1, 0)
 # These tokenizers never look across whitespace, so each distinct word is tokenised once: for 13a, 3 times as fast as
 # sacrebleu by the line. Each has a range of code points that it always sets apart, which end a word as whitespace does.
 _WORDWISE = {**dict.fromkeys(("none", "13a", "intl", "char"), _NO_CODE_POINTS), "zh": (0x4E00, 0x9FA5)}
+_HAN_AND_KANA = "\u3040-\u30ff\u3400-\u9fff"
+_PLAIN_WORD = re.compile(rf"[^\W{_HAN_AND_KANA}]+|\S")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,14 +62,18 @@ class Tokenizer:
 
     def __init__(self, name: str = "13a", lowercase: bool = False) -> None:
         self.name, self.lowercase = name, lowercase
-        self._tokenize = _sacrebleu_tokenizer(name)
+        self._tokenize, self._set_apart = self._rules()
         self._ids: dict[str, int] = {}
         self._words: dict[tuple[str, int], list[int]] = {}
         self._lock = threading.Lock()
 
+    def _rules(self) -> tuple[Callable[[str], str], tuple[int, int] | None]:
+        """What puts spaces between tokens, and its entry of `_WORDWISE` if it has one."""
+        return _sacrebleu_tokenizer(self.name), _WORDWISE.get(self.name)
+
     def __reduce__(self) -> tuple[type, tuple[str, bool], dict[str, dict[str, int]]]:
         """A lock cannot be copied to another process, so the copy makes its own."""
-        return Tokenizer, (self.name, self.lowercase), {"_ids": self._ids}
+        return type(self), (self.name, self.lowercase), {"_ids": self._ids}
 
     @property
     def vocabulary(self) -> list[str]:
@@ -79,9 +86,9 @@ class Tokenizer:
         return Tokens.concatenate([self._encode_chunk(texts.take(slice(start, stop))) for start, stop in ranges])
 
     def _encode_chunk(self, texts: Texts) -> Tokens:
-        if self.name in _WORDWISE:
+        if self._set_apart:
             words, offsets, spans, has_newline = utf8.number_words(
-                texts.data, texts.starts, texts.ends, utf8.IS_SPACE, *_WORDWISE[self.name], self.name in ("intl", "zh")
+                texts.data, texts.starts, texts.ends, utf8.IS_SPACE, *self._set_apart, self.name in ("intl", "zh")
             )
             if not has_newline:  # 13a joins words that are hyphenated across one
                 distinct = zip(Texts(texts.data, spans[0], spans[1]), spans[2].tolist(), strict=True)
@@ -109,6 +116,16 @@ class Tokenizer:
 
     def _number(self, tokens: list[str]) -> list[int]:
         return [self._ids.setdefault(token, len(self._ids)) for token in tokens]
+
+
+class PlainWords(Tokenizer):
+    """For any language, with no setting: runs of letters and digits, and each other mark, Han or kana alone."""
+
+    def __init__(self, name: str = "plain", lowercase: bool = False) -> None:
+        super().__init__(name, lowercase)
+
+    def _rules(self) -> tuple[Callable[[str], str], tuple[int, int]]:
+        return lambda text: " ".join(_PLAIN_WORD.findall(text)), _WORDWISE["zh"]
 
 
 def characters(texts: Texts, lowercase: bool = False) -> Tokens:

@@ -1,0 +1,69 @@
+"""Comparing scores of any scale within their segments. Values are (candidates,), and NaN is missing."""
+
+import numpy as np
+
+from nbest.compute.arrays import Floats, Ints, group_of
+
+_LARGEST = 1e30
+
+
+def means(values: Floats, offsets: Ints) -> Floats:
+    """(groups,) of the values that are there; NaN where none is."""
+    known = ~np.isnan(values)
+    counts = np.add.reduceat(known, offsets[:-1], dtype=np.int64)
+    return np.add.reduceat(np.where(known, values, 0), offsets[:-1]) / np.where(counts, counts, np.nan)
+
+
+def centred(values: Floats, offsets: Ints) -> Floats:
+    """Less the mean of the segment. Equal values come out as exactly 0."""
+    sizes = np.diff(offsets)
+    values = values - np.repeat(np.fmax.reduceat(values, offsets[:-1]), sizes)
+    return values - np.repeat(means(values, offsets), sizes)
+
+
+def medians(values: Floats, offsets: Ints) -> Floats:
+    """(candidates,) the median of each one's segment."""
+    segment = group_of(offsets)
+    ordered = values[np.lexsort((values, segment))]
+    counts = np.add.reduceat(~np.isnan(values), offsets[:-1], dtype=np.int64).clip(1)
+    return ((ordered[offsets[:-1] + (counts - 1) // 2] + ordered[offsets[:-1] + counts // 2]) / 2)[segment]
+
+
+def comparable(values: Floats, offsets: Ints) -> Floats:
+    """A score says nothing where it is not finite, or is the only one of its segment."""
+    known = np.isfinite(values)
+    several = np.repeat(np.add.reduceat(known, offsets[:-1], dtype=np.int64) > 1, np.diff(offsets))
+    return np.where(known & several, values.clip(-_LARGEST, _LARGEST), np.nan)
+
+
+def deviations(values: Floats, offsets: Ints) -> Floats:
+    """From the median of the segment."""
+    values = comparable(values, offsets)
+    return values - medians(values, offsets)
+
+
+def usual_deviation(values: Floats, offsets: Ints) -> float:
+    """The upper quartile of the deviations that are not 0, which a few wild values cannot move. 0 if there is none."""
+    sizes = np.abs(deviations(values, offsets))
+    sizes = sizes[sizes > 0]
+    return float(np.quantile(sizes, 0.75, method="lower")) if len(sizes) else 0.0
+
+
+def spread(values: Floats) -> float:
+    """The standard deviation, or 1 where there is none to divide by."""
+    known = values[~np.isnan(values)]
+    return (float(known.std()) if len(known) else 0.0) or 1.0
+
+
+def limited(values: Floats, offsets: Ints, limit: float) -> Floats:
+    """No further than `limit` from the median of the segment."""
+    middle = medians(values, offsets)
+    return values.clip(middle - limit, middle + limit)
+
+
+def filled(values: Floats, offsets: Ints) -> Floats:
+    """With the median of the segment's others, if it has any, for each value that is not finite."""
+    known = np.isfinite(values)
+    if known.all():
+        return values
+    return np.where(known, values, medians(np.where(known, values.clip(-_LARGEST, _LARGEST), np.nan), offsets))
