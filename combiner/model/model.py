@@ -24,11 +24,21 @@ LARGEST_WEIGHT = 1e100
 _FINGERPRINT_SEGMENTS = 10
 
 
-class StoredMetric(Schema):
+class _Extended(Schema):
+    """Keys that the first release lacks are written only where they say something, so its models save unchanged."""
+
+    @model_serializer(mode="wrap")
+    def _without_empty_extensions(self, write: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in write(self).items() if value or key not in ("limit", "lower_is_better")}
+
+
+class StoredMetric(_Extended):
     name: str = "bleu"
     tokenize: str = "13a"
     lowercase: bool = False
     signature: str = ""
+    lower_is_better: bool = False
+    """Of an imported metric."""
 
     def under(self, given: MetricOptions) -> MetricOptions:
         """These options, with the model's wherever none is given."""
@@ -65,7 +75,7 @@ class ReadSettings(Schema):
         return ReadOptions.of(**dict(self))
 
 
-class TuningSettings(Schema):
+class TuningSettings(_Extended):
     features: tuple[str, ...] = ()
     optimizer: str = ""
     restarts: int | None = None
@@ -73,6 +83,8 @@ class TuningSettings(Schema):
     init: dict[str, float] = Field(default_factory=dict)
     method: str = ""
     """The method that gave the weights: the optimizer named, or the one that cross-validation chose."""
+    lower_is_better: tuple[str, ...] = ()
+    """The outside scores that were negated on reading. `combine` negates them too."""
 
 
 class DevSet(Schema):
@@ -91,7 +103,7 @@ class DevSet(Schema):
         return self.fingerprint == DevSet.of(corpus).fingerprint
 
 
-class Feature(Schema):
+class Feature(_Extended):
     name: str
     group: str
     version: int
@@ -109,10 +121,6 @@ class Feature(Schema):
         if abs(weight) > LARGEST_WEIGHT:
             raise ValueError(f"{weight:g} is beyond the limit of {LARGEST_WEIGHT:g}")
         return weight
-
-    @model_serializer(mode="wrap")
-    def _without_unset_limit(self, write: Callable[["Feature"], dict[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in write(self).items() if value is not None}
 
 
 class FileColumn(Schema):

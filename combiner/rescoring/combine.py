@@ -16,11 +16,12 @@ from combiner.rescoring.untuned import report_systems, untuned_model
 from features.groups.base import CustomFeature
 from features.models.config import read_config
 from nbest.compute.progress import progress
-from nbest.errors import InputError, log
+from nbest.errors import InputError, listed, log
 from nbest.files.reading import FilePath
 from nbest.loading import iter_corpus, load_corpus
 from nbest.loading.inputs import Inputs
 from nbest.loading.options import ReadOptions
+from nbest.pool.pool import Corpus
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ def rescore_blocks(
     rescorer = None
     if model is not None:
         rescorer = Rescorer(model, custom, device, jobs)
+        inputs = inputs.with_lower_is_better(model.settings.lower_is_better)
         blocks = iter_corpus(inputs, model.read_options(options), jobs, partial(match_systems, tuned=model.systems))
     elif weights is not None:
         # Given weights may prefer another derivation of a text, and may name a sparse feature that first fires late.
@@ -86,8 +88,8 @@ def rescore_blocks(
             untuned, blocks = untuned_model(blocks, weights, custom)
             rescorer = Rescorer(untuned, custom, device, jobs)
         for corpus in blocks:
-            if not corpus.first_segment and model and model.posteriors and model.dev_set.is_start_of(corpus):
-                log.warning("this is the model's own dev set. It knows the answers, so any score will be too high.")
+            if model and not corpus.first_segment:
+                _check_against_tuning(model, corpus)
             block = rescorer.rescore(corpus)
             segments += corpus.pool.n_segments
             blanks += sum(not text.strip() for text in block.texts)
@@ -98,3 +100,13 @@ def rescore_blocks(
         report_systems(rescorer.model, wins)
     if blanks:
         log.warning("%d of %d lines of the output are blank, because an empty candidate won", blanks, segments)
+
+
+def _check_against_tuning(model: Model, corpus: Corpus) -> None:
+    if model.posteriors and model.dev_set.is_start_of(corpus):
+        log.warning("this is the model's own dev set. It knows the answers, so any score will be too high.")
+    if turned := sorted(corpus.negated_scores - set(model.settings.lower_is_better)):
+        log.warning(
+            "lower is better for %s here, but not in tuning. That is right only if those files held negated scores.",
+            listed(turned),
+        )

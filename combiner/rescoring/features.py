@@ -57,7 +57,7 @@ def export_features(
         else:
             corpus, metric = (
                 load_corpus(inputs, features.complete(reading), jobs),
-                metrics.make_one(has_references=True),
+                metrics.make_one(True),
             )
             given = FeatureInputs(corpus, resources, metric.settings, device, jobs, share=features.share)
             WRITERS[format](file, _computed_list(given, features.groups, metric), 0)
