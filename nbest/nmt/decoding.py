@@ -125,6 +125,7 @@ def search_texts(
             beam=beam,
             nbest=search.nbest,
             alpha=search.length_penalty,
+            reward=search.word_reward,
         )
 
     found = [{"": 0.0} for _ in lengths]

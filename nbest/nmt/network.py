@@ -179,6 +179,10 @@ def _recur(
     layer: nn.Module, inputs: Tensor, state: tuple[Tensor, ...] | None = None
 ) -> tuple[Tensor, tuple[Tensor, ...]]:
     """One calling convention for both cells."""
+    if isinstance(layer, nn.LSTM) and state and len(inputs) == 1 and inputs.is_cpu and inputs.is_inference():
+        # The fused layer repacks its weights in every call, which makes a search step of 40 rows four times as slow.
+        hidden, cell = torch.lstm_cell(inputs[0], [part[0] for part in state], *layer.parameters())
+        return hidden[None], (hidden[None], cell[None])
     if not inputs.is_cuda:
         return _call_cell(layer, inputs, state)
     # Autocast would run cuDNN's cells in float16, whose gradients underflow without loss scaling.

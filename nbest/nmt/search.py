@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
@@ -16,12 +16,20 @@ Lengths = TypeVar("Lengths", float, Tensor, Floats)
 class Hypothesis(NamedTuple):
     pieces: Pieces
     score: float
-    """The log-probability over the length penalty."""
+    """See `search_score`."""
 
 
 def length_penalty(length: Lengths, alpha: float) -> Lengths:
     """The divisor of Wu et al. (2016) for `length` pieces, the end symbol among them."""
     return ((5 + length) / 6) ** alpha
+
+
+def search_score(log_probability: Any, length: Any, alpha: float, reward: float) -> Any:
+    """What hypotheses are ranked by, for numbers, arrays or tensors.
+
+    The reward stands inside the penalty. Outside it, the cost of a run-on would level off and its reward would not.
+    """
+    return (log_probability + reward * length) / length_penalty(length, alpha)
 
 
 class Mixture:
@@ -63,7 +71,15 @@ class _Finished:
 
 
 def beam_search(
-    scorer: NextTokenScorer, limits: Tensor, *, end: int, banned: Sequence[int], beam: int, nbest: int, alpha: float
+    scorer: NextTokenScorer,
+    limits: Tensor,
+    *,
+    end: int,
+    banned: Sequence[int],
+    beam: int,
+    nbest: int,
+    alpha: float,
+    reward: float = 0.0,
 ) -> list[list[Hypothesis]]:
     """Each segment's hypotheses, best first: `nbest`, and as many again to stand in for those that spell alike.
 
@@ -76,6 +92,7 @@ def beam_search(
     never = torch.tensor([*banned, end], device=limits.device)
     totals = torch.zeros((len(limits), 1), device=limits.device)
     prefixes = limits.new_zeros((len(limits), 1, 0))
+    lengths = torch.arange(1, finished.tokens.shape[2] + 2, device=limits.device)
     while True:
         length = prefixes.shape[2] + 1
         scores = scorer.log_probabilities()
@@ -86,9 +103,11 @@ def beam_search(
             # The end symbol competes for a place in the beam, but does not use one up.
             ended.masked_fill_(ended < totals[:, -1:], -math.inf)
             whole = torch.nn.functional.pad(prefixes, (0, 1), value=end)
-            finished.add(active, ended / length_penalty(length, alpha), whole)
+            finished.add(active, search_score(ended, length, alpha, reward), whole)
         prefixes = torch.cat([_take(prefixes, parents), tokens[:, :, None]], 2)
-        best_possible = totals[:, 0] / length_penalty(limits, alpha)
+        # At best every further piece is free. With a reward, any length that is left may then be the best one.
+        reachable = torch.minimum(lengths[length:], limits[:, None])
+        best_possible = search_score(totals[:, :1], reachable, alpha, reward).amax(1)
         going = (best_possible > finished.scores[active, nbest - 1]).nonzero()[:, 0]
         if not len(going):
             return finished.hypotheses(end)

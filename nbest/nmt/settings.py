@@ -1,10 +1,12 @@
 """Settings of training and search. The defaults suit about 15,000 short sentence pairs on a CPU."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
 from nbest.files.schema import Schema
+
+LARGEST_REWARD = 100
 
 
 class NetworkSettings(Schema):
@@ -59,7 +61,11 @@ class SearchSettings(Schema):
     """Widened to `nbest` if that is larger."""
     nbest: int = Field(default=1, ge=1)
     length_penalty: float = Field(default=1.0, ge=0, le=5)
-    """Hypotheses are ranked by log-probability / ((5 + pieces) / 6) ** length_penalty."""
+    word_reward: float = Field(default=0.0, ge=-LARGEST_REWARD, le=LARGEST_REWARD)
+    """Hypotheses are ranked by (log-probability + word_reward * pieces) / ((5 + pieces) / 6) ** length_penalty."""
     max_length_ratio: float = Field(default=2.0, ge=0)
     max_length_extra: int = Field(default=10, ge=2)
     """A translation has at most ratio * source pieces + extra pieces."""
+
+    def with_reward(self, word_reward: float) -> Self:
+        return self.model_copy(update={"word_reward": word_reward})

@@ -72,7 +72,7 @@ class Trainer:
         batches = self._batches_from(done)
         with progress("training", self.updates) as advance:
             advance(done)
-            while done < self.updates and _since_best(history) < self.settings.patience:
+            while done < self.updates and since_best(history) < self.settings.patience:
                 started, pieces, total = time.perf_counter(), 0, torch.zeros((), device=self.model.device)
                 for batch in islice(batches, min(self.settings.checkpoint_updates, self.updates - done)):
                     total += self.update(batch, done)
@@ -129,11 +129,11 @@ class Trainer:
         history = self.model.history
         self.model.network.load_state_dict(self.optimizer.average)
         history.append(Checkpoint(update=update, loss=loss, dev_score=dev_score()))
-        if not _since_best(history):
+        if not since_best(history):
             self.best = {name: value.clone() for name, value in self.model.network.state_dict().items()}
         log.info(
             f"update {update}/{self.updates}, epoch {update / self.epoch_updates:.1f}: loss {loss:.3f}, "
-            f"dev {history[-1].dev_score:.2f}{'' if _since_best(history) else ' (best)'}, {speed}"
+            f"dev {history[-1].dev_score:.2f}{'' if since_best(history) else ' (best)'}, {speed}"
         )
 
     def _tensors(self) -> dict[str, Tensor]:
@@ -165,6 +165,6 @@ def smoothed_cross_entropy(logits: Tensor, gold: Tensor, smoothing: float) -> tu
     return -right.clamp_min(1e-30).log().sum(), gradient
 
 
-def _since_best(history: Sequence[Checkpoint]) -> int:
+def since_best(history: Sequence[Checkpoint]) -> int:
     """The last of equals is the best, so a score stuck at 0 early on does not stop the run."""
     return int(np.argmax([entry.dev_score for entry in reversed(history)])) if history else 0

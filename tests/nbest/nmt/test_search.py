@@ -37,15 +37,17 @@ def test_search_scores_equal_forced_scores_alone_and_padded(random_model, cell, 
 
 
 @pytest.mark.parametrize("weights", [(1,), (0.3, 0.7)])
+@pytest.mark.parametrize("reward", [0, -1, 1.5, 4])
 @pytest.mark.parametrize("alpha", [0, 1, 4])
-def test_a_wide_beam_equals_exhaustive_enumeration(random_model, alpha, weights):
+def test_a_wide_beam_equals_exhaustive_enumeration(random_model, alpha, reward, weights):
     target = Vocabulary.learn(["x y"], 8)
     models = [random_model(seed, target=target) for seed in range(len(weights))]
     limits = [5, 3, 4]
-    found = search(models, SOURCES, limits, weights, beam=2000, nbest=7, alpha=alpha)
+    found = search(models, SOURCES, limits, weights, beam=2000, nbest=7, alpha=alpha, reward=reward)
     for line, limit, hypotheses in zip(SOURCES, limits, found, strict=True):
         everything = [[*ids, END] for n in range(1, limit) for ids in product(range(END + 1, len(target)), repeat=n)]
         scores = sum(weight * forced(model, line, everything) for model, weight in zip(models, weights, strict=True))
+        scores += [reward * len(ids) for ids in everything]
         scores /= [length_penalty(len(ids), alpha) for ids in everything]
         best = np.argsort(-scores)[:7]
         assert [hypothesis.pieces for hypothesis in hypotheses[:7]] == [everything[row] for row in best]
@@ -70,6 +72,17 @@ def test_search_goes_on_after_its_top_entry_ends_and_stops_when_nothing_can_win(
     [hypotheses] = beam_search(scorer, torch.tensor([20]), end=0, banned=[], beam=1, nbest=1, alpha=1)
     assert [hypothesis.pieces for hypothesis in hypotheses] == [[1] * 8 + [0], [1, 0]]
     assert scorer.taken == 8
+
+
+@pytest.mark.parametrize(
+    ("alpha", "reward", "end_early", "free_steps"), [(0, 0.5, 0.9, 6), (4, 1, 0.27, 1), (0, -0.1, 0.45, 1)]
+)
+def test_with_a_reward_the_search_waits_for_whichever_length_is_best(alpha, reward, end_early, free_steps):
+    """The best length is the last that is free of cost. Under a steep penalty the limit itself could not win."""
+    steps = [(0.0, 1.0), (end_early, 1 - end_early), *[(0.0, 1.0)] * (free_steps - 1), (1.0, 0.0), *[(0.5, 0.5)] * 30]
+    options = {"end": 0, "banned": [], "beam": 3, "nbest": 1, "alpha": alpha, "reward": reward}
+    [hypotheses] = beam_search(Scripted(steps), torch.tensor([30]), **options)
+    assert [len(hypothesis.pieces) for hypothesis in hypotheses] == [free_steps + 2, 2]
 
 
 def test_a_batch_gives_what_each_sentence_gives_alone(random_model):
