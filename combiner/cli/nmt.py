@@ -89,6 +89,12 @@ def translate(
     ] = None,
     beam: Beam = 5,
     length_penalty: LengthPenalty = 1.0,
+    word_reward: Annotated[
+        float | None,
+        Option(
+            "--word-reward", metavar="X", help="Add this for each piece of output. Default: that of --weights, or 0."
+        ),
+    ] = None,
     privileged: Privileged = None,
     weights: Annotated[
         str | None, Option("--weights", metavar="MIX.json", help="From tune-joint. Default: equal weights.")
@@ -113,13 +119,20 @@ def translate(
     from nbest.nmt.loading import load_model
 
     check_output(output, [input_file, weights, *model_files(*models)])
-    search = validate(SearchSettings, {"beam": beam, "nbest": nbest or 1, "length_penalty": length_penalty}, "search")
+    settings = {"beam": beam, "nbest": nbest or 1, "length_penalty": length_penalty, "word_reward": word_reward or 0}
+    search = validate(SearchSettings, settings, "search")
     loaded, shares = [load_model(model, device, prefix) for model in models], None
     if weights:
         from combiner.decoders.joint import read_mix
 
         mix = read_mix(weights, privileged)
         shares, privileged = mix.weights_for(loaded), mix.privileged
+        if word_reward is None:
+            search = search.with_reward(mix.search.word_reward)
+        if length_penalty != mix.search.length_penalty:
+            log.warning(
+                f"{weights} was tuned with --length-penalty {mix.search.length_penalty:g}, not {length_penalty:g}"
+            )
     encoding.check([input_file])
     lines = read_lines(input_file, encoding)
     lists = decoding.translate(
@@ -155,7 +168,7 @@ def tune_joint(
     device: Device = "auto",
     quiet: Quiet = False,
 ) -> None:
-    """Tune the mixing weights of joint decoding for BLEU."""
+    """Tune the word reward and mixing weights of one or more models for BLEU."""
     from nbest.files.schema import validate, write_json
     from nbest.files.writing import check_output
     from nbest.loading.lines import read_aligned

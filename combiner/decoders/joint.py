@@ -1,25 +1,27 @@
-"""The mixing weights of joint decoding: tuning them by Och's loop, storing them, and matching them to models."""
+"""The mixing weights and word reward of our decoders: tuning them, storing them, and matching them to models."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from combiner.decoders.loop import Decoded, Weights, run_loop
 from combiner.optimizers import TUNERS
 from combiner.optimizers.base import Problem, TunerOptions
 from features.metrics.base import Metric
-from nbest.compute.arrays import Floats, group_of, offsets_of
-from nbest.errors import InputError, listed, log
+from nbest.compute.arrays import Floats
+from nbest.errors import InputError, listed
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema, read_json
 from nbest.nmt.decoding import check_joint, model_columns, translate
 from nbest.nmt.search import length_penalty
-from nbest.nmt.settings import SearchSettings
+from nbest.nmt.settings import LARGEST_REWARD, SearchSettings
 from nbest.nmt.translator import Translator
-from nbest.pool.pool import SystemList
 
 TUNING_SEARCH = SearchSettings(beam=10, nbest=10)
+_REWARD = "word reward"
 
 
 class MixedModel(Schema):
@@ -36,6 +38,7 @@ class Mix(Schema):
     models: list[MixedModel]
     privileged: str | None
     search: SearchSettings
+    """That of the tuning, with the tuned `word_reward`."""
     signature: str
     seed: int
     dev_scores: list[float]
@@ -81,47 +84,61 @@ def tune_joint(
     seed: int = 0,
     threads: int | None = None,
 ) -> Mix:
-    """Och's loop: decode, merge the lists, run MERT, for up to `rounds` rounds and one last decoding.
+    """Tune the word reward and, for several models, their mixing weights, on `references[reference][segment]`.
 
-    The start is equal weights, or with `privileged` that scheme's model alone. The weights that decoded
-    `references[reference][segment]` best are kept, so the start stands unless it is beaten. They are not negative,
-    sum to 1, and do not depend on the order of `models`. To use them:
-    `translate(models, lines, weights=mix.weights_for(models), privileged=mix.privileged)`.
+    The start is the reward of `search` and equal weights, or with `privileged` that scheme's model alone. It stands
+    unless a round beats it. The weights are not negative, sum to 1, and do not depend on the order of `models`. To use
+    them: `translate(models, lines, mix.search, weights=mix.weights_for(models), privileged=mix.privileged)`.
     """
     _check_tuning(models, sources, references, search)
     models = sorted(models, key=lambda model: model.checksum)
-    tried, scores = [_starting_weights(models, privileged)], []
-    merged = _MergedLists(len(sources), model_columns(models), search.length_penalty)
-    for number in range(rounds + 1):
-        last = number == rounds
+    names = model_columns(models) if len(models) > 1 else ["logprob"]
+
+    def decode(weights: Weights, number: int) -> Decoded:
         lists = translate(
-            models, sources, search, weights=list(tried[-1]), privileged=privileged, features=not last, threads=threads
+            models,
+            sources,
+            search.with_reward(weights[_REWARD]),
+            weights=[weights[name] for name in names],
+            privileged=privileged,
+            features=number < rounds,
+            threads=threads,
         )
+        features = {}
+        if number < rounds:
+            # With the length penalty inside the features, their weighted sum is the score that the search ranks by.
+            columns = {name: lists.columns[name] for name in names} | {_REWARD: lists.columns["length"]}
+            penalty = length_penalty(lists.columns["length"], search.length_penalty)
+            features = {name: values / penalty for name, values in columns.items()}
         statistics = metric.statistics(lists.texts, lists.offsets, references, threads)
-        scores.append(float(metric.score(statistics[lists.offsets[:-1]].sum(axis=0, dtype=np.float64))))
-        shown = ", ".join(f"{model.name} {weight:.2f}" for model, weight in zip(models, tried[-1], strict=True))
-        log.info(f"round {number}: {metric.label} {scores[-1]:.2f} with {shown}")
-        if last or not merged.add(lists, statistics):
-            break
-        options = TunerOptions(seed=seed, jobs=threads, start=tried[-1], nonnegative=True)
-        weights = TUNERS["mert"](merged.problem(metric), options)
-        if not weights.any() or any(np.allclose(weights / weights.sum(), old, atol=1e-3) for old in tried):
-            break
-        tried.append(weights / weights.sum())
-    best = int(np.argmax(metric.sign * np.array(scores)))
-    if best == 0:
-        log.info("no round beat the starting weights, so they stand")
+        return Decoded(list(lists.texts), lists.offsets, features, statistics)
+
+    def optimize(problem: Problem, start: Floats) -> Floats:
+        # MERT keeps every weight at or above 0, so the reward, which is last, is the difference of two.
+        both = replace(problem, features=np.vstack([problem.features, -problem.features[-1:]]))
+        options = TunerOptions(seed=seed, jobs=threads, start=np.append(start, -start[-1]), nonnegative=True)
+        *shares, reward, cost = TUNERS["mert"](both, options)
+        if not sum(shares):
+            return start
+        return (np.array([*shares, reward - cost]) / sum(shares)).clip(-LARGEST_REWARD, LARGEST_REWARD)
+
+    def describe(weights: Weights) -> str:
+        shares = [f"{model.name} {weights[name]:.2f}" for model, name in zip(models, names, strict=True)]
+        return " with " + ", ".join([*shares, f"{_REWARD} {weights[_REWARD]:.2f}"])
+
+    start = dict(zip(names, _starting_weights(models, privileged).tolist(), strict=True))
+    tuned = run_loop(decode, optimize, start | {_REWARD: search.word_reward}, metric, rounds, describe)
     mixed = [
-        MixedModel(name=model.name, scheme=model.scheme, checksum=model.checksum, weight=weight)
-        for model, weight in zip(models, tried[best].tolist(), strict=True)
+        MixedModel(name=model.name, scheme=model.scheme, checksum=model.checksum, weight=tuned.weights[name])
+        for model, name in zip(models, names, strict=True)
     ]
     return Mix(
         models=sorted(mixed, key=lambda model: model.name),
         privileged=privileged,
-        search=search,
+        search=search.with_reward(tuned.weights[_REWARD]),
         signature=metric.signature(references),
         seed=seed,
-        dev_scores=scores,
+        dev_scores=tuned.scores,
     )
 
 
@@ -129,8 +146,8 @@ def _check_tuning(
     models: Sequence[Translator], sources: Sequence[str], references: Sequence[Sequence[str]], search: SearchSettings
 ) -> None:
     check_joint(models)
-    if len(models) < 2 or len({model.checksum for model in models}) < len(models):
-        raise InputError("mixing weights need two or more models, all different", cure="Give each model once.")
+    if len({model.checksum for model in models}) < len(models):
+        raise InputError("mixing weights need models that are all different", cure="Give each model once.")
     if not references or any(len(reference) != len(sources) for reference in references):
         raise InputError(
             f"{len(sources)} source lines, but references of {listed(map(len, references)) or 'no'} lines",
@@ -148,26 +165,3 @@ def _starting_weights(models: Sequence[Translator], privileged: str | None) -> F
         schemes = sorted({model.scheme or "none" for model in models})
         raise InputError(f"no model has the scheme {privileged!r}", cure=f"Their schemes are: {listed(schemes)}.")
     return chosen / chosen.sum()
-
-
-class _MergedLists:
-    """The distinct candidates of all rounds so far."""
-
-    def __init__(self, n_segments: int, columns: Sequence[str], alpha: float) -> None:
-        self.columns, self.alpha = columns, alpha
-        self.segments: list[dict[str, tuple[Floats, Floats]]] = [{} for _ in range(n_segments)]
-
-    def add(self, lists: SystemList, statistics: Floats) -> bool:
-        """Whether any candidate was new."""
-        # With the length penalty inside the features, their weighted sum is the score that the search ranks by.
-        penalty = length_penalty(lists.columns["length"], self.alpha)
-        features = np.stack([lists.columns[name] / penalty for name in self.columns], axis=1)
-        before = sum(map(len, self.segments))
-        for row, (segment, text) in enumerate(zip(group_of(lists.offsets), lists.texts, strict=True)):
-            self.segments[segment].setdefault(text, (features[row], statistics[row]))
-        return sum(map(len, self.segments)) > before
-
-    def problem(self, metric: Metric) -> Problem:
-        features, statistics = zip(*(row for segment in self.segments for row in segment.values()), strict=True)
-        offsets = offsets_of([len(segment) for segment in self.segments])
-        return Problem(np.ascontiguousarray(np.transpose(features), np.float32), np.array(statistics), offsets, metric)

@@ -87,6 +87,8 @@ class Rescoring(Schema):
 
 class Control(Schema):
     models: int = Field(default=0, ge=0, strict=True)
+    epochs: int = Field(default=0, ge=0, strict=True)
+    patience: Count = 10
 
 
 class Search(SearchSettings):
@@ -116,6 +118,10 @@ class Config(Schema):
             raise ValueError(f"learning_curve.schemes: {listed(others)} must also be in schemes")
         if self.control.models == 1 or self.control.models > len(self.schemes):
             raise ValueError(f"control.models: give 0 for no control, or 2 to {len(self.schemes)}")
+        if 0 < self.control.epochs <= self.nmt.training.epochs:
+            raise ValueError(f"control.epochs: give 0 for no longer training, or more than {self.nmt.training.epochs}")
+        if self.control.patience != Control().patience and not self.control.epochs:
+            raise ValueError("control.patience has no effect without control.epochs")
         if self.rescoring.best_schemes == 1:
             raise ValueError("rescoring.best_schemes: give 2 or more")
         return self

@@ -10,22 +10,26 @@ from combiner.experiment.actions.building import STATISTICS_FILE, TOKENIZE
 from combiner.experiment.actions.decoding import LIST_FILE, MIX_FILE, OUTPUT_FILE
 from combiner.experiment.actions.rescoring import FEATURE_SETS, TUNED_FILE
 from combiner.experiment.corpus import RESCORING, STOPPING, TEST, TRAIN
-from combiner.experiment.plan import Combinations, Decoders
+from combiner.experiment.plan.combinations import Combinations
+from combiner.experiment.plan.decoders import Decoders
 from combiner.experiment.results import (
     DRC,
     DRC_MULTI_SOURCE,
+    JOINT_POOLS,
     MULTI_SOURCE,
     Ablation,
     ControlResult,
     CurvePoint,
     Ensemble,
     JointResult,
+    LongControl,
     OracleResult,
     RescoredResult,
     Results,
     SchemeStatistics,
     Tuned,
     Variants,
+    long_name,
 )
 from combiner.experiment.steps import Step
 from combiner.oracle import find_oracle
@@ -34,6 +38,8 @@ from combiner.significance.results import ComparisonRecord
 from features.metrics import make_metric
 from nbest.files.reading import read_lines
 from nbest.files.schema import read_json
+from nbest.nmt.model import RECORD_FILE, ModelRecord
+from nbest.nmt.training.loop import since_best
 from nbest.pool.pool import Corpus, Pool, SystemList
 from nbest.pool.texts import Texts
 
@@ -66,9 +72,7 @@ class Findings:
     def results(self, combinations: Combinations) -> Results:
         decoders, schemes, best = self.decoders, self.config.schemes, combinations.ranking[0]
         headline = self.headline(combinations)
-        without_joint = {
-            key: step for key, step in headline.items() if key not in (DRC, MULTI_SOURCE, DRC_MULTI_SOURCE)
-        }
+        without_joint = {key: step for key, step in headline.items() if key not in (DRC, MULTI_SOURCE, *JOINT_POOLS)}
         shares = self._compare(without_joint, best)
         return Results(
             test_bleu={name: self._test_bleu(step) for name, step in headline.items()},
@@ -87,12 +91,12 @@ class Findings:
                 )
                 for features in FEATURE_SETS
             },
-            privileged={
-                scheme: self._joint(decoders.mix(scheme), decoders.privileged(scheme, TEST)) for scheme in schemes
-            },
-            multi_source=self._joint(decoders.mix(None), headline[MULTI_SOURCE]),
+            privileged={scheme: self._joint(decoders.privileged(scheme, TEST)) for scheme in schemes},
+            multi_source=self._joint(headline[MULTI_SOURCE]),
             drc_best_schemes=self._if_run(combinations.drc_of_best()),
             control=self._control(combinations) if self.config.control.models else None,
+            decoders={scheme: self._joint(headline[scheme]) for scheme in schemes},
+            long_control=self._long_control(headline, best) if self.config.control.epochs else None,
             significance=self._compare(headline, best),
             best_share_without_joint={name: shares.result(name).best_share for name in without_joint},
         )
@@ -144,10 +148,11 @@ class Findings:
     def _variants(self, combinations: Combinations, name: str) -> Variants:
         return Variants(plain=self._rescored(combinations.plain(name)), forced=self._if_run(combinations.forced(name)))
 
-    def _joint(self, tuning: Step, decoding: Step) -> JointResult:
-        mix = read_mix(self.file(tuning, MIX_FILE))
+    def _joint(self, decoding: Step) -> JointResult:
+        mix = read_mix(self.file(decoding.arguments["mix"], MIX_FILE))
         return JointResult(
             weights={model.name: model.weight for model in mix.models},
+            word_reward=mix.search.word_reward,
             dev_start=mix.dev_scores[0],
             dev_tuned=max(mix.dev_scores),
             bleu=self._test_bleu(decoding),
@@ -170,6 +175,22 @@ class Findings:
             schemes=ensemble("schemes"),
             joint=self._compare(joint, "seeds"),
             roc=self._compare(roc, "seeds"),
+        )
+
+    def _long_control(self, headline: Mapping[str, Step], scheme: str) -> LongControl:
+        name, output = long_name(scheme), self.decoders.long(scheme, TEST)
+        folder = self.file(self.decoders.long_model(scheme), scheme)
+        history = read_json(folder / RECORD_FILE, ModelRecord, "translation model").history
+        stale = since_best(history)
+        others = {key: step for key, step in headline.items() if key == scheme or key not in self.config.schemes}
+        return LongControl(
+            name=name,
+            updates=history[-1].update,
+            best_update=history[-1 - stale].update,
+            stopped_improving=stale >= self.config.control.patience,
+            dev_bleu=self._bleu({part: self.decoders.long(scheme, part) for part in (STOPPING, RESCORING)}),
+            decoder=self._joint(output),
+            significance=self._compare({name: output, **others}, name),
         )
 
     def _compare(self, steps: Mapping[str, Step], baseline: str) -> ComparisonRecord:

@@ -6,11 +6,14 @@ from statistics import mean
 from combiner.experiment.results import (
     DRC,
     DRC_MULTI_SOURCE,
+    DRC_POOLED,
+    JOINT_POOLS,
     MULTI_SOURCE,
     ROC,
     ROC_ONE_BEST,
     ControlResult,
     JointResult,
+    LongControl,
     RescoredResult,
     Results,
 )
@@ -18,7 +21,7 @@ from combiner.reports.figures import BarChart, Estimate, ForestPlot, LineChart
 from combiner.reports.page import render_page
 from combiner.reports.tables import Cell, Table, text_table
 from combiner.significance.report import verdict
-from combiner.significance.results import MetricResult
+from combiner.significance.results import ComparisonRecord, MetricResult
 
 COMBINATIONS = {
     ROC_ONE_BEST: "each scheme's 1-best output, rescored",
@@ -26,6 +29,7 @@ COMBINATIONS = {
     DRC: "one joint output for each privileged scheme, rescored",
     MULTI_SOURCE: "all models in one beam, each reading its own scheme",
     DRC_MULTI_SOURCE: "that beam's n-best list, rescored",
+    DRC_POOLED: "that list and each scheme's own, rescored with every model's score and the joint score",
 }
 SYNTHETIC = "The corpus is synthetic: it shows the pipeline at work, and is no evidence of quality."
 
@@ -37,12 +41,11 @@ def render_experiment(results: Results) -> str:
         results=results,
         config=results.config,
         synthetic=SYNTHETIC if results.config.data.synthetic else None,
-        combinations=COMBINATIONS,
-        finding=finding(results),
-        control_finding=control_finding(results.control) if results.control else None,
+        combinations=_combinations(results),
+        findings=findings(results),
         tables=experiment_tables(results),
         gains=ForestPlot(
-            [_estimate(name, results.significance.result(name)) for name in COMBINATIONS],
+            [_estimate(name, results.significance.result(name)) for name in _combinations(results)],
             f"Test BLEU minus {results.best_scheme}'s, with 95% intervals",
         ),
         curve=LineChart(
@@ -57,7 +60,7 @@ def render_experiment(results: Results) -> str:
 
 
 def summary_text(results: Results) -> str:
-    notes = [finding(results), *([control_finding(results.control)] if results.control else [])]
+    notes = findings(results)
     notes += [f"p: against {results.best_scheme}, after Holm's correction; * marks p < 0.05"]
     notes += [f"BLEU signature: {results.significance.metrics['bleu'].signature}"]
     notes += [SYNTHETIC] if results.config.data.synthetic else []
@@ -79,21 +82,41 @@ def experiment_tables(results: Results) -> dict[str, Table]:
         tables["curve"] = Table(header, [[name, *map(_number, row)] for name, row in _curves(results).items()])
     if results.control:
         tables["control"] = _control(results.control)
+    if results.decoders:
+        tables["decoders"] = _decoders(results)
+    if results.long_control:
+        tables["long"] = _long_control(results, results.long_control)
     return tables
 
 
-def finding(results: Results) -> str:
-    best = results.best_scheme
-    gains = [f"{name} {_gain(results.significance.result(name))}" for name in (ROC, DRC, DRC_MULTI_SOURCE)]
-    return f"Against {best}, the best scheme on dev (test BLEU {results.test_bleu[best]:.2f}): {'; '.join(gains)}."
+def findings(results: Results) -> list[str]:
+    """A sentence on the gains, and one for each control."""
+    best, control, long = results.best_scheme, results.control, results.long_control
+
+    def gains(comparison: ComparisonRecord) -> str:
+        names = [name for name in (ROC, DRC, *JOINT_POOLS) if name in results.test_bleu]
+        return "; ".join(f"{name} {_gain(comparison.result(name))}" for name in names)
+
+    found = [
+        f"Against {best}, the best scheme on dev (test BLEU {results.test_bleu[best]:.2f}): "
+        f"{gains(results.significance)}."
+    ]
+    if control:
+        count, joint, roc = len(control.seeds.members), control.joint.result("schemes"), control.roc.result("schemes")
+        found.append(
+            f"The best {count} schemes against {count} seeds of {control.scheme}: "
+            f"{_gain(joint)} in one beam; {_gain(roc)} with ROC."
+        )
+    if long:
+        until = (
+            "until dev stopped improving" if long.stopped_improving else f"for {results.config.control.epochs} epochs"
+        )
+        found.append(f"Against {best} trained {until} (test BLEU {long.decoder.bleu:.2f}): {gains(long.significance)}.")
+    return found
 
 
-def control_finding(control: ControlResult) -> str:
-    count, joint, roc = len(control.seeds.members), control.joint.result("schemes"), control.roc.result("schemes")
-    return (
-        f"The best {count} schemes against {count} seeds of {control.scheme}: "
-        f"{_gain(joint)} in one beam; {_gain(roc)} with ROC."
-    )
+def _combinations(results: Results) -> dict[str, str]:
+    return {name: meaning for name, meaning in COMBINATIONS.items() if name in results.test_bleu}
 
 
 def _gain(result: MetricResult) -> str:
@@ -156,9 +179,7 @@ def _rescoring(results: Results) -> Table:
 
     rows = []
     for name, variants in results.rescored.items():
-        rows.append(
-            row(name, "in the list" if name == DRC_MULTI_SOURCE else "no", variants.plain, not variants.takes_forced)
-        )
+        rows.append(row(name, "yes" if name in JOINT_POOLS else "no", variants.plain, not variants.takes_forced))
         if variants.forced:
             rows.append(row(name, "yes", variants.forced, variants.takes_forced))
     if results.drc_best_schemes:
@@ -178,12 +199,41 @@ def _ablation(results: Results) -> Table:
 
 def _joint(results: Results) -> Table:
     def row(name: str, own: JointResult, weight: float | None, alone: float | None) -> list[str]:
-        return [name, *map(_number, (weight, own.dev_start, own.dev_tuned, alone, own.bleu))]
+        return [name, *map(_number, (weight, own.word_reward, own.dev_start, own.dev_tuned, alone, own.bleu))]
 
     rows = [row(name, own, own.weights[name], results.test_bleu[name]) for name, own in results.privileged.items()]
     rows.append(row(f"none ({MULTI_SOURCE})", results.multi_source, None, None))
-    header = ["Privileged scheme", "Its own weight", "Dev at start", "Dev tuned", "Test alone", "Test joint"]
+    header = [
+        "Privileged scheme",
+        "Its own weight",
+        "Word reward",
+        "Dev at start",
+        "Dev tuned",
+        "Test alone",
+        "Test joint",
+    ]
     return Table(header, rows, marked_row=len(rows) - 1)
+
+
+def _decoders(results: Results) -> Table:
+    rows = [
+        [name, *map(_number, (own.word_reward, own.dev_start, own.dev_tuned))] for name, own in results.decoders.items()
+    ]
+    return Table(["Scheme", "Word reward", "Dev at start", "Dev tuned"], rows)
+
+
+def _long_control(results: Results, long: LongControl) -> Table:
+    best = results.best_scheme
+    rows: list[list[str | Cell]] = [
+        [
+            name,
+            _number(results.test_bleu[name]),
+            _signed(results.test_bleu[name] - results.test_bleu[best]),
+            *_difference(long.significance.result(name)),
+        ]
+        for name in (best, *_combinations(results))
+    ]
+    return Table(["System", "Test BLEU", f"Δ to {best}", f"Δ to {long.name}", "95% interval", "p"], rows)
 
 
 def _control(control: ControlResult) -> Table:

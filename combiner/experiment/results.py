@@ -8,6 +8,14 @@ from nbest.files.reading import FilePath
 from nbest.files.schema import Schema, read_json
 
 ROC_ONE_BEST, ROC, DRC, MULTI_SOURCE, DRC_MULTI_SOURCE = "ROC-1-best", "ROC", "DRC", "multi-source", "DRC-multi-source"
+DRC_POOLED = "DRC-pooled"
+JOINT_POOLS = (DRC_MULTI_SOURCE, DRC_POOLED)
+"""They hold the multi-source list. Their candidates all have every model's forced score, and the joint beam's."""
+
+
+def long_name(scheme: str) -> str:
+    """Of the second control."""
+    return f"{scheme}-long"
 
 
 class SchemeStatistics(Schema):
@@ -67,6 +75,7 @@ class Ablation(Schema):
 
 class JointResult(Schema):
     weights: dict[str, float]
+    word_reward: float = 0.0
     dev_start: float
     dev_tuned: float
     """Both on the segments of Och's loop."""
@@ -77,7 +86,7 @@ class Ensemble(Schema):
     members: dict[str, float]
     """Each one's BLEU alone."""
     joint_bleu: float
-    """In one beam, with equal weights."""
+    """In one beam: tuned, or with equal weights where `Results.decoders` is empty."""
     roc_bleu: float
 
 
@@ -88,6 +97,21 @@ class ControlResult(Schema):
     joint: ComparisonRecord
     roc: ComparisonRecord
     """Both compare `schemes` with the baseline `seeds`."""
+
+
+class LongControl(Schema):
+    """The best scheme, trained for longer."""
+
+    name: str
+    updates: int
+    best_update: int
+    """The one whose weights were kept."""
+    stopped_improving: bool
+    """Whether `control.patience` checkpoints in a row failed to beat it, before the epochs ran out."""
+    dev_bleu: float
+    decoder: JointResult
+    significance: ComparisonRecord
+    """Of each combination, and of the scheme's usual model, against this one."""
 
 
 class Results(Schema):
@@ -109,6 +133,9 @@ class Results(Schema):
     multi_source: JointResult
     drc_best_schemes: RescoredResult | None
     control: ControlResult | None
+    decoders: dict[str, JointResult] = Field(default_factory=dict)
+    """The tuning of each scheme's own decoder. Empty, like the next, in results from before that was done."""
+    long_control: LongControl | None = None
     significance: ComparisonRecord
     best_share_without_joint: dict[str, float]
     """As `best_share` in `significance`, among the systems that use no joint decoding."""

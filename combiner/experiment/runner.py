@@ -6,9 +6,10 @@ from combiner.experiment.actions.decoding import LIST_FILE, OUTPUT_FILE
 from combiner.experiment.config import ARABIC_SCHEMES, Config
 from combiner.experiment.corpus import RESCORING, TEST, Part, read_corpus
 from combiner.experiment.findings import Findings
-from combiner.experiment.plan import Combinations, Decoders
+from combiner.experiment.plan.combinations import Combinations
+from combiner.experiment.plan.decoders import Decoders
 from combiner.experiment.report import render_experiment
-from combiner.experiment.results import Results
+from combiner.experiment.results import Results, long_name
 from combiner.experiment.steps import Step, finished, with_inputs
 from combiner.experiment.workers import open_workers, run_steps
 from nbest.errors import InputError, log
@@ -29,7 +30,7 @@ class Experiment:
         self.root = self.folder.resolve() / STEPS
         self.decoders = Decoders(config, read_corpus(config.data, None if data is None else Path(data), config_path))
         self.findings = Findings(self.decoders, self.root)
-        self.first_steps = with_inputs(self.decoders.targets())
+        self.first_steps = with_inputs(self.decoders.dev_outputs())
 
     def is_cached(self, step: Step) -> bool:
         return finished(self.root / step.key) is not None
@@ -71,6 +72,10 @@ class Experiment:
         """Copies under names that do not change, for the other commands."""
         file, decoders = self.findings.file, self.decoders
         headline = self.findings.headline(combinations)
+        if decoders.config.control.epochs:
+            headline[long_name(combinations.ranking[0])] = decoders.long(combinations.ranking[0], TEST)
+        for scheme in ARABIC_SCHEMES:
+            (self.folder / f"outputs/{long_name(scheme)}.txt").unlink(missing_ok=True)
         copies = {f"outputs/{name}.txt": file(step, OUTPUT_FILE) for name, step in headline.items()}
         for name, part in (("dev", RESCORING), ("test", TEST)):
             for path in Part.files(self.root / decoders.parts[part].key):

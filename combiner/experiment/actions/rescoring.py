@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from combiner.decoders.joint import read_mix
 from combiner.experiment.actions.building import LM_FILE, TABLES_FILE, TOKENIZE
-from combiner.experiment.actions.decoding import FORCED_FILE, LIST_FILE, OUTPUT_FILE
+from combiner.experiment.actions.decoding import FORCED_FILE, LIST_FILE, MIX_FILE, OUTPUT_FILE
 from combiner.experiment.corpus import SOURCE_FILE, Part
 from combiner.experiment.results import Tuned
 from combiner.experiment.steps import Work, version
@@ -14,8 +15,10 @@ from combiner.rescoring.combine import combine
 from combiner.tuning.tune import tune
 from features.models.config import FeatureConfig
 from features.models.resources import NgramLm, Resources, SourceSide
+from nbest.compute.arrays import Floats
 from nbest.files.schema import write_json
 from nbest.files.writing import write_lines
+from nbest.nmt.search import search_score
 
 TUNED_FILE = "tuned.json"
 DECODER_COLUMNS = ("logprob", "pertoken", "distortion", "coverage", "length")
@@ -33,7 +36,7 @@ FEATURE_SETS = {
 """Section 6.1's features, as groups."""
 
 
-@version(2)
+@version(3)
 def rescore(
     work: Work,
     dev: dict[str, Any],
@@ -46,7 +49,7 @@ def rescore(
     lowercase: bool,
     seed: int,
 ) -> None:
-    """`dev` and `test` have a `part`, `lists` by system and `forced` scores; `sides` a `scheme`, `lm` and `tables`."""
+    """`dev` and `test` have the arguments of `_inputs`, and each of `sides` a `scheme`, `lm` and `tables`."""
     systems = {
         name: SourceSide(
             scheme=side["scheme"], lm=NgramLm(path=side["lm"] / LM_FILE), tables=side["tables"] / TABLES_FILE
@@ -79,10 +82,21 @@ def rescore(
     write_json(work.folder / TUNED_FILE, tuned)
 
 
-def _inputs(part: Path, lists: dict[str, Path], forced: list[Path]) -> dict[str, Any]:
-    scores = {}
-    for folder in forced:
-        with np.load(folder / FORCED_FILE) as arrays:
-            scores.update(arrays)
+def _inputs(part: Path, lists: dict[str, Path], forced: dict[str, Path], mix: Path | None) -> dict[str, Any]:
+    """`forced` has each model's scores of these lists. With a `mix`, the joint beam's score is made from them."""
+    scores: dict[str, Floats] = {}
+    joint = read_mix(mix / MIX_FILE) if mix else None
+    for system, listed in lists.items():
+        logprobs = {}
+        for model, folder in forced.items():
+            with np.load(folder / FORCED_FILE) as arrays:
+                logprobs[model], pieces = arrays[listed.name]
+            scores[f"forced-{model}:{system}"] = logprobs[model]
+            scores[f"forced-{model}-per-token:{system}"] = logprobs[model] / pieces
+        if joint:
+            mixed = sum(model.weight * logprobs[model.name] for model in joint.models)
+            scores[f"joint:{system}"] = search_score(
+                mixed, pieces, joint.search.length_penalty, joint.search.word_reward
+            )
     systems = {name: folder / LIST_FILE for name, folder in lists.items()}
     return {"systems": systems, "sources": part / SOURCE_FILE, "scores": scores, "input_format": "moses", "jobs": 1}

@@ -6,7 +6,9 @@ import time
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
+from sacrebleu import corpus_bleu
 
 from combiner.decoders.joint import read_mix, tune_joint
 from features.metrics import make_metric
@@ -46,7 +48,9 @@ def test_tuning_finds_the_model_that_suits_the_references_in_any_order(stored, p
 
 def test_the_start_stands_unless_it_is_beaten(stored, pair, monkeypatch):
     monkeypatch.setattr("nbest.arabic.preprocess_lines", lambda lines, scheme: lines)
-    monkeypatch.setattr("combiner.decoders.joint.TUNERS", {"mert": lambda problem, options: 1 - options.start})
+    monkeypatch.setattr(
+        "combiner.decoders.joint.TUNERS", {"mert": lambda problem, options: np.array([*(1 - options.start[:2]), 0, 0])}
+    )
     models = [load_model(folder, "cpu") for folder in pair]
     models[0].scheme, models[1].scheme = "ST", "D3"
     mix = tune(models, stored, privileged="D3")
@@ -69,11 +73,27 @@ def test_tune_joint_then_an_nbest_list(cli, stored, pair, tmp_path):
     assert [row[0] for row in rows] == ["0", "0", "1"]
     assert (rows[0][1], rows[2][1]) == ("D C B A", "")
     models = [load_model(folder, "cpu") for folder in pair]
-    weights = read_mix(tmp_path / "mix.json").weights_for(models)
-    columns = translate(models, ["a b c d"], weights=weights).columns
+    mix = read_mix(tmp_path / "mix.json")
+    columns = translate(models, ["a b c d"], mix.search, weights=mix.weights_for(models)).columns
     fields = rows[0][2].split()
     written = {label.rstrip("="): float(value) for label, value in zip(fields[::2], fields[1::2], strict=True)}
     assert written | {"total": float(rows[0][3])} == pytest.approx({k: v[0] for k, v in columns.items()}, abs=1e-3)
+
+
+def test_one_model_learns_the_length_of_the_references_and_translate_applies_it(cli, stored, write, tmp_path):
+    source, model, path = stored / "source.txt", stored / "reverse", tmp_path / "mix.json"
+    references = [line[:-2] for line in read_lines(stored / "reversed.txt")]
+    assert cli("tune-joint", model, "--source", source, "--ref", write("ref", references), "-o", path).status == 0
+    mix, plain = read_mix(path), (stored / "plain.expected").read_text()
+    command = ["translate", model, "--input", source, "--beam", 10]
+    tuned = cli(*command, "--weights", path).out
+    assert max(mix.dev_scores) == pytest.approx(corpus_bleu(tuned.splitlines(), [references]).score)
+    assert max(mix.dev_scores) > mix.dev_scores[0]
+    assert mix.search.word_reward < 0
+    assert len(tuned) < len(plain)
+    assert cli(*command, "--word-reward", mix.search.word_reward).out == tuned
+    assert cli(*command, "--weights", path, "--word-reward", 0).out == plain
+    assert "tuned with --length-penalty 1, not 0" in cli(*command, "--weights", path, "--length-penalty", 0).err
 
 
 def test_empty_input_gives_empty_output(cli, pair):
@@ -91,6 +111,7 @@ def test_empty_input_gives_empty_output(cli, pair):
         ("translate copy --privileged XX --input source.txt", "unknown scheme"),
         ("translate copy -o copy/model.json", "also an input"),
         ("translate copy --length-penalty nan", "length_penalty"),
+        ("translate copy --word-reward inf", "word_reward"),
         ("translate copy --prefix x", "takes no prefix"),
         ("translate copy/typo", "does not exist"),
         ("translate source.txt", "not a model folder"),

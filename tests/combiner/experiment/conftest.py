@@ -4,9 +4,11 @@ from combiner.cli import run
 
 
 @pytest.fixture(scope="session")
-def tiny(fixtures):
-    """A config that has every kind of step."""
-    return fixtures / "experiment" / "tiny.toml"
+def tiny(fixtures, tmp_path_factory):
+    """A config that has every kind of step: the stored one, which ends in [control], with the longer training."""
+    path = tmp_path_factory.mktemp("config") / "tiny.toml"
+    path.write_text((fixtures / "experiment" / "tiny.toml").read_text() + "epochs = 8\npatience = 2\n")
+    return path
 
 
 @pytest.fixture(scope="session")

@@ -27,6 +27,8 @@ def corpus(write, tmp_path):
         (SCHEMES + "[learning_curve]\npercents = [0]", "learning_curve.percents"),
         (SCHEMES + '[learning_curve]\nschemes = ["EN"]', "learning_curve.schemes: EN"),
         (SCHEMES + "[control]\nmodels = 3", "control.models"),
+        (SCHEMES + "[control]\nepochs = 3", "control.epochs"),
+        (SCHEMES + "[control]\npatience = 3", "control.patience"),
         (SCHEMES + "[data]\nrescoring_share = 0.9", "data.rescoring_share"),
         (SCHEMES + '[data]\ntest = { source = "a.ar", targets = ["test.en"] }', "a.ar: this corpus file does not"),
         (SCHEMES + '[data]\ntest = { source = "test.en", targets = ["test.ar"] }', "test.en: has no Arabic"),
@@ -69,7 +71,7 @@ def test_the_paper_config_plans_the_papers_experiment(cli, corpus, tmp_path):
     outcome = cli("run", CONFIGS / "paper.toml", "-o", tmp_path / "run", "--data", corpus, "--dry-run")
     models = [line.split()[-1] for line in outcome.out.splitlines() if " model." in line]
     assert {f"model.{scheme}" for scheme in ARABIC_SCHEMES} < set(models)
-    assert len(models) == 11 + 3 * 3 + 3  # the curve's 100% and the control's first seed are main models
+    assert len(models) == 11 + 3 * 3 + 3 + 1  # the curve's 100% and the control's first seed are main models
     assert not (tmp_path / "run").exists()
 
 

@@ -6,10 +6,14 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 from sacrebleu import corpus_bleu
 
+from combiner.experiment.actions.rescoring import _inputs
+from combiner.experiment.config import read_config
 from combiner.experiment.results import read_results
+from combiner.experiment.runner import Experiment
 from nbest.files.reading import read_lines
 
 
@@ -57,8 +61,9 @@ def test_a_dask_cluster_gives_the_results_of_a_local_run(cli, tiny, unbroken, tm
 def test_scores_are_sacrebleus_on_the_exported_outputs(unbroken):
     stored = json.loads((unbroken / "results.json").read_text())
     references = [read_lines(unbroken / "lists/test/ref1.txt")]
-    assert {"ST", "D3", "ROC", "DRC", "DRC-multi-source"} <= set(stored["test_bleu"])
-    for name, score in stored["test_bleu"].items():
+    assert {"ST", "D3", "ROC", "DRC", "DRC-multi-source", "DRC-pooled"} <= set(stored["test_bleu"])
+    long = stored["long_control"]
+    for name, score in (stored["test_bleu"] | {long["name"]: long["decoder"]["bleu"]}).items():
         output = read_lines(unbroken / "outputs" / f"{name}.txt")
         assert 0 < score == pytest.approx(corpus_bleu(output, references, lowercase=True).score)
 
@@ -71,6 +76,31 @@ def test_the_baseline_and_the_control_follow_dev(unbroken):
     assert results.learning_curve[-1].bleu["D3"] == results.test_bleu["D3"]
     assert [point.pairs for point in results.learning_curve] == [75, 150]
     assert results.segments == {"train": 150, "dev-stopping": 12, "dev-rescoring": 12, "test": 12}
+
+
+def test_the_long_control_is_the_baseline_with_more_updates(unbroken):
+    results = read_results(unbroken / "results.json")
+    long, best = results.long_control, results.best_scheme
+    assert long.significance.baseline == long.name == f"{best}-long"
+    assert long.best_update <= long.updates
+    assert long.updates > 60 or long.stopped_improving
+    assert long.significance.result("ROC").delta == pytest.approx(results.test_bleu["ROC"] - long.decoder.bleu)
+    page = (unbroken / "report.html").read_text()
+    assert page.count("<table") == 10
+    assert ("Dev had stopped improving" in page) == long.stopped_improving
+
+
+def test_the_pooled_drc_gives_every_candidate_the_score_of_the_joint_beam(tiny, unbroken):
+    experiment = Experiment(read_config(tiny), tiny, unbroken)
+    inputs = _inputs(**experiment.combinations().plain("DRC-pooled").job(experiment.root).arguments["test"])
+    assert set(inputs["systems"]) == {"ST", "D3", "multi-source"}
+    for system, path in inputs["systems"].items():
+        assert {len(inputs["scores"][f"{name}:{system}"]) for name in ("joint", "forced-ST", "forced-D3")} == {
+            len(read_lines(path))
+        }
+    totals = [float(line.split("|||")[-1]) for line in read_lines(inputs["systems"]["multi-source"])]
+    # The search may spell a text in other pieces than the vocabulary would.
+    assert np.median(np.abs(inputs["scores"]["joint:multi-source"] - totals)) < 1e-3
 
 
 def test_a_stored_combination_works_with_the_other_commands(cli, unbroken):
@@ -87,14 +117,15 @@ def test_a_stored_combination_works_with_the_other_commands(cli, unbroken):
         ("A tiny", "Another", set()),
         ("[control]", "[rescoring]\nlm_order = 2\n[control]", {"lm", "statistics", "rescore"}),
         ("rounds = 1", "rounds = 2", {"mix", "decode", "nbest", "force", "rescore"}),
-        ("[50, 100]", "[50, 70, 100]", {"train-70pc", "model", "decode"}),
+        ("[50, 100]", "[50, 70, 100]", {"train-70pc", "model", "mix", "decode"}),
     ],
 )
 def test_a_changed_setting_redoes_only_what_depends_on_it(cli, write, tiny, unbroken, old, new, redone):
     assert old in tiny.read_text()
     steps = to_do(cli, write("changed.toml", tiny.read_text().replace(old, new)), unbroken)
     assert {name.partition(".")[0] for name in steps} == redone
-    assert not steps & {"model.ST", "model.D3", "decode.ST.test", "nbest.D3.test"}
+    assert not steps & {"model.ST", "model.D3"}
+    assert "mix.ST" in steps or not steps & {"decode.ST.test", "nbest.D3.test"}
 
 
 def test_another_test_set_retrains_nothing(cli, write, tiny, unbroken):
