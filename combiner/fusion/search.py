@@ -14,6 +14,7 @@ from features.models.posterior.evidence import NgramEvidence
 from features.models.posterior.model import Posterior
 from features.tokens.tokenizer import Tokens
 from nbest.compute.arrays import Bools, Floats, Ints, offsets_of, take_groups
+from nbest.errors import counted, log
 from nbest.pool.texts import Texts
 
 EDIT_COST = 0.25
@@ -23,6 +24,8 @@ _LENGTH_SLACK = 1.1
 _MOST_DONORS = 16
 _MOST_BYTES = 8000
 """Longer candidates take no part, since aligning two takes quadratic time."""
+_BLOCK_BYTES = 400_000
+"""For one cost. Ctrl-C waits for the running blocks."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,9 @@ def fuse_parts(
     pool = inputs.corpus.pool
     results: list[dict[int, Fused]] = [{} for _ in costs]
 
+    if too_long := int((pool.texts.ends - pool.texts.starts > _MOST_BYTES)[winners].sum()):
+        log.info(f"no fusion in {counted(too_long, 'segment')} of over {_MOST_BYTES:,} bytes; split them to fuse them")
+
     def work(evidence: NgramEvidence, segments: Ints) -> None:
         shifts = pool.offsets[segments] - evidence.pool.offsets[:-1]
         worth, rows = posteriors[part[segments[0]]].worth(evidence), take_groups(pool.offsets, segments)[0]
@@ -65,7 +71,7 @@ def fuse_parts(
                 if fused:
                     found[segment] = fused
 
-    each_block(pool, posteriors[0].settings, inputs.tokenizer, part, work, inputs.jobs)
+    each_block(pool, posteriors[0].settings, inputs.tokenizer, part, work, inputs.jobs, _BLOCK_BYTES // len(costs))
     return results
 
 
@@ -100,7 +106,8 @@ class _Block:
             items.tokens.ids, items.position[own], items.order[own], items.occurrence[own], self._worth[own]
         )
         donors, texts = self._donor_offsets[first : stop + 1], [self._texts[row] for row in self._rows[first:stop]]
-        results = (splice(donors, self._piece, *self._pieces, table, float(cost), EDIT_COST) for cost in costs)
+        local = np.unique(self._piece[donors[0] : donors[-1]], return_inverse=True)[1]
+        results = (splice(donors, self._piece, local, *self._pieces, table, float(cost), EDIT_COST) for cost in costs)
         return [self._assemble(*result, texts, shift) for result in results]
 
     def _assemble(self, text: Ints, spacing: Ints, gain: float, texts: list[str], shift: int) -> Fused | None:

@@ -15,11 +15,13 @@ _REPEAT_COST = 100.0
 """For a token that occurs more often than the table has it: two systems put it in different places, and both stayed."""
 _MIX = 0x2545F4914F6CDD1D
 _ORDERS = 4
+_ROUNDING = 1e-9
+_ONE, _ADD = np.uint64(1), np.int64(1)
 
 Ragged = tuple[Ints, Ints]
 """Values, and the offsets of each piece's values."""
 Table = tuple[Ints, Floats, Ints]
-"""A hash table of items: their keys (0 where free), their worth, and the last evaluation that counted each."""
+"""A hash table of items: their keys (0 where free), their worth, and how often the text holds each n-gram."""
 
 
 @kernel
@@ -35,15 +37,23 @@ def build_table(ids: Ints, position: Ints, order: Ints, occurrence: Ints, worth:
         key += 2 * occurrence[item]
         slot = _find(keys, key)
         keys[slot], values[slot] = key, worth[item]
-    return keys, values, np.zeros(size + 1, np.int64)
+    return keys, values, np.zeros(size, np.int64)
 
 
 @kernel
 def splice(
-    donors: Ints, piece: Ints, tokens: Ragged, protected: Ragged, table: Table, length_cost: float, edit_cost: float
+    donors: Ints,
+    piece: Ints,
+    local: Ints,
+    tokens: Ragged,
+    protected: Ragged,
+    table: Table,
+    length_cost: float,
+    edit_cost: float,
 ) -> tuple[Ints, Ints, float]:
     """Improve the first of the texts that the offsets `donors` mark in `piece`.
 
+    `local` numbers the pieces of these texts alone, from 0.
     Returns the new text's slots, the slots whose leading whitespace they take, and the gain in worth.
     """
     room = 2 * (donors[-1] - donors[0])
@@ -51,43 +61,67 @@ def splice(
     size = donors[1] - donors[0]
     for place in range(size):
         text[place] = spacing[place] = donors[0] + place
-    first = best = _worth(text[:size], piece, tokens, table, length_cost)
+    window = np.empty(room, np.int64)
+    table[2][:] = 0
+    _count(text[:size], _ADD, piece, tokens, table, length_cost)
+    total = 0.0
     for _ in range(_ROUNDS):
-        before = best
+        before = total
         for donor in range(1, len(donors) - 1):
-            gaps = _differences(text[:size], donors[donor], donors[donor + 1], piece)
+            gaps = _differences(text[:size], donors[donor], donors[donor + 1], local, donors[0])
             last = len(gaps) - 1
             while last >= 0:  # from the right, so that an exchange leaves the remaining places valid
-                chosen, chosen_worth = -1, best + edit_cost
+                chosen, best = -1, edit_cost
                 for gap in range(last, max(last - _MOST_JOINED, -1), -1):
                     start, stop, lent, lent_stop = gaps[gap, 0], gaps[last, 1], gaps[gap, 2], gaps[last, 3]
-                    new_size = _replace(text[:size], start, stop, lent, lent_stop, trial)
-                    if new_size > 1 and _code(text[start:stop], piece, protected) == _code(
-                        trial[start : start + lent_stop - lent], piece, protected
-                    ):
-                        worth = _worth(trial[:new_size], piece, tokens, table, length_cost)
-                        if worth > chosen_worth:
-                            chosen, chosen_worth = gap, worth
+                    if not 1 < size - (stop - start) + (lent_stop - lent) <= room:
+                        continue
+                    old, new = _windows(text[:size], start, stop, lent, lent_stop, piece, tokens, window)
+                    if _code(old, piece, protected) == _code(new, piece, protected):
+                        gain = _exchange(old, new, piece, tokens, table, length_cost)
+                        _exchange(new, old, piece, tokens, table, length_cost)
+                        if gain > best + _ROUNDING:
+                            chosen, best = gap, gain
                 if chosen >= 0:
                     start, stop, lent, lent_stop = gaps[chosen, 0], gaps[last, 1], gaps[chosen, 2], gaps[last, 3]
+                    old, new = _windows(text[:size], start, stop, lent, lent_stop, piece, tokens, window)
+                    total += _exchange(old, new, piece, tokens, table, length_cost)
                     _replace(text[:size], start, stop, lent, lent_stop, trial)
                     text, trial = trial, text
                     # The piece after the span is the donor's too, and is spaced as the donor spaced it.
                     size = _replace(spacing[:size], start, stop + 1, lent, lent_stop + 1, trial)
                     spacing, trial = trial, spacing
-                    best, last = chosen_worth, chosen
+                    last = chosen
                 last -= 1
-        if best == before:
+        if total == before:
             break
-    return text[:size], spacing[:size], best - first
+    return text[:size], spacing[:size], total
+
+
+@kernel
+def _windows(
+    text: Ints, start: int, stop: int, lent: int, lent_stop: int, piece: Ints, tokens: Ragged, out: Ints
+) -> tuple[Ints, Ints]:
+    """The stretch of the text whose n-grams an exchange changes, before it and after it."""
+    offsets, left, right, before, after = tokens[1], start, stop, 0, 0
+    while left > 0 and before < _ORDERS - 1:
+        left -= 1
+        before += offsets[piece[text[left]] + 1] - offsets[piece[text[left]]]
+    while right < len(text) and after < _ORDERS - 1:
+        after += offsets[piece[text[right]] + 1] - offsets[piece[text[right]]]
+        right += 1
+    return text[left:right], out[: _replace(text[left:right], start - left, stop - left, lent, lent_stop, out)]
+
+
+@kernel
+def _exchange(old: Ints, new: Ints, piece: Ints, tokens: Ragged, table: Table, length_cost: float) -> float:
+    return _count(old, -_ADD, piece, tokens, table, length_cost) + _count(new, _ADD, piece, tokens, table, length_cost)
 
 
 @kernel
 def _replace(text: Ints, start: int, stop: int, lent: int, lent_stop: int, out: Ints) -> int:
-    """Write the text with the slots `lent:lent_stop` in place of `start:stop`. Returns its size, or 0 if too long."""
+    """Write the text with the slots `lent:lent_stop` in place of `start:stop`. Returns its size."""
     size = len(text) - (stop - start) + (lent_stop - lent)
-    if size > len(out):
-        return 0
     for place in range(size):
         if place < start:
             out[place] = text[place]
@@ -99,23 +133,32 @@ def _replace(text: Ints, start: int, stop: int, lent: int, lent_stop: int, out: 
 
 
 @kernel
-def _differences(text: Ints, lent: int, lent_stop: int, piece: Ints) -> Ints:
+def _differences(text: Ints, lent: int, lent_stop: int, piece: Ints, first: int) -> Ints:
     """(differences, 4) the start and stop in the text, then in the donor, of each gap in a longest common subsequence.
 
-    Every text ends in the same empty piece, so a gap is always followed by a piece that both have.
+    `piece` begins at the slot `first`. Every text ends in the same empty piece, so a gap is always followed by a piece
+    that both have.
     """
     n, m = len(text) - 1, lent_stop - lent - 1
-    longest = np.zeros((n + 1, m + 1), np.int16)
-    for i in range(n - 1, -1, -1):
-        for j in range(m - 1, -1, -1):
-            same = piece[text[i]] == piece[lent + j]
-            longest[i, j] = longest[i + 1, j + 1] + 1 if same else max(longest[i + 1, j], longest[i, j + 1])
+    # Bit n - 1 - i of spare[j] says that text[i:] has no more in common with donor[j:] than text[i + 1:] has.
+    # A row is one addition, 64 places at a time (Crochemore et al. 2001).
+    places = np.zeros((piece.max() + 1, n // 64 + 1), np.uint64)
+    for i in range(n):
+        places[piece[text[i] - first], (n - 1 - i) >> 6] |= _ONE << np.uint64((n - 1 - i) & 63)
+    spare = np.full((m + 1, places.shape[1]), ~np.uint64(0))
+    for j in range(m - 1, -1, -1):
+        carry = np.uint64(0)
+        for word in range(places.shape[1]):
+            bits, same = spare[j + 1, word], places[piece[lent + j - first], word]
+            added = bits + (bits & same) + carry
+            carry = np.uint64(added < bits or (added == bits and carry != 0))
+            spare[j, word] = added | (bits & ~same)
     gaps = np.empty((min(n, m) + 1, 4), np.int64)
     count = i = j = 0
     while i < n or j < m:
         start, donor_start = i, j
-        while piece[text[i]] != piece[lent + j]:
-            if j == m or (i < n and longest[i + 1, j] >= longest[i, j + 1]):
+        while piece[text[i] - first] != piece[lent + j - first]:
+            if j == m or (i < n and spare[j, (n - 1 - i) >> 6] >> np.uint64((n - 1 - i) & 63) & _ONE):
                 i += 1
             else:
                 j += 1
@@ -127,25 +170,28 @@ def _differences(text: Ints, lent: int, lent_stop: int, piece: Ints) -> Ints:
 
 
 @kernel
-def _worth(text: Ints, piece: Ints, tokens: Ragged, table: Table, length_cost: float) -> float:
-    """An n-gram that no candidate offers is worth nothing, which keeps seams to wording that some system wrote."""
+def _count(text: Ints, step: np.int64, piece: Ints, tokens: Ragged, table: Table, length_cost: float) -> float:
+    """Add these slots' n-grams to the table's counts (step 1) or take them off (-1), and return the change in worth.
+
+    An n-gram that no candidate offers is worth nothing, which keeps seams to wording that some system wrote.
+    """
     ids, offsets = tokens
-    keys, values, counted = table
-    counted[-1] += 1
+    keys, values, counts = table
     ending = np.zeros(_ORDERS, np.int64)
     total, length = 0.0, 0
     for slot in text:
-        for token in range(offsets[piece[slot]], offsets[piece[slot] + 1]):
+        for at in range(offsets[piece[slot]], offsets[piece[slot] + 1]):
             length += 1
             for n in range(min(_ORDERS, length) - 1, -1, -1):
-                key = ending[n] = _extend(ending[n - 1] if n else 0, ids[token])
-                found = _find(keys, key)
-                while keys[found] != 0 and counted[found] == counted[-1]:
-                    key += 2
-                    found = _find(keys, key)
-                counted[found] = counted[-1]
+                ending[n] = _extend(ending[n - 1] if n else 0, ids[at])
+                found = _find(keys, ending[n])
+                if keys[found] != 0:
+                    counts[found] += step
+                    earlier = counts[found] - max(step, 0)
+                    if earlier:
+                        found = _find(keys, ending[n] + 2 * earlier)
                 total += values[found] if n or keys[found] != 0 else -_REPEAT_COST
-    return total - length_cost * length
+    return step * (total - length_cost * length)
 
 
 @kernel

@@ -63,12 +63,13 @@ def each_block(
     part: Ints,
     work: Callable[[NgramEvidence, Ints], None],
     jobs: int | None,
+    most_bytes: int | None = None,
 ) -> None:
     """Call `work(evidence, segments)` on threads, for blocks of bounded size. `part` is (segments,), and no block
     holds two parts.
     """
     sizes = np.add.reduceat(pool.texts.ends - pool.texts.starts + 1, pool.offsets[:-1])
-    most = _BLOCK_TOKENS if settings.characters else 5 * _BLOCK_TOKENS
+    most = most_bytes or (_BLOCK_TOKENS if settings.characters else 5 * _BLOCK_TOKENS)
     parts = [np.flatnonzero(part == number) for number in np.unique(part)]
     blocks = [own[start:stop] for own in parts for start, stop in group_ranges(offsets_of(sizes[own]), most)]
     with progress("Weighing n-grams", len(blocks)) as advance:

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from sacrebleu import corpus_bleu
 import combiner
 from combiner.fusion.pieces import protected_parts, split_pieces
 from combiner.fusion.search import fuse_winners
+from combiner.fusion.splicing import _differences
 from features.metrics.base import MetricSettings
 from features.models.posterior.evidence import Settings
 from features.tokens.ngrams import list_items
@@ -121,3 +123,27 @@ def test_fusion_beats_selection_and_explains_itself(make_task):
     for record in records:
         assert "".join(span["text"] for span in record["spans"]) == record["text"] == fused.texts[record["id"]]
         assert all(span["text"].strip() in test.systems[span["system"]][record["id"]] for span in record["spans"])
+
+
+@pytest.mark.parametrize(("n", "m"), [(0, 5), (5, 0), (9, 7), (63, 64), (64, 65), (200, 150)])
+def test_differences_equal_a_plain_alignments(n, m):
+    piece = np.random.default_rng(n).integers(1, 6, n + m + 2)
+    piece[[n, -1]] = 0
+    text, donor = piece[: n + 1], piece[n + 1 :]
+    longest = np.zeros((n + 2, m + 2), int)
+    for i, j in product(reversed(range(n)), reversed(range(m))):
+        longest[i, j] = longest[i + 1, j + 1] + 1 if text[i] == donor[j] else max(longest[i + 1, j], longest[i, j + 1])
+    expected, i, j = [], 0, 0
+    while i < n or j < m:
+        start = i, j
+        while text[i] != donor[j]:
+            i, j = (i + 1, j) if j == m or (i < n and longest[i + 1, j] >= longest[i, j + 1]) else (i, j + 1)
+        expected += [[start[0], i, n + 1 + start[1], n + 1 + j]] * (start != (i, j))
+        i, j = i + 1, j + 1
+    assert _differences(np.arange(n + 1), n + 1, n + m + 2, piece, 0).tolist() == expected
+
+
+def test_a_segment_too_long_to_fuse_is_named(fuse, caplog):
+    caplog.set_level("INFO")
+    assert fuse(["word " * 2000 + "wrong", "word " * 2000 + "right"], "right") is None
+    assert "no fusion in 1 segment of over 8,000 bytes" in caplog.text
