@@ -4,13 +4,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-import numba
 import numpy as np
 
 from nbest.compute.arrays import Floats
-from nbest.compute.kernels import kernel
-
-_SIGNATURE = "float64(CPointer(float64))"
+from nbest.compute.kernels import kernel, row_callback
 
 Compiled = Any
 """What a kernel takes to call a formula, as `compiled(row.ctypes)` on a contiguous float64 row."""
@@ -31,10 +28,7 @@ class Formula:
 
     @cached_property
     def _callback(self) -> Any:
-        try:
-            return numba.cfunc(_SIGNATURE, cache=True, error_model="numpy")(self._function)
-        except RuntimeError:  # no cache folder is writable
-            return numba.cfunc(_SIGNATURE, error_model="numpy")(self._function)
+        return row_callback(self._function)
 
     def __call__(self, statistics: Floats) -> Floats:
         """(...,) scores of (..., width) statistics."""

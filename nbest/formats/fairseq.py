@@ -8,6 +8,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from nbest.formats.base import NUMBER, Format, OpenedFile
+from nbest.formats.order import check_order
 from nbest.formats.rows import RowBuilder, Rows
 from nbest.pool.pool import TOTAL
 
@@ -28,7 +29,10 @@ def read_fairseq(file: OpenedFile, natural_log: bool = False) -> Iterator[Rows]:
     if not natural_log and _is_old(file.head):
         file.notice("a log in the style of before 2020, so its scores are natural logs")
         natural_log = True
-    scale = 1 if natural_log else math.log(2)
+    return check_order(file, _read(file, scale=1 if natural_log else math.log(2)))
+
+
+def _read(file: OpenedFile, scale: float) -> Iterator[Rows]:
     rows = RowBuilder(file)
     for _, lines in groupby(_tagged_lines(file), lambda line: line.segment):
         _add_segment(file, rows, list(lines), scale)

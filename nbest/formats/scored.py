@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 
-from nbest.formats.base import NUMBER, Format, OpenedFile
+from nbest.formats.base import NUMBER, Format, OpenedFile, is_number
+from nbest.formats.moses.labels import column_names
+from nbest.formats.order import check_order
 from nbest.formats.rows import RowBuilder, Rows
 from nbest.pool.pool import TOTAL
 
@@ -15,17 +18,26 @@ _TOKEN_SCORES = re.compile(rf"(?:{NUMBER}(?: ++|$))+")
 
 
 def read_opennmt(file: OpenedFile) -> Iterator[Rows]:
-    def parse(line: str, number: int) -> tuple[str, float]:
-        text, tab, score = line.rstrip().rpartition("\t")
-        if not tab:
-            raise file.unexpected("a text, a tab and a score", line, number)
-        return strip_extra_fields(text), file.number(score, number)
+    """Eole writes its estimate of quality after the score."""
+    counts = [_trailing_numbers(line) for line in file.sample]
+    names = [TOTAL, *column_names("estim", min(filter(None, counts), default=1) - 1)]
 
-    return _read_scored(file, parse)
+    def parse(line: str, number: int) -> tuple[str, dict[str, float]]:
+        text, *scores = line.rstrip().rsplit("\t", len(names))
+        if len(scores) < len(names):
+            expected = "a text, a tab and a score" if len(names) == 1 else f"a text and {len(names)} numbers after tabs"
+            raise file.unexpected(expected, line, number)
+        return strip_extra_fields(text), {n: file.number(score, number) for n, score in zip(names, scores, strict=True)}
+
+    return check_order(file, _read_scored(file, parse), block=file.nbest_size or 1)
+
+
+def _trailing_numbers(line: str) -> int:
+    return len(list(takewhile(is_number, (field.strip(" ") for field in line.rstrip().split("\t")[:0:-1]))))
 
 
 def read_ctranslate2(file: OpenedFile) -> Iterator[Rows]:
-    def parse(line: str, number: int) -> tuple[str, float]:
+    def parse(line: str, number: int) -> tuple[str, dict[str, float]]:
         score, bars, text = line.partition(" |||")
         if not bars:
             raise file.unexpected("`score ||| text`", line, number)
@@ -33,15 +45,15 @@ def read_ctranslate2(file: OpenedFile) -> Iterator[Rows]:
         before, bars, last = text.rpartition(" ||| ")
         if bars and "." in last and _TOKEN_SCORES.fullmatch(last):
             text = before
-        return text, file.number(score, number)
+        return text, {TOTAL: file.number(score, number)}
 
-    return _read_scored(file, parse)
+    return check_order(file, _read_scored(file, parse), block=file.nbest_size or 1)
 
 
 def read_sockeye_text(file: OpenedFile) -> Iterator[Rows]:
-    def parse(line: str, number: int) -> tuple[str, float]:
+    def parse(line: str, number: int) -> tuple[str, dict[str, float]]:
         cost, _, text = line.partition("\t")
-        return text, score_of_cost(file.number(cost, number), text)
+        return text, {TOTAL: score_of_cost(file.number(cost, number), text)}
 
     return _read_scored(file, parse)
 
@@ -61,20 +73,20 @@ def score_of_cost(cost: float, text: str) -> float:
 
 
 def strip_extra_fields(line: str) -> str:
-    """The text before any alignment and word scores. An empty text has an empty alignment."""
+    """The text before any alignment and word scores. An alignment without a link is an empty field."""
     fields = f"{line} ".split(" ||| ") if line.endswith(" |||") else line.split(" ||| ")
-    while len(fields) > 1 and (_EXTRA_FIELD.fullmatch(fields[-1]) or not (fields[-1].strip() or fields[0])):
+    while len(fields) > 1 and (_EXTRA_FIELD.fullmatch(fields[-1]) or not fields[-1].strip()):
         fields.pop()
     return " ||| ".join(fields)
 
 
-def _read_scored(file: OpenedFile, parse: Callable[[str, int], tuple[str, float]]) -> Iterator[Rows]:
+def _read_scored(file: OpenedFile, parse: Callable[[str, int], tuple[str, dict[str, float]]]) -> Iterator[Rows]:
     rows = RowBuilder(file)
     for batch in file.batches():
         for number, line in batch:
             if line.strip():
-                text, score = parse(line, number)
-                rows.add(text, number - 1, number, {TOTAL: score})
+                text, scores = parse(line, number)
+                rows.add(text, number - 1, number, scores)
             else:
                 rows.add("", number - 1, number, None)
         yield from rows.flush()
@@ -108,7 +120,7 @@ def _is_marian_text(file: OpenedFile) -> bool:
 
 def _is_sockeye_text(file: OpenedFile) -> bool:
     if file.mostly(rf"{NUMBER}\t"):
-        cure = "If they are Sockeye's costs, give --input-format sockeye-text; if they are ids, remove them."
+        cure = "If they are Sockeye's costs, give --input-format sockeye-text; if they are ids, give --field id=1 --field text=2."
         raise file.undecided("has a number and a tab before each text", cure)
     return False
 

@@ -6,6 +6,7 @@ from itertools import count
 
 from nbest.formats.base import Format, OpenedFile
 from nbest.formats.jsonl import Record, is_json_lines, iter_records, number_of, sample_records, segment_of, text_of
+from nbest.formats.order import check_order
 from nbest.formats.rows import RowBuilder, Rows
 from nbest.formats.scored import score_of_cost
 from nbest.pool.pool import TOTAL
@@ -13,6 +14,12 @@ from nbest.pool.pool import TOTAL
 
 def read_sockeye(file: OpenedFile, reranked: bool = False) -> Iterator[Rows]:
     """After `sockeye.rerank` the scores are those of a metric, which saw the references, so they are left out."""
+    if reranked:
+        file.warn("references chose the order of these lists, so a candidate's rank leaks into tuning")
+    return check_order(file, _read(file, reranked), strict=True)
+
+
+def _read(file: OpenedFile, reranked: bool) -> Iterator[Rows]:
     rows = RowBuilder(file)
     position = count(1)
     for batch in iter_records(file):

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from nbest.errors import counted, listed, log
-from nbest.loading.postprocess import HTML_ESCAPE, unescape
+from nbest.errors import counted, log
+from nbest.loading.marks import Samples, check_marks
 from nbest.loading.shifts import find_shifts, find_source_shift, find_unrelated, is_unrelated_source
 from nbest.pool.pool import Corpus
 from nbest.pool.texts import Texts
@@ -15,9 +15,7 @@ from nbest.pool.texts import Texts
 _WINDOW = 5000
 _SAMPLE_LINES = 200
 _COPIED_SHARE = 0.9
-_MARKED_SHARE = 0.05
 _REFERENCE_NAME = re.compile(r"(?<![A-Za-z])[Rr]ef(erence)?[A-Z]?(?![A-Za-z])")
-_SUBWORD_MARKS = {"bpe": ("@@", re.compile("@@(?: |$)")), "sentencepiece": ("▁", re.compile("▁"))}
 
 
 class Checks:
@@ -103,11 +101,9 @@ class Checks:
         self._check_relation(corpus, {**references, **{self._systems[name]: systems[name] for name in systems}}, step)
         if references:
             _check_names(systems)
-        _check_subwords(systems, references)
-        _check_escapes(systems, references)
-        _check_tokenization(systems, references)
+        check_marks(systems, references, {name: lines[step] for name, lines in corpus.sources.items()})
 
-    def _check_relation(self, corpus: Corpus, samples: "Samples", step: slice) -> None:
+    def _check_relation(self, corpus: Corpus, samples: Samples, step: slice) -> None:
         """A shifted file has been reported already, and would seem unrelated too."""
         origins = [origin for origin in samples if origin not in self._shifted]
         files = [Texts.of(samples[origin]) for origin in origins]
@@ -123,9 +119,6 @@ class Checks:
             log.warning("%s and %s seem to be of different texts. Are dev and test, or two languages, mixed up?", *pair)
 
 
-Samples = Mapping[str, Sequence[str]]
-
-
 def _first_candidates(corpus: Corpus) -> dict[str, Texts]:
     pool = corpus.pool
     return {name: pool.texts.take(pool.firsts[:, pool.systems.index(name)]) for name in corpus.given_order}
@@ -136,76 +129,6 @@ def _is_copy(lines: Sequence[str], other: Sequence[str]) -> bool:
     return bool(same) and sum(same) >= _COPIED_SHARE * len(same)
 
 
-def _marked(samples: Samples, pattern: re.Pattern[str], share: float = 0) -> list[str]:
-    """The files in which more than this share of the lines has the pattern."""
-    return [name for name, lines in samples.items() if sum(map(bool, map(pattern.search, lines))) > share * len(lines)]
-
-
-def _flag(steps: str, names: Sequence[str], systems: Samples) -> str:
-    return f"--postprocess {steps}" if len(names) == len(systems) else f"--postprocess {names[0]}={steps}"
-
-
 def _check_names(systems: Samples) -> None:
     for name in filter(_REFERENCE_NAME.search, systems):
         log.warning("system %s is named like a reference. If it is one, write --ref before it.", name)
-
-
-def _check_subwords(systems: Samples, references: Samples) -> None:
-    for step, (mark, pattern) in _SUBWORD_MARKS.items():
-        if names := _marked(systems, pattern):
-            log.warning(
-                "subword marks (%s) in %s would be scored as words. Merge them with %s.",
-                mark,
-                listed(names),
-                _flag(step, names, systems),
-            )
-        if origins := _marked(references, pattern):
-            log.warning(
-                "subword marks (%s) in %s would be scored as words. --postprocess is for systems: give raw references.",
-                mark,
-                listed(origins),
-            )
-
-
-def _check_escapes(systems: Samples, references: Samples) -> None:
-    names = _marked(systems, HTML_ESCAPE, _MARKED_SHARE)
-    others = references or {name: lines for name, lines in systems.items() if name not in names}
-    if names and others and not _marked(others, HTML_ESCAPE):
-        found = {escape for name in names for line in systems[name] for escape in HTML_ESCAPE.findall(line)}
-        log.warning(
-            "escapes such as %s are in %s, but not in %s. Undo them with %s.",
-            min(found),
-            listed(names),
-            listed(others, most=3),
-            _flag("unescape" if all(unescape(escape) != escape for escape in found) else "html", names, systems),
-        )
-
-
-def _is_tokenized(lines: Sequence[str]) -> bool | None:
-    """Whether commas and final stops stand apart from their words. None if that is unclear."""
-    text = "\n".join(line.rstrip() for line in lines) + "\n"
-    apart = text.count(" , ") + text.count(" .\n") + text.count(" ，") + text.count(" 。")
-    marks = text.count(", ") + text.count(".\n") + text.count("，") + text.count("。")
-    return True if apart > 0.7 * marks else False if apart < 0.3 * marks else None
-
-
-def _check_tokenization(systems: Samples, references: Samples) -> None:
-    states = {name: _is_tokenized(lines) for name, lines in systems.items()}
-    tokenized, raw = ([name for name in states if states[name] is state] for state in (True, False))
-    reference_states = {origin: _is_tokenized(lines) for origin, lines in references.items()}
-    tokenized_references, raw_references = (
-        [origin for origin in references if reference_states[origin] is state] for state in (True, False)
-    )
-    if tokenized and (raw or raw_references):
-        log.warning(
-            "the text is tokenized in %s, but not in %s. Detokenize it with %s.",
-            listed(tokenized),
-            listed(raw_references + raw, most=3),
-            _flag("detokenize", tokenized, systems),
-        )
-    elif raw and tokenized_references:
-        log.warning(
-            "the text is tokenized in %s, but not in %s. Give raw references, or no --postprocess that detokenizes.",
-            listed(tokenized_references),
-            listed(raw, most=3),
-        )

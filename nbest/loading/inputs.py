@@ -42,6 +42,8 @@ class Inputs:
     scores: list[ScoreArgument]
     """Of features and of imported metrics."""
     lower_is_better: frozenset[str] = frozenset()
+    by: Lines | None = None
+    """The group of each segment, for a comparison by groups."""
 
     @classmethod
     def of(
@@ -88,7 +90,7 @@ class Inputs:
         return replace(self, sources={**sources, **self.sources}, docs=docs, scores=others + self.scores)
 
     def paths(self) -> list[FilePath]:
-        everything: list[Any] = [*self.systems.values(), *self.references, *self.sources.values(), self.docs]
+        everything: list[Any] = [*self.systems.values(), *self.references, *self.sources.values(), self.docs, self.by]
         return [given for given in everything + [scores.given for scores in self.scores] if is_path(given)]
 
 

@@ -6,8 +6,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from html.entities import html5
+from unicodedata import normalize
 
 from nbest.errors import InputError, look_up
+from nbest.loading.quotes import detokenize
+from nbest.loading.subwords import (
+    merge_bpe,
+    merge_bytes,
+    merge_joiners,
+    merge_sentencepiece,
+    merge_wordpiece,
+    remove_control_tokens,
+    remove_factors,
+    remove_spans,
+)
 
 
 @dataclass(frozen=True)
@@ -37,15 +49,6 @@ MOSES_ESCAPE = re.compile("|".join(_ESCAPES))
 HTML_ESCAPE = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
 
 
-def merge_bpe(text: str) -> str:
-    return text.removesuffix("@@").replace("@@ ", "")
-
-
-def merge_sentencepiece(text: str) -> str:
-    """A text without the mark is merged already, and keeps its blanks."""
-    return text.replace(" ", "").replace("▁", " ").strip(" ") if "▁" in text else text
-
-
 def unescape(text: str) -> str:
     """Undo Moses's escapes in one pass, so that `&amp;lt;` is `&lt;`."""
     return MOSES_ESCAPE.sub(lambda match: _ESCAPES[match[0]], text)
@@ -61,15 +64,17 @@ def unescape_html(text: str) -> str:
     return HTML_ESCAPE.sub(decode, text)
 
 
-def detokenize(text: str, language: str = "en") -> str:
-    from sacremoses import MosesDetokenizer
-
-    return str(MosesDetokenizer(language).detokenize(text.split(" "), unescape=False))
-
-
 _STEPS: dict[str, Callable[[str], str]] = {
     "bpe": merge_bpe,
     "sentencepiece": merge_sentencepiece,
+    "wordpiece": merge_wordpiece,
+    "bytes": merge_bytes,
+    "joiners": merge_joiners,
+    "control": remove_control_tokens,
+    "spans": remove_spans,
+    "factors": remove_factors,
+    "nfc": partial(normalize, "NFC"),
+    "nfd": partial(normalize, "NFD"),
     "unescape": unescape,
     "html": unescape_html,
     "detokenize": detokenize,

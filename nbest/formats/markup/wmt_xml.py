@@ -19,7 +19,9 @@ class _Reader:
         self.open: list[tuple[str, dict[str, str]]] = []
         self.text: list[str] | None = None
         self.segment_line = self.test_suites = 0
-        self.languages: set[str] = set()
+        self.languages: dict[str, set[str]] = {"ref": set(), "hyp": set()}
+        self.translators: dict[str, str] = {}
+        """By document, where its <src> names one."""
 
     def read(self) -> Markup:
         parser = self.parser
@@ -35,12 +37,28 @@ class _Reader:
             problem = f"is not well-formed XML ({expat.ErrorString(error.code)})"
             cure = "Correct it, or copy the file again if it is cut short."
             raise self.file.error(problem, error.lineno, cure) from None
-        if len(self.languages) > 1:
-            problem = f"has translations into several languages ({listed(sorted(self.languages))})"
-            raise self.file.error(problem, None, "Give a file for one language pair.")
+        for languages in self.languages.values():
+            if len(languages) > 1:
+                problem = f"has translations into several languages ({listed(sorted(languages))})"
+                raise self.file.error(problem, None, "Give a file for one language pair.")
+        if len(both := [language for own in self.languages.values() for language in own]) > 1 and both[0] != both[1]:
+            self.file.notice(f"its references are marked as {both[0]!r}, and its systems as {both[1]!r}")
+        self._name_references()
         if self.test_suites:
             self.file.notice(f"test-suite documents ({self.test_suites}) are read like any other")
         return self.markup
+
+    def _name_references(self) -> None:
+        """An unnamed <ref> fills the gaps of the translator whom its <src> names, or else of the only one."""
+        references = self.markup.versions.get(REFERENCE, {})
+        named, unnamed = [name for name in references if name], references.get("", {})
+        only = named[0] if len(named) == 1 and not unnamed.keys() & references[named[0]].keys() else ""
+        for key in list(unnamed):
+            name = only or self.translators.get(key[0], "")
+            if name in named and key not in references[name]:
+                references[name][key] = unnamed.pop(key)
+        if not unnamed:
+            references.pop("", None)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         line = self.parser.CurrentLineNumber
@@ -56,8 +74,10 @@ class _Reader:
             self.text, self.segment_line = [], line
         elif tag == "doc":
             self.test_suites += "testsuite" in attributes
+        elif tag == "src" and "translator" in attributes:
+            self.translators[dict(self.open).get("doc", {}).get("id", "")] = attributes["translator"]
         elif tag in ("ref", "hyp") and "lang" in attributes:
-            self.languages.add(attributes["lang"].lower().replace("_", "-").partition("-")[0])
+            self.languages[tag].add(attributes["lang"].lower().replace("_", "-").partition("-")[0])
 
     def _characters(self, text: str) -> None:
         if self.text is not None:

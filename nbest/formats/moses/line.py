@@ -105,7 +105,8 @@ def _layout_of(file: OpenedFile, fields: list[str], number: int, all_sparse: boo
         return Layout(has_total=True)
     at = _features_field(file, fields, number)
     before = 0
-    while at - before > 2 and _BEFORE_FEATURES.fullmatch(fields[at - before - 1]):
+    is_marian = fields[at].startswith("F0=")  # whose alignment may have no link
+    while at - before > 2 and (_BEFORE_FEATURES.fullmatch(part := fields[at - before - 1]) or (is_marian and not part)):
         before += 1
     groups = _groups(fields[at]) or []
     has_total = at + 1 < len(fields)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TextIO
 
@@ -13,6 +14,7 @@ from nbest.errors import log
 from nbest.formats.base import NUMBER, Format, OpenedFile, format_number
 from nbest.formats.moses.labels import group_by_label
 from nbest.formats.moses.line import Layout, find_layout, parse_line
+from nbest.formats.order import check_order
 from nbest.formats.rows import Rows
 from nbest.formats.writing import all_columns, iter_candidates
 from nbest.pool.columns import Columns, Entries
@@ -20,6 +22,12 @@ from nbest.pool.pool import TOTAL, SystemList
 from nbest.pool.texts import Texts
 
 _MOST_CHUNKS_AT_ONCE = 8
+_STRAY_SCORES = re.compile(
+    rb"^([0-9]++ \|\|\| .*?\|\|\|(?: WordScores=)?(?: ++[0-9-][0-9.,e-]*+)*+)"
+    rb"((?: ++(?!WordScores=)[A-Za-z][^\s=|]*+= ?" + NUMBER.encode() + rb")++)"
+    rb"( *+\|\|\|(?: WordScores=[^|\n]*+\|\|\|)? F0=[^|\n]*?)(?= \|\|\|)",
+    re.M,
+)
 
 
 def _is_moses(file: OpenedFile) -> bool:
@@ -31,9 +39,34 @@ def _is_moses(file: OpenedFile) -> bool:
 
 def read_moses(file: OpenedFile, all_sparse: bool = False) -> Iterator[Rows]:
     """With `all_sparse`, any feature of one value may be left out of a line."""
+    return check_order(file, _read(file, all_sparse), "as Nematus writes them, give --input-format nematus")
+
+
+def read_nematus(file: OpenedFile) -> Iterator[Rows]:
+    """Every number is a cost. An ensemble's costs, which have no total, are added up."""
+
+    def negated(rows: Rows) -> Rows:
+        dense = {name: 0 - values for name, values in rows.columns.dense.items()}
+        dense |= {TOTAL: np.sum([*dense.values()], axis=0)} if dense and TOTAL not in dense else {}
+        return replace(rows, columns=replace(rows.columns, dense=dense))
+
+    return check_order(file, map(negated, _read(file, all_sparse=False)), strict=True)
+
+
+def _gather_features(chunk: bytes) -> bytes:
+    """marian-scorer adds its score to the third field, whatever that holds. Move it to the features."""
+    return _STRAY_SCORES.sub(rb"\1\3\2", chunk)
+
+
+def _read(file: OpenedFile, all_sparse: bool) -> Iterator[Rows]:
+    chunks = file.chunks()
+    if any(b"F0=" in line and _STRAY_SCORES.match(line) for line in map(str.encode, file.sample[:5])):
+        file.head = _gather_features(file.head)
+        del file.sample
+        chunks = ((line, _gather_features(chunk)) for line, chunk in chunks)
     layout = find_layout(file, all_sparse)
     workers = min(count_jobs(file.jobs), _MOST_CHUNKS_AT_ONCE)
-    for rows in thread_stream(lambda chunk: _Chunk(file, layout, *chunk).read(), file.chunks(), workers):
+    for rows in thread_stream(lambda chunk: _Chunk(file, layout, *chunk).read(), chunks, workers):
         if rows.unscored is not None and rows.unscored.any():
             message = "no features and a total of 0 mark a failed translation, which loses to any other"
             file.warn(message, rows.line[rows.unscored][0])
@@ -146,4 +179,5 @@ def write_moses(file: TextIO, candidates: SystemList, first_segment: int = 0) ->
 
 MOSES = Format("moses", read_moses, _is_moses, write_moses, first_id=0)
 MARIAN = Format("marian", read_moses, first_id=0)
+NEMATUS = Format("nematus", read_nematus, first_id=0, log_total=True)
 JOSHUA, CDEC = (Format(name, partial(read_moses, all_sparse=True), first_id=0) for name in ("joshua", "cdec"))

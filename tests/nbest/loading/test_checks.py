@@ -93,6 +93,14 @@ def test_a_reference_or_source_given_as_a_system(told):
         ("it's a fi@@ ne day.", "B=bpe"),
         ("it's a fine day@@", "B=bpe"),
         ("▁it ' s ▁fine", "B=sentencepiece"),
+        ("it's a fi￭ ne day￭.", "B=joiners"),
+        ("it's a fi ##ne day.", "B=wordpiece"),
+        ("it 's Ġa Ġfine Ġday.", "B=bytes"),
+        ("it's 5 <0xE2><0x82><0xAC>.", "B=sentencepiece"),
+        ("it's |0-0| fine. |1-1|", "B=spans"),
+        ("it's|V fine.|A", "B=factors"),
+        ("eng_Latn it's a fine day.", "B=control"),
+        ("it's a fine day.<|im_end|>", "B=control"),
         ("it&apos;s a fine day.", "B=unescape"),
         ("it&#39;s a &quot;fine&quot; day.", "B=html"),
         ("it 's a fine day .", "B=detokenize"),
@@ -113,6 +121,21 @@ def test_tokenization_is_compared_with_the_references(told):
     assert "--postprocess detokenize" in told()
 
 
+@pytest.mark.parametrize(
+    ("system", "reference", "step"), [("Vie\u0323\u0302t", "Việt", "nfc"), ("한국", "\u1112\u1161\u11ab국", "nfd")]
+)
+def test_unicode_forms_that_differ(told, system, reference, step):
+    load_corpus(Inputs.of({"A": [system]}, references=[[f"{system} a"]]))
+    assert not told()
+    assert load_corpus(Inputs.of({"A": [system]}, references=[[reference]])).pool.texts[0] == system
+    assert f"--postprocess {step}" in told()
+
+
+def test_a_tag_that_the_source_has_too_is_text(told):
+    load_corpus(Inputs.of({"A": ["<s>old</s>"]}, sources={"": ["<s>alt</s>"]}))
+    assert not told()
+
+
 def test_blank_references(told):
     corpus = load_corpus(
         Inputs.of({"A": ["a", "b", "c"]}, references=[["x", "y", ""], ["x", "NO TRANSLATION AVAILABLE", " "]])
@@ -129,7 +152,9 @@ def test_no_false_alarm_on_real_tasks(data, told):
             Inputs.of(sorted(half.glob("systems/*")), references=sorted(half.glob("ref*")), sources=half / "source.txt")
         )
     assert len(halves) >= 16
-    assert not re.search("shifted|same text|different texts|named like", told())
+    assert not re.search(
+        "shifted|same text|different texts|named like|marks|pieces|spans|factors|control tokens|NFC", told()
+    )
 
 
 @pytest.mark.parametrize("task", ["wmt22-en-zh", "wmt24-en-de", "flores-ar-en"])

@@ -3,6 +3,7 @@ import sacrebleu
 
 from nbest.errors import InputError
 from nbest.loading import Inputs, ReadOptions, load_corpus
+from nbest.loading.postprocess import parse_steps
 
 
 def processed(text, steps):
@@ -20,6 +21,30 @@ def processed(text, steps):
         ("it &apos;s a fine day .", "unescape,detokenize", "it's a fine day."),
         ("well @-@ known &amp; more .", "detokenize", "well-known &amp; more."),
         ("l' eau , oui !", "detokenize:fr", "l'eau, oui !"),
+        ("▁5 ▁ <0xE2> <0x82> <0xAC>", "sentencepiece", "5 €"),
+        ("5 <0xE2><0x82><0xAC> a <0xE2>", "sentencepiece", "5 € a \ufffd"),
+        ("un loads</w> at</w>", "bpe", "unloads at"),
+        ("un ##loads ## at", "wordpiece", "unloads ## at"),
+        ("The Ġca f Ã© Ġopens .", "bytes", "The café opens."),
+        ("The ferry un￭ loads at six ￭.", "joiners", "The ferry unloads at six."),
+        ("｟mrk_case_modifier_C｠ wi￭ ｟mrk_begin_case_region_U｠ fi ｟mrk_end_case_region_U｠ ￭!", "joiners", "WiFI!"),
+        ("the￨C eu￨U ￭.￨N", "joiners", "The EU."),
+        ("</s>eng_Latn Set en_US here.</s><pad> <pad>", "control", "Set en_US here."),
+        ("<think>\nwell\n</think>\n\nYes.<|im_end|>", "control", "Yes."),
+        ("__de__ ▁Ja </s>", "sentencepiece,control", "Ja"),
+        ("thank |0-0| you |1-1,wa=0-0 1-1 |", "spans", "thank you"),
+        ("the|DT house|NN|n |", "factors", "the house |"),
+        ("Vie\u0323\u0302t", "nfc", "Việt"),
+        ("“ Hold the rope ! ” he called . “ We drift . ”", "detokenize:en", "“Hold the rope!” he called. “We drift.”"),
+        (
+            "‘ It ’ s the Jones ’ , ’ O ’ Neil said , we ’re off . ”",
+            "detokenize",
+            "‘It’s the Jones’,’ O’Neil said, we’re off.”",
+        ),
+        ("„ Geht ’ s ? “ fragte er » leise « .", "detokenize:de", "„Geht’s?“ fragte er »leise«."),
+        ("« l ’ eau d’ ici » , dit-il .", "detokenize:fr", "« l’eau d’ici », dit-il."),
+        ("« Да » , сказал он .", "detokenize:ru", "«Да», сказал он."),
+        ("他 说 “ 你好 ” 了", "detokenize:zh", "他说“你好”了"),
         ("", "bpe,sentencepiece,unescape,detokenize", ""),
     ],
 )
@@ -44,3 +69,7 @@ def test_a_systems_own_steps_replace_those_for_all():
 def test_bad_steps(steps, message):
     with pytest.raises(InputError, match=message):
         processed("a", steps)
+
+
+def test_steps_keep_line_breaks():
+    assert parse_steps("detokenize")[0]("One .\n\n“ Two ! ”") == "One.\n\n“Two!”"

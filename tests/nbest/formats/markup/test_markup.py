@@ -89,3 +89,14 @@ def test_a_system_that_lacks_a_segment(write):
 def test_bad_files(write, content, message):
     with pytest.raises(InputError, match=message):
         load_corpus(Inputs.of([write("system", content)], references=[write("test.xml", XML)]))
+
+
+@pytest.mark.parametrize("source", ['<src translator="A">', "<src>"])
+def test_each_role_has_its_language_and_an_unnamed_reference_fills_the_gaps(write, source):
+    def document(name, source, reference):
+        body = f'{source}<seg id="1">s</seg></src>{reference}<seg id="1">r {name}</seg></ref>'
+        return f'<doc id="{name}">{body}<hyp lang="n" system="x"><seg id="1">h</seg></hyp></doc>'
+
+    documents = document("a", "<src>", '<ref lang="en" translator="A">') + document("b", source, '<ref lang="en">')
+    path = write("set.xml", f"<dataset>{documents}</dataset>")
+    assert load_corpus(Inputs.of([path], references=[path])).references == [["r a", "r b"]]
