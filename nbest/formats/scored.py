@@ -120,7 +120,7 @@ def _is_marian_text(file: OpenedFile) -> bool:
 
 def _is_sockeye_text(file: OpenedFile) -> bool:
     if file.mostly(rf"{NUMBER}\t"):
-        cure = "If they are Sockeye's costs, give --input-format sockeye-text; if they are ids, give --field id=1 --field text=2."
+        cure = "For Sockeye's costs give --input-format sockeye-text, and for ids --field id=1 --field text=2."
         raise file.undecided("has a number and a tab before each text", cure)
     return False
 

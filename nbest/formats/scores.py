@@ -1,7 +1,7 @@
 """Outside scores: a row of numbers for each candidate line of one system's own file."""
 
 import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence, Sized
 from os import PathLike
 
 import numpy as np
@@ -42,8 +42,9 @@ class ScoreRows:
             raise InputError(problem, path=self.origin, cure="A metric needs one score for each candidate.")
         self.ran_out = False
 
-    def take(self, count: int) -> dict[str, Floats]:
+    def take(self, batch: Sized | int) -> dict[str, Floats]:
         """The next rows by column, NaN past the end."""
+        count = batch if isinstance(batch, int) else len(batch)
         while len(self._held) < count and (table := next(self._tables, None)) is not None:
             self._held = np.concatenate([self._held, table])
             self._rows += len(table)

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from nbest.errors import InputError, listed
-from nbest.files.reading import Encodings
 from nbest.formats.scores import METRIC, ScoreRows
 from nbest.loading.inputs import UNNAMED_METRIC, Inputs, ScoreArgument
 from nbest.loading.naming import SystemNames
 from nbest.pool.pool import Pool, SystemList
 
 
-def open_scores(inputs: Inputs, names: SystemNames, encoding: Encodings | None) -> dict[str, list[ScoreRows]]:
+def open_scores(inputs: Inputs, names: SystemNames, options: Any, listings: Any = None) -> dict[str, list[ScoreRows]]:
+    encoding = getattr(options, "encoding", options)
     for name in sorted(inputs.lower_is_better - {scores.name for scores in inputs.scores}):
         known = listed(dict.fromkeys(scores.name for scores in inputs.scores))
         cure = f"Use one of: {known}." if known else "It is for --scores NAME=PATH and --metric NAME=PATH."
