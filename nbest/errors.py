@@ -66,6 +66,7 @@ _MODULES = {
     "cluster": ("distributed",),
     "nmt": ("torch", "sentencepiece", "safetensors"),
     "hf": ("torch", "transformers"),
+    "embedding": ("torch", "sentence_transformers"),
 }
 
 

@@ -3,23 +3,19 @@
 from functools import partial
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, config_table, shared_source
-from nbest.errors import require_extra
+from features.scorers.kinds.forced import ForcedLikelihood
 from nbest.pool.pool import ALL_SYSTEMS
 
 
 def forced_columns(inputs: FeatureInputs) -> FeatureValues:
-    require_extra("nmt")
-    from nbest.nmt.loading import load_model
-    from nbest.nmt.scoring import score_pairs
-
     pool, lines = inputs.corpus.pool, inputs.corpus.sources[ALL_SYSTEMS]
     sources, candidates = [lines[segment] for segment in pool.segment.tolist()], list(pool.texts)
     columns: FeatureValues = {}
     for name, spec in inputs.resources.forced.items():
-        load = partial(load_model, spec.model, inputs.device, spec.prefix)
-        model = inputs.resources.once(("translator", spec.model, spec.prefix, inputs.device), load)
+        key = "forced", spec.model_dump_json(exclude={"reverse"}), inputs.device
+        scorer = inputs.resources.once(key, partial(ForcedLikelihood, spec, inputs.device, inputs.jobs))
         given, scored = (candidates, sources) if spec.reverse else (sources, candidates)
-        logprob, pieces = score_pairs(model, given, scored, inputs.jobs)
+        logprob, pieces = scorer.values(list(zip(given, scored, strict=True))).T.copy()
         columns[f"forced.{name}.logprob"] = logprob
         columns[f"forced.{name}.per-token"] = logprob / pieces
     return columns

@@ -1,7 +1,7 @@
 """Metrics, each as additive statistics and a score of their sum."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from features.metrics.base import Metric, MetricSettings
@@ -33,6 +33,13 @@ class MetricOptions:
     """Names, and `NAME=PATH` for an imported metric. Or imported metrics by name, as `Inputs.of` takes `scores`."""
     tokenize: str | None = None
     lowercase: bool = False
+    _given: Mapping[str, Metric] = field(default_factory=dict, init=False, compare=False)
+
+    def with_metrics(self, metrics: Iterable[Metric]) -> "MetricOptions":
+        """These options, in which `metric` may also name these."""
+        options = replace(self)
+        object.__setattr__(options, "_given", {metric.name: metric for metric in metrics})
+        return options
 
     def complete(self, inputs: Inputs) -> Inputs:
         """The inputs with the imported metrics' scores. Refuses, before anything is read, what cannot be measured."""
@@ -44,7 +51,10 @@ class MetricOptions:
         has_references = corpus if isinstance(corpus, bool) else bool(corpus.references)
         negated = getattr(corpus, "negated_metrics", ())
         settings = self.tokenize or "13a", self.lowercase
-        metrics = [make_metric(name, *settings, lower_is_better=name in negated) for name in self._parsed[0]]
+        metrics = [
+            self._given.get(name) or make_metric(name, *settings, lower_is_better=name in negated)
+            for name in self._parsed[0]
+        ]
         labels = [metric.label for metric in metrics]
         for metric in metrics:
             if metric.needs_references and not has_references:
@@ -69,10 +79,10 @@ class MetricOptions:
             if isinstance(given, Mapping) or "=" in str(given):
                 imports += (own := score_arguments(given, is_metric=True))
                 names += [scores.name for scores in own]
-            elif isinstance(given, str) and given in METRICS:
+            elif isinstance(given, str) and (given in METRICS or given in self._given):
                 names.append(given)
             else:
-                cure = f"Choose from: {listed(METRICS)}. To import one, give --metric {given}=PATH."
+                cure = f"Choose from: {listed(METRICS)}. For another, give --metric {given}=PATH, or add a --scorer."
                 raise InputError(f"unknown metric {given!r}", cure=cure)
         for name in {scores.name for scores in imports} & METRICS.keys() - {ImportedScores.name}:
             raise InputError(f"{name} is a metric that is computed here", cure="Give the imported one another name.")

@@ -69,6 +69,9 @@ class ForcedScorer(Schema):
     """The model translates from the target language, and scores the source given the candidate."""
     prefix: str = ""
     """Put before the input of a pretrained model, such as "translate English to German: " for T5."""
+    source_language: str | None = None
+    target_language: str | None = None
+    """The codes of a multilingual model's input and output. With `reverse`, its input is the candidate."""
 
 
 class SourceSide(Schema):

@@ -10,7 +10,7 @@ from nbest.pool.pool import Corpus, Pool, SystemList
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
-from features.models.causal.model import CausalModel, _windows  # noqa: E402
+from features.models.causal import CausalModel, _windows  # noqa: E402
 
 
 @pytest.fixture(autouse=True)

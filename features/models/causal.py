@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from features.models.causal.cache import Score
+from features.models.pretrained import loading, placed
 from nbest.compute.arrays import Floats, Ints
-from nbest.errors import InputError
 from nbest.nmt.batches import lengths_of, padded, run_batches, to_device
 from nbest.nmt.devices import pick_device
 from nbest.nmt.runtime import computing
@@ -19,15 +18,14 @@ _LONGEST_WINDOW = 2048
 
 class CausalModel:
     def __init__(self, location: str, device: str = "auto") -> None:
-        self.location, self.device = location, pick_device(device)
-        self.tokenizer, network = _load(location)
-        self.network = (network.float() if self.device.type == "cpu" else network).to(self.device).eval()
+        self.device = pick_device(device)
+        self.tokenizer, self.network = _load(location, self.device)
         self.end = self.tokenizer.eos_token_id
         self.start = self.end if self.tokenizer.bos_token_id is None else self.tokenizer.bos_token_id
-        self.window = min(getattr(network.config, "max_position_embeddings", _LONGEST_WINDOW), _LONGEST_WINDOW)
+        self.window = min(getattr(self.network.config, "max_position_embeddings", _LONGEST_WINDOW), _LONGEST_WINDOW)
 
-    def score(self, texts: Sequence[str], threads: int | None = None) -> list[Score]:
-        """Each text is read after the start token, and its end token is scored with it."""
+    def score(self, texts: Sequence[str], threads: int | None = None) -> list[tuple[float, int]]:
+        """Each text's natural log-probability after the start token, and its number of tokens. The end token counts."""
         encoded = self.tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True, verbose=False)
         sequences = [[self.start, *ids, self.end] for ids in encoded["input_ids"]]
         owners, windows, skips = zip(
@@ -43,8 +41,6 @@ class CausalModel:
         with computing(threads):
             for batch, values in run_batches(score_batch, order, lengths, _BATCH_TOKENS[self.device.type]):
                 sums[batch] = values
-        if not np.isfinite(sums).all():
-            raise InputError(f"{self.location} gave a score that is not finite", cure="Give --device cpu, for float32.")
         return list(zip(np.bincount(owners, sums).tolist(), (len(ids) - 1 for ids in sequences), strict=True))
 
     @torch.inference_mode()
@@ -70,12 +66,10 @@ def _windows(ids: list[int], size: int) -> Iterator[tuple[list[int], int]]:
         counted = start + size
 
 
-def _load(location: str) -> tuple[Any, Any]:
+def _load(location: str, device: torch.device) -> tuple[Any, Any]:
     from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
-    from transformers.utils import logging
 
-    logging.disable_progress_bar()
-    try:
+    with loading(location, "a causal language model", "distilbert/distilgpt2"):
         config = AutoConfig.from_pretrained(location, trust_remote_code=False)
         # transformers also loads BERT or half of BART as "causal", and their scores would mean nothing.
         if config.is_encoder_decoder or any("MaskedLM" in name for name in config.architectures or ()):
@@ -83,11 +77,4 @@ def _load(location: str) -> tuple[Any, Any]:
         tokenizer = AutoTokenizer.from_pretrained(location, trust_remote_code=False)
         if tokenizer.eos_token_id is None or not tokenizer("a", add_special_tokens=False)["input_ids"]:
             raise ValueError("its tokenizer is missing, or has no end token")
-        return tokenizer, AutoModelForCausalLM.from_pretrained(location, trust_remote_code=False)
-    except Exception as error:  # transformers passes on whatever its file readers raise
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"cannot be loaded as a causal language model ({reason})",
-            path=location,
-            cure="Name a model such as distilbert/distilgpt2, or a folder with its weights and tokenizer.",
-        ) from error
+        return tokenizer, placed(AutoModelForCausalLM.from_pretrained(location, trust_remote_code=False), device)

@@ -1,1 +1,0 @@
-"""Pretrained causal language models as a feature. `model` needs the [hf] extra."""

@@ -1,0 +1,29 @@
+"""Loading a model through transformers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from nbest.errors import InputError
+
+
+@contextmanager
+def loading(location: str, what: str, example: str) -> Iterator[None]:
+    """Turn any failure into an error that says what `location` should have been."""
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    try:
+        yield
+    except torch.cuda.OutOfMemoryError:
+        raise InputError("does not fit in the GPU's memory", path=location, cure="Give --device cpu.") from None
+    except Exception as error:  # transformers passes on whatever its file readers raise
+        reason = str(error).strip().partition("\n")[0]
+        cure = f"Name a model such as {example}, or a folder with its weights and tokenizer."
+        raise InputError(f"cannot be loaded as {what} ({reason})", path=location, cure=cure) from error
+
+
+def placed(network: torch.nn.Module, device: torch.device) -> torch.nn.Module:
+    """Ready for inference: in float32 on a CPU, and in its stored type on a GPU."""
+    return (network.float() if device.type == "cpu" else network).to(device).eval()

@@ -1,0 +1,96 @@
+"""`comet:MODEL`: unbabel-comet, which runs in an environment of its own because its pins conflict with ours."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from features.models.resources import checksum, on_hub
+from features.scorers.base import Item, Judge
+from features.scorers.programs import Program
+from nbest.compute.arrays import Floats
+from nbest.errors import InputError
+
+SETTING = "COMBINER_COMET_PYTHON"
+_HOME = "~/.local/share/nbest-combiner/comet"
+_INSTALL = f'python3 -m venv {_HOME} && {_HOME}/bin/pip install unbabel-comet "setuptools<81"'
+"""COMET imports pkg_resources, which later setuptools lack."""
+_SERVER = Path(__file__).with_name("comet_server.py")
+
+
+def find_python() -> str:
+    """The interpreter that has COMET: the setting, that of `comet-score`, or the one that `_INSTALL` makes."""
+    if chosen := os.environ.get(SETTING):
+        return chosen
+    places = [Path(_HOME, "bin/python").expanduser()]
+    if found := shutil.which("comet-score"):
+        script = Path(found).resolve()
+        named = script.read_text(errors="replace").partition("\n")[0].removeprefix("#!").strip()
+        places = [Path(named)] * Path(named).name.startswith("python") + [script.with_name("python"), *places]
+    for python in filter(Path.is_file, places):
+        return str(python)
+    raise InputError(
+        f"COMET is not installed: comet-score is not on the PATH, and {SETTING} names no Python that has it",
+        cure=f"With Python 3.12 or older, run: {_INSTALL}",
+    )
+
+
+class Comet(Judge):
+    kind = "comet"
+    _program: Program | None = None
+    _traits: dict[str, bool]
+
+    @cached_property
+    def _model(self) -> str:
+        """A checkpoint's path, or a name on the hub."""
+        if on_hub(self.location, may_be_hub=True) and not self.location.endswith(".ckpt"):
+            return self.location
+        path = Path(self.location).absolute()
+        path = path / "checkpoints/model.ckpt" if path.is_dir() else path
+        if not path.is_file():
+            cure = "Name a COMET model on the Hugging Face hub, its folder, or its checkpoint."
+            raise InputError("does not exist", path=path, cure=cure)
+        return str(path)
+
+    @cached_property
+    def identity(self) -> str:
+        path = Path(self._model)
+        files = [path, path.parent.parent / "hparams.yaml"] if path.is_absolute() else []
+        return (" ".join(map(checksum, filter(Path.is_file, files))) or self._model) + " float32"
+
+    @property
+    def reads_references(self) -> bool:
+        with self.lock:
+            return self._started()["reads_references"]
+
+    def compute(self, items: Sequence[Item]) -> Floats:
+        traits = self._started()
+        self.require(items, source=traits["needs_source"], reference=traits["needs_reference"])
+        samples = [
+            {"src": (source or "").strip(), "mt": str(text).strip()} | ({} if ref is None else {"ref": ref.strip()})
+            for source, text, ref in items
+        ]
+        return np.array(self._exchange(samples))
+
+    def _started(self) -> dict[str, bool]:
+        if self._program is None:
+            arguments = [find_python(), str(_SERVER), self._model, self.device, str(self.jobs or 0)]
+            self._program = Program(arguments, self.label, subprocess.PIPE)
+            self._traits = self._exchange(None)
+        return self._traits
+
+    def _exchange(self, request: object) -> Any:
+        program, self._program = self._program, None  # after a failure or an interrupt, the next call starts afresh
+        assert program
+        program.send(json.dumps(request).encode() + b"\n")
+        if not (answer := program.output.readline()).endswith(b"\n"):
+            cure = "What it has scored is cached. A gated model needs `hf auth login` and its licence accepted."
+            raise program.failure(program.ending(), cure)
+        self._program = program
+        return json.loads(answer)

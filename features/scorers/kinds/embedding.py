@@ -1,0 +1,70 @@
+"""`embedding:MODEL`: cosines between the vectors of a sentence encoder, such as LaBSE."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from features.scorers.base import Item, Judge, Request, sources_of
+from features.scorers.weights import weights_identity
+from nbest.compute.arrays import Floats, group_of, group_ranges
+from nbest.errors import require_extra
+from nbest.pool.pool import Corpus
+
+_VECTORS_AT_ONCE = 1 << 14
+
+
+class Embedding(Judge):
+    """The cache holds each text's vector, so pairs cost nothing more."""
+
+    kind = "embedding"
+    dtype = np.float32
+
+    @cached_property
+    def identity(self) -> str:
+        return f"float32 {weights_identity(self.location)}"
+
+    @cached_property
+    def _model(self) -> Any:
+        require_extra("embedding")
+        from sentence_transformers import SentenceTransformer
+
+        from features.models.pretrained import loading
+        from nbest.nmt.devices import pick_device
+
+        device = str(pick_device(self.device))
+        with loading(self.location, "a sentence encoder", "sentence-transformers/LaBSE"):
+            return SentenceTransformer(self.location, device=device, trust_remote_code=False).float()
+
+    def compute(self, items: Sequence[Item]) -> Floats:
+        model = self._model
+        from nbest.nmt.runtime import computing
+
+        with computing(self.jobs):
+            return model.encode([text for (text,) in items], normalize_embeddings=True, show_progress_bar=False)
+
+    def _vectors(self, texts: Sequence[str | None]) -> Floats:
+        return self.values([(text,) for text in texts])
+
+    def judge(self, requests: Sequence[Request]) -> Floats:
+        """The cosine with the reference, or without one with the source."""
+        self.require([request for request in requests if request.reference is None], source=True)
+        cosines = []
+        for start in range(0, len(requests), _VECTORS_AT_ONCE):
+            some = requests[start : start + _VECTORS_AT_ONCE]
+            texts = [text for source, own, ref in some for text in (own, source if ref is None else ref)]
+            vectors = self._vectors(texts)
+            cosines.append((vectors[::2] * vectors[1::2]).sum(axis=1, dtype=np.float64))
+        return np.concatenate(cosines)
+
+    def features(self, corpus: Corpus) -> dict[str, Floats]:
+        """The cosine with the source, if there is one, and the mean cosine with the segment's candidates."""
+        pool, agreement = corpus.pool, []
+        columns = {} if None in sources_of(corpus) else super().features(corpus)
+        for first, stop in group_ranges(pool.offsets, _VECTORS_AT_ONCE):
+            offsets = pool.offsets[first : stop + 1]
+            vectors = self._vectors(list(pool.texts.take(slice(offsets[0], offsets[-1])))).astype(np.float64)
+            means = np.add.reduceat(vectors, offsets[:-1] - offsets[0]) / np.diff(offsets)[:, None]
+            agreement.append((vectors * means[group_of(offsets)]).sum(axis=1))
+        return columns | {".agreement": np.concatenate(agreement)}

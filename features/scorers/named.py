@@ -1,0 +1,142 @@
+"""The scorers that a user names with `--scorer`, and their three uses: feature, metric and utility."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from features.metrics import METRICS, MetricOptions
+from features.metrics.base import MetricSettings
+from features.metrics.mbr import UTILITIES, expected_utility
+from features.scorers.base import Judge
+from features.scorers.kinds import KINDS
+from features.scorers.metric import ScorerMetric
+from features.scorers.utility import pruned_utility
+from nbest.compute.arrays import Floats
+from nbest.errors import InputError, listed, log, look_up
+from nbest.loading.inputs import Inputs, as_list
+from nbest.pool.pool import Corpus
+
+MBR = "mbr"
+"""The score that `--mbr` adds to a pool."""
+_LOWER = "|lower-is-better"
+_DEFAULTS = MetricSettings()
+
+
+@dataclass(frozen=True)
+class ScorerOptions:
+    specs: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """By name, the kind and what follows its colon."""
+
+    @classmethod
+    def of(cls, *, scorer: str | Sequence[str] | Mapping[str, str] | None = None) -> "ScorerOptions":
+        """`scorer` is `NAME=SPEC` each, or specs by name."""
+        pairs = scorer.items() if isinstance(scorer, Mapping) else [str(s).partition("=")[::2] for s in as_list(scorer)]
+        specs: dict[str, tuple[str, str]] = {}
+        for name, spec in pairs:
+            kind, _, location = str(spec).partition(":")
+            if not re.fullmatch(r"\w[\w.-]*", str(name)) or not location.strip():
+                cure = f"Write NAME=KIND:WHAT, such as qe=comet:Unbabel/wmt22-cometkiwi-da. Kinds: {listed(KINDS)}."
+                raise InputError(f"cannot read --scorer {f'{name}={spec}'.rstrip('=')!r}", cure=cure)
+            look_up(KINDS, kind, "kind of scorer")
+            if name in {*specs, *METRICS, MBR}:
+                raise InputError(f"the name {name} is taken", cure="Give the scorer another name.")
+            specs[name] = kind, location
+        return cls(specs)
+
+    def open(self, device: str = "auto", jobs: int | None = None) -> "Scorers":
+        """Loads nothing yet. Two names of one spec share a model."""
+        judges = {spec: KINDS[spec[0]](spec[1], device, jobs) for spec in self.specs.values()}
+        return Scorers({name: judges[spec] for name, spec in self.specs.items()}, jobs)
+
+
+@dataclass(frozen=True)
+class Scorers:
+    """Methods that return `Scorers` give a view, which shares the loaded models."""
+
+    judges: Mapping[str, Judge] = field(default_factory=dict)
+    jobs: int | None = None
+    lower: frozenset[str] = frozenset()
+    """The names for which the user says that lower is better."""
+
+    def directed(self, inputs: Inputs) -> tuple["Scorers", Inputs]:
+        """Take these scorers' names out of `--lower-is-better`, before the inputs are read."""
+        for name in sorted(self.judges.keys() & {scores.name for scores in inputs.scores}):
+            raise InputError(f"{name} names both a scorer and imported scores", cure="Give them different names.")
+        own = inputs.lower_is_better.intersection(self.judges)
+        return replace(self, lower=self.lower | own), replace(inputs, lower_is_better=inputs.lower_is_better - own)
+
+    def sign(self, name: str) -> int:
+        return 1 if self.judges[name].higher_is_better and name not in self.lower else -1
+
+    def as_metrics(self, options: MetricOptions, *, features: bool = False) -> tuple["Scorers", MetricOptions]:
+        """The scorers that are left as features, and the options with the others as metrics.
+
+        A command without `features` has no use for any that are left, and refuses them.
+        """
+        asked = [name for name in as_list(options.metric) if name in list(self.judges)]
+        rest = replace(self, judges={name: judge for name, judge in self.judges.items() if name not in asked})
+        if rest.judges and not features:
+            name = next(iter(rest.judges))
+            raise InputError(f"the scorer {name} is not used", cure=f"Add --metric {name}.")
+        judging = replace(self, judges={name: self.judges[name] for name in asked})
+        judging.warn_if_they_chose(rest.stored())
+        settings = MetricSettings(options.tokenize or _DEFAULTS.tokenize, options.lowercase)
+        return rest, options.with_metrics(
+            ScorerMetric(settings, name, self.sign(name) > 0, self.judges[name], spec)
+            for name, spec in judging.stored().items()
+        )
+
+    def stored(self) -> dict[str, str]:
+        """What a model keeps of each scorer: enough to ask for it again, and nothing that could be run."""
+        return {name: judge.spec + _LOWER * (name in self.lower) for name, judge in self.judges.items()}
+
+    def for_model(self, stored: Mapping[str, str], inputs: Inputs) -> "Scorers":
+        """These scorers, in the model's directions. Scores from files may stand in for one that the model needs."""
+        for name in sorted(self.judges.keys() - stored.keys()):
+            cure = f"It uses: {listed(stored)}." if stored else "Leave it out, or tune with it."
+            raise InputError(f"the model does not use the scorer {name}", cure=cure)
+        for name, entry in stored.items():
+            spec = entry.removesuffix(_LOWER)
+            if name in self.judges and (given := self.judges[name].spec) != spec:
+                log.warning(f"the model was tuned with {name}={spec}, not {given}. Its weight may not fit.")
+            elif name not in self.judges and name not in {scores.name for scores in inputs.scores}:
+                hint = "command:COMMAND" if spec.startswith("command:") else spec
+                raise InputError(
+                    f"the model needs the scorer {name}", cure=f"Give --scorer {name}={hint}, as in tuning."
+                )
+        return replace(self, lower=self.lower | {name for name, entry in stored.items() if entry.endswith(_LOWER)})
+
+    def warn_if_they_chose(self, choosers: Mapping[str, str]) -> None:
+        """For scorers that judge. `choosers` is `stored` of those that made the output."""
+        specs = {entry.removesuffix(_LOWER) for entry in choosers.values()}
+        for name, judge in self.judges.items():
+            if judge.spec in specs:
+                log.warning(
+                    f"the metric {name} is the scorer that chooses the output, so it will overrate the gain. "
+                    "Judge with another metric too."
+                )
+
+    def check_utility(self, mbr: str | None) -> None:
+        if mbr is not None:
+            look_up({**UTILITIES, **self.judges}, mbr, "--mbr utility")
+
+    def add_scores(self, corpus: Corpus, mbr: str | None = None, settings: MetricSettings = _DEFAULTS) -> Corpus:
+        """The corpus with each scorer's columns in `pool.scores`, and as MBR the expected utility that `mbr` names."""
+        self.check_utility(mbr)
+        added = {
+            name + suffix: self.sign(name) * values
+            for name, judge in self.judges.items()
+            if name != mbr
+            for suffix, values in judge.features(corpus).items()
+        }
+        if mbr is not None:
+            added[MBR] = self._utility(corpus, mbr, settings)
+        for name in sorted(added.keys() & corpus.pool.scores.keys()):
+            raise InputError(f"two scores are named {name}", cure="Give the one from --scores another name.")
+        scores = dict(sorted({**corpus.pool.scores, **added}.items()))
+        return replace(corpus, pool=replace(corpus.pool, scores=scores)) if added else corpus
+
+    def _utility(self, corpus: Corpus, mbr: str, settings: MetricSettings) -> Floats:
+        pool, judge = corpus.pool, self.judges.get(mbr)
+        exact = expected_utility(pool.texts, pool.offsets, "chrf" if judge else mbr, settings, self.jobs)
+        return pruned_utility(judge, self.sign(mbr), corpus, exact) if judge else exact

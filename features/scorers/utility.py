@@ -1,0 +1,50 @@
+"""Minimum Bayes risk with a scorer as the utility. A network cannot afford all pairs, so chrF prunes first."""
+
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+
+from features.scorers.base import Judge, Request, sources_of
+from nbest.compute.arrays import Floats
+from nbest.errors import InputError
+from nbest.pool.pool import Corpus
+
+FINALISTS = 8
+VOTERS = 32
+_STEP = 1e-6
+_SEGMENTS_AT_ONCE = 1024
+
+
+def pruned_utility(judge: Judge, sign: int, corpus: Corpus, chrf: Floats) -> Floats:
+    """(candidates,) the mean score of the best distinct texts by `chrf`, against samples spread over the segment.
+
+    The other texts come just below these, in the order of `chrf`. `sign` makes higher better.
+    """
+    if not judge.reads_references:
+        cure = "Leave out --mbr to choose by its own estimate, or name a model that reads references."
+        raise InputError(f"{judge.label} reads no reference, so it cannot compare candidates", cure=cure)
+    texts, sources = list(corpus.pool.texts), sources_of(corpus)
+    segments, utility = list(pairwise(corpus.pool.offsets.tolist())), np.empty(len(texts))
+    for first in range(0, len(segments), _SEGMENTS_AT_ONCE):
+        some = segments[first : first + _SEGMENTS_AT_ONCE]
+        ballots = [_ballot(texts, chrf, start, stop) for start, stop in some]
+        requests = [
+            Request(sources[row], texts[row], voter) for rows, votes in ballots for row in rows for voter in votes
+        ]
+        scores = iter((sign * judge.judge(requests)).tolist())
+        for (start, stop), (rows, votes) in zip(some, ballots, strict=True):
+            means = {texts[row]: sum(count * next(scores) for count in votes.values()) / votes.total() for row in rows}
+            pruned = min(means.values()) - _STEP * (101 - chrf[start:stop])
+            utility[start:stop] = list(map(means.get, texts[start:stop], pruned))
+    return utility
+
+
+def _ballot(texts: list[str], chrf: Floats, start: int, stop: int) -> tuple[list[int], Counter[str]]:
+    """The finalists' rows, and how often each text votes."""
+    best: dict[str, int] = {}
+    for row in (start + np.argsort(-chrf[start:stop], kind="stable")).tolist():
+        best.setdefault(texts[row], row)
+    n_voters = min(VOTERS, stop - start)
+    votes = Counter(texts[start + number * (stop - start) // n_voters] for number in range(n_voters))
+    return list(best.values())[:FINALISTS], votes
