@@ -1,8 +1,11 @@
 """What `tune` found, and how it is printed."""
 
+import json
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import Any
 
 from combiner.model.model import Model
 from combiner.model.selection import is_guard
@@ -10,7 +13,9 @@ from combiner.reports.tables import Table, text_table
 from combiner.tuning.folds import N_FOLDS, Gain
 from combiner.tuning.methods import BEST_SYSTEM
 from features.metrics import Metric, make_metric
+from nbest.errors import look_up, printable
 
+FORMATS = dict.fromkeys(("text", "json"))
 _MOST_WEIGHTS = 40
 
 
@@ -30,6 +35,15 @@ class Validation:
 
 
 @dataclass(frozen=True)
+class DevBaseline:
+    """The best system's score on the segments where both it and the tuned choice have an imported score."""
+
+    score: float
+    segments: int
+    of_segments: int
+
+
+@dataclass(frozen=True)
 class Tuning:
     """The model, and what the dev set says about it. Print it for the report of `combiner tune`."""
 
@@ -43,88 +57,159 @@ class Tuning:
     """The share of dev segments that each system wins."""
     length_ratio: float | None
     validation: Validation | None
+    dev_baseline: DevBaseline | None = None
+    """Where some imported scores are missing. `dev_score` is then over the same segments."""
+
+    def render(self, format: str = "text", verbose: bool = False) -> str:
+        """The report as `text` or `json`. `verbose` adds methods, feature groups and weights to the text."""
+        look_up(FORMATS, format, "format")
+        if format == "json":
+            with_nulls = json.loads(json.dumps(self._record()), parse_constant=lambda _: None)
+            return json.dumps(with_nulls, indent=1, ensure_ascii=False) + "\n"
+        rest = [["--verbose adds the methods, feature groups and weights."]]
+        if verbose:
+            rest = [self._methods(), self._groups(), weight_table(self.model, _MOST_WEIGHTS)]
+        verdict = [printable(line) for line in (self._verdict(), *self._expectation())]
+        sections = [verdict, self._systems(), [printable(line) for line in self._dev_scores()], *rest]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
     def __str__(self) -> str:
-        sections = [
-            self._systems(),
-            self._methods(),
-            self._groups(),
-            weight_table(self.model, _MOST_WEIGHTS),
-            self._result(),
-        ]
-        return "\n\n".join(text for lines in sections if (text := "\n".join(lines))) + "\n"
+        return self.render()
 
     @cached_property
     def _metric(self) -> Metric:
-        return make_metric(self.model.metric.name)
+        return make_metric(self.model.metric.name, lower_is_better=self.model.metric.lower_is_better)
 
     def _number(self, value: float, sign: str = "") -> str:
         decimals = self._metric.decimals()
-        return f"{round(value, decimals) + 0.0:{sign}.{decimals}f}"
+        return f"{round(value, decimals) + 0.0:{sign}.{decimals}f}" if math.isfinite(value) else "n/a"
 
     def _gain(self, gain: Gain) -> str:
         return f"{self._number(gain.value, '+')} ± {self._number(gain.margin)}"
+
+    def _interval(self, gain: Gain) -> str:
+        low, high = (self._number(gain.value + side * gain.margin, "+") for side in (-1, 1))
+        return f"{self._number(gain.value, '+')} {self._metric.label} (95% interval {low} to {high})"
+
+    def _method_name(self, method: str) -> str:
+        """`xbleu` maximises the expected value of any metric."""
+        return method if self._metric.name == "bleu" else method.replace("xbleu", f"expected {self._metric.label}")
+
+    def _place(self, score: float) -> float:
+        """The best first, and a system without scores last."""
+        return math.inf if math.isnan(score) else -self._metric.sign * score
 
     def _systems(self) -> Sequence[str]:
         adds = self.validation.systems if self.validation else {}
         rows = [
             [name, self._number(score), f"{self.system_shares[name]:.0%}", *([self._gain(adds[name])] if adds else [])]
-            for name, score in sorted(self.system_scores.items(), key=lambda pair: -self._metric.sign * pair[1])
+            for name, score in sorted(self.system_scores.items(), key=lambda pair: self._place(pair[1]))
         ]
-        return [text_table(Table(["System", f"Dev {self._metric.label}", "Chosen", *(["Adds"] if adds else [])], rows))]
+        table = Table(["System", f"Dev {self._metric.label}", "Chosen", *(["Adds"] if adds else [])], rows)
+        legend = ["Adds: the held-out score that is lost without the system, ± half of a 95% interval."] if adds else []
+        return [text_table(table), *legend]
 
-    def _methods(self) -> Sequence[str]:
+    def _methods(self) -> list[str]:
         if not self.validation or len(self.validation.methods) < 2:
             return []
         rows = [
-            [name + " (chosen)" * (name == self.model.settings.method), self._gain(gain)]
+            [self._method_name(name) + " (chosen)" * (name == self.model.settings.method), self._gain(gain)]
             for name, gain in self.validation.methods.items()
         ]
         return [text_table(Table(["Method", "Held-out gain"], rows))]
 
-    def _groups(self) -> Sequence[str]:
+    def _groups(self) -> list[str]:
         groups = self.validation.groups if self.validation else {}
         rows = [[name, self._gain(gain)] for name, gain in sorted(groups.items(), key=lambda pair: -pair[1].value)]
         return [text_table(Table(["Feature group", "Adds"], rows))] if rows else []
 
-    def _result(self) -> Iterator[str]:
+    @property
+    def _before(self) -> str:
+        """What the model has to beat."""
+        return self.model.best_system if len(self.model.systems) > 1 else "the list's first candidates"
+
+    @property
+    def _score_before(self) -> float:
+        return self.dev_baseline.score if self.dev_baseline else self.system_scores[self.model.best_system]
+
+    def _verdict(self) -> str:
+        model, validation = self.model, self.validation
+        if validation is None:
+            if self._metric.sign * (self.dev_score - self._score_before) < 0:
+                return (
+                    "Tuning ended below where it began: these features cannot reproduce that choice. Try the defaults."
+                )
+            return "Tuned without cross-validation, so the dev score may overstate the gain on new text."
+        gain, work = validation.fused_gain or validation.gain, "combining" if len(model.systems) > 1 else "reranking"
+        if model.settings.method == BEST_SYSTEM and not validation.fused_gain:
+            guarded = ", unless a guard flags it" * any(is_guard(feature.group) for feature in model.features)
+            return (
+                f"{work.capitalize()} is not worth it here: the model takes {model.best_system}'s own output{guarded}."
+            )
+        if gain.value <= 0:
+            return f"{work.capitalize()} is not worth it here: expect no gain over {self._before}."
+        if not gain.value > gain.margin:
+            return f"This dev set cannot show that {work} is worth it: the interval of the gain includes 0."
+        amount = f"{self._number(gain.value)} {self._metric.label}"
+        return f"{work.capitalize()} is worth it: expect to gain about {amount} over {self._before}."
+
+    def _expectation(self) -> Iterator[str]:
+        validation, method = self.validation, self.model.settings.method
+        if validation is None:
+            return
+        units = "documents" if validation.by_document else "blocks of segments"
+        expected = self._interval(validation.gain)
+        yield f"Expected gain on new text, by {N_FOLDS}-fold cross-validation over {units}: {expected}"
+        own = validation.methods.get(method, validation.gain)
+        if self._number(own.value) != self._number(validation.gain.value):
+            yield (
+                f"The chosen method alone gains {self._number(own.value, '+')}, but was picked on those same folds; "
+                "the expected gain picks without the fold that judges."
+            )
+        if self._metric.sign < 0:
+            yield f"A gain is a fall in {self._metric.label}."
+        if self.model.settings.init:
+            yield "If the initial weights were tuned on this dev set, the expected gain is too high."
+        if validation.fused_gain:
+            yield f"With fusion: {self._interval(validation.fused_gain)}"
+            if validation.fused_gain.value <= validation.gain.value:
+                yield "Fusion did not help on this dev set; tune again without --fuse."
+
+    def _dev_scores(self) -> Iterator[str]:
         model, label = self.model, self._metric.label
-        before = self._number(self.system_scores[model.best_system])
-        whose = f"best single system, {model.best_system}" if len(model.systems) > 1 else "the list's first candidates"
-        yield f"Dev {label} before: {before} ({whose})"
+        whose = "best single system, " * (len(model.systems) > 1) + self._before
+        yield f"Dev {label} before: {self._number(self._score_before)} ({whose})"
         if self.initial_score is not None:
             yield f"Dev {label} with the initial weights: {self._number(self.initial_score)}"
         ratio = "" if self.length_ratio is None else f" (length ratio {self.length_ratio:.3f})"
         yield f"Dev {label} after:  {self._number(self.dev_score)}{ratio}"
+        if shared := self.dev_baseline:
+            yield f"Both are on the {shared.segments:,} of {shared.of_segments:,} segments where both have a score."
+        yield f"Method: {self._method_name(model.settings.method)}"
         yield f"Signature: {model.metric.signature}"
-        if not self.validation and self._metric.sign * (self.dev_score - self.system_scores[model.best_system]) < 0:
-            yield "Tuning ended below where it began: these features cannot reproduce that choice. Try the defaults."
-        if self.validation:
-            yield from self._verdict(self.validation)
 
-    def _verdict(self, validation: Validation) -> Iterator[str]:
-        def interval(gain: Gain) -> str:
-            low, high = (self._number(gain.value + side * gain.margin, "+") for side in (-1, 1))
-            return f"{self._number(gain.value, '+')} {self._metric.label} (95% interval {low} to {high})"
-
-        units = "documents" if validation.by_document else "blocks of segments"
-        yield f"Expected gain on new text, by {N_FOLDS}-fold cross-validation over {units}: {interval(validation.gain)}"
-        if self._metric.sign < 0:
-            yield f"A gain is a fall in {self._metric.label}."
-        if self.model.settings.init:
-            yield "If the initial weights were tuned on this dev set, that figure is too high."
-        gain = validation.fused_gain or validation.gain
-        if validation.fused_gain:
-            yield f"With fusion: {interval(gain)}"
-            if gain.value <= validation.gain.value:
-                yield "Fusion did not help on this dev set; tune again without --fuse."
-        if self.model.settings.method == BEST_SYSTEM and not validation.fused_gain:
-            guarded = ", unless a guard flags it" * any(is_guard(feature.group) for feature in self.model.features)
-            yield f"Combining is not worth it here: the model takes {self.model.best_system}'s own output{guarded}."
-        elif gain.value <= 0:
-            yield f"Combining is not worth it here: expect no gain over {self.model.best_system} alone."
-        elif gain.value <= gain.margin:
-            yield "The interval includes 0, so this dev set cannot show that combining is worth it."
+    def _record(self) -> dict[str, Any]:
+        """The attributes, with the model's main facts in place of the model."""
+        model, validation = self.model, self.validation and asdict(self.validation)
+        if validation:
+            validation["methods"] = {self._method_name(name): gain for name, gain in validation["methods"].items()}
+        return {
+            "format_version": 1,
+            "verdict": self._verdict(),
+            "metric": model.metric.name,
+            "signature": model.metric.signature,
+            "higher_is_better": self._metric.higher_is_better,
+            "method": self._method_name(model.settings.method),
+            "best_system": model.best_system,
+            "dev_score": self.dev_score,
+            "dev_baseline": self.dev_baseline and asdict(self.dev_baseline),
+            "initial_score": self.initial_score,
+            "length_ratio": self.length_ratio,
+            "system_scores": self.system_scores,
+            "system_shares": self.system_shares,
+            "validation": validation,
+            "weights": {feature.name: feature.weight for feature in model.features if not is_guard(feature.group)},
+        }
 
 
 def weight_table(model: Model, most: int | None = None) -> list[str]:
