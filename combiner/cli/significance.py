@@ -17,7 +17,11 @@ def significance(
     inputs: groups.JudgedInputs,
     metric: Annotated[
         list[str] | None,
-        Option("--metric", metavar="NAME", help="bleu (default), chrf, chrf++, ter or scores. Repeat for several."),
+        Option(
+            "--metric",
+            metavar="NAME[=PATH]",
+            help="bleu (default), chrf, chrf++, ter, or imported scores as in COMET=PATH. Repeat for several.",
+        ),
     ] = None,
     metrics: groups.Tokenizing,
     model: Annotated[
@@ -61,8 +65,8 @@ def significance(
     from nbest.files.writing import check_output, open_output
 
     render = renderer(format or _FORMAT_OF_SUFFIX.get(Path(output or "").suffix.lower(), "text"))
-    check_output(output, [*inputs.paths(), model, explain])
     metrics = replace(metrics, metric=metric)
+    check_output(output, [*(metrics.complete(inputs) if metric else inputs).paths(), model, explain])
     testing = TestOptions(
         test=test, resamples=resamples, all_pairs=all_pairs, sacrebleu_compatible=sacrebleu_compatible, seed=seed
     )

@@ -47,10 +47,13 @@ class ForestPlot:
 
     rows: Sequence[Estimate]
     axis_label: str
+    shared_axis: Scale | None = None
 
     @property
     def axis(self) -> Scale:
         """A few far-off rows would squeeze the rest, so they are left to show as arrows. The first always fits."""
+        if self.shared_axis:
+            return self.shared_axis
         reaches = [max(map(abs, row.interval)) for row in self.rows]
         limit = max(3 * median(reaches), reaches[0])
         near = [row for row, reach in zip(self.rows, reaches, strict=True) if reach <= limit or len(self.rows) < 6]

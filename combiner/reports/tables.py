@@ -5,9 +5,13 @@ Cells hold plain text. Each writer escapes all of it, so no caller has to know w
 
 import html
 import re
+import textwrap
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from nbest.errors import printable
 
 
 @dataclass(frozen=True)
@@ -16,7 +20,12 @@ class Cell:
     style: str = ""
     """`strong` is bold wherever there is bold. `better`, `worse` and `muted` are colours in HTML."""
     starred: bool = False
-    """The star hangs outside the column, so that digits stay in line."""
+    star: str = "*"
+    """Or †. It hangs outside the column, so that digits stay in line."""
+
+    @property
+    def mark(self) -> str:
+        return self.star * self.starred
 
 
 @dataclass(frozen=True)
@@ -27,13 +36,46 @@ class Table:
     """How many columns at the left hold words. The others hold numbers and are aligned right."""
     marked_row: int | None = None
     """A row that HTML sets off, such as the baseline's."""
+    groups: Sequence[str] = ()
+    """For each column, a heading above the header's. Neighbours that have the same one share it."""
 
     @property
     def cells(self) -> list[list[Cell]]:
         return [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
 
+    @property
+    def spans(self) -> list[tuple[str, range]]:
+        """Each of `groups` with its columns."""
+        found = [(name, list(own)) for name, own in groupby(range(len(self.groups)), self.groups.__getitem__)]
+        return [(name, range(own[0], own[-1] + 1)) for name, own in found]
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+    def panels(self, width: int) -> list["Table"]:
+        """Tables of at most so many characters across. Each repeats the text columns; a group that fits stays whole."""
+        widths = [own + 2 for own in _widths(_text_cells(self))]
+        words, numbers = range(self.text_columns), range(self.text_columns, len(widths))
+        room = width - sum(widths[: self.text_columns])
+        parts: list[list[int]] = [[]]
+        for group in [span for _, span in self.spans if span[0] in numbers] or [numbers]:
+            if parts[-1] and sum(widths[column] for column in (*parts[-1], *group)) > room:
+                parts.append([])
+            for column in group:
+                if parts[-1] and sum(widths[column] for column in (*parts[-1], column)) > room:
+                    parts.append([])
+                parts[-1].append(column)
+        return [self._take([*words, *part]) for part in parts]
+
+    def _take(self, columns: Sequence[int]) -> "Table":
+        return replace(
+            self,
+            header=[self.header[column] for column in columns],
+            rows=[[row[column] for column in columns] for row in self.rows],
+            groups=self.groups and [self.groups[column] for column in columns],
+        )
+
+
+TERMINAL_WIDTH, LATEX_WIDTH = 120, 150
+"""The characters that fit across a terminal, and across a page in the smallest of _LATEX_SIZES."""
+_TEXT_WIDTH = 100
 # Markup, except the bracket of an interval; what would start a list; what would become a link by itself.
 _MARKDOWN = re.compile(r"[\\`*_|~$#@]|\[(?![-+\d., ]+\](?![(\[:]))|^[-+](?= )|(?<=^\d)[.)](?= )|:(?=//)|(?<=www)\.")
 _LATEX = {
@@ -50,13 +92,9 @@ _LATEX = {
     "Δ": r"$\Delta$",
     "±": r"$\pm$",
     "–": r"\textendash{}",
+    "†": r"$^\dagger$",
 }
 _PDFLATEX_ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that would break a line, drive a terminal or reverse the text after them."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def escape_markdown(text: str) -> str:
@@ -80,57 +118,103 @@ def _latex_character(character: str) -> str:
     return rf"\ifdefined\Umathchar {character}\else(U+{ord(character):04X})\fi{{}}"
 
 
+def _text_cells(table: Table) -> list[list[str]]:
+    """The header and the rows, with room for a mark in each column that has one."""
+    cells = [[Cell(name) for name in table.header], *table.cells]
+    gaps = [" " * any(cell.mark for cell in column) for column in zip(*cells, strict=True)]
+    return [[printable(cell.text) + (cell.mark or gap) for cell, gap in zip(row, gaps, strict=True)] for row in cells]
+
+
+def _widths(lines: Sequence[Sequence[str]]) -> list[int]:
+    from rich.cells import cell_len
+
+    return [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+
 def text_table(table: Table) -> str:
     from rich.cells import cell_len
 
-    cells = [[Cell(name) for name in table.header], *table.cells]
-    gaps = [" " * any(cell.starred for cell in column) for column in zip(*cells, strict=True)]
-    lines = [
-        [printable(cell.text) + ("*" if cell.starred else gap) for cell, gap in zip(row, gaps, strict=True)]
-        for row in cells
-    ]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    lines = _text_cells(table)
+    widths, headings = _widths(lines), []
+    for name, span in table.spans:
+        spare = sum(widths[column] + 2 for column in span) - 2 - cell_len(printable(name))
+        widths[span[0]] -= min(spare, 0)
+        headings.append(" " * (spare // 2) + printable(name) + " " * (spare - spare // 2))
     lines.insert(1, ["-" * width for width in widths])
 
     def pad(text: str, column: int) -> str:
         space = " " * (widths[column] - cell_len(text))
         return text + space if column < table.text_columns else space + text
 
-    return "\n".join("  ".join(pad(text, column) for column, text in enumerate(line)).rstrip() for line in lines)
+    padded = [[pad(text, column) for column, text in enumerate(line)] for line in lines]
+    return "\n".join("  ".join(line).rstrip() for line in (headings, *padded) if line)
 
 
 def markdown_table(table: Table) -> str:
     def write(cell: Cell) -> str:
-        text = escape_markdown(cell.text + "*" * cell.starred)
+        text = escape_markdown(cell.text + cell.mark)
         return f"**{text}**" if cell.style == "strong" else text
 
+    header = [f"{group} {name}".strip() for group, name in zip(table.groups, table.header, strict=False)]
     rule = [":--" if column < table.text_columns else "--:" for column in range(len(table.header))]
-    lines = [map(escape_markdown, table.header), rule, *(map(write, row) for row in table.cells)]
+    lines = [map(escape_markdown, header or table.header), rule, *(map(write, row) for row in table.cells)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def latex_table(table: Table, caption: str) -> str:
-    """A float that needs only booktabs. Where graphicx is loaded, a table that is too wide shrinks to fit."""
+LATEX_NEEDS = "% Needs \\usepackage{booktabs}. With graphicx too, a table that is still too large shrinks to fit.\n"
+_LATEX_SIZES = {r"\footnotesize": 5, r"\scriptsize": 3.5, r"\fontsize{6}{7}\selectfont": 3}
+"""Each with its space between columns, in points. TeX takes the first that fits."""
 
-    def write(cell: Cell) -> str:
-        text = escape_latex(cell.text) + r"\rlap{*}" * cell.starred
-        return rf"\textbf{{{text}}}" if cell.style == "strong" else text
 
-    columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
+def latex_table(panels: Sequence[Table], caption: str, label: str = "") -> str:
+    """A float across the page that needs only booktabs, with the tables one below the other."""
+    largest, *smaller = (
+        rf"\sbox0{{{size}\setlength{{\tabcolsep}}{{{space}pt}}\combinerpanels}}" for size, space in _LATEX_SIZES.items()
+    )
     return "\n".join(
         [
             r"\begin{table*}[tp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{5pt}",
-            rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
+            r"\centering",
+            r"\def\combinerpanels{\begin{tabular}{@{}c@{}}",
+            "\\\\ \\addlinespace\n".join(map(_tabular, panels)),
+            r"\end{tabular}}",
+            largest,
+            *(rf"\ifdim\wd0>\linewidth{box}\fi" for box in smaller),
+            r"\ifdefined\resizebox",
+            r"\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi",
+            r"\ifdim\dimexpr\ht0+\dp0>.8\textheight\sbox0{\resizebox*{!}{.8\textheight}{\usebox0}}\fi",
+            r"\fi",
+            r"\makebox[\linewidth]{\usebox0}",
+            # A signature is one long word.
+            r"\caption{" + escape_latex(caption).replace(_LATEX["|"], _LATEX["|"] + r"\hspace{0pt plus 2pt}") + "}",
+            *([rf"\label{{tab:{re.sub('[^a-z0-9]+', '-', label.lower()).strip('-')}}}"] if label else []),
+            r"\end{table*}",
+        ]
+    )
+
+
+def _tabular(table: Table) -> str:
+    def write(cell: Cell) -> str:
+        text = escape_latex(cell.text) + (rf"\rlap{{{_LATEX[cell.mark]}}}" if cell.mark else "")
+        return rf"\textbf{{{text}}}" if cell.style == "strong" else text
+
+    headings = [rf"\multicolumn{{{len(span)}}}{{c}}{{{escape_latex(name)}}}" for name, span in table.spans]
+    rules = "".join(rf"\cmidrule(lr){{{span[0] + 1}-{span[-1] + 1}}}" for name, span in table.spans if name)
+    columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
+    return "\n".join(
+        [
+            rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
+            *([" & ".join(headings) + r" \\", rules] if headings else []),
             " & ".join(map(escape_latex, table.header)) + r" \\",
             r"\midrule",
             *(" & ".join(map(write, row)) + r" \\" for row in table.cells),
             r"\bottomrule",
-            r"\end{tabular}}",
-            r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
-            r"\makebox[\linewidth]{\usebox0}",
-            rf"\caption{{{escape_latex(caption)}}}",
-            r"\end{table*}",
+            r"\end{tabular}",
         ]
     )
+
+
+def wrapped(note: str) -> str:
+    """A paragraph for the terminal."""
+    return textwrap.fill(printable(note), _TEXT_WIDTH, break_long_words=False, break_on_hyphens=False)

@@ -10,12 +10,13 @@ from combiner.significance import roles
 from combiner.significance.analysis import MetricTest
 from combiner.significance.comparison import Comparison
 from combiner.significance.compatible import BOOTSTRAP_RESAMPLES
-from combiner.significance.findings import cautions, finding
+from combiner.significance.findings import Finding, cautions, gap_cautions, resampling_caution
 from combiner.significance.inference import resamples_needed
+from combiner.significance.labels import results_by_label, segments_by_label
 from combiner.significance.outputs import Outputs, gather
 from combiner.significance.results import MetricResult, MetricSummary, SystemResult, TestSettings
 from features.metrics import Metric, MetricOptions
-from nbest.errors import InputError, log, look_up
+from nbest.errors import InputError, listed, log, look_up
 from nbest.files.reading import FilePath
 from nbest.loading import load_corpus
 from nbest.loading.inputs import Inputs
@@ -65,7 +66,7 @@ class TestOptions:
 
 @flattened
 def compare(
-    inputs: Annotated[Inputs, Expand(Inputs.of, without=("sources", "scores"))],
+    inputs: Annotated[Inputs, Expand(Inputs.of, without=("scores",))],
     metrics: Annotated[MetricOptions, Expand(MetricOptions, metric=None)],
     reading: Annotated[ReadOptions, Expand(ReadOptions.of, without=("top_k", "duplicates"))],
     testing: Annotated[TestOptions, Expand(TestOptions)],
@@ -85,8 +86,11 @@ def compare(
 
         model = model if isinstance(model, Model) else Model.load(model)
         metrics, reading = model.metric.under(metrics), roles.read_as_tuned(reading, model, list(inputs.systems))
-    scorers = metrics.make(bool(inputs.references))
+    inputs = metrics.complete(inputs)
+    if model is not None and model.metric.lower_is_better:
+        inputs = inputs.with_lower_is_better([model.metric.name])
     corpus = load_corpus(inputs, replace(reading, duplicates="keep"), jobs)
+    scorers = metrics.make(corpus)
     if (
         model is not None
         and model.dev_set.has_documents
@@ -97,7 +101,13 @@ def compare(
     runs = roles.group_runs(corpus.given_order)
     method = testing.settle(corpus, runs)
     baseline, rivals = roles.choose_baseline(list(runs), baseline, model)
-    outputs = gather(corpus, runs, scorers, explain, jobs)
+    labels = segments_by_label(getattr(corpus, "labels", None) or ())
+    outputs = replace(gather(corpus, runs, scorers, baseline, explain, jobs), labels=labels)
+    for metric in scorers:
+        if borrowers := outputs.borrowers.get(metric.name):
+            log.info(
+                f"{metric.label}: without scores for {listed(borrowers)}, those of systems with the same text count"
+            )
     comparison = _run(outputs, method, baseline, roles.choose_focus(list(runs), baseline, outputs.combined, model))
     _notice_better_rival(comparison, rivals, scorers[0])
     for warning in comparison.warnings:
@@ -109,7 +119,9 @@ def compare_corpus(corpus: Corpus, metric: Metric, baseline: str, jobs: int | No
     """The default test of a loaded corpus. Its warnings are in the result, and not logged."""
     runs = roles.group_runs(corpus.given_order)
     focus = roles.choose_focus(list(runs), baseline, None, None)
-    return _run(gather(corpus, runs, [metric], None, jobs), TestOptions().settle(corpus, runs), baseline, focus)
+    return _run(
+        gather(corpus, runs, [metric], baseline, None, jobs), TestOptions().settle(corpus, runs), baseline, focus
+    )
 
 
 def _check_compatible(runs: Mapping[str, Sequence[str]], by_document: bool, seed: int) -> None:
@@ -128,38 +140,46 @@ def _check_compatible(runs: Mapping[str, Sequence[str]], by_document: bool, seed
 def _run(outputs: Outputs, method: TestSettings, baseline: str, focus: str | None) -> Comparison:
     summaries: dict[str, MetricSummary] = {}
     results: dict[str, dict[str, MetricResult]] = {}
-    for measured in outputs.measured:
+    warnings = list(cautions(method))
+    for index, measured in enumerate(outputs.measured):
         metric, analysis = measured.metric, MetricTest(outputs, measured, method, baseline)
-        results[metric.name] = {name: analysis.result(name) for name in analysis.ranking}
-        decimals = metric.decimals(*(own.score for own in results[metric.name].values()))
+        results[metric.name] = own = {name: analysis.result(name) for name in analysis.ranking}
+        decimals = metric.decimals(*(result.score for result in own.values()))
+        finding = Finding(own, metric, decimals, method, baseline)
+        warnings += gap_cautions(outputs, metric, own, method)
         pairs, clusters = analysis.all_pairs() if method.all_pairs else (None, None)
         summaries[metric.name] = MetricSummary(
             label=metric.label,
             signature=measured.signature,
             higher_is_better=metric.higher_is_better,
             decimals=decimals,
-            finding=finding(results[metric.name], metric, decimals, baseline, focus),
+            finding=finding.about_one(focus, analysis.units_differing(focus)) if focus in own else finding.about_all(),
             ranking=analysis.ranking,
             pairs=pairs,
             clusters=clusters,
+            by_label=results_by_label(outputs, index, method, baseline) or None,
         )
+    warnings += resampling_caution(method.resamples, len(outputs.labels) * (len(outputs.texts) - 1), " within a label")
+    has_gaps = any(own[baseline].segments_scored or len(own) < len(outputs.texts) for own in results.values())
     comparison = Comparison(
+        format_version=2 if has_gaps or outputs.labels else 1,
         baseline=baseline,
         focus=focus,
         method=method,
         metrics=summaries,
         systems=[
-            SystemResult(name=name, metrics={metric: by_system[name] for metric, by_system in results.items()})
+            SystemResult(name=name, metrics={metric: own[name] for metric, own in results.items() if name in own})
             for name in outputs.texts
         ],
-        warnings=cautions(method),
+        warnings=warnings,
     )
     comparison._outputs = outputs
     return comparison
 
 
 def _notice_better_rival(comparison: Comparison, rivals: Sequence[str], metric: Metric) -> None:
-    gains = {name: metric.sign * (comparison.result(name).delta or 0) for name in rivals}
+    ranked = comparison.metrics[metric.name].ranking
+    gains = {name: metric.sign * (comparison.result(name).delta or 0) for name in rivals if name in ranked}
     if gains and gains[best := max(gains, key=gains.__getitem__)] > 0:
         log.info(
             f"the baseline is {comparison.baseline}, but {best} scores better on this test set; "

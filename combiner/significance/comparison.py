@@ -1,12 +1,9 @@
 """The result of `compare`, which renders itself in every format."""
 
-import math
 from collections.abc import Callable
 
 from pydantic import PrivateAttr
 
-from combiner.significance.analysis import MetricTest
-from combiner.significance.inference import resamples_needed
 from combiner.significance.outputs import Outputs
 from combiner.significance.report import latex_report, markdown_report, text_report
 from combiner.significance.results import ComparisonRecord
@@ -30,18 +27,9 @@ class Comparison(ComparisonRecord):
         return self.model_dump_json(indent=1) + "\n"
 
     def _html(self) -> str:
-        """The page has a matrix of all pairs, so they are tested now if they have not been."""
         from combiner.significance.page import significance_page
 
-        pairs, settings = {name: summary.pairs for name, summary in self.metrics.items()}, self.method
-        if self._outputs and not settings.all_pairs:
-            resamples = max(settings.resamples, resamples_needed(math.comb(len(self.systems), 2)))
-            settings = settings.model_copy(update={"all_pairs": True, "resamples": resamples})
-            for measured in self._outputs.measured:
-                pairs[measured.metric.name], _ = MetricTest(
-                    self._outputs, measured, settings, self.baseline
-                ).all_pairs()
-        return significance_page(self, self._outputs, pairs, settings.resamples)
+        return significance_page(self, self._outputs)
 
 
 def renderer(format: str) -> Callable[[Comparison], str]:

@@ -12,7 +12,7 @@ from nbest.compute.arrays import Floats
 LEVEL = 0.05
 POWER = 0.8
 FEWEST_DIFFERING = 6
-"""With k units that differ, the exact p is at least 2 / 2^k, which is above the level until k is 6."""
+"""Units that must differ for `smallest_p` to reach the level."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +65,11 @@ def holm(p_values: Floats) -> Floats:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)
+
+
+def smallest_p(units: int) -> float:
+    """Of the exact randomization test where so many units differ: exchanging none or all always ties."""
+    return min(1.0, 2.0 ** (1 - units))
 
 
 def resamples_needed(family_size: int) -> int:

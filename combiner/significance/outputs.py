@@ -1,19 +1,20 @@
 """The outputs under test, and their statistics."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from combiner.model.explanation import Explanation, read_explanations
 from combiner.significance.roles import system_of
-from combiner.significance.winners import find_combined, with_winners_scores
+from combiner.significance.winners import borrowed_scores, find_combined
 from features.metrics.base import Metric
-from nbest.compute.arrays import Floats, Ints
+from nbest.compute.arrays import Bools, Floats, Ints
 from nbest.errors import InputError, listed, log
 from nbest.files.reading import FilePath
-from nbest.pool.pool import Corpus, Pool
+from nbest.loading.inputs import UNNAMED_METRIC
+from nbest.pool.pool import Corpus
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,17 @@ class Measured:
     metric: Metric
     signature: str
     statistics: Mapping[str, Floats]
-    """[system] (runs, segments, statistics)"""
+    """[system] (runs, segments, statistics), for the systems that this metric can compare with the baseline."""
+
+    def scored(self, *systems: str) -> Bools:
+        """(segments,) whether all of these systems have a score. Only an imported metric has gaps."""
+        statistics = np.concatenate([self.statistics[system] for system in systems])
+        return (statistics[..., 1] > 0).all(axis=0) if self.metric.imported else np.ones(statistics.shape[1], bool)
+
+    def comparable(self, baseline: str) -> "Measured":
+        """Without the systems that share no scored segment with the baseline."""
+        kept = {name: own for name, own in self.statistics.items() if self.scored(name, baseline).any()}
+        return replace(self, statistics=kept)
 
     def median_run(self, system: str) -> int:
         """The run that stands for a system where single segments are shown."""
@@ -40,14 +51,32 @@ class Outputs:
     explanations: Sequence[Explanation] = ()
     combined: str | None = None
     """The system that the explanations describe."""
+    sources: Sequence[str] = ()
+    labels: Mapping[str, Ints] = field(default_factory=dict)
+    """[label] its segments."""
+    borrowers: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """[metric] the systems that have no scores but those of others with their text."""
 
     @property
     def n_segments(self) -> int:
         return len(next(iter(self.texts.values()))[0])
 
-    def segments_differing(self, first: str, second: str) -> int:
-        """Segments where the two systems' runs do not offer the same texts."""
-        return int((self._offers[first] != self._offers[second]).sum())
+    def differing(self, first: str, second: str) -> Bools:
+        """(segments,) where the two systems' runs do not offer the same texts."""
+        return self._offers[first] != self._offers[second]
+
+    def take(self, segments: Ints) -> "Outputs":
+        """What a test of these segments alone needs."""
+        return Outputs(
+            texts={name: [[run[i] for i in segments] for run in runs] for name, runs in self.texts.items()},
+            measured=[
+                replace(own, statistics={name: runs[:, segments] for name, runs in own.statistics.items()})
+                for own in self.measured
+            ],
+            references=(),
+            documents=None if self.documents is None else np.unique(self.documents[segments], return_inverse=True)[1],
+            jobs=self.jobs,
+        )
 
     @cached_property
     def _offers(self) -> dict[str, Ints]:
@@ -62,51 +91,66 @@ def gather(
     corpus: Corpus,
     runs: Mapping[str, Sequence[str]],
     metrics: Sequence[Metric],
+    baseline: str,
     explain: FilePath | None,
     jobs: int | None,
 ) -> Outputs:
     """Measure each list's first candidates. `runs` gives each system's names in the pool."""
-    pool, scores = corpus.pool, corpus.metric_scores
-    explanations, combined = [], None
+    pool, explanations, combined = corpus.pool, [], None
     if explain is not None:
         explanations = read_explanations(explain, pool.n_segments)
         combined = find_combined(corpus, explanations, explain)
-    if not any(metric.imported for metric in metrics):
-        if scores is not None:
+    imported, borrowers = {}, {}
+    for name, scores in (corpus.metric_scores or {}).items():
+        if all(metric.name != name for metric in metrics):
             log.warning("--metric-scores is not used without --metric scores")
-    elif scores is not None:
-        if explain is not None and combined is not None:
-            scores = with_winners_scores(pool, scores, combined, explanations, explain)
-        _require_scores(pool, scores)
-    judged = _first_candidates(replace(corpus, metric_scores=scores))
+            continue
+        firsts, borrowers[name] = scores[pool.firsts], []
+        for index in np.setdiff1d(np.arange(len(pool.systems)), pool.system[~np.isnan(scores)]):
+            preferred = [list(runs[baseline])] * pool.n_segments
+            if pool.systems[index] == combined:
+                preferred = [[record.system, *runs[baseline]] for record in explanations]
+            firsts[:, index] = borrowed_scores(pool, scores, index, preferred)
+            borrowers[name].append(system_of(pool.systems[index]))
+        imported[name] = firsts.ravel()
+    judged = replace(corpus, pool=pool.first_candidates(), metric_scores=imported)
     columns = {system: [pool.systems.index(run) for run in own] for system, own in runs.items()}
 
     def measure(metric: Metric) -> Measured:
         statistics = metric.corpus_statistics(judged, jobs).reshape(pool.n_segments, len(pool.systems), -1)
         by_run = statistics.swapaxes(0, 1).astype(np.float64)
-        return Measured(
-            metric, metric.signature(corpus.references), {name: by_run[own] for name, own in columns.items()}
-        )
+        by_system = {name: by_run[own] for name, own in columns.items()}
+        if metric.imported:  # A segment counts only if every run has it.
+            by_system = {name: own * own[..., 1:].min(axis=0) for name, own in by_system.items()}
+        return Measured(metric, metric.signature(corpus.references), by_system).comparable(baseline)
 
+    measured = [measure(metric) for metric in metrics]
+    _require_scores(measured, list(runs), baseline)
     return Outputs(
         texts={name: [list(pool.texts.take(pool.firsts[:, run])) for run in own] for name, own in columns.items()},
-        measured=[measure(metric) for metric in metrics],
+        measured=measured,
         references=corpus.references,
         documents=corpus.documents,
         jobs=jobs,
         explanations=explanations,
         combined=combined and system_of(combined),
+        sources=corpus.source_of(runs[baseline][0]) or next(iter(corpus.sources.values()), ()),
+        borrowers=borrowers,
     )
 
 
-def _require_scores(pool: Pool, scores: Floats) -> None:
-    if lacking := [pool.systems[index] for index in np.flatnonzero(np.isnan(scores[pool.firsts]).all(axis=0))]:
+def _require_scores(measured: Sequence[Measured], systems: Sequence[str], baseline: str) -> None:
+    def flag(metric: Metric, system: str) -> str:
+        return f"--metric{'-scores ' if metric.name == UNNAMED_METRIC else f' {metric.name}:'}{system}=FILE"
+
+    for own in measured:
+        if not own.statistics:
+            raise InputError(
+                f"there are no imported scores for the baseline {baseline} under the metric {own.metric.name!r}",
+                cure=f"Give {flag(own.metric, baseline)}, or choose another with --baseline.",
+            )
+    if lacking := [name for name in systems if all(name not in own.statistics for own in measured)]:
         raise InputError(
-            f"there are no imported scores for {listed(lacking)}",
-            cure=f"Give --metric-scores {lacking[0]}=FILE. A combined output can take its winners' through --explain.",
+            f"there are no imported scores for {listed(lacking)} in any segment that the baseline {baseline} has",
+            cure=f"Give {flag(measured[0].metric, lacking[0])}, or leave the system out.",
         )
-
-
-def _first_candidates(corpus: Corpus) -> Corpus:
-    scores = None if corpus.metric_scores is None else corpus.metric_scores[corpus.pool.firsts.ravel()]
-    return replace(corpus, pool=corpus.pool.first_candidates(), metric_scores=scores)

@@ -5,36 +5,41 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from combiner.model.explanation import Explanation
-from combiner.reports.figures import BarChart, Estimate, ForestPlot, LineChart
+from combiner.reports.figures import BarChart, Estimate, ForestPlot, LineChart, Scale
 from combiner.reports.page import render_page
 from combiner.reports.tables import Cell, Table
-from combiner.significance.findings import format_p
+from combiner.significance.matrix import matrix_of
 from combiner.significance.outputs import Measured, Outputs
-from combiner.significance.report import column_notes, has_runs, method_note, results_table, verdict, warning_notes
-from combiner.significance.results import ComparisonRecord, Difference
+from combiner.significance.report import (
+    column_notes,
+    has_runs,
+    label_note,
+    label_table,
+    method_note,
+    results_table,
+    verdict,
+    warning_notes,
+)
+from combiner.significance.results import ComparisonRecord, MetricResult, MetricSummary
 from combiner.significance.segments import largest_changes, mark_differences, scores_by_length
 
 _LINES = 5
 _EXAMPLES, _EXAMPLES_OF_OTHERS = 5, 3
 _FEATURES = 10
+_LABEL_PLOTS = 6
 
 
-def significance_page(
-    comparison: ComparisonRecord, outputs: Outputs | None, pairs: Mapping[str, list[Difference] | None], resamples: int
-) -> str:
-    """`pairs` are by metric, from so many `resamples`. Without `outputs`, the parts that show segments are left out."""
+def significance_page(comparison: ComparisonRecord, outputs: Outputs | None) -> str:
+    """Without `outputs`, the parts that show segments are left out."""
     measured = {own.metric.name: own for own in outputs.measured} if outputs else {}
     return render_page(
         "significance.html",
         __package__,
-        matrix_resamples=resamples,
         comparison=comparison,
         method_note=method_note(comparison),
         warnings=warning_notes(comparison),
         has_runs=has_runs(comparison),
-        metrics=[
-            _metric_part(comparison, name, outputs, measured.get(name), pairs[name]) for name in comparison.metrics
-        ],
+        metrics=[_metric_part(comparison, name, outputs, measured.get(name)) for name in comparison.metrics],
         outputs=outputs,
         changes=_changes(comparison, outputs) if outputs else [],
         choices=_choices(outputs.explanations) if outputs and outputs.explanations else None,
@@ -45,21 +50,42 @@ def significance_page(
 
 def forest_plot(comparison: ComparisonRecord, metric: str) -> ForestPlot:
     """Each system's difference from the baseline, best first."""
-    summary, rows = comparison.metrics[metric], []
-    for name in summary.ranking:
-        result = comparison.result(name, metric)
-        if result.delta is not None and result.delta_ci is not None:
-            style = verdict(result.delta, result.significant, summary.higher_is_better)
-            rows.append(Estimate(name, result.delta, result.delta_ci, f"{result.delta:+.{summary.decimals}f}", style))
+    summary = comparison.metrics[metric]
+    rows = _estimates(summary, {name: comparison.result(name, metric) for name in summary.ranking})
     return ForestPlot(rows, f"{summary.label} minus the baseline's")
 
 
+def _estimates(summary: MetricSummary, results: Mapping[str, MetricResult]) -> list[Estimate]:
+    return [
+        Estimate(
+            label,
+            result.delta,
+            result.delta_ci,
+            f"{result.delta:+.{summary.decimals}f}",
+            verdict(result.delta, result.significant, summary.higher_is_better),
+        )
+        for label, result in results.items()
+        if result.delta is not None and result.delta_ci is not None
+    ]
+
+
+def _labels(comparison: ComparisonRecord, metric: str) -> dict[str, Any]:
+    """The table, and for the systems of most interest a plot of the differences. The plots share their axis."""
+    summary, by_label = comparison.metrics[metric], comparison.metrics[metric].by_label or {}
+    rows = {
+        name: _estimates(summary, {label: own.systems[name] for label, own in by_label.items() if name in own.systems})
+        for name in _in_order_of_interest(comparison, metric)[:_LABEL_PLOTS]
+    }
+    scale = Scale.covering([0, *(end for own in rows.values() for row in own for end in (row.value, *row.interval))])
+    return {
+        "plots": {name: ForestPlot(own, f"{summary.label} minus the baseline's", scale) for name, own in rows.items()},
+        "table": label_table(comparison, metric),
+        "note": label_note(comparison, metric),
+    }
+
+
 def _metric_part(
-    comparison: ComparisonRecord,
-    metric: str,
-    outputs: Outputs | None,
-    measured: Measured | None,
-    pairs: list[Difference] | None,
+    comparison: ComparisonRecord, metric: str, outputs: Outputs | None, measured: Measured | None
 ) -> dict[str, Any]:
     summary = comparison.metrics[metric]
     shares = {name: comparison.result(name, metric).best_share for name in summary.ranking}
@@ -70,28 +96,10 @@ def _metric_part(
         "notes": column_notes(comparison, metric),
         "forest": forest_plot(comparison, metric),
         "shares": BarChart({name: share for name, share in shares.items() if share > 0}),
-        "matrix": _matrix(comparison, metric, pairs) if pairs else None,
+        "labels": _labels(comparison, metric) if summary.by_label else None,
+        "matrix": matrix_of(comparison, metric, outputs, measured),
         "lengths": _lengths(comparison, outputs, measured) if outputs and measured else None,
     }
-
-
-def _matrix(
-    comparison: ComparisonRecord, metric: str, pairs: Sequence[Difference]
-) -> dict[tuple[str, str], tuple[Cell, str]]:
-    """[row, column] the cell and its tooltip."""
-    summary, cells = comparison.metrics[metric], {}
-    decimals = summary.decimals - (len(summary.ranking) > 12)
-    for pair in pairs:
-        for row, column, sign in ((pair.system, pair.against, 1), (pair.against, pair.system, -1)):
-            delta, (low, high) = sign * pair.delta + 0.0, sorted(sign * end + 0.0 for end in pair.delta_ci)
-            tooltip = (
-                f"{row} minus {column}: {delta:+.{summary.decimals}f} "
-                f"[{low:+.{summary.decimals}f}, {high:+.{summary.decimals}f}], Holm p {format_p(pair.p_adjusted)}, "
-                f"{pair.segments_differing:,} segments differ"
-            )
-            style = verdict(delta, pair.significant, summary.higher_is_better)
-            cells[row, column] = Cell(f"{delta:+.{decimals}f}", style), tooltip
-    return cells
 
 
 def _in_order_of_interest(comparison: ComparisonRecord, metric: str) -> list[str]:
@@ -105,7 +113,10 @@ def _lengths(comparison: ComparisonRecord, outputs: Outputs, measured: Measured)
     ranges = [f"{low}–{high}" if low < high else str(low) for low, high in found.ranges]
     drawn = _in_order_of_interest(comparison, measured.metric.name)[: _LINES - 1]
     drawn.insert(1, comparison.baseline)
-    rows = [[name, *(f"{score:.{summary.decimals}f}" for score in found.scores[name])] for name in summary.ranking]
+    rows = [
+        [name, *("–" if score is None else f"{score:.{summary.decimals}f}" for score in found.scores[name])]
+        for name in summary.ranking
+    ]
     sizes = [Cell(text, "muted") for text in ("Segments", *(f"{size:,}" for size in found.sizes))]
     return (
         LineChart(ranges, {name: found.scores[name] for name in drawn}, found.unit.capitalize(), summary.label),
@@ -124,10 +135,10 @@ def _changes(comparison: ComparisonRecord, outputs: Outputs) -> list[tuple[str, 
     ]
 
 
-def _main_reasons(record: Explanation, most: int = 3) -> list[tuple[str, float]]:
-    """The features that did most for the winner."""
-    favouring = [(feature, value) for feature, value in record.reasons.items() if value is not None and value > 0]
-    return sorted(favouring, key=lambda reason: -reason[1])[:most]
+def _main_reasons(record: Explanation, most: int = 3, sign: int = 1) -> list[tuple[str, float]]:
+    """The features that did most for the winner, or with `sign` -1 against it."""
+    terms = [(feature, value) for feature, value in record.reasons.items() if value is not None and sign * value > 0]
+    return sorted(terms, key=lambda term: -abs(term[1]))[:most]
 
 
 def _choices(explanations: Sequence[Explanation]) -> dict[str, Any]:

@@ -1,45 +1,66 @@
 """A comparison as a table with its notes, in text, Markdown and LaTeX."""
 
-import textwrap
+from collections.abc import Iterator
 
-from combiner.reports.tables import Cell, Table, escape_markdown, latex_table, markdown_table, printable, text_table
+from combiner.reports.tables import (
+    LATEX_NEEDS,
+    LATEX_WIDTH,
+    TERMINAL_WIDTH,
+    Cell,
+    Table,
+    escape_markdown,
+    latex_table,
+    markdown_table,
+    text_table,
+    wrapped,
+)
 from combiner.significance.compatible import BOOTSTRAP_RESAMPLES
 from combiner.significance.findings import format_p
+from combiner.significance.inference import LEVEL, smallest_p
 from combiner.significance.results import ComparisonRecord, MetricResult
-from nbest.errors import counted
+from nbest.errors import counted, listed, printable
 
-_TEXT_WIDTH = 100
+_SCORE = "the score"
+"""Its column's key. The heading is the metric's label, which may be any word."""
+
+
+def system_label(comparison: ComparisonRecord, name: str) -> str:
+    return f"{name} (baseline)" if name == comparison.baseline else name
 
 
 def has_runs(comparison: ComparisonRecord) -> bool:
-    return any(len(comparison.result(system.name).run_scores) > 1 for system in comparison.systems)
+    return any(len(result.run_scores) > 1 for system in comparison.systems for result in system.metrics.values())
 
 
 def results_table(comparison: ComparisonRecord, metric: str) -> Table:
     """A row for each system, best first."""
-    ranking = comparison.metrics[metric].ranking
-    rows = [_row(comparison, metric, name) for name in ranking]
+    ranking, runs = comparison.metrics[metric].ranking, has_runs(comparison)
+    rows = [_row(comparison, metric, name, runs) for name in ranking]
     header = max(rows, key=len)
     return Table(
-        list(header),
+        [comparison.metrics[metric].label if column == _SCORE else column for column in header],
         [[row.get(column, "") for column in header] for row in rows],
         marked_row=ranking.index(comparison.baseline),
     )
 
 
-def _row(comparison: ComparisonRecord, metric: str, name: str) -> dict[str, str | Cell]:
+def _row(comparison: ComparisonRecord, metric: str, name: str, runs: bool) -> dict[str, str | Cell]:
     summary, result = comparison.metrics[metric], comparison.result(name, metric)
     number, (low, high) = f".{summary.decimals}f", result.ci
-    leads = result.score == comparison.result(summary.ranking[0], metric).score
+    style = "strong" if result.ranked_score == comparison.result(summary.ranking[0], metric).ranked_score else ""
     row: dict[str, str | Cell] = {
-        "System": f"{name} (baseline)" if name == comparison.baseline else name,
-        summary.label: Cell(f"{result.score:{number}}", "strong" if leads else ""),
+        "System": system_label(comparison, name),
+        _SCORE: Cell(f"{result.score:{number}}", style if result.adjusted is None else ""),
     }
     if comparison.method.sacrebleu_compatible:
         row["Mean ± 95%"] = Cell(f"{(low + high) / 2:{number}} ± {(high - low) / 2:{number}}", "muted")
     else:
         row["95% CI"] = Cell(f"[{low:{number}}, {high:{number}}]", "muted")
-    if has_runs(comparison):
+    if result.segments_scored is not None:
+        row["Scored"] = f"{result.segments_scored:,}"
+    if result.adjusted is not None:
+        row["Adjusted"] = Cell(f"{result.adjusted:{number}}", style)
+    if runs:
         row["Runs"] = str(len(result.run_scores))
         row["s_opt"] = "n/a" if result.s_opt is None else f"{result.s_opt:{number}}"
         row["s_sel"] = f"{result.s_sel:{number}}"
@@ -66,6 +87,8 @@ def _against_baseline(
         cells["Holm p"] = format_p(result.p_adjusted)
     if result.p_stratified is not None:
         cells["MultEval p"] = format_p(result.p_stratified)
+    if result.segments_compared is not None:
+        cells["Shared"] = f"{result.segments_compared:,}"
     cells["Differ"] = f"{result.segments_differing:,}"
     cells["Detectable"] = "n/a" if result.detectable is None else f"{result.detectable:{number}}"
     return cells
@@ -89,7 +112,8 @@ def method_note(comparison: ComparisonRecord) -> str:
         draws = method.resamples if method.test == "bootstrap" else BOOTSTRAP_RESAMPLES
         intervals = f"Intervals come from {draws:,} bootstrap resamples."
     family = "between all pairs of systems" if method.all_pairs else "with the baseline"
-    holm = f" Holm's correction covers the {method.family_size:,} comparisons {family}"
+    complete = all(len(summary.ranking) == len(comparison.systems) for summary in comparison.metrics.values())
+    holm = f" Holm's correction covers {'the' if complete else 'up to'} {method.family_size:,} comparisons {family}"
     holm += ", for each metric separately." if len(comparison.metrics) > 1 else "."
     return (
         f"{test}, over {units}; {method.resamples:,} resamples, seed {method.seed}. {intervals}"
@@ -100,18 +124,60 @@ def method_note(comparison: ComparisonRecord) -> str:
 def column_notes(comparison: ComparisonRecord, metric: str) -> dict[str, str]:
     """What the less obvious columns mean."""
     corrected = " after correction" if comparison.method.family_size > 1 else ""
-    lower = "" if comparison.metrics[metric].higher_is_better else " (lower is better)"
+    summary = comparison.metrics[metric]
     notes = {
+        "Scored": "segments that have a score",
+        "Adjusted": "the score allowing for how hard the system's scored segments are; the order and Best follow it",
+        "Shared": "segments that the system and the baseline both have; Δ and p use these alone",
         "s_opt": "standard deviation over runs",
         "s_sel": "standard deviation over resampled test sets",
-        "Δ": f"difference from the baseline{lower}, with * if significant at the 5% level{corrected}",
+        "Δ": f"difference from the baseline, with * if significant at the 5% level{corrected}",
         "MultEval p": "the stratified test; p is the larger of it and a test that keeps a segment's runs together",
         "Differ": "segments whose text is not the baseline's",
         "Detectable": "smallest true difference that one uncorrected test would find 80% of the time",
         "Best": "share of resamples in which the system is best",
         "Cluster": "the test cannot tell apart systems that share a number",
     }
-    return {column: notes[column] for column in results_table(comparison, metric).header if column in notes}
+    shown = {column: notes[column] for column in results_table(comparison, metric).header[2:] if column in notes}
+    return shown if summary.higher_is_better else {summary.label: "lower is better"} | shown
+
+
+def label_table(comparison: ComparisonRecord, metric: str) -> Table:
+    """Each system's score and difference from the baseline, in each label."""
+    summary, by_label = comparison.metrics[metric], comparison.metrics[metric].by_label or {}
+    number = f".{summary.decimals}f"
+
+    def cells(name: str) -> Iterator[str | Cell]:
+        for own in by_label.values():
+            if (result := own.systems.get(name)) is None:
+                yield from ("–", "")
+                continue
+            leads = result.ranked_score == next(iter(own.systems.values())).ranked_score
+            yield Cell(f"{result.ranked_score:{number}}", "strong" if leads else "")
+            style = verdict(result.delta or 0, result.significant, summary.higher_is_better)
+            yield "" if result.delta is None else Cell(f"{result.delta:+{number}}", style, bool(style))
+
+    return Table(
+        ["System", *[summary.label, "Δ"] * len(by_label)],
+        [[system_label(comparison, name), *cells(name)] for name in summary.ranking],
+        marked_row=summary.ranking.index(comparison.baseline),
+        groups=["", *(f"{label} ({own.segments:,})" for label, own in by_label.items() for _ in range(2))],
+    )
+
+
+def label_note(comparison: ComparisonRecord, metric: str) -> str:
+    summary, by_label = comparison.metrics[metric], comparison.metrics[metric].by_label or {}
+    results = [result for own in by_label.values() for result in own.systems.values()]
+    family = sum(result.delta is not None for result in results)
+    note = f"{summary.label} by label, with the number of segments."
+    if family:
+        note += f" *: significant at the 5% level, with Holm's correction for the {counted(family, 'comparison')} here."
+    if any(result.adjusted is not None for result in results):
+        note += " Scores are adjusted for missing ones, and Δ uses the segments that both systems have."
+    units = {label: own.documents or own.segments for label, own in by_label.items()}
+    if family and (few := [f"{label} ({count})" for label, count in units.items() if smallest_p(count) > LEVEL]):
+        note += f" Too few {comparison.method.units[1]}s for any p-value to reach 5%: {listed(few)}."
+    return note
 
 
 def warning_notes(comparison: ComparisonRecord) -> list[str]:
@@ -129,18 +195,18 @@ def _notes(comparison: ComparisonRecord, metric: str) -> list[str]:
 
 
 def text_report(comparison: ComparisonRecord) -> str:
-    def wrapped(note: str) -> str:
-        return textwrap.fill(printable(note), _TEXT_WIDTH, break_long_words=False, break_on_hyphens=False)
-
     blocks, signatures = [], []
     legend: dict[str, str] = {}
     for metric, summary in comparison.metrics.items():
         blocks += [text_table(results_table(comparison, metric)), printable(summary.finding)]
+        if summary.by_label:
+            blocks += map(text_table, label_table(comparison, metric).panels(TERMINAL_WIDTH))
+            blocks.append(wrapped(label_note(comparison, metric)))
         signatures.append(f"{summary.label} signature: {summary.signature}")
         legend = column_notes(comparison, metric) | legend
     notes = map(wrapped, [method_note(comparison), *warning_notes(comparison)])
-    lines = [*notes, *(f"{column}: {note}" for column, note in legend.items()), *signatures]
-    return "\n\n".join([*blocks, "\n".join(lines)]) + "\n"
+    lines = [*(f"{column}: {note}" for column, note in legend.items()), *signatures]
+    return "\n\n".join([*blocks, "\n".join([*notes, *map(printable, lines)])]) + "\n"
 
 
 def markdown_report(comparison: ComparisonRecord) -> str:
@@ -150,16 +216,19 @@ def markdown_report(comparison: ComparisonRecord) -> str:
         blocks += [
             markdown_table(results_table(comparison, metric)),
             escape_markdown(summary.finding),
-            f"{escape_markdown(' '.join(notes))} {summary.label} signature: `{summary.signature}`",
+            f"{escape_markdown(' '.join([*notes, summary.label]))} signature: `{summary.signature}`",
         ]
+        if summary.by_label:
+            blocks += [markdown_table(label_table(comparison, metric)), escape_markdown(label_note(comparison, metric))]
     return "\n\n".join(blocks) + "\n"
 
 
 def latex_report(comparison: ComparisonRecord) -> str:
-    tables = (
-        latex_table(results_table(comparison, metric), " ".join([summary.finding, *_notes(comparison, metric)]))
-        for metric, summary in comparison.metrics.items()
-    )
-    return (
-        "% Needs \\usepackage{booktabs}. With graphicx too, a wide table shrinks to fit.\n" + "\n\n".join(tables) + "\n"
-    )
+    tables = []
+    for metric, summary in comparison.metrics.items():
+        caption = " ".join([summary.finding, *_notes(comparison, metric)])
+        tables.append(latex_table([results_table(comparison, metric)], caption))
+        if summary.by_label:
+            panels = label_table(comparison, metric).panels(LATEX_WIDTH)
+            tables.append(latex_table(panels, label_note(comparison, metric)))
+    return LATEX_NEEDS + "\n\n".join(tables) + "\n"

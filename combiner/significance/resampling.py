@@ -53,7 +53,10 @@ class Resampler:
         counts = np.empty(draws.shape, self._runs.dtype)
         for row, drawn in zip(counts, draws, strict=True):
             row[:] = np.bincount(drawn, minlength=self.n_units)
-        return self.metric.score(_sums(counts, self._runs))
+        sums = _sums(counts, self._runs)
+        if self.metric.imported:  # A resample may draw none of the few segments that a system has.
+            sums = np.where(sums[..., 1:] > 0, sums, self._runs.sum(axis=0))
+        return self.metric.score(sums)
 
     def pooled_gaps(self, pairs: Pairs) -> Floats:
         """(pairs,) the statistic of the randomization tests: the absolute difference with all runs pooled."""

@@ -1,6 +1,8 @@
 """What a comparison found. These records are the JSON output."""
 
-from typing import Literal
+from typing import Any, ClassVar, Literal
+
+from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from nbest.errors import look_up
 from nbest.files.schema import Schema
@@ -8,7 +10,19 @@ from nbest.files.schema import Schema
 Interval = tuple[float, float]
 
 
-class Difference(Schema):
+class _Record(Schema):
+    _since_version_2: ClassVar[frozenset[str]] = frozenset(
+        {"segments_scored", "adjusted", "segments_compared", "documents_compared", "by_label"}
+    )
+
+    @model_serializer(mode="wrap")
+    def _without_unused_keys(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A result without gaps or labels stays a file of version 1."""
+        fields = serialize(self)
+        return {key: value for key, value in fields.items() if value is not None or key not in self._since_version_2}
+
+
+class Difference(_Record):
     """`system` minus `against`, on the metric's own scale."""
 
     system: str
@@ -23,9 +37,12 @@ class Difference(Schema):
     segments_differing: int
     detectable: float | None
     """The smallest true difference that this test set would usually detect; None if too few units differ."""
+    segments_compared: int | None = None
+    """Where the metric has gaps: the segments that both systems have, to which every figure here is confined."""
+    documents_compared: int | None = None
 
 
-class MetricResult(Schema):
+class MetricResult(_Record):
     """One system under one metric. The fields from `delta` on are against the baseline, and None for it."""
 
     score: float
@@ -37,6 +54,10 @@ class MetricResult(Schema):
     """The standard deviation over runs; None for one run."""
     s_sel: float
     """The standard deviation over resampled test sets, averaged over runs."""
+    segments_scored: int | None = None
+    """Where the metric has gaps: the segments of which `score` is the mean."""
+    adjusted: float | None = None
+    """Where systems lack different segments: the score allowing for that, which ranking and `best_share` follow."""
     delta: float | None = None
     delta_ci: Interval | None = None
     p_value: float | None = None
@@ -45,6 +66,12 @@ class MetricResult(Schema):
     significant: bool | None = None
     segments_differing: int | None = None
     detectable: float | None = None
+    segments_compared: int | None = None
+    documents_compared: int | None = None
+
+    @property
+    def ranked_score(self) -> float:
+        return self.score if self.adjusted is None else self.adjusted
 
 
 class SystemResult(Schema):
@@ -52,7 +79,15 @@ class SystemResult(Schema):
     metrics: dict[str, MetricResult]
 
 
-class MetricSummary(Schema):
+class LabelResult(Schema):
+    """The segments that have one label. Holm's correction covers the comparisons of all labels."""
+
+    segments: int
+    documents: int | None
+    systems: dict[str, MetricResult]
+
+
+class MetricSummary(_Record):
     label: str
     signature: str
     higher_is_better: bool
@@ -60,11 +95,12 @@ class MetricSummary(Schema):
     """Shown in tables."""
     finding: str
     ranking: list[str]
-    """Best first."""
+    """Best first. It lacks a system that has no scores to compare."""
     pairs: list[Difference] | None
     """With `all_pairs`: every pair, the higher-ranked system first."""
     clusters: list[list[str]] | None
     """With `all_pairs`: stretches of the ranking in which no two systems differ significantly."""
+    by_label: dict[str, LabelResult] | None = None
 
 
 class TestSettings(Schema):
@@ -79,9 +115,15 @@ class TestSettings(Schema):
     family_size: int
     """The comparisons that Holm's correction covers, for each metric separately."""
 
+    @property
+    def units(self) -> tuple[int, str]:
+        """How many things were resampled, and what they are."""
+        return (self.segments, "segment") if self.documents is None else (self.documents, "document")
+
 
 class ComparisonRecord(Schema):
-    format_version: int = 1
+    format_version: int = 2
+    """1 unless there are gaps or labels."""
     baseline: str
     focus: str | None
     """The system that the findings are about, if one stands out: the combined output, or the only other one."""

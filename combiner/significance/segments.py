@@ -20,8 +20,8 @@ class ByLength:
     unit: str
     ranges: list[tuple[int, int]]
     sizes: list[int]
-    scores: dict[str, list[float]]
-    """Each system's corpus score in each range, averaged over its runs."""
+    scores: dict[str, list[float | None]]
+    """Each system's corpus score in each range, averaged over its runs. None if it has no scores there."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,12 @@ def scores_by_length(outputs: Outputs, measured: Measured, baseline: str) -> ByL
         ranges=[(int(lengths[chosen].min()), int(lengths[chosen].max())) for chosen in members],
         sizes=[int(chosen.sum()) for chosen in members],
         scores={
-            system: [float(measured.metric.score(runs[:, chosen].sum(axis=1)).mean()) for chosen in members]
+            system: [
+                float(measured.metric.score(runs[:, chosen].sum(axis=1)).mean())
+                if measured.scored(system)[chosen].any()
+                else None
+                for chosen in members
+            ]
             for system, runs in measured.statistics.items()
         },
     )
@@ -65,6 +70,8 @@ def largest_changes(
     """The gains and the losses, largest first. Ranking by sentence scores would show only short segments."""
     metric, own_run, base_run = measured.metric, measured.median_run(system), measured.median_run(baseline)
     own, base = measured.statistics[system][own_run], measured.statistics[baseline][base_run]
+    both = measured.scored(system, baseline)[:, None]
+    own, base = own * both, base * both
     total = base.sum(axis=0)
     effects = metric.score(total + (own - base)) - metric.score(total)
     own_scores, base_scores = metric.sentence_scores(own), metric.sentence_scores(base)

@@ -1,4 +1,4 @@
-"""Finding a combined output among the listed ones, and giving it its winners' scores."""
+"""Finding a combined output among the listed ones, and giving an output the scores of those with its text."""
 
 from collections.abc import Sequence
 
@@ -31,27 +31,17 @@ def find_combined(corpus: Corpus, explanations: Sequence[Explanation], path: Fil
     return next((name for name in reversed(matching) if name not in members), matching[-1])
 
 
-def with_winners_scores(
-    pool: Pool, scores: Floats, combined: str, explanations: Sequence[Explanation], path: FilePath
-) -> Floats:
-    """(candidates,) imported scores, where those that the combined output lacks are its winners'."""
-    scores = scores.copy()
-    for record, target in zip(explanations, pool.firsts[:, pool.systems.index(combined)], strict=True):
-        if not np.isnan(scores[target]):
-            continue
-        rows = range(pool.offsets[record.id], pool.offsets[record.id + 1])
-        same = [row for row in rows if not np.isnan(scores[row]) and pool.texts[row].split() == record.text.split()]
-        if not same:
-            raise _unscored(record, combined, path)
-        # Human raters can score one text differently in two systems, so the winner's own score comes first.
-        scores[target] = scores[next((row for row in same if pool.systems[pool.system[row]] == record.system), same[0])]
-    return scores
+def borrowed_scores(pool: Pool, scores: Floats, system: int, preferred: Sequence[Sequence[str]]) -> Floats:
+    """(segments,) for a system's first candidates, the scores of candidates with the same text; NaN if there is none.
 
-
-def _unscored(record: Explanation, combined: str, path: FilePath) -> InputError:
-    own_scores = f"score the combined output itself and give --metric-scores {combined}=FILE"
-    if record.rank is None:
-        problem = f"segment {record.id + 1} is fused from several candidates, so no system's score applies to it"
-        return InputError(problem, path=path, cure=f"Combine without fusion, or {own_scores}.")
-    problem = f"the winner of segment {record.id + 1}, from {record.system}, is not among the candidates with scores"
-    return InputError(problem, path=path, cure=f"List {record.system} with its --metric-scores, or {own_scores}.")
+    People rate one text differently in two systems. So the first of the segment's `preferred` systems that has it
+    counts, and failing that the mean.
+    """
+    found = np.full(pool.n_segments, np.nan)
+    for segment, target in enumerate(pool.firsts[:, system]):
+        words, rows = pool.texts[target].split(), np.arange(*pool.offsets[segment : segment + 2])
+        same = [row for row in rows[~np.isnan(scores[rows])] if pool.texts[row].split() == words]
+        by_system = {pool.systems[pool.system[row]]: row for row in reversed(same)}
+        if chosen := [by_system[name] for name in preferred[segment] if name in by_system][:1] or same:
+            found[segment] = scores[chosen].mean()
+    return found

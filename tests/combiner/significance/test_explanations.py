@@ -38,15 +38,19 @@ def test_an_output_that_equals_one_member_is_told_from_it(score, write_explanati
 
 def test_a_fused_segment_has_no_score(score, write_explanations):
     texts = ["a1", "same", "a2 b2"]
-    with pytest.raises(InputError, match=r"segment 3 is fused.*--metric-scores out=FILE"):
-        score(write_explanations(texts, ["fused"] * 3, rank=None), {**SYSTEMS, "out": texts})
+    found = score(write_explanations(texts, ["fused"] * 3, rank=None), {**SYSTEMS, "out": texts})
+    assert (found.result("out").segments_compared, found.result("out").delta) == (2, pytest.approx(0.1 / 2))
+    assert "out (2) can be judged only in the segments where" in " ".join(found.warnings)
 
 
-def test_missing_scores_name_the_system(score, write_explanations):
-    with pytest.raises(InputError, match=r"no imported scores for out.*--explain"):
-        score(None)
-    with pytest.raises(InputError, match="segment 3, from B"):
-        score(write_explanations(SYSTEMS["out"], "ABB"), scores={"A": SCORES["A"]})
+def test_without_explanations_the_baselines_score_of_a_text_comes_first_and_then_the_mean(score):
+    systems, scores = {**SYSTEMS, "C": ["c0", "same", "b2"]}, {**SCORES, "C": [0, 0, 0.9]}
+    assert score(None, systems, scores).result("out").score == pytest.approx((0.2 + 0.3 + 0.8) / 3)
+
+
+def test_an_output_that_shares_no_text_is_refused(score):
+    with pytest.raises(InputError, match=r"no imported scores for out.*--metric-scores out=FILE"):
+        score(None, {**SYSTEMS, "out": ["x", "y", "z"]})
 
 
 def test_the_file_of_another_output_is_refused(score, write_explanations):

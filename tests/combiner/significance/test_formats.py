@@ -52,7 +52,7 @@ def test_html_shows_markup_as_text(awkward):
     page = Page(awkward.render("html"))
     assert not {"script", "img"} & set(page.tags)
     assert all(text in page.text for text in [*NAMES, MARKUP])
-    assert f"Chosen from {NAMES[4]}, for {MARKUP} +0.5." in " ".join(page.text.split())
+    assert f"Chosen from {NAMES[4]}, for {MARKUP} +0.5; despite length -0.1." in " ".join(page.text.split())
 
 
 @pytest.mark.parametrize("format", ["text", "markdown", "latex", "html"])

@@ -1,0 +1,44 @@
+"""`--by`: the same test for the segments of each domain, or of any other label."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from combiner.significance.analysis import MetricTest
+from combiner.significance.inference import LEVEL, holm
+from combiner.significance.outputs import Outputs
+from combiner.significance.results import LabelResult, TestSettings
+from nbest.compute.arrays import Ints
+from nbest.errors import InputError, listed
+
+_MOST_LABELS = 200
+
+
+def segments_by_label(labels: Sequence[str]) -> dict[str, Ints]:
+    """In order of first appearance."""
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    if len(numbers) > _MOST_LABELS:
+        raise InputError(
+            f"--by has {len(numbers):,} labels ({listed(numbers, most=3)}), and a report holds {_MOST_LABELS}",
+            cure="Give each segment's domain, or another label that many segments share.",
+        )
+    numbered = np.array([numbers[label] for label in labels])
+    return {label: np.flatnonzero(numbered == number) for label, number in numbers.items()}
+
+
+def results_by_label(outputs: Outputs, metric: int, method: TestSettings, baseline: str) -> dict[str, LabelResult]:
+    """Under `outputs.measured[metric]`. A label has no systems if the baseline has no score in it."""
+    method, found = method.model_copy(update={"all_pairs": False}), {}
+    for label, segments in outputs.labels.items():
+        part, systems = outputs.take(segments), {}
+        if (measured := part.measured[metric].comparable(baseline)).statistics:
+            test = MetricTest(part, measured, method, baseline)
+            systems = {name: test.result(name) for name in test.ranking}
+        documents = None if part.documents is None else int(part.documents.max()) + 1
+        found[label] = LabelResult(segments=len(segments), documents=documents, systems=systems)
+    tested = [(own.systems, name) for own in found.values() for name in own.systems if name != baseline]
+    corrected = holm(np.array([systems[name].p_value for systems, name in tested]))
+    for (systems, name), p_value in zip(tested, corrected.tolist(), strict=True):
+        significant = bool(systems[name].significant) and p_value <= LEVEL
+        systems[name] = systems[name].model_copy(update={"p_adjusted": p_value, "significant": significant})
+    return found
