@@ -1,5 +1,7 @@
 """Groups of flags, each of which reaches a command as one of the library's records."""
 
+from collections.abc import Callable
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -141,7 +143,14 @@ def _encodings(*, encoding: _Encoding = None) -> "Encodings":
     return Encodings.of(encoding)
 
 
+@wraps(_inputs)
+def _later_inputs(**flags: Any) -> "Callable[..., Inputs]":
+    return partial(_inputs, **flags)
+
+
 AllInputs = Annotated["Inputs", Expand(_inputs)]
+LaterInputs = Annotated[Callable[..., "Inputs"], Expand(_later_inputs, systems=None)]
+"""For a command that may have no SYSTEM. Call it for the inputs."""
 NewInputs = Annotated["Inputs", Expand(_inputs, without=("ref", "metric_scores"))]
 JudgedInputs = Annotated["Inputs", Expand(_inputs, without=("source", "scores"))]
 OracleInputs = Annotated["Inputs", Expand(_inputs, without=("source", "docs", "scores"))]
