@@ -72,10 +72,14 @@ class Scorer(ABC):
         """Items are computed in this order, so that a batch needs little padding."""
         return (sum(len(text or "") for text in item),)
 
+    def ask(self, attribute: str) -> object:
+        """An attribute as it is where the computing is done."""
+        return self.remote.ask(self, attribute) if self.remote else getattr(self, attribute)
+
     def values(self, items: Sequence[Item]) -> Floats:
         """(items, width) for at least one item."""
         with self.lock:
-            identity = self.remote.ask(self, "identity") if self.remote else self.identity
+            identity = self.ask("identity")
             distinct = list(dict.fromkeys(items))
             cached = self._cache.get([fingerprint(self.kind, identity, item) for item in distinct])
             known = {item: value for item, value in zip(distinct, cached, strict=True) if value}

@@ -1,0 +1,79 @@
+"""`combiner score`: run scorers once, and write the folders that `--scores` and `--metric` read."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from features.scorers import Scorers
+from features.scorers.base import Judge
+from features.scorers.cluster import open_cluster
+from features.scorers.metric import judge_pool
+from nbest.compute.arrays import Floats
+from nbest.errors import InputError, log
+from nbest.files.writing import check_output, write_lines
+from nbest.loading import BLOCK_CANDIDATES, Inputs, ReadOptions
+from nbest.loading.listings import open_listings
+from nbest.loading.numbered import PLACE, NumberedCorpus
+from nbest.pool.pool import Corpus
+
+READS_REFERENCES = ".reads-references"
+
+
+def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Scorers, scheduler: str | None) -> None:
+    """Write OUTPUT/SCORER/SYSTEM.txt, with a number for each candidate line. Higher is better in all."""
+    if not scorers.judges:
+        raise InputError("no scorer is given", cure="Give --scorer NAME=SPEC.")
+    if output == "-":
+        raise InputError("scores are several files, and cannot go to standard output", cure="Give -o FOLDER.")
+    scorers, inputs = scorers.directed(inputs)
+    numbered = NumberedCorpus(open_listings(inputs, reading, scorers.jobs), reading.allow_missing)
+    _check_files([Path(output, name) for name in scorers.judges], list(numbered.rows), inputs)
+    found: dict[tuple[str, bool], dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
+    with open_cluster(scheduler) as cluster:
+        for judge in scorers.judges.values():
+            judge.remote = cluster
+        judged = {
+            name: bool(inputs.references and judge.ask("reads_references")) for name, judge in scorers.judges.items()
+        }
+        if inputs.references and not any(judged.values()):
+            log.warning("--ref is not used, because no scorer reads references")
+        for corpus in numbered.blocks(BLOCK_CANDIDATES):
+            pool = corpus.pool
+            for name, judge in scorers.judges.items():
+                for suffix, values in _columns(judge, corpus, judged[name]).items():
+                    table = np.column_stack([pool.scores[PLACE], scorers.sign(name) * values + 0.0])
+                    for index, system in enumerate(pool.systems):
+                        found[name + suffix, judged[name]][system].append(table[pool.system == index])
+    for (name, is_metric), by_system in found.items():
+        _write_folder(Path(output, name), by_system, numbered.rows, is_metric)
+        flag = "--metric" if is_metric else "--scores"
+        log.info(f"wrote scores in which higher is better; give {flag} {name}={Path(output, name)}")
+
+
+def _columns(judge: Judge, corpus: Corpus, is_metric: bool) -> dict[str, Floats]:
+    return {"": judge_pool(judge, corpus)} if is_metric else judge.features(corpus)
+
+
+def _check_files(folders: list[Path], systems: list[str], inputs: Inputs) -> None:
+    for system in systems:
+        if Path(system).name != system:
+            raise InputError(f"the system {system} cannot name a file", cure="Name it with NAME=PATH, without a slash.")
+    for folder in folders:
+        folder.mkdir(parents=True, exist_ok=True)
+        for system in systems:
+            check_output(folder / f"{system}.txt", inputs.paths())
+
+
+def _write_folder(folder: Path, by_system: dict[str, list[Floats]], rows: dict[str, int], is_metric: bool) -> None:
+    """`by_system` has tables of (place, score). Padding gets NaN."""
+    folder.mkdir(exist_ok=True)
+    if is_metric:
+        (folder / READS_REFERENCES).touch()
+    for system, tables in by_system.items():
+        places, values = np.concatenate(tables).T
+        column, in_file = np.full(rows[system], np.nan), ~np.isnan(places)
+        column[places[in_file].astype(np.int64)] = values[in_file]
+        write_lines(folder / f"{system}.txt", map(repr, column.tolist()))
+    if not is_metric and {file.stem for file in folder.glob("*.txt")} <= by_system.keys():
+        (folder / READS_REFERENCES).unlink(missing_ok=True)
