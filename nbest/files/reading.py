@@ -22,6 +22,11 @@ FilePath = str | PathLike[str]
 CHUNK_BYTES = 2 << 20
 
 _MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")  # UTF-32's mark begins with UTF-16's
+_BINARY = {
+    b"PK\x03\x04": "a workbook (.xlsx, .ods) or another zip archive",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
+    b"PAR1": "a Parquet file",
+}
 _CRS_BEFORE_LF = re.compile(rb"\r(?<!\r\r)\r*+\n")
 
 
@@ -124,6 +129,9 @@ def iter_blocks(path: FilePath, size: int) -> Iterator[bytes]:
 
 def _as_utf8(blocks: Iterator[bytes], path: FilePath, encodings: Encodings) -> Iterator[bytes]:
     head = next(blocks, b"")
+    if kind := next((name for start, name in _BINARY.items() if head.startswith(start) and b"\0" in head), None):
+        cure = "Save the table as CSV (UTF-8), TSV or JSON Lines, or unpack the archive."
+        raise InputError(f"is {kind}, which is not read", path=path, cure=cure)
     marked = next((name for name in _MARKED if head.startswith("\ufeff".encode(name))), None)
     stated = encodings.named_for(path) or marked
     codec = stated or encodings.default or "utf-8"

@@ -25,13 +25,15 @@ class Format:
     name: str
     """As `--input-format` takes it."""
     read: Callable[["OpenedFile"], Any]
-    """Yields Rows in the order of the file, none empty; without ids, a line is a segment. Or returns a Markup."""
+    """Yields Rows in the order of the file, none empty; without ids, a line is a segment. Or returns one of these:"""
     recognises: Callable[["OpenedFile"], bool] | None = None
     """Looks only at the file's start, and raises `file.undecided` where that cannot decide. None: read only by name."""
     write: Callable[[TextIO, SystemList, int], None] | None = None
     """Takes the id of the first segment last."""
     markup: bool = False
-    """Segments are known by document and id, and the file can hold a source and references too."""
+    """A Markup: segments are known by document and id, and it can hold a source and references too."""
+    records: bool = False
+    """A RecordFile, which can serve in any role."""
     first_id: int | None = None
     """The id of the first segment, in a format that has ids."""
     blocks: bool = False
@@ -52,8 +54,10 @@ class OpenedFile:
         nbest_size: int | None = None,
         jobs: int | None = None,
         selection: Selection | None = None,
+        role: str = "score",
     ) -> None:
-        self.selection = selection or Selection()
+        """`role` is one of `--field`'s, and "text" for a system."""
+        self.selection, self.role = selection or Selection(), role
         self.path, self.nbest_size, self.jobs = path, nbest_size, jobs
         self._chunks = iter_chunks(path, encoding)
         self.head = next(self._chunks, b"")
@@ -90,11 +94,15 @@ class OpenedFile:
             self._warned.add(message)
             log.warning("%s%s: %s", describe(self.path), f", line {line}" if line else "", message)
 
+    def has_warned(self, part: str) -> bool:
+        return any(part in message for message in self._warned)
+
     def error(self, problem: str, line: int | None, cure: str) -> InputError:
         return InputError(problem, path=self.path, line=line, cure=cure)
 
     def undecided(self, problem: str, cure: str) -> InputError:
-        return self.error(problem, None, f"{cure} If it is plain text, give --input-format plain.")
+        flag = {"text": "", "score": "", "doc": "docs="}.get(self.role, f"{self.role}=")
+        return self.error(problem, None, f"{cure} If it is plain text, give --input-format {flag}plain.")
 
     def unexpected(self, expected: str, found: object, line: int) -> InputError:
         shown = repr(found) if len(repr(found)) <= 70 else f"{repr(found)[:70]}..."

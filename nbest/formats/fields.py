@@ -87,9 +87,9 @@ class Selection:
         given, remembered = ([key for own, key in pairs if own == role] for pairs in (self.fields, self.remembered))
         return given or remembered
 
-    @property
-    def numbers_columns(self) -> bool:
-        return any(key.isdigit() for _, key in (*self.fields, *self.remembered))
+    def numbers_columns(self, role: str) -> bool:
+        """Whether a table without a header can serve in this role."""
+        return any(key.isdigit() for key in self.named(role) or self.named("text") * (role == "ref"))
 
     def count_known(self, cells: Sequence[str]) -> int:
         """How many of these cells are names that a header might have."""

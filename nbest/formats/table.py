@@ -1,14 +1,17 @@
 """Every format. A new one is a module with a Format record, and its place in the table."""
 
-from nbest.formats import fairseq, jsonl, plain, scored, sockeye
+from nbest.formats import fairseq, plain, scored, sockeye
 from nbest.formats.base import Format, OpenedFile
+from nbest.formats.foreign import refuse_foreign
 from nbest.formats.markup import sgml, wmt_xml
 from nbest.formats.moses import lists
+from nbest.formats.records import forms
 
 _TABLE = (  # the first that recognises a file reads it, so the particular stands before the general
     *(wmt_xml.WMT_XML, sgml.SGML),
-    *(sockeye.SOCKEYE, sockeye.RERANKED, jsonl.JSONL),
+    *(forms.JSONL, sockeye.SOCKEYE, sockeye.RERANKED),
     *(fairseq.FAIRSEQ, fairseq.FAIRSEQ_LN),
+    *(forms.CSV, forms.TSV),
     *(scored.CTRANSLATE2, lists.MOSES, lists.MARIAN, lists.JOSHUA, lists.CDEC, scored.MARIAN_TEXT),
     *(scored.OPENNMT, scored.SOCKEYE_TEXT),
     *(plain.BLOCKS, plain.PLAIN),
@@ -17,7 +20,11 @@ FORMATS = {kind.name: kind for kind in _TABLE}
 WRITERS = {kind.name: kind.write for kind in _TABLE if kind.write}
 
 
-def recognise(file: OpenedFile, only_markup: bool = False) -> Format:
-    """The format of a file, by its start. What no format recognises is plain text."""
-    kinds = (kind for kind in FORMATS.values() if kind.markup or not only_markup)
-    return next((kind for kind in kinds if kind.recognises and kind.recognises(file)), plain.PLAIN)
+def recognise(file: OpenedFile) -> Format:
+    """The format of a file, by its start. What no format recognises is plain text. Only a system can be a list."""
+    refuse_foreign(file)
+    kinds = (kind for kind in FORMATS.values() if kind.markup or kind.records or file.role == "text")
+    kind = next((kind for kind in kinds if kind.recognises and kind.recognises(file)), plain.PLAIN)
+    if kind in (plain.PLAIN, plain.BLOCKS):
+        forms.check_plain(file)
+    return kind

@@ -41,4 +41,4 @@ def _open(inputs: Inputs, options: ReadOptions, jobs: int | None, rename: Rename
     for name, listing in opened.systems.items():
         treatment = Treatment(opened.scores[name], options.top_k, opened.steps_of(name), rule, options.allow_missing)
         systems[name] = CandidateStream(listing, treatment)
-    return Streams(systems, opened.references, opened.sources, opened.documents)
+    return Streams(systems, opened.references, opened.sources, opened.documents, opened.labels, options)

@@ -1,17 +1,21 @@
 """Cutting open streams into blocks of whole documents, each a Corpus."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from nbest.errors import InputError
+from nbest.formats.records.candidates import ORIGIN
 from nbest.loading.candidates import ENDLESS, CandidateStream
 from nbest.loading.checks import Checks
 from nbest.loading.counts import agree_on_segments
 from nbest.loading.lines import LineStream
+from nbest.loading.options import ReadOptions
 from nbest.loading.scores import negated, pool_and_metric
-from nbest.pool.pool import Corpus
+from nbest.pool.origins import Origins
+from nbest.pool.pool import Corpus, SystemList
 
 _NO_REFERENCE = "NO TRANSLATION AVAILABLE"
 """What WMT's unwrapping script writes where a translator left a segment out."""
@@ -23,10 +27,12 @@ class Streams:
     references: list[LineStream]
     sources: dict[str, LineStream]
     documents: LineStream | None
+    labels: LineStream | None
+    options: ReadOptions
 
     @property
     def aligned(self) -> list[LineStream]:
-        return [*self.references, *self.sources.values(), *filter(None, [self.documents])]
+        return [*self.references, *self.sources.values(), *filter(None, [self.documents, self.labels])]
 
     def blocks(self, candidates: int) -> Iterator[Corpus]:
         checks = Checks(
@@ -45,7 +51,7 @@ class Streams:
             if is_last:
                 stop = self._count_segments(start, checks)
             corpus = self._take(start, stop)
-            checks.look_at(corpus)
+            checks.look_at(replace(corpus, given_order=tuple(self.systems)) if self.options.absent else corpus)
             if is_last:
                 checks.report()
             yield corpus
@@ -76,7 +82,7 @@ class Streams:
             # The segments that all files have can still show where a line was lost or added.
             common = min(count.segments for count in counts + lists)
             if start < common and not any(stream.has_gaps for stream in systems):
-                checks.look_for_shifts(self._take(start, common))
+                checks.look_for_shifts(replace(self._take(start, common), given_order=tuple(self.systems)))
             raise
         if not segments:
             raise InputError("is empty", path=systems[0].listing.origin, cure="Check that it was written whole.")
@@ -86,7 +92,12 @@ class Streams:
         return segments
 
     def _take(self, start: int, stop: int) -> Corpus:
-        pool, metric_scores = pool_and_metric({name: s.take(start, stop) for name, s in self.systems.items()})
+        lists = {name: stream.take(start, stop) for name, stream in self.systems.items()}
+        origins = self._take_origins(lists, start, stop) if self.options.keep_records else None
+        unknown = {key: np.full(stop - start, np.nan) for part in lists.values() for key in part.scores}
+        for name in self.options.absent:
+            lists[name] = replace(SystemList.of([""] * (stop - start)), scores=unknown)
+        pool, metric_scores = pool_and_metric(lists)
         documents = None
         if self.documents:
             numbers: dict[str, int] = {}
@@ -97,4 +108,20 @@ class Streams:
         sources = {name: stream.take(start, stop) for name, stream in self.sources.items()}
         files = [file for stream in self.systems.values() for file in stream.treatment.scores]
         lower = negated(files, metrics=False), negated(files, metrics=True)
-        return Corpus(pool, tuple(self.systems), references, sources, documents, metric_scores, start, *lower)
+        corpus = Corpus(pool, tuple(lists), references, sources, documents, metric_scores, start, *lower)
+        labels = [label.strip() for label in self.labels.take(start, stop)] if self.labels else None
+        return replace(corpus, labels=labels, origins=origins)
+
+    def _take_origins(self, lists: dict[str, SystemList], start: int, stop: int) -> Origins:
+        """Takes the score ORIGIN out of these lists."""
+        shapes, candidates = {}, {}
+        for name, stream in self.systems.items():
+            if (reader := stream.listing.reader) and reader.origins is not None:
+                scores = dict(lists[name].scores)
+                places = scores.pop(ORIGIN, np.full(stop - start, np.nan)).tolist()
+                own = [None if np.isnan(place) else reader.origins[int(place)] for place in places]
+                shapes[name], candidates[name] = reader.shape, [own[a:b] for a, b in pairwise(lists[name].offsets)]
+                lists[name] = replace(lists[name], scores=scores)
+        order = next(iter(self.systems.values())).listing.order
+        id_key = order.leader.id_keys[0] if order.leader and len(order.leader.id_keys) == 1 else "id"
+        return Origins([order.name(segment) for segment in range(start, stop)], id_key, shapes, candidates)

@@ -10,10 +10,13 @@ import numpy as np
 from nbest.compute.arrays import group_of, offsets_of
 from nbest.errors import InputError, counted, listed, log
 from nbest.files import limits
+from nbest.formats.fields import Selection
+from nbest.formats.records.candidates import CandidateReader
 from nbest.formats.rows import Rows
 from nbest.formats.scores import METRIC, ScoreRows
 from nbest.loading.counts import LineCount
 from nbest.loading.duplicates import is_log_probability
+from nbest.loading.ids import IdOrder
 from nbest.loading.ordering import whole_segments
 from nbest.loading.postprocess import TextStep
 from nbest.pool.columns import Columns
@@ -44,6 +47,10 @@ class Listing:
     unit: str = "line"
     cure: str = ""
     """For a wrong number of lines."""
+    reader: CandidateReader | None = None
+    """Of a file of records."""
+    order: IdOrder = field(default_factory=IdOrder)
+    selection: Selection = field(default_factory=Selection)
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ class CandidateStream:
         """The segments that were read, and not yet handed over."""
         self._ended = False
         batches = map(self._admit, listing.batches)
-        segments = whole_segments(batches, listing.origin, listing.first_id or 0, listing.scattered)
+        segments = whole_segments(batches, listing.origin, self._name, listing.scattered)
         self._batches = map(self._treat, segments)
 
     @property
@@ -149,7 +156,7 @@ class CandidateStream:
     def _admit(self, batch: Rows) -> Rows:
         """What must see every line in the order of the file: counts, checks and outside scores."""
         check_text_sizes(batch.texts.ends - batch.texts.starts, batch.line, self.listing.origin)
-        scores = {name: values for file in self.treatment.scores for name, values in file.take(len(batch)).items()}
+        scores = {name: values for file in self.treatment.scores for name, values in file.take(batch).items()}
         self._lines += len(batch)
         if not self.has_ids:
             last = next((row for row in reversed(range(len(batch))) if not _is_blank_line(batch, row)), None)
@@ -221,6 +228,8 @@ class CandidateStream:
         gaps = self._gaps(segments)
         ids = listed(map(self._name, gaps)) + (f" and {lacking - len(gaps)} more" if lacking > len(gaps) else "")
         cure = "Translate them, or give --allow-missing to take them as blank lines."
+        if self.listing.reader and self.listing.order.ids:
+            cure += " To use only a part, such as one language pair, give --where KEY=PATTERN."
         if gaps[0] == 0 and self._present and not self.listing.name_segment:
             cure = f"Ids must count from {self.listing.first_id}. If they do: {cure[0].lower()}{cure[1:]}"
         problem = f"lacks {lacking} of {counted(segments, 'segment')}: {'id' if lacking == 1 else 'ids'} {ids}"

@@ -1,14 +1,36 @@
 """Where the record with each id stands among the segments."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
+from nbest.errors import listed
 from nbest.files import limits
+from nbest.files.reading import describe
+from nbest.formats.fields import plain_name
+from nbest.formats.records.candidates import is_numbered_list
+from nbest.formats.records.completions import is_completion
+from nbest.formats.records.reader import Numbered, RecordFile
+from nbest.pool.origins import Record
+
+_COUNTER = re.compile(r"(.*?)([0-9]{1,9})", re.S).fullmatch
 
 
 class IdOrder:
-    def __init__(self, ids: Sequence[str] | None = None, left_out: frozenset[str] = frozenset()) -> None:
-        """Without `ids`, an id is the segment's number from 0."""
-        self.ids, self.left_out = ids, left_out
+    def __init__(
+        self,
+        ids: Sequence[str] | None = None,
+        left_out: frozenset[str] = frozenset(),
+        leader: RecordFile | None = None,
+        is_open: bool = False,
+    ) -> None:
+        """Without `ids`, an id is the segment's number from 0.
+
+        left_out: the ids that `--where` dropped from one file, and so from all.
+        leader: the file that fixed the order.
+        is_open: files without ids may show that more segments follow the last id.
+        """
+        self.ids, self.left_out, self.leader = ids, left_out, leader
+        self.segments = None if ids is None or is_open else len(ids)
         self._places = {name: place for place, name in enumerate(ids or ())}
 
     def place(self, name: str) -> int | None:
@@ -20,3 +42,104 @@ class IdOrder:
 
     def name(self, segment: int) -> str:
         return self.ids[segment] if self.ids is not None and segment < len(self.ids) else str(segment)
+
+    def place_record(self, records: RecordFile, record: Record, line: int) -> int:
+        name = records.id_of(record, line)
+        if self.ids is None or self.leader is None:
+            return records.file.segment_id(name, line)
+        if name not in self._places:
+            problem = f"id {name:.200} is not in {describe(self.leader.file.path)}, which has {listed(self.ids, 2)}"
+            cure = "Use files of one test set, select a part with --where, or name the ids with --field id=KEY."
+            raise records.file.error(problem, line, cure)
+        return self._places[name]
+
+    def kept(self, records: RecordFile) -> Numbered:
+        if not (self.left_out and records.id_keys):
+            return records.records
+        return [(line, record) for line, record in records.records if records.id_of(record, line) not in self.left_out]
+
+
+def align(
+    sources: Sequence[RecordFile], others: Sequence[RecordFile], has_unnamed: bool, allow_missing: bool
+) -> IdOrder:
+    """The source's order, or else the first file's. Ids that count up from 0 or 1 are in the order of their numbers.
+
+    `has_unnamed`: some input has no ids, so is matched by place alone.
+    """
+    files = list(dict.fromkeys([*sources, *others]))
+    if not files:
+        return IdOrder()
+    _drop_request_ids(files)
+    has_unnamed |= not all(file.id_keys for file in files)
+    files = [file for file in files if file.id_keys]
+    source = next((file for file in sources if file.id_keys), None)
+    lists = [file for file in files if is_numbered_list(file)]
+    if not files or (not source and not files[0].file.selection.where and any(map(_starts_at_zero, lists))):
+        return IdOrder()  # nothing has been read whole, so long lists can stream
+    ids = {file: _ids_of(file) for file in files if file is source or not source or file.file.selection.where}
+    left_out = frozenset(name for file, own in ids.items() for name in file.rejected.difference(own))
+    ids = {file: [name for name in own if name not in left_out] for file, own in ids.items()}
+    for file, own in ids.items():
+        if not own:
+            raise file.file.error("has none of the ids that --where selects", None, "Check the file and the pattern.")
+    if source:
+        return IdOrder(ids[source], left_out, source)
+    everything = list(dict.fromkeys(name for own in ids.values() for name in own))
+    if lists and not left_out and all(map(str.isdigit, everything)) and (allow_missing or "0" in everything):
+        return IdOrder()
+    return _order_without_source(ids, everything, left_out, has_unnamed, allow_missing)
+
+
+def _order_without_source(
+    ids: Mapping[RecordFile, list[str]], names: list[str], left_out: frozenset[str], has_unnamed: bool, fill: bool
+) -> IdOrder:
+    leader = next(iter(ids))
+    is_batch = plain_name(leader.id_keys[0]) == "custom_id"  # a service returns those in any order
+    prefix, by_number = _counters(names)
+    low, high = min(by_number, default=0), max(by_number, default=0)
+    if by_number and low <= 1 and high <= 2 * len(names) + 1 and (not prefix or (is_batch and has_unnamed)):
+        counted = [by_number.get(number, f"{prefix}{number}") for number in range(low, high + 1)]
+        if low and is_numbered_list(leader):
+            leader.file.notice("its ids count from 1. If the segment with id 0 is missing, give --allow-missing.")
+        if len(counted) == len(names) or (not left_out and (fill or (is_batch and has_unnamed))):
+            return IdOrder(counted, left_out, leader, is_open=has_unnamed and not low)
+        if skipped := [f"{prefix}{number}" for number in range(low, high) if number not in by_number] * (not left_out):
+            leader.file.warn(f"the ids skip {listed(skipped, 5)}. If segments are missing, give --allow-missing.")
+    is_unordered = list(by_number) != sorted(by_number) if by_number else is_batch
+    problem = f"the segments are taken in this file's order ({listed(names, 3)})"
+    cure = "For another order, give a --source with these ids."
+    if has_unnamed and (is_unordered or any(len(own) == len(names) and own != names for own in ids.values())):
+        leader.file.warn(f"{problem}, and files without ids must follow it. {cure}")
+    elif is_batch and is_unordered:
+        leader.file.notice(f"{problem}. {cure}")
+    return IdOrder(names, left_out, leader)
+
+
+def _counters(names: Sequence[str]) -> tuple[str, dict[int, str]]:
+    """The prefix of ids such as `seg-7`, and each id by its number. Nothing, if they are not all of that kind."""
+    matches = [match for name in names if (match := _COUNTER(name))]
+    by_number = {int(match[2]): match[0] for match in matches}
+    is_counted = len(by_number) == len(names) and len({match[1] for match in matches}) == 1
+    return (matches[0][1], by_number) if is_counted else ("", {})
+
+
+def _ids_of(file: RecordFile) -> list[str]:
+    return list(dict.fromkeys(file.id_of(record, line) for line, record in file.records))
+
+
+def _starts_at_zero(file: RecordFile) -> bool:
+    return any(record.get("id") in (0, "0") for _, record in file.first)
+
+
+def _drop_request_ids(files: Sequence[RecordFile]) -> None:
+    """A completion's `id` is the segment's only if it is a number, is named, or is in another file too."""
+    for file in files:
+        if file.id_keys == ["id"] and not file.named("id") and any(is_completion(record) for _, record in file.first):
+            own = {str(record["id"]) for _, record in file.first if "id" in record}
+            known = (name for other in files if other is not file for name in _first_ids(other))
+            if not all(map(str.isdigit, own)) and (len(own) < 2 or own.isdisjoint(known)):
+                file.id_keys = []
+
+
+def _first_ids(file: RecordFile) -> list[str]:
+    return [str(record.get(key)) for key in file.id_keys[:1] for _, record in file.first]

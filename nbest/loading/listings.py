@@ -1,18 +1,24 @@
 """Opening all the inputs of a data set, under the systems' final names."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from nbest.errors import InputError
+from nbest.formats.fields import Selection
 from nbest.formats.scores import ScoreRows
+from nbest.formats.table import FORMATS
 from nbest.loading.candidates import Listing
-from nbest.loading.inputs import Inputs
+from nbest.loading.inputs import Inputs, Lines
 from nbest.loading.lines import LineStream
 from nbest.loading.naming import Rename, SystemNames, require_distinct
-from nbest.loading.opening import Opener
+from nbest.loading.opening import Opened, Opener
 from nbest.loading.options import ReadOptions
 from nbest.loading.postprocess import TextStep
 from nbest.loading.scores import open_scores
 from nbest.pool.pool import ALL_SYSTEMS
+
+_FLAGS = {"source": "source", "docs": "doc", "by": "by", "ref": "ref"}
+"""The role of each input that is no system. `--input-format` knows them by their flags."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class OpenInputs:
     documents: LineStream | None
     steps: dict[str, Sequence[TextStep]]
     scores: dict[str, list[ScoreRows]]
+    labels: LineStream | None = None
 
     def steps_of(self, system: str) -> Sequence[TextStep]:
         return self.steps.get(system, self.steps.get(ALL_SYSTEMS, []))
@@ -33,31 +40,76 @@ class OpenInputs:
 def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename: Rename | None = None) -> OpenInputs:
     if options.encoding:
         options.encoding.check(inputs.paths())
+    selection = _selection(inputs, options)
+    opener = Opener(options, selection, jobs)
+    own_formats = {
+        flag: name for flag, name in options.formats.items() if flag in _FLAGS and flag not in inputs.systems
+    }
+    formats = _system_formats(
+        inputs, {k: v for k, v in options.formats.items() if k not in own_formats}, options, rename
+    )
+
+    def open_as(flag: str, given: Lines) -> Opened:
+        name = own_formats.get(flag)
+        if name and not (name == "plain" or FORMATS[name].records or FORMATS[name].markup):
+            raise InputError(f"--{flag} cannot be in the {name} format", cure="Give plain, jsonl, csv or tsv.")
+        return opener.open(given, _FLAGS[flag], name)
+
     # The first marked-up file fixes the order of segments, and the source is the likeliest to have them all.
-    opener = Opener(options, jobs)
-    sources = {system: opener.source(given, system) for system, given in inputs.sources.items()}
-    documents = None if inputs.docs is None else opener.documents(inputs.docs)
-    references = [stream for index, given in enumerate(inputs.references) for stream in opener.references(given, index)]
-    listings = _open_systems(opener, inputs, options, rename)
-    names = SystemNames(list(listings), rename)
+    sources = {system: open_as("source", given) for system, given in inputs.sources.items()}
+    single = {
+        flag: open_as(flag, given) for flag, given in (("docs", inputs.docs), ("by", inputs.by)) if given is not None
+    }
+    references = [open_as("ref", given) for given in inputs.references]
+    systems = {name: opener.open(given, "text", formats[name]) for name, given in inputs.systems.items()}
+    opener.align()
+
+    source_streams = {
+        system: opener.streams(opened, f"the source of {system}" if system else "the source")[0]
+        for system, opened in sources.items()
+    }
+    streams = {flag: opener.streams(opened, flag)[0] for flag, opened in single.items()}
+    reference_streams = [s for i, opened in enumerate(references) for s in opener.streams(opened, f"references[{i}]")]
+    found = [pair for name, own in systems.items() for pair in opener.systems(name, own, name in inputs.named).items()]
+    require_distinct([name for name, _ in found], [listing.origin for _, listing in found])
+    names = SystemNames([name for name, _ in found], _without_absent(rename, options.absent))
+    require_distinct([*names.final, *options.absent], [*(name for name, _ in found), *options.absent])
+    listings = {
+        name: replace(listing, order=opener.order, selection=selection)
+        for name, (_, listing) in zip(names.final, found, strict=True)
+    }
+    scores = open_scores(inputs, names, options, listings)
+    selection.check_used()
     return OpenInputs(
-        dict(zip(names.final, listings.values(), strict=True)),
-        references,
-        names.resolve_keys(sources, "--source"),
-        documents,
-        names.resolve_keys(options.steps, "--postprocess"),
-        open_scores(inputs, names, options.encoding),
+        listings,
+        reference_streams,
+        names.resolve_keys(source_streams, "--source", options.absent),
+        streams.get("docs"),
+        names.resolve_keys(options.steps, "--postprocess", options.absent),
+        scores,
+        streams.get("by"),
     )
 
 
-def _open_systems(opener: Opener, inputs: Inputs, options: ReadOptions, rename: Rename | None) -> dict[str, Listing]:
-    # A marked-up file's systems have no names until it is read, so renaming comes this early only where it must.
-    uses_final_names = options.formats.keys() - {ALL_SYSTEMS, *inputs.systems}
-    names = SystemNames(list(inputs.systems), rename if uses_final_names else None)
-    formats = names.resolve_keys(options.formats, "--input-format")
-    listings: list[tuple[str, Listing]] = []
-    for (name, given), final in zip(inputs.systems.items(), names.final, strict=True):
-        format_name = formats.get(final, formats.get(ALL_SYSTEMS))
-        listings += opener.systems(name, given, name in inputs.named, format_name).items()
-    require_distinct([name for name, _ in listings], [listing.origin for _, listing in listings])
-    return dict(listings)
+def _selection(inputs: Inputs, options: ReadOptions) -> Selection:
+    """Where there is no score file, a `score` can only be a system's own."""
+    fields = tuple(("total" if role == "score" and not inputs.scores else role, key) for role, key in options.fields)
+    remembered = options.remembered_fields
+    if not inputs.scores:
+        remembered += tuple(("total", key) for role, key in remembered if role == "score")
+    return Selection(fields, options.where, remembered)
+
+
+def _without_absent(rename: Rename | None, absent: Sequence[str]) -> Rename | None:
+    """`rename` is shown the absent systems too, after the others."""
+    return (lambda names: rename([*names, *absent])[: len(names)]) if rename and absent else rename
+
+
+def _system_formats(
+    inputs: Inputs, formats: Mapping[str, str], options: ReadOptions, rename: Rename | None
+) -> dict[str, str | None]:
+    # A file's several systems have no names until it is read, so renaming comes this early only where it must.
+    uses_final_names = formats.keys() - {ALL_SYSTEMS, *inputs.systems, *options.absent}
+    names = SystemNames(list(inputs.systems), _without_absent(rename, options.absent) if uses_final_names else None)
+    final = names.resolve_keys(formats, "--input-format", options.absent)
+    return {name: final.get(own, final.get(ALL_SYSTEMS)) for name, own in zip(inputs.systems, names.final, strict=True)}

@@ -105,5 +105,5 @@ class SystemNames:
             )
         return self._by_name.get(name, ALL_SYSTEMS)
 
-    def resolve_keys(self, by_system: Mapping[str, T], flag: str) -> dict[str, T]:
-        return {self.resolve(name, flag): value for name, value in by_system.items()}
+    def resolve_keys(self, by_system: Mapping[str, T], flag: str, absent: Sequence[str] = ()) -> dict[str, T]:
+        return {name if name in absent else self.resolve(name, flag): value for name, value in by_system.items()}

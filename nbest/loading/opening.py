@@ -1,114 +1,156 @@
 """Opening each input, whether a file in any format or strings in memory, as a stream of segments."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, cast
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from nbest.compute.arrays import group_of
-from nbest.errors import InputError, listed, log
+from nbest.errors import InputError, listed
 from nbest.files.reading import FilePath, describe, split_lines
-from nbest.formats.base import Format, OpenedFile, join_lines
+from nbest.formats.base import Format, OpenedFile
+from nbest.formats.fields import Selection
 from nbest.formats.markup.segments import REFERENCE, SOURCE, SYSTEM, Markup, SegmentOrder
+from nbest.formats.records.candidates import is_numbered_list
+from nbest.formats.records.reader import RecordFile
 from nbest.formats.rows import Rows
 from nbest.formats.table import FORMATS, recognise
 from nbest.loading.candidates import Listing
-from nbest.loading.inputs import Lines, System, is_path
+from nbest.loading.ids import IdOrder, align
+from nbest.loading.inputs import is_path
 from nbest.loading.lines import LineStream
+from nbest.loading.memory import checked_strings, listing_in_memory
 from nbest.loading.options import ReadOptions
-from nbest.pool.columns import Columns
-from nbest.pool.pool import SystemList
+from nbest.loading.records import record_listings, record_streams
 
-_TRANSPOSED = "Give a list of references, each with one string for each segment, not a list for each segment."
-_ONE_EACH = "Give one string for each segment."
+_CURES = {
+    "ref": "Give a list of references, each with one string for each segment, not a list for each segment.",
+    "source": "Give one string for each segment.",
+    "doc": "Give a document id for each segment.",
+    "by": "Give a label for each segment.",
+}
+
+
+class _Unread(NamedTuple):
+    file: OpenedFile
+    kind: Format
+
+
+class Opened(NamedTuple):
+    role: str
+    content: Any
+    """A Markup, a RecordFile, a file yet to be read, or what was given in memory."""
+    is_format_named: bool = False
 
 
 class Opener:
-    def __init__(self, options: ReadOptions, jobs: int | None) -> None:
-        self._options, self._jobs = options, jobs
-        self._order = SegmentOrder()
-        self._markup: dict[str, Markup] = {}
+    """First `open` every input, then `align` them, and then ask for their streams."""
 
-    def references(self, given: Lines, index: int) -> list[LineStream]:
-        """A marked-up file may hold several."""
-        opened = self._open_lines(given, f"references[{index}]", _TRANSPOSED)
-        if isinstance(opened, LineStream):
-            return [opened]
-        versions = opened.require(REFERENCE)
+    def __init__(self, options: ReadOptions, selection: Selection, jobs: int | None) -> None:
+        self._options, self._selection, self._jobs = options, selection, jobs
+        self._marked = SegmentOrder()
+        self._shared: dict[str, Markup | RecordFile] = {}
+        """Read only once, since such a file may have several roles."""
+        self._opened: list[Opened] = []
+        self.order = IdOrder()
+
+    def open(self, given: Any, role: str, format_name: str | None) -> Opened:
+        content = self._open_file(given, role, format_name) if is_path(given) else given
+        self._opened.append(Opened(role, content, bool(format_name)))
+        return self._opened[-1]
+
+    def _open_file(self, path: FilePath, role: str, format_name: str | None) -> Markup | RecordFile | _Unread:
+        key, options = os.fspath(path), self._options
+        known = self._shared.get(key)
+        # Only a system's file can be Sockeye's, so records are looked at again in that role, where that can be done.
+        if known is None or (isinstance(known, RecordFile) and (format_name or role == "text") and os.path.isfile(key)):  # noqa: PTH113
+            file = OpenedFile(path, options.encoding, options.nbest_size, self._jobs, self._selection, role)
+            kind = FORMATS[format_name] if format_name else recognise(file)
+            if not (kind.markup or kind.records):
+                return _Unread(file, kind)
+            if known is None:
+                self._shared[key] = kind.read(file)
+                if isinstance(content := self._shared[key], Markup):
+                    self._marked.admit(content)
+        return self._shared[key]
+
+    def align(self) -> None:
+        files = [(role, content) for role, content, _ in self._opened if isinstance(content, RecordFile)]
+        for _, file in files:
+            if is_numbered_list(file):
+                file.id_keys = ["id"]
+            if sum(other is file for _, other in files) > 1:
+                file.hold()
+        sources = [file for role, file in files if role == "source"]
+        others = [file for role, file in sorted(files, key=lambda pair: pair[0] != "text")]
+        self.order = align(sources, others, len(files) < len(self._opened), self._options.allow_missing)
+
+    def streams(self, opened: Opened, label: str) -> list[LineStream]:
+        """One, or for references one for each that the file holds. `label` stands for strings in memory."""
+        role, content, _ = opened
+        if isinstance(content, RecordFile):
+            is_system = any(other.role == "text" and other.content is content for other in self._opened)
+            return record_streams(content, role, self.order, self._options.allow_missing, is_system)
+        if isinstance(content, Markup):
+            return self._marked_up_streams(content, role)
+        if isinstance(content, _Unread):
+            batches = (split_lines(chunk) for _, chunk in content.file.chunks())
+            if role == "by":  # WMT's documents files have the domain first
+                separator = None if str(content.file.path).endswith(".docs") else "\t"
+                batches = ([(line.split(separator) or [""])[0] for line in batch] for batch in batches)
+            return [LineStream(describe(content.file.path), batches)]
+        if role in ("doc", "by") and isinstance(content, Iterable):
+            content = [str(name) for name in content]
+        lines = checked_strings(content, label, _CURES[role], blank=None)
+        return [LineStream(label, iter([lines]), "segment", _CURES[role])]
+
+    def systems(self, name: str, opened: Opened, is_named: bool) -> dict[str, Listing]:
+        """The system by its name, or all those of a file that holds several by theirs."""
+        content, options = opened.content, self._options
+        if isinstance(content, _Unread):
+            return {name: _listing_of_file(name, *content)}
+        if isinstance(content, Markup):
+            return _choose(name, self._marked_up_systems(content), is_named, content.path)
+        if isinstance(content, RecordFile):
+            block = 1 if opened.is_format_named else options.nbest_size or 1
+            return _choose(name, record_listings(content, self.order, options, block), is_named, content.file.path)
+        return {name: listing_in_memory(f"system {name}", content, options.allow_missing)}
+
+    def _marked_up_streams(self, markup: Markup, role: str) -> list[LineStream]:
+        if role == "ref":
+            texts = {name: self._marked.lines(version) for name, version in markup.require(REFERENCE).items()}
+        elif role == "source":
+            texts = {"": self._marked.lines(markup.require(SOURCE)[""])}
+        else:
+            texts = {"": [document for document, _ in self._marked.keys]}
         return [
-            self._stream(opened, self._order.lines(version), name if len(versions) > 1 else "")
-            for name, version in versions.items()
+            LineStream(
+                describe(markup.path) + (f" ({name})" if name and len(texts) > 1 else ""), iter([own]), "segment"
+            )
+            for name, own in texts.items()
         ]
 
-    def source(self, given: Lines, system: str) -> LineStream:
-        opened = self._open_lines(given, f"the source of {system}" if system else "the source", _ONE_EACH)
-        if isinstance(opened, LineStream):
-            return opened
-        return self._stream(opened, self._order.lines(opened.require(SOURCE)[""]))
-
-    def documents(self, given: Lines) -> LineStream:
-        if not is_path(given) and isinstance(given, Iterable):
-            given = [str(document) for document in cast(Iterable[object], given)]
-        opened = self._open_lines(given, "docs", "Give a document id for each segment.")
-        if isinstance(opened, LineStream):
-            return opened
-        return self._stream(opened, [document for document, _ in self._order.keys])
-
-    def systems(self, name: str, given: System, is_named: bool, format_name: str | None) -> dict[str, Listing]:
-        """The system by its name, or all those of a marked-up file by theirs."""
-        if not is_path(given):
-            return {name: _listing_in_memory(f"system {name}", given)}
-        opened = self._open(cast(FilePath, given), format_name)
-        if isinstance(opened, Markup):
-            return self._marked_up_systems(name, opened, is_named)
-        return {name: _listing_of_file(name, *opened)}
-
-    def _open_lines(self, given: Lines, label: str, cure: str) -> LineStream | Markup:
-        if not is_path(given):
-            return LineStream(label, iter([_strings(given, label, cure, blank=None)]), "segment", cure)
-        opened = self._open(cast(FilePath, given), only_markup=True)
-        if isinstance(opened, Markup):
-            return opened
-        file, _ = opened
-        return LineStream(describe(file.path), (split_lines(chunk) for _, chunk in file.chunks()))
-
-    def _open(
-        self, path: FilePath, format_name: str | None = None, only_markup: bool = False
-    ) -> Markup | tuple[OpenedFile, Format]:
-        """A marked-up file is read at once, and only once, since it may have several roles."""
-        if (key := os.fspath(path)) not in self._markup:
-            file = OpenedFile(path, self._options.encoding, self._options.nbest_size, self._jobs)
-            kind = FORMATS[format_name] if format_name else recognise(file, only_markup)
-            if not kind.markup:
-                return file, kind
-            self._markup[key] = kind.read(file)
-            self._order.admit(self._markup[key])
-        return self._markup[key]
-
-    def _stream(self, markup: Markup, lines: list[str], name: str = "") -> LineStream:
-        return LineStream(describe(markup.path) + (f" ({name})" if name else ""), iter([lines]), "segment")
-
-    def _marked_up_systems(self, name: str, markup: Markup, is_named: bool) -> dict[str, Listing]:
+    def _marked_up_systems(self, markup: Markup) -> dict[str, Listing]:
         versions = markup.require(SYSTEM)
-        if len(versions) == 1:
-            versions = {name: next(iter(versions.values()))}
-        elif is_named:
-            if name not in versions:
-                problem = f"holds several systems, and none is named {name!r}"
-                cure = f"Give the path alone for all of them, or NAME=PATH with one of: {listed(versions)}."
-                raise InputError(problem, path=markup.path, cure=cure)
-            versions = {name: versions[name]}
         return {
-            system or name: Listing(
+            system: Listing(
                 describe(markup.path) + (f" ({system})" if len(versions) > 1 else ""),
-                self._order.rows(version),
+                self._marked.rows(version),
                 first_id=0,
-                segments=len(self._order.keys),
-                name_segment=self._order.name_segment,
+                segments=len(self._marked.keys),
+                name_segment=self._marked.name_segment,
             )
             for system, version in versions.items()
         }
+
+
+def _choose(name: str, listings: dict[str, Listing], is_named: bool, path: FilePath) -> dict[str, Listing]:
+    if len(listings) == 1:
+        return {name: next(iter(listings.values()))}
+    if not is_named:
+        return {system or name: listing for system, listing in listings.items()}
+    if name not in listings:
+        cure = f"Give the path alone for all of them, or NAME=PATH with one of: {listed(listings)}."
+        raise InputError(f"holds several systems, and none is named {name!r}", path=path, cure=cure)
+    return {name: listings[name]}
 
 
 def _listing_of_file(name: str, file: OpenedFile, kind: Format) -> Listing:
@@ -135,38 +177,3 @@ def _read_some(file: OpenedFile, kind: Format) -> Iterator[Rows]:
         raise file.error(f"has no candidate in the {kind.name} format", None, "Check the file and --input-format.")
     yield first
     yield from batches
-
-
-def _listing_in_memory(origin: str, given: Any) -> Listing:
-    if not isinstance(given, SystemList):
-        cure = "Give a path, or for each segment a string or a list of strings."
-        if not isinstance(given, Iterable) or isinstance(given, Mapping | set | frozenset):
-            raise InputError(f"is of type {type(given).__name__}", path=origin, cure=cure)
-        segments = list(given)
-        if all(isinstance(segment, str) for segment in segments):
-            return Listing(origin, _rows_of(SystemList.of(_strings(segments, origin, cure))), unit="segment")
-        given = SystemList.of([_strings([s] if isinstance(s, str) else s, origin, cure) for s in segments])
-    return Listing(origin, _rows_of(given), first_id=0, segments=len(given.offsets) - 1)
-
-
-def _rows_of(candidates: SystemList) -> Iterator[Rows]:
-    if size := len(candidates.texts):
-        columns = Columns.of(candidates.columns, size, candidates.sparse)
-        yield Rows(candidates.texts, group_of(candidates.offsets), np.arange(size) + 1, columns, candidates.scores)
-
-
-def _strings(given: Any, label: str, cure: str, blank: object = "") -> list[str]:
-    """Each string as one line, as if read from a file. `blank` is a value that also stands for an empty one."""
-    if not isinstance(given, Iterable) or isinstance(given, Mapping | set | frozenset):
-        raise InputError(f"expected strings, found {given!r:.60}", path=label, cure=cure)
-    lines = ["" if text is blank else text for text in given]
-    for index, text in enumerate(lines):
-        if not isinstance(text, str):
-            raise InputError(f"item {index} is {text!r:.60}, not a string", path=label, cure=cure)
-        if not text.isascii() and text.encode(errors="replace").decode() != text:
-            problem = f"item {index} holds half of a surrogate pair"
-            raise InputError(problem, path=label, cure="Decode the text properly.")
-    if lines and lines[0].startswith("\ufeff"):
-        log.info("%s: dropped a byte-order mark", label)
-        lines[0] = lines[0][1:]
-    return [join_lines(text.removesuffix("\n").removesuffix("\r") if text.endswith("\n") else text) for text in lines]

@@ -1,6 +1,6 @@
 """From batches in the order of a file to whole segments in the order of their ids."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -9,7 +9,7 @@ from nbest.errors import InputError, log
 from nbest.formats.rows import Rows
 
 
-def whole_segments(batches: Iterator[Rows], origin: str, first_id: int, scattered: bool) -> Iterator[Rows]:
+def whole_segments(batches: Iterator[Rows], origin: str, name: Callable[[int], str], scattered: bool) -> Iterator[Rows]:
     """Stream while the ids count up. From the first that does not, read all the rest and sort it.
 
     Lines of one segment that are apart usually mean that two files were joined. They are an error, unless the
@@ -21,7 +21,7 @@ def whole_segments(batches: Iterator[Rows], origin: str, first_id: int, scattere
         steps = np.diff(batch.segment, prepend=last)
         if ((steps < 0) | (steps > 1)).any():
             rest = Rows.concatenate(chain(held, [batch], batches))
-            yield _sorted(rest, handed_on, origin, first_id, scattered and not handed_on)
+            yield _sorted(rest, handed_on, origin, name, scattered and not handed_on)
             return
         last = int(batch.segment[-1])
         if last > handed_on:
@@ -35,14 +35,14 @@ def whole_segments(batches: Iterator[Rows], origin: str, first_id: int, scattere
         yield Rows.concatenate(held)
 
 
-def _sorted(rows: Rows, handed_on: int, origin: str, first_id: int, scattered: bool) -> Rows:
+def _sorted(rows: Rows, handed_on: int, origin: str, name: Callable[[int], str], scattered: bool) -> Rows:
     starts = rows.run_offsets[:-1]
     again = np.ones(len(starts), bool)
     again[np.unique(rows.segment[starts], return_index=True)[1]] = False
     repeats = starts[again | (rows.segment[starts] < handed_on)]
     if len(repeats):
         line = int(rows.line[repeats[0]])
-        problem = f"id {rows.segment[repeats[0]] + first_id} comes again after other ids"
+        problem = f"id {name(int(rows.segment[repeats[0]]))} comes again after other ids"
         if not scattered:
             cure = (
                 "If parts of a test set were joined, renumber them so that the ids run on. "

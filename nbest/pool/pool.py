@@ -9,10 +9,13 @@ import numpy as np
 
 from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of, take_groups
 from nbest.pool.columns import Columns, Entries, Owned
+from nbest.pool.origins import Origins
 from nbest.pool.texts import Texts
 
 TOTAL = "total"
 """The column that holds the decoder's own overall score, where the file has one."""
+CUT_OFF = "cut_off"
+"""A sparse column that is -inf for a candidate whose generation was stopped short, so that it loses."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,6 +200,9 @@ class Corpus:
     """The features for which lower is better in their files, and which were negated when read."""
     negated_metrics: frozenset[str] = frozenset()
     """The same of imported metrics."""
+    labels: Sequence[str] | None = None
+    """[segment] the part of the set that it belongs to, such as a domain."""
+    origins: Origins | None = None
 
     def source_of(self, system: str) -> Sequence[str] | None:
         return self.sources.get(system, self.sources.get(ALL_SYSTEMS))

@@ -1,9 +1,12 @@
 """The forms that records come in, and how each is recognised."""
 
+import re
 from functools import partial
 
-from nbest.formats.base import OpenedFile
-from nbest.formats.jsonl import is_json_lines
+from nbest.errors import counted, listed
+from nbest.formats.base import Format, OpenedFile
+from nbest.formats.fields import USUAL_KEYS, usual_keys
+from nbest.formats.jsonl import is_json_lines, sample_records, write_jsonl
 from nbest.formats.records.reader import RecordFile
 from nbest.formats.records.tables import SEPARATORS, Layout, even_separator, find_layout, table_suffix
 
@@ -18,9 +21,49 @@ def open_records(file: OpenedFile) -> RecordFile | None:
 
 def read_as_table(file: OpenedFile, suffix: str) -> RecordFile:
     """Where no header is known, the first row is taken as one, so that an error can list the columns."""
-    layout = find_layout(file, suffix)
-    separator = even_separator(file, suffix) or SEPARATORS[suffix]
-    return RecordFile(file, layout or Layout(separator, 0, has_header=not file.selection.numbers_columns))
+    layout = find_layout(file, table_suffix(file.path)) or find_layout(file, suffix)
+    has_header = not file.selection.numbers_columns(file.role)
+    return RecordFile(file, layout or Layout(even_separator(file, suffix) or SEPARATORS[suffix], 0, has_header))
 
 
-read_csv, read_tsv = (partial(read_as_table, suffix=suffix) for suffix in (".csv", ".tsv"))
+def check_plain(file: OpenedFile) -> None:
+    """Of a file that is about to be read as plain text: refuse what is named and shaped like a table, or warn."""
+    suffix, role = table_suffix(file.path), file.role
+    separator = even_separator(file, suffix)
+    if not separator or (separator == "\t" and role in ("doc", "by")):
+        return
+    cells = file.sample[0].split(separator)
+    may_be_header = all(re.fullmatch(r"[\w-]*( [\w()-]+)?", cell.strip()) for cell in cells)
+    if suffix and (role != "ref" or separator != "\t" or may_be_header):
+        problem = f"is a table with no usual name in its first row ({listed(f'{cell:.40}' for cell in cells)})"
+        cure = f"Name the column with --field {role}=NAME, or if there is no header with --field {role}=NUMBER, from 1."
+        raise file.undecided(problem, cure)
+    cure = f"If it is a table, name a column with --field {role}=NUMBER, from 1, or by its header."
+    if role == "ref":
+        cure = f"If they separate references, give --field ref=1 --field ref=2. {cure}"
+    if role == "ref" or len(file.sample) > 1:
+        tabs = counted(max(1, len(cells) - 1), "tab")
+        file.warn(f"nearly every line has {tabs}, and the tabs are read as part of the text. {cure}")
+
+
+def _is_jsonl(file: OpenedFile) -> bool:
+    """Sockeye's output is JSON Lines too, but has ids from 1, and costs."""
+    if not is_json_lines(file):
+        return False
+    first = next(iter(sample_records(file)), {})
+    if file.role != "text" or not (isinstance(first.get("translation"), str) or "translations" in first):
+        return True
+    if file.selection.where or file.selection.named("id") or any(key in first for key in file.selection.named("text")):
+        return True
+    if "sentence_id" in first:
+        return isinstance(first["sentence_id"], str) and not first["sentence_id"].isdigit()
+    return not first.keys() & {"score", "scores"} or any(usual_keys(first, pattern) for pattern in USUAL_KEYS["id"])
+
+
+def _is_table(file: OpenedFile) -> bool:
+    return bool(find_layout(file, table_suffix(file.path)))
+
+
+JSONL = Format("jsonl", RecordFile, _is_jsonl, write_jsonl, records=True)
+CSV = Format("csv", partial(read_as_table, suffix=".csv"), _is_table, records=True)
+TSV = Format("tsv", partial(read_as_table, suffix=".tsv"), records=True)

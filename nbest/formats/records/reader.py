@@ -10,8 +10,9 @@ from typing import Any
 from nbest.errors import InputError, listed
 from nbest.formats.base import OpenedFile, is_number
 from nbest.formats.fields import USUAL_KEYS, plain_name, usual_keys
-from nbest.formats.jsonl import Record, iter_records, number_of
+from nbest.formats.jsonl import iter_records, number_of
 from nbest.formats.records.tables import Layout, read_table
+from nbest.pool.origins import Path, Record
 
 Numbered = list[tuple[int, Record]]
 """Records, each with the line where it starts."""
@@ -41,6 +42,7 @@ class RecordFile:
         if not self.first:
             raise file.error("has no record", None, "Check that it was written whole.")
         file.selection.seen.update(dict.fromkeys(self.keys))
+        self._held: Numbered | None = None
         self.rejected: set[str] = set()
         """The ids of the records that `--where` has left out so far."""
         self._where: dict[str, list[str]] = {}
@@ -61,10 +63,17 @@ class RecordFile:
             values = dict.fromkeys(str(value_at(record, key, "")) for key in self._where for _, record in self.first)
             raise self.file.error(f"has no record with {asked}", None, f"Check --where. It has {listed(values, 4)}.")
 
-    @cached_property
-    def records(self) -> Numbered:
+    def hold(self) -> Numbered:
         """All of `batches`, kept."""
-        return list(chain.from_iterable(self.batches()))
+        if self._held is None:
+            self._held = list(chain.from_iterable(self.batches()))
+        return self._held
+
+    records = property(hold)
+
+    @property
+    def is_held(self) -> bool:
+        return self._held is not None
 
     def _is_selected(self, line: int, record: Record) -> bool:
         for key, patterns in self._where.items():
@@ -187,6 +196,11 @@ def value_at(record: Record, key: str, default: Any = ABSENT) -> Any:
         except (LookupError, TypeError, ValueError):
             return default
     return value
+
+
+def path_of(records: RecordFile, key: str) -> Path:
+    """A step that is a number may be a place in a list."""
+    return (key,) if key in records.keys else tuple(key.split("."))
 
 
 def _bare(cell: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nbest.errors import counted, listed
 from nbest.files import limits
-from nbest.formats.base import OpenedFile
+from nbest.formats.base import OpenedFile, is_number
 
 SEPARATORS = {".tsv": "\t", ".tab": "\t", ".csv": ","}
 """By a file's suffix."""
@@ -47,14 +47,14 @@ def find_layout(file: OpenedFile, suffix: str) -> Layout | None:
         is_first = not any(map(str.strip, lines[bool(stated) : skipped]))
         for separator in separators if len(line) < 1 << 16 else "":
             names = _names(line, separator)
-            if known := file.selection.count_known(names):
+            if (known := file.selection.count_known(names)) and "||" not in line:
                 rows = _sample_rows(lines[skipped + 1 :], separator)
-                if _is_header(names, known, rows, separator, is_first, bool(suffix or stated)):
+                if _is_header(names, known, rows, f"{separator} " in line, is_first, bool(suffix or stated)):
                     found.append((known, len(names), -skipped, separator == SEPARATORS.get(suffix), separator))
     if found:
         *_, above, _, separator = max(found)
         return Layout(separator, -above)
-    if file.selection.numbers_columns and (separator := even_separator(file, suffix)):
+    if file.selection.numbers_columns(file.role) and (separator := even_separator(file, suffix)):
         return Layout(separator, int(bool(stated)), has_header=False)
     return Layout(stated[1], 1) if stated else None
 
@@ -89,18 +89,20 @@ def _sample_rows(lines: Iterable[str], separator: str) -> list[list[str]]:
 
 
 def _is_header(
-    names: list[str], known: int, rows: list[list[str]], separator: str, is_first: bool, is_named_so: bool
+    names: list[str], known: int, rows: list[list[str]], is_spaced: bool, is_first: bool, is_named_so: bool
 ) -> bool:
     """A sentence can start with `Text,`. So the less that the file's name and the names say, the more the rows must."""
     fitting = sum(len(row) == len(names) for row in rows)
     if len(names) == 1:
         return is_named_so and is_first
     if known > 1:
-        return (is_named_so and is_first) or 2 * fitting >= max(len(rows), not is_named_so)
+        return (is_first or 2 * fitting >= len(rows)) if is_named_so else fitting > 0.7 * len(rows)
+    if any(map(is_number, names)):
+        return False
     if is_named_so:
         return 2 * fitting >= len(rows) and all(len(name.split()) < 4 for name in names)
     are_words = all(re.fullmatch(r"[\w.-]*\w|", name) for name in names)
-    return is_first and are_words and fitting == len(rows) > (separator != "\t")
+    return is_first and are_words and not is_spaced and fitting == len(rows) > 0
 
 
 def read_table(file: OpenedFile, layout: Layout) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:

@@ -1,0 +1,52 @@
+"""Strings in memory as systems and as the other streams of a data set."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from nbest.compute.arrays import group_of
+from nbest.errors import InputError, log
+from nbest.formats.rows import Rows
+from nbest.loading.candidates import Listing
+from nbest.pool.columns import Columns
+from nbest.pool.pool import SystemList
+
+
+def listing_in_memory(origin: str, given: Any, allow_missing: bool) -> Listing:
+    """With `allow_missing`, None stands for a segment that the system failed on."""
+    if not isinstance(given, SystemList):
+        cure = "Give a path, or for each segment a string or a list of strings."
+        if not isinstance(given, Iterable) or isinstance(given, Mapping | set | frozenset):
+            raise InputError(f"is of type {type(given).__name__}", path=origin, cure=cure)
+        segments = list(given)
+        if all(isinstance(segment, str) for segment in segments):
+            return Listing(origin, _rows_of(SystemList.of(checked_strings(segments, origin, cure))), unit="segment")
+        if any(segment is None for segment in segments):
+            cure += " With allow_missing=True, None is a blank."
+        lists = ([] if s is None and allow_missing else [s] if isinstance(s, str) else s for s in segments)
+        given = SystemList.of([checked_strings(texts, origin, cure) for texts in lists])
+    return Listing(origin, _rows_of(given), first_id=0, segments=len(given.offsets) - 1)
+
+
+def _rows_of(candidates: SystemList) -> Iterator[Rows]:
+    if size := len(candidates.texts):
+        columns = Columns.of(candidates.columns, size, candidates.sparse)
+        yield Rows(candidates.texts, group_of(candidates.offsets), np.arange(size) + 1, columns, candidates.scores)
+
+
+def checked_strings(given: Any, label: str, cure: str, blank: object = "") -> list[str]:
+    """`blank` is a value that also stands for an empty string. A line end, as `readlines` leaves it, is dropped."""
+    if not isinstance(given, Iterable) or isinstance(given, Mapping | set | frozenset):
+        raise InputError(f"expected strings, found {given!r:.60}", path=label, cure=cure)
+    lines = ["" if text is blank else text for text in given]
+    for index, text in enumerate(lines):
+        if not isinstance(text, str):
+            raise InputError(f"item {index} is {text!r:.60}, not a string", path=label, cure=cure)
+        if not text.isascii() and text.encode(errors="replace").decode() != text:
+            problem = f"item {index} holds half of a surrogate pair"
+            raise InputError(problem, path=label, cure="Decode the text properly.")
+    if lines and lines[0].startswith("\ufeff"):
+        log.info("%s: dropped a byte-order mark", label)
+        lines[0] = lines[0][1:]
+    return [text[:-1].removesuffix("\r") if text.find("\n") == len(text) - 1 >= 0 else text for text in lines]

@@ -1,0 +1,156 @@
+"""Files of records as the systems and the other streams of a data set, aligned by id."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import partial
+from itertools import count
+
+from nbest.errors import counted, listed
+from nbest.files.reading import describe
+from nbest.formats.fields import USUAL_KEYS, usual_keys
+from nbest.formats.records.candidates import CandidateReader, is_numbered_list
+from nbest.formats.records.reader import Numbered, RecordFile, value_at
+from nbest.formats.records.texts import keys_for, texts_in
+from nbest.loading.candidates import Listing
+from nbest.loading.ids import IdOrder
+from nbest.loading.lines import LineStream
+from nbest.loading.options import ReadOptions
+
+_ONE_SET = "Check that the files are of one test set."
+_CONTEXT = "|".join([*USUAL_KEYS["source"][:1], "source|src", *USUAL_KEYS["doc"], r"lp|\w*lang\w*|locale"])
+"""Keys in which the candidates of one segment cannot differ."""
+
+
+def record_listings(records: RecordFile, order: IdOrder, options: ReadOptions, block: int) -> dict[str, Listing]:
+    """By name, the systems of a file: one for each column that `--field` names, or each value of `system`.
+
+    `block` is the number of records for each segment, where they have no ids.
+    """
+    batches: Iterable[Numbered]
+    if is_numbered_list(records):
+        if better := usual_keys(records.keys, USUAL_KEYS["text"][0]) * (not records.named("text")):
+            records.file.warn(f'the candidates are read from "text". If not so, give --field text={better[0]}.')
+        batches = [order.kept(records)] if records.is_held or order.left_out else records.batches()
+        return {"": _listing(records, "text", batches, order, options, "", block)}
+    keys = records.named("text") or [records.require("text")]
+    parts = _by_system(records, order.kept(records))
+    listings = {}
+    for system, part in parts.items():
+        _check_repeats(records, part, keys[0])
+        for key in keys:
+            name = ".".join(filter(None, [system, key * (len(keys) > 1)]))
+            listings[name] = _listing(records, key, [part], order, options, name, block)
+    return listings
+
+
+def _listing(
+    records: RecordFile,
+    key: str,
+    batches: Iterable[Numbered],
+    order: IdOrder,
+    options: ReadOptions,
+    name: str,
+    block: int,
+) -> Listing:
+    reader = CandidateReader(records, key, options.keep_records)
+    origin = describe(records.file.path) + (f" ({name})" if name else "")
+    if records.id_keys:
+        rows = reader.rows(batches, partial(order.place_record, records))
+        naming = None if order.ids is None else order.name
+        return Listing(origin, rows, 0, 1, order.segments, naming, scattered=True, cure=_ONE_SET, reader=reader)
+    places, size = count(), sum(map(len, batches))
+    if reader.shape.is_nested or any(value_at(r, key, None) is None for batch in batches for _, r in batch):
+        block = 1
+    elif size % block:
+        problem = f"has {counted(size, 'record')} without ids, which is not a multiple of --nbest-size {block}"
+        raise records.file.error(problem, None, "If each is a segment, name this file's format with --input-format.")
+    rows = reader.rows(batches, lambda *_: next(places) // block)
+    cure = "Its records have no ids, so each is a segment. Name their ids with --field id=KEY, or give --nbest-size."
+    return Listing(origin, rows, 0, 1, size // block, lambda place: f"{place + 1} (by place)", cure=cure, reader=reader)
+
+
+def _by_system(records: RecordFile, kept: Numbered) -> dict[str, Numbered]:
+    """A key such as `system` splits a file only if its values share ids: it may just tell where each winner is from."""
+    named = records.named("system")
+    for key in named or [key for keys in records.usual("system") for key in keys]:
+        parts = defaultdict(list)
+        for line, record in kept:
+            parts[str(value_at(record, key, "")).strip()].append((line, record))
+        if len(parts) > 1 and not records.id_keys and not named:
+            records.file.warn(f'is read as one system. If each "{key}" is one, give --field system={key}.')
+        elif len(parts) > 1:
+            pairs = {(records.id_of(record, line), name) for name, part in parts.items() for line, record in part}
+            if named or len(pairs) >= 1.5 * len({name for name, _ in pairs}):
+                return parts
+    return {"": kept}
+
+
+def _check_repeats(records: RecordFile, part: Numbered, text_key: str) -> None:
+    """Records with one id are one segment's candidates, unless something speaks against that."""
+    if not records.id_keys:
+        return
+    context = [key for key in (*usual_keys(records.keys, _CONTEXT), *records.named("source")) if key != text_key]
+    is_document = not records.named("id") and usual_keys(records.id_keys, USUAL_KEYS["doc"][0])
+    key, first, sizes, again = records.id_keys[0], {}, Counter[str](), None
+    for line, record in part:
+        if not value_at(record, text_key, None) and record.get("error"):  # a request that was sent again
+            continue
+        name = records.id_of(record, line)
+        sizes[name] += 1
+        earlier, other = first.setdefault(name, (line, record))
+        if other is record:
+            continue
+        problem = f"id {name:.200} is also on line {earlier}"
+        if differing := [own for own in context if record.get(own) and record.get(own) != other.get(own)]:
+            cure = f"Give each segment its own id, select one with --where, or join two keys: --field id={differing[0]}"
+            raise records.file.error(f'{problem}, with another "{differing[0]}"', line, f"{cure} --field id={key}.")
+        if is_document:
+            cure = f"If they are candidates, give --field id={key}; if a document's segments, --field doc={key}."
+            raise records.file.error(problem, line, f"Remove one. {cure}")
+        again = again or (problem, line)
+    if again:
+        message = f"{again[0]}; all records with one id are taken as the candidates of one segment"
+        if 2 * sum(size > 1 for size in sizes.values()) > len(sizes):
+            records.file.notice(message)
+        else:
+            records.file.warn(message, again[1])
+
+
+def record_streams(
+    records: RecordFile, role: str, order: IdOrder, allow_missing: bool, is_system: bool
+) -> list[LineStream]:
+    """One stream, or one for each reference. A system's own file may repeat a value for each of its candidates."""
+    keys, file = keys_for(records, role), records.file
+    found: dict[int, tuple[int, dict[str, str]]] = {}
+    for place, (line, record) in enumerate(order.kept(records)):
+        segment = order.place_record(records, record, line) if records.id_keys else place
+        texts = texts_in(records, keys, role, record, line)
+        earlier, known = found.setdefault(segment, (line, texts))
+        if known is not texts:
+            problem = f"id {order.name(segment):.200} is also on line {earlier}"
+            if texts != known and any(texts.values()):
+                cure = "Give each segment one record, select with --where, or name the ids with --field id=KEY."
+                raise file.error(problem, line, cure)
+            if not is_system and not file.has_warned("is also on line"):
+                file.warn(f"{problem}, with the same text", line)
+    size = max(len(order.ids or ()) if records.id_keys else 0, max(found) + 1)
+    if lacking := size - len(found):
+        gaps = [order.name(segment) for segment in range(min(size, len(found) + 5)) if segment not in found][:5]
+        problem = f"lacks {lacking} of {counted(size, 'segment')}, such as id {listed(gaps)}"
+        if not allow_missing or role != "ref" or lacking > 10 * len(found) + 1000:
+            cure = "Add them, or select a part with --where."
+            raise file.error(problem, None, cure + " --allow-missing takes them as blank." * (role == "ref"))
+        file.warn(f"{problem}; they are taken as blank")
+    names = list(dict.fromkeys(name for _, texts in found.values() for name in texts))
+    if not names:
+        raise file.error(f"has no reference in {listed(keys)}", None, "Select a part that has some with --where.")
+    origin, nothing = describe(file.path), (0, dict[str, str]())
+    return [
+        LineStream(
+            origin + (f" ({name})" if len(names) > 1 else ""),
+            iter([[found.get(segment, nothing)[1].get(name, "") for segment in range(size)]]),
+            "segment",
+            _ONE_SET,
+        )
+        for name in names
+    ]
