@@ -38,8 +38,6 @@ class Format:
     """The id of the first segment, in a format that has ids."""
     blocks: bool = False
     """Each segment has `--nbest-size` lines."""
-    scattered: bool = False
-    """A segment's lines need not be together."""
     log_total: bool = False
     """The total is a log-probability, so never above 0."""
 

@@ -12,7 +12,7 @@ _TABLE = (  # the first that recognises a file reads it, so the particular stand
     *(forms.JSONL, sockeye.SOCKEYE, sockeye.RERANKED),
     *(fairseq.FAIRSEQ, fairseq.FAIRSEQ_LN),
     *(forms.CSV, forms.TSV),
-    *(scored.CTRANSLATE2, lists.MOSES, lists.MARIAN, lists.JOSHUA, lists.CDEC, scored.MARIAN_TEXT),
+    *(scored.CTRANSLATE2, lists.MOSES, lists.MARIAN, lists.NEMATUS, lists.JOSHUA, lists.CDEC, scored.MARIAN_TEXT),
     *(scored.OPENNMT, scored.SOCKEYE_TEXT),
     *(plain.BLOCKS, plain.PLAIN),
 )

@@ -168,7 +168,7 @@ def _listing_of_file(name: str, file: OpenedFile, kind: Format) -> Listing:
         cure = "Each file needs one line for each segment. For a list with N lines for each, give --nbest-size N."
     batches = _read_some(file, kind) if kind.first_id is not None else kind.read(file)
     origin = describe(file.path)
-    return Listing(origin, batches, kind.first_id, block, scattered=kind.scattered, log_total=kind.log_total, cure=cure)
+    return Listing(origin, batches, kind.first_id, block, log_total=kind.log_total, cure=cure)
 
 
 def _read_some(file: OpenedFile, kind: Format) -> Iterator[Rows]:

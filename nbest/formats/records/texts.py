@@ -16,9 +16,8 @@ def keys_for(records: RecordFile, role: str) -> list[str]:
     own, target, *others = (usual_keys(records.keys, pattern) for pattern in USUAL_KEYS[role])
     if keys := records.named(role) or own or target[:1] or records.named("text"):
         return keys
-    if keys := others[0] or next(iter(records.usual("text")), []):
-        if len(keys) == 1:
-            return keys
+    if len(keys := others[0] or next(iter(records.usual("text")), [])) == 1:
+        return keys
     raise records.unclear('has no "ref", nor another usual name for it', role)
 
 

@@ -1,0 +1,97 @@
+"""Writing chosen candidates as the records that they came in."""
+
+import csv
+import json
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+from nbest.formats.records.reader import value_at
+from nbest.formats.records.tables import SEPARATORS, table_suffix
+from nbest.pool.origins import Origin, Origins, Path, Pick, Record, RecordShape
+
+Choice = tuple[int, str, int, str]
+"""The segment in its block, the system, the rank in that system's list, and the text to write."""
+
+
+class RecordWriter:
+    """Where the systems' records differ in form, all get the first system's keys for the id and the text."""
+
+    def __init__(self, file: TextIO, origins: Origins, output: object = None, suffix: str = "") -> None:
+        """The form is that of `suffix`, or of the suffix of `output`, or else that of the first system."""
+        self._file, shapes = file, list(origins.shapes.values())
+        text_key = "hypothesis" if origins.id_key == "doc_id" else "text"  # as WMT takes submissions
+        first = shapes[0] if shapes else RecordShape([], [origins.id_key], text_key, False, None)
+        separator = SEPARATORS.get(suffix or table_suffix(output)) or (None if ".json" in str(output) else first.separator)
+        separator = ";" if (separator, first.separator) == (",", ";") else separator
+        is_alike = len({(shape.text_key, shape.is_nested) for shape in shapes}) == 1
+        self._stay_nested = is_alike and not separator
+        self._id_keys = first.id_keys or [origins.id_key] * any(shape.id_keys for shape in shapes)
+        self._text_key = "text" if first.is_nested and not self._stay_nested else first.text_key
+        self._table = None
+        if separator:
+            keys = [self._renamed(shape, key) for shape in shapes for key in shape.keys]
+            keys = list(dict.fromkeys([*(key for key in keys if key), *self._id_keys, self._text_key]))
+            self._table = csv.DictWriter(file, keys, delimiter=separator, lineterminator="\n", extrasaction="ignore")
+            self._table.writeheader()
+
+    def write(self, origins: Origins, choices: Iterable[Choice]) -> None:
+        for choice in choices:
+            record = self._record(origins, *choice)
+            if self._table:
+                self._table.writerow({key: _cell(value) for key, value in record.items()})
+            else:
+                self._file.write(json.dumps(record, ensure_ascii=False) + "\n")
+
+    def _record(self, origins: Origins, segment: int, system: str, rank: int, text: str) -> Record:
+        origin = origins.candidates[system][segment][rank] if system in origins.shapes else None
+        if origin is None:
+            return {**self._ids(origins, segment), "text" if self._is_nested(origins) else self._text_key: text}
+        shape = origins.shapes[system]
+        record = _with_text(origin.record, origin.text, text)
+        if shape.is_nested and not self._stay_nested:
+            record[shape.text_key] = text
+        ids = {} if len(shape.id_keys) == len(self._id_keys) else self._ids(origins, segment)
+        return {new: value for key, value in record.items() if (new := self._renamed(shape, key))} | ids
+
+    def _is_nested(self, origins: Origins) -> bool:
+        return self._stay_nested and any(shape.is_nested for shape in origins.shapes.values())
+
+    def _renamed(self, shape: RecordShape, key: str) -> str | None:
+        """None for a key whose name is needed for the id or the text."""
+        if key == shape.text_key:
+            return self._text_key
+        if key in shape.id_keys and len(shape.id_keys) == len(self._id_keys):
+            return self._id_keys[shape.id_keys.index(key)]
+        return None if key in (self._text_key, *self._id_keys) else key
+
+    def _ids(self, origins: Origins, segment: int) -> Record:
+        """As another system's record spells them, if one does."""
+        for system, shape in origins.shapes.items():
+            other: Origin | None = origins.candidates[system][segment][0]
+            if other and len(shape.id_keys) == len(self._id_keys):
+                return {new: value_at(other.record, key) for new, key in zip(self._id_keys, shape.id_keys, strict=True)}
+        name = origins.ids[segment]
+        parts = name.split("/", len(self._id_keys) - 1)
+        return {key: int(part) if part.isdecimal() else part for key, part in zip(self._id_keys, parts, strict=False)}
+
+
+def _with_text(value: Any, path: Path, text: str) -> Any:
+    """A copy with this text. A list of candidates, and each list beside it, keeps only the chosen one."""
+    if not path:
+        return text
+    step, rest = path[0], path[1:]
+    if isinstance(step, Pick):
+        return [_with_text(value[step], rest, text)]
+    if isinstance(value, list):
+        items = list(value)
+        items[int(step)] = _with_text(value[int(step)], rest, text)
+        return items
+    copy = dict(value)
+    if rest and isinstance(place := rest[0], Pick):
+        size = len(value[step])
+        copy |= {key: [own[place]] for key, own in value.items() if isinstance(own, list) and len(own) == size}
+    return copy | {step: _with_text(value[step], rest, text)}
+
+
+def _cell(value: object) -> object:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list | bool) else value
