@@ -1,6 +1,6 @@
 """Candidates with their features, as lists that other tools read."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from typing import TextIO
@@ -11,26 +11,63 @@ from combiner.model.model import FileColumn
 from combiner.model.weights import short_names, sparse_names
 from combiner.rescoring.rescorer import RescoredBlock
 from features.groups.base import FeatureValues
+from features.groups.given import SHARED, column_name
 from nbest.compute.arrays import Floats, offsets_of
-from nbest.errors import look_up
+from nbest.errors import log, look_up
+from nbest.formats.records.tables import table_suffix
+from nbest.formats.records.writing import Choice, RecordWriter
 from nbest.formats.table import WRITERS
+from nbest.formats.writing import OneLine
+from nbest.loading.options import ReadOptions
+from nbest.pool.columns import Columns
 from nbest.pool.pool import TOTAL, Pool, SystemList
 
+_RECORDS = {"records": "", "csv": ".csv", "tsv": ".tsv"}
+"""The names for `--format` that write each winner's own record, and the suffix whose form they force."""
 
-def block_writer(name: str | None, nbest: int | None) -> Callable[[TextIO, RescoredBlock], None]:
-    """How `combine` writes its result, for `--format` and `--nbest`."""
-    name = name or ("moses" if nbest else "text")
-    write_list = look_up({"text": None, **WRITERS}, name, "--format")
 
-    def write(file: TextIO, block: RescoredBlock) -> None:
-        if write_list:
-            write_list(file, reranked_list(block, nbest or 1), block.corpus.first_segment)
-            return
-        lines = padded_lines(reranked_list(block, nbest), nbest) if nbest else block.texts
-        # JSON can hold a line break inside a text, and here it would shift every later line.
-        file.writelines(line.replace("\n", " ") + "\n" for line in lines)
+class BlockWriter:
+    """How `combine` writes its result, for `--format` and `--nbest`. It takes the blocks in order."""
 
-    return write
+    def __init__(self, name: str | None, nbest: int | None, output: object = None) -> None:
+        self._name, self._nbest, self._output = name or ("moses" if nbest else "text"), nbest, output
+        look_up({"text": None, **WRITERS, **_RECORDS}, self._name, "--format")
+        self._one_line = OneLine("plain text", "--format records keeps them.")
+        self._records: RecordWriter | None = None
+        if not name and (table_suffix(output) or str(output).endswith(".jsonl")):
+            log.warning(
+                "%s is written as %s, whatever its suffix. For records, give --format records.", output, self._name
+            )
+
+    def reading(self, options: ReadOptions) -> ReadOptions:
+        """The options with which the blocks must have been read."""
+        return replace(options, keep_records=self._name in _RECORDS)
+
+    def __call__(self, file: TextIO, block: RescoredBlock) -> None:
+        nbest, origins = self._nbest, block.corpus.origins
+        if self._name in WRITERS:
+            WRITERS[self._name](file, reranked_list(block, nbest or 1), block.corpus.first_segment)
+        elif self._name in _RECORDS:
+            assert origins is not None
+            self._records = self._records or RecordWriter(file, origins, self._output, _RECORDS[self._name])
+            self._records.write(origins, _choices(block, nbest))
+        else:
+            lines = padded_lines(reranked_list(block, nbest), nbest) if nbest else block.texts
+            file.writelines(self._one_line(line) + "\n" for line in lines)
+
+
+block_writer = BlockWriter
+
+
+def _choices(block: RescoredBlock, nbest: int | None) -> Iterator[Choice]:
+    """A fused text goes into the record of the candidate that it beat."""
+    pool = block.corpus.pool
+    for segment, (winner, text) in enumerate(zip(block.winners.tolist(), block.texts, strict=True)):
+        ranked = {text: winner}
+        for row in block.ranking(segment, nbest) if nbest else ():
+            ranked.setdefault(pool.texts[row], row)
+        for own, row in list(ranked.items())[:nbest]:
+            yield segment, pool.systems[pool.system[row]], int(pool.rank[row]), own
 
 
 def pool_list(
@@ -38,10 +75,12 @@ def pool_list(
 ) -> SystemList:
     """Every candidate in the pool's order, under the feature names that `combiner weights` writes."""
     short = short_names(columns, pool.systems)
+    sparse = frozenset(sparse_names(file_columns, short))
+    columns = _keep_losing(pool, columns, {name for name in columns if short[name] in sparse})
     renamed = {short[name]: values for name, values in columns.items()}
     if totals is not None:
         renamed[TOTAL] = totals
-    return SystemList(pool.texts, pool.offsets, renamed, frozenset(sparse_names(file_columns, short)))
+    return SystemList(pool.texts, pool.offsets, renamed, sparse)
 
 
 def scored_list(block: RescoredBlock) -> SystemList:
@@ -75,3 +114,23 @@ def _with_fused(block: RescoredBlock, segment: int, rows: list[int]) -> Iterator
     if fused:
         yield fused.text, block.scores[rows[0]] + fused.gain
     yield from ((texts[row], block.scores[row]) for row in rows if not fused or texts[row] != fused.text)
+
+
+def _keep_losing(pool: Pool, columns: FeatureValues, sparse: Collection[str]) -> FeatureValues:
+    """Features have 0 for a NaN or infinite value, and that may be the best there is. Put such values back."""
+    rows = np.flatnonzero(~pool.finite)
+    if not len(rows):
+        return columns
+    own = Columns.of(pool.columns, len(pool), pool.sparse).take(rows).dense
+    given = [(f"score[{name}]", values[rows]) for name, values in pool.scores.items()]
+    given += [(column_name(system, key[1]), values) for key, values in own.items() for system in (key[0], SHARED)]
+    columns, marked = dict(columns), np.zeros(len(rows), bool)
+    for name, values in given:
+        if name in columns and (bad := ~np.isfinite(values)).any():
+            columns[name] = np.array(columns[name], np.float64)
+            columns[name][rows[bad]] = values[bad]
+            marked |= bad
+    if not marked.all() and (name := next((name for name in columns if name not in sparse), "")):
+        columns[name] = np.array(columns[name], np.float64)  # the cause is not among the features
+        columns[name][rows[~marked]] = np.nan
+    return columns

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from nbest.errors import InputError, log
 from nbest.files.reading import FilePath
 from nbest.files.writing import check_output, open_output
+from nbest.formats.writing import OneLine
 from nbest.loading.candidates import Listing
 from nbest.loading.inputs import Inputs
 from nbest.loading.listings import open_listings
@@ -30,6 +31,7 @@ def write_parallel(folder: FilePath, inputs: Inputs, options: ReadOptions, jobs:
     opened = open_listings(inputs, options, jobs)
     texts = {name: stream.take(0, stream.count().lines) for name, stream in opened.sources.items()}
     folder.mkdir(parents=True, exist_ok=True)
+    one_line = OneLine("parallel text")
     with ExitStack() as files:
         for name, listing in opened.systems.items():
             source = texts.get(name, texts.get(ALL_SYSTEMS))
@@ -40,7 +42,7 @@ def write_parallel(folder: FilePath, inputs: Inputs, options: ReadOptions, jobs:
             writers = [files.enter_context(open_output(path)) for path in paths]
             for lines in _pairs(listing, source, opened.steps_of(name)):
                 for file, line in zip(writers, lines, strict=False):
-                    file.write(line.replace("\n", " ").replace("\r", " ") + "\n")
+                    file.write(one_line(line).replace("\r", " ") + "\n")
     log.info("wrote a .target file%s for each system into %s", " and a .source file" * bool(texts), folder)
 
 

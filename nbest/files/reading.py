@@ -131,7 +131,7 @@ def _as_utf8(blocks: Iterator[bytes], path: FilePath, encodings: Encodings) -> I
     head = next(blocks, b"")
     if kind := next((name for start, name in _BINARY.items() if head.startswith(start) and b"\0" in head), None):
         cure = "Save the table as CSV (UTF-8), TSV or JSON Lines, or unpack the archive."
-        raise InputError(f"is {kind}, which is not read", path=path, cure=cure)
+        raise InputError(f"is not text, but {kind}", path=path, cure=cure)
     marked = next((name for name in _MARKED if head.startswith("\ufeff".encode(name))), None)
     stated = encodings.named_for(path) or marked
     codec = stated or encodings.default or "utf-8"

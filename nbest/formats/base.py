@@ -133,7 +133,3 @@ class OpenedFile:
 def format_number(value: float) -> str:
     """The shortest text that reads back as the same value."""
     return repr(float(value)).removesuffix(".0")
-
-
-def join_lines(text: str) -> str:
-    return text.replace("\r\n", " ").replace("\n", " ")

@@ -1,14 +1,37 @@
 """What the writers of n-best lists share."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from nbest.compute.arrays import group_of
+from nbest.errors import InputError, log
 from nbest.pool.columns import Columns
 from nbest.pool.pool import SystemList
 
 _BATCH = 10_000
+_LIKE_FIELDS = re.compile(r"\|\|\|(.*[0-9=:]|\s*$|.*\|\|\||\s*(?i:nan|[-+]?inf))")
+
+
+class OneLine:
+    """Puts texts on one line each, and says so once."""
+
+    def __init__(self, form: str, cure: str = "") -> None:
+        self._message = f"{form} cannot hold the line breaks inside a text, so they are written as blanks. {cure}"
+
+    def __call__(self, text: str) -> str:
+        if "\n" in text and self._message:
+            log.warning(self._message.rstrip())
+            self._message = ""
+        return text.replace("\r\n", " ").replace("\n", " ")
+
+
+def check_bars(text: str, segment: int) -> None:
+    """Refuse a text whose end would be read back as the fields of a Moses list."""
+    if _LIKE_FIELDS.search(text):
+        problem = f"a text of id {segment} holds `|||` before what may be read as scores: {text[-60:]!r}"
+        raise InputError(problem, cure="Moses's format cannot hold that. Give --format jsonl.")
 
 
 def all_columns(candidates: SystemList) -> Columns[str]:

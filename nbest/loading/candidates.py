@@ -13,7 +13,7 @@ from nbest.files import limits
 from nbest.formats.fields import Selection
 from nbest.formats.records.candidates import CandidateReader
 from nbest.formats.rows import Rows
-from nbest.formats.scores import METRIC, ScoreRows
+from nbest.formats.scores import ScoreRows
 from nbest.loading.counts import LineCount
 from nbest.loading.duplicates import is_log_probability
 from nbest.loading.ids import IdOrder
@@ -172,7 +172,6 @@ class CandidateStream:
         if treatment.top_k:
             offsets = rows.run_offsets
             rows = rows.take(np.flatnonzero(np.arange(len(rows)) - offsets[group_of(offsets)] < treatment.top_k))
-        self._check_scores_finite(rows)
         if treatment.steps:
             texts: Iterator[str] = iter(rows.texts)
             for step in treatment.steps:
@@ -189,11 +188,6 @@ class CandidateStream:
                 for row in np.flatnonzero((values > _ROUNDING) & usable)[:1]:
                     message = f"{name} is {values[row]:g}, but a log-probability cannot be positive; is it a cost?"
                     self._warn_once("positive", int(batch.line[row]), message)
-
-    def _check_scores_finite(self, rows: Rows) -> None:
-        scores = Columns(len(rows), {name: own for name, own in rows.scores.items() if not name.startswith(METRIC)})
-        if not (finite := scores.finite()).all() and not any(file.ran_out for file in self.treatment.scores):
-            self._warn_not_finite(rows, scores, int(np.argmin(finite)))
 
     def _warn_not_finite(self, rows: Rows, columns: Columns[str], row: int) -> None:
         own = columns.take(np.array([row]))

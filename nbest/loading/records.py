@@ -15,6 +15,7 @@ from nbest.loading.candidates import Listing
 from nbest.loading.ids import IdOrder
 from nbest.loading.lines import LineStream
 from nbest.loading.options import ReadOptions
+from nbest.pool.origins import Record
 
 _ONE_SET = "Check that the files are of one test set."
 _CONTEXT = "|".join([*USUAL_KEYS["source"][:1], "source|src", *USUAL_KEYS["doc"], r"lp|\w*lang\w*|locale"])
@@ -91,7 +92,8 @@ def _check_repeats(records: RecordFile, part: Numbered, text_key: str) -> None:
         return
     context = [key for key in (*usual_keys(records.keys, _CONTEXT), *records.named("source")) if key != text_key]
     is_document = not records.named("id") and usual_keys(records.id_keys, USUAL_KEYS["doc"][0])
-    key, first, sizes, again = records.id_keys[0], {}, Counter[str](), None
+    key, sizes, again = records.id_keys[0], Counter[str](), None
+    first: dict[str, tuple[int, Record]] = {}
     for line, record in part:
         if not value_at(record, text_key, None) and record.get("error"):  # a request that was sent again
             continue

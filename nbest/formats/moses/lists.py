@@ -16,7 +16,7 @@ from nbest.formats.moses.labels import group_by_label
 from nbest.formats.moses.line import Layout, find_layout, parse_line
 from nbest.formats.order import check_order
 from nbest.formats.rows import Rows
-from nbest.formats.writing import all_columns, iter_candidates
+from nbest.formats.writing import OneLine, all_columns, check_bars, iter_candidates
 from nbest.pool.columns import Columns, Entries
 from nbest.pool.pool import TOTAL, SystemList
 from nbest.pool.texts import Texts
@@ -165,13 +165,14 @@ def write_moses(file: TextIO, candidates: SystemList, first_segment: int = 0) ->
     dense = {label: names for label, names in groups.items() if names[0] not in sparse}
     template = " ".join(f"{label.replace('%', '%%')}={' %s' * len(names)}" for label, names in dense.items())
     order = [name for names in dense.values() for name in names] + [TOTAL] * (TOTAL in columns.dense)
-    barred = []
+    barred, one_line = [], OneLine("Moses's format", "--format jsonl keeps them.")
     for segment, text, values, fired in iter_candidates(candidates, columns, order, first_segment):
         total = format_number(values.pop()) if TOTAL in columns.dense else "0"
         features = template % tuple(map(format_number, values))
         features += "".join(f" {sparse_labels[name]}= {format_number(value)}" for name, value in fired.items())
-        file.write(f"{segment} ||| {text} ||| {features.lstrip(' ')} ||| {total}\n")
+        file.write(f"{segment} ||| {one_line(text)} ||| {features.lstrip(' ')} ||| {total}\n")
         if "|||" in text:
+            check_bars(one_line(text), segment)
             barred.append(segment)
     if barred:
         log.warning("a text of id %d holds `|||`, at which Moses's own tools would cut it", barred[0])

@@ -43,7 +43,7 @@ def is_numbered_list(records: RecordFile) -> bool:
     first = records.first[0][1]
     number = first.get("id")
     is_whole = type(number) in (int, float) or (isinstance(number, str) and number.isascii() and number.isdigit())
-    return is_whole and isinstance(first.get("text"), str)
+    return is_whole and isinstance(first.get("text", 0), str | None)
 
 
 class CandidateReader:

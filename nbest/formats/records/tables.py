@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -79,8 +79,8 @@ def _names(line: str, separator: str) -> list[str]:
     return [cell.strip().strip('"').strip() for cell in line.split(separator)]
 
 
-def _sample_rows(lines: Iterable[str], separator: str) -> list[list[str]]:
-    lines, rows = list(lines), []
+def _sample_rows(lines: Sequence[str], separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
     with suppress(csv.Error):
         rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     if separator == "\t" and all("\t" in line for line in lines if line.strip()):

@@ -5,8 +5,6 @@ import sys
 import pytest
 
 from nbest.errors import InputError
-from nbest.formats.base import OpenedFile
-from nbest.formats.table import recognise
 
 LN2 = math.log(2)
 
@@ -77,9 +75,9 @@ def test_json_lines(read, lists, columns, told):
             '{"id": "1", "text": "b", "logprob": -3, "sparse": {"w": 4}}',
         ]
     )
-    assert lists(pool) == [["a"], ["two lines", "b"]]
+    assert lists(pool) == [["a"], ["two\nlines", "b"]]
     assert columns(pool) == {"logprob": [-2.5, -1, -3], "rare": [0, 2, 0], "w": [0, 0, 4]}
-    for remark in ("line breaks", "without rare count it as 0", "one bare number: tokens", "id 1 comes again"):
+    for remark in ("without rare count it as 0", "one bare number: tokens", "id 1 comes again"):
         assert remark in told()
 
 
@@ -132,7 +130,7 @@ def test_where_content_cannot_decide_the_flag_is_named(read, lines, flag):
         (['{"id": 0, "text": "a", "logprob": -1}', '{"id": 0, "text": "b"}'], 'line 2: has no "logprob"'),
         (['{"id": 0, "text": "a", "x": -1}', '{"id": 0, "text": "b", "x": "1_0"}'], "line 2: expected a number"),
         (["[INFO] loading", '{"sentence_id": 1, "translation": "a"}'], "line 1: is not valid JSON"),
-        (['{"id": 0, "output": "a"}'], 'has no "text"'),
+        (['{"id": 0, "deutsch": "a"}'], 'has no "text"'),
         (['{"id": true, "text": "a"}'], "whole number"),
         (['{"id": 0.5, "text": "a"}'], "whole number"),
         (['{"id": 0, "text": null}'], "a string"),
@@ -146,12 +144,11 @@ def test_bad_files(read, lines, message):
         read(lines)
 
 
-def test_no_depth_of_nesting_ends_in_a_traceback(write):
+def test_no_depth_of_nesting_ends_in_a_traceback(read):
     room = sys.getrecursionlimit() - len(inspect.stack(0))
     messages = set()
-    for depth in range(room - 50, room + 1):
-        path = write("deep", f'{{"id": 0, "text": {"[" * depth}{"]" * depth}}}')
+    for depth in range(room - 80, room + 1):
         with pytest.raises(InputError, match=r"expected a string|nested deeper") as error:
-            list(recognise(file := OpenedFile(path)).read(file))
+            read(f'{{"id": 0, "text": [1, {"[" * depth}{"]" * depth}]}}')
         messages.add(error.value.problem[:8])
     assert "expected" in messages
