@@ -1,7 +1,7 @@
 """The scorers that a user names with `--scorer`, and their three uses: feature, metric and utility."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from features.metrics import METRICS, MetricOptions
@@ -42,6 +42,13 @@ class ScorerOptions:
                 raise InputError(f"the name {name} is taken", cure="Give the scorer another name.")
             specs[name] = kind, location
         return cls(specs)
+
+    def as_metrics(
+        self, inputs: Inputs, metrics: MetricOptions, device: str, jobs: int | None
+    ) -> tuple["Scorers", Inputs, MetricOptions]:
+        """For a command that only judges: the scorers, the inputs to read, and options that know them as metrics."""
+        scorers, inputs = self.open(device, jobs).directed(inputs)
+        return scorers, inputs, scorers.as_metrics(metrics)[1]
 
     def open(self, device: str = "auto", jobs: int | None = None) -> "Scorers":
         """Loads nothing yet. Two names of one spec share a model."""
@@ -90,11 +97,18 @@ class Scorers:
         """What a model keeps of each scorer: enough to ask for it again, and nothing that could be run."""
         return {name: judge.spec + _LOWER * (name in self.lower) for name, judge in self.judges.items()}
 
+    def needed_by(self, features: Collection[str]) -> dict[str, str]:
+        """`stored`, for the scorers that give any of a model's features."""
+        return {
+            name: entry
+            for name, entry in self.stored().items()
+            if any(feature.startswith((f"score[{name}]", f"score[{name}.")) for feature in features)
+        }
+
     def for_model(self, stored: Mapping[str, str], inputs: Inputs) -> "Scorers":
         """These scorers, in the model's directions. Scores from files may stand in for one that the model needs."""
         for name in sorted(self.judges.keys() - stored.keys()):
-            cure = f"It uses: {listed(stored)}." if stored else "Leave it out, or tune with it."
-            raise InputError(f"the model does not use the scorer {name}", cure=cure)
+            log.warning(f"the model does not use the scorer {name}, so it is not run")
         for name, entry in stored.items():
             spec = entry.removesuffix(_LOWER)
             if name in self.judges and (given := self.judges[name].spec) != spec:
@@ -104,7 +118,8 @@ class Scorers:
                 raise InputError(
                     f"the model needs the scorer {name}", cure=f"Give --scorer {name}={hint}, as in tuning."
                 )
-        return replace(self, lower=self.lower | {name for name, entry in stored.items() if entry.endswith(_LOWER)})
+        lower = self.lower | {name for name, entry in stored.items() if entry.endswith(_LOWER)}
+        return replace(self, judges={name: own for name, own in self.judges.items() if name in stored}, lower=lower)
 
     def warn_if_they_chose(self, choosers: Mapping[str, str]) -> None:
         """For scorers that judge. `choosers` is `stored` of those that made the output."""

@@ -57,8 +57,8 @@ def test_a_model_keeps_the_direction_but_not_the_command(counting, caplog):
     assert caplog.text.count("was tuned with")
     with pytest.raises(InputError, match="Give --scorer n=command:COMMAND"):
         opened().for_model(stored, inputs)
-    with pytest.raises(InputError, match="does not use the scorer n"):
-        scorers.for_model({}, inputs)
+    assert not scorers.for_model(scorers.needed_by(["score[name]"]), inputs).judges
+    assert "does not use the scorer n" in caplog.text
 
 
 def test_a_utility_counts_repeats_and_is_no_feature(counting):
