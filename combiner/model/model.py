@@ -22,6 +22,7 @@ GUARD_WEIGHT = -1e6
 LARGEST_WEIGHT = 1e100
 """Weighted sums stay finite below this."""
 _FINGERPRINT_SEGMENTS = 10
+_EXTENSIONS = ("field", "limit", "lower_is_better")
 
 
 class _Extended(Schema):
@@ -29,7 +30,7 @@ class _Extended(Schema):
 
     @model_serializer(mode="wrap")
     def _without_empty_extensions(self, write: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in write(self).items() if value or key not in ("limit", "lower_is_better")}
+        return {key: value for key, value in write(self).items() if value or key not in _EXTENSIONS}
 
 
 class StoredMetric(_Extended):
@@ -49,7 +50,7 @@ class StoredMetric(_Extended):
         )
 
 
-class ReadSettings(Schema):
+class ReadSettings(_Extended):
     """How the dev lists were read. `combine` reads its lists the same way unless told otherwise."""
 
     input_format: str | None = None
@@ -57,6 +58,7 @@ class ReadSettings(Schema):
     top_k: int | None = None
     postprocess: tuple[str, ...] = ()
     duplicates: str = "best"
+    field: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, options: ReadOptions) -> "ReadSettings":
@@ -69,6 +71,7 @@ class ReadSettings(Schema):
             top_k=options.top_k,
             postprocess=entries({name: ",".join(step.name for step in own) for name, own in options.steps.items()}),
             duplicates=options.duplicates or "best",
+            field=tuple(f"{role}={key}" for role, key in options.fields),
         )
 
     def options(self) -> ReadOptions:

@@ -12,15 +12,16 @@ from combiner.model.selection import AUTO, FeatureOptions, choose_columns, choos
 from combiner.model.weights import Weights, resolve_weights
 from combiner.optimizers import TUNERS, Problem, TunerOptions
 from combiner.tuning.ablation import system_contributions
-from combiner.tuning.folds import N_FOLDS, Folds
+from combiner.tuning.folds import N_FOLDS, Folds, both_scored
 from combiner.tuning.methods import BEST_SYSTEM, Fitter, Method, automatic_methods
-from combiner.tuning.summary import Tuning, Validation
+from combiner.tuning.summary import DevBaseline, Tuning, Validation
 from combiner.tuning.tuning_set import TuningSet
 from combiner.tuning.validation import CrossValidation, validate_fusion
 from features.groups import GROUPS
 from features.groups.base import CrossFit, CustomFeature, FeatureInputs
 from features.groups.posterior import WORDS
-from features.metrics import Metric, make_metric
+from features.groups.quality import REGRESSION
+from features.metrics import Metric, MetricOptions, make_metric
 from features.metrics.bleu import Bleu
 from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError, listed, log, look_up
@@ -47,16 +48,23 @@ class TuneOptions:
             raise InputError(f"the seed is {self.seed}", cure="Give a whole number, 0 or more.")
 
 
-def tune_corpus(corpus: Corpus, metric: Metric, features: FeatureOptions, request: TuneOptions) -> Tuning:
+def tune_corpus(corpus: Corpus, metrics: MetricOptions, features: FeatureOptions, request: TuneOptions) -> Tuning:
     """Pass the only reference to `corpus`, so that its texts and columns are freed as soon as they have served."""
     # With features and optimizer both named there is nothing to choose, and tuning is a single fit.
     validates, custom = request.fuse or AUTO in (*features.groups, request.optimizer), request.custom or {}
+    metric = metrics.make_one(corpus)
     _check(corpus, metric, features, request.fuse)
     statistics, dev_set = metric.corpus_statistics(corpus, request.jobs), DevSet.of(corpus)
     if features.groups == ("given",) and metric.length_columns and not (validates or custom):  # nothing reads texts
         corpus = replace(corpus, pool=replace(corpus.pool, texts=Texts.of([])))
     columns = choose_columns(corpus.pool, features.groups, features.share)
-    folds = Folds.of(corpus, request.seed) if corpus.pool.n_segments >= N_FOLDS else None
+    ratings = _ratings(corpus, metric)
+    rated = np.ones(corpus.pool.n_segments, bool)
+    if ratings is not None:
+        rated = np.logical_or.reduceat(~np.isnan(ratings), corpus.pool.offsets[:-1])
+    folds = Folds.of(corpus, request.seed, rated) if rated.sum() >= N_FOLDS else None
+    own_sums = statistics[corpus.pool.firsts].sum(axis=0, dtype=np.float64)
+    system_scores = np.where(metric.imported & (own_sums[:, 1] == 0), np.nan, metric.score(own_sums))
     inputs = FeatureInputs(
         corpus,
         features.resources,
@@ -66,6 +74,7 @@ def tune_corpus(corpus: Corpus, metric: Metric, features: FeatureOptions, reques
         used_columns(columns),
         features.share,
         custom,
+        ratings=ratings,
     )
     tuning_set, fits = _prepare(inputs, statistics, metric, features.groups, request, folds)
     if not request.fuse:
@@ -81,7 +90,11 @@ def tune_corpus(corpus: Corpus, metric: Metric, features: FeatureOptions, reques
         validator = CrossValidation(tuning_set, folds, options, init)
         method, validation, fusion = _validate(validator, methods, inputs, fits, request.fuse)
     elif method.optimizer == BEST_SYSTEM:
-        log.warning("fewer than %d segments are too few to tune on; the model takes the best single system", N_FOLDS)
+        log.warning(
+            "fewer than %d %s are too few to tune on; the model takes the best single system",
+            N_FOLDS,
+            "scored segments" if metric.imported else "segments",
+        )
 
     problem = tuning_set.problem
     fitter = Fitter(tuning_set, problem, np.arange(corpus.pool.n_segments), tuning_set.rank, options, init)
@@ -91,7 +104,12 @@ def tune_corpus(corpus: Corpus, metric: Metric, features: FeatureOptions, reques
     model = Model(
         systems=corpus.pool.systems,
         best_system=corpus.pool.systems[fitter.best_system],
-        metric=StoredMetric(name=metric.name, signature=metric.signature(corpus.references), **vars(metric.settings)),
+        metric=StoredMetric(
+            name=metric.name,
+            signature=metric.signature(corpus.references),
+            lower_is_better=metric.imported and not metric.higher_is_better,
+            **vars(metric.settings),
+        ),
         seed=request.seed,
         settings=TuningSettings(
             features=features.groups,
@@ -100,6 +118,7 @@ def tune_corpus(corpus: Corpus, metric: Metric, features: FeatureOptions, reques
             share=features.share,
             init=init,
             method=str(method),
+            lower_is_better=tuple(sorted(corpus.negated_scores)),
         ),
         dev_set=dev_set,
         columns=tuple(columns),
@@ -110,11 +129,22 @@ def tune_corpus(corpus: Corpus, metric: Metric, features: FeatureOptions, reques
     )
     winners = tuning_set.stand_in[problem.choose(weights)]
     shares = np.bincount(corpus.pool.system[winners], minlength=len(model.systems)) / len(winners)
+    after, before = tuning_set.judged(winners), tuning_set.judged_system(fitter.best_system)
+    compared = both_scored(metric, after, before)
+
+    def score(statistics: Floats) -> float:
+        sums = statistics.sum(axis=0, dtype=np.float64)
+        return np.nan if metric.imported and not sums[1] else float(metric.score(sums))
+
+    initial = tuning_set.stand_in[problem.choose(tuning_set.standardised(init))] if init else None
     return Tuning(
         model=model,
-        dev_score=float(metric.score(problem.statistics[winners].sum(axis=0, dtype=np.float64))),
-        initial_score=metric.sign * problem.objective(tuning_set.standardised(init)) if init else None,
-        system_scores=dict(zip(model.systems, metric.score(tuning_set.firsts.sum(axis=0)).tolist(), strict=True)),
+        dev_score=score(after[compared]),
+        dev_baseline=None
+        if tuning_set.rated.all()
+        else DevBaseline(score(before[compared]), int(compared.sum()), len(compared)),
+        initial_score=None if initial is None else score(tuning_set.judged(initial)),
+        system_scores=dict(zip(model.systems, system_scores.tolist(), strict=True)),
         system_shares=dict(zip(model.systems, shares.tolist(), strict=True)),
         length_ratio=_length_ratio(corpus, problem, winners),
         validation=validation,
@@ -123,15 +153,9 @@ def tune_corpus(corpus: Corpus, metric: Metric, features: FeatureOptions, reques
 
 def _check(corpus: Corpus, metric: Metric, features: FeatureOptions, fuse: bool) -> None:
     pool = corpus.pool
-    if not metric.imported:
-        if corpus.metric_scores is not None:
-            raise InputError("--metric-scores is given, but not used", cure="Add --metric scores.")
-    elif corpus.metric_scores is None or not np.isfinite(corpus.metric_scores).all():
-        known = np.zeros(len(pool), bool) if corpus.metric_scores is None else np.isfinite(corpus.metric_scores)
-        lacking = [pool.systems[index] for index in np.unique(pool.system[~known])]
-        problem = f"--metric scores needs a finite score for every candidate of {listed(lacking)}"
-        raise InputError(problem, cure=f"Give --metric-scores {lacking[0]}=FILE.")
-    elif fuse:
+    if (corpus.metric_scores or {}).keys() - {metric.name}:
+        raise InputError("--metric-scores is given, but not used", cure="Add --metric scores.")
+    if fuse and metric.imported:
         raise InputError("fused output has no imported scores", cure="Leave out --fuse, or use another --metric.")
     if fuse and pool.n_segments < N_FOLDS:
         raise InputError(f"--fuse needs a dev set of {N_FOLDS} segments or more", cure="Give a larger one.")
@@ -140,6 +164,23 @@ def _check(corpus: Corpus, metric: Metric, features: FeatureOptions, fuse: bool)
         raise InputError(problem, cure=f"Use the names: {listed(pool.systems)}.")
     if len(pool) == pool.n_segments:
         log.warning("there is one candidate for each segment, so there is nothing to choose; give more systems")
+
+
+def _ratings(corpus: Corpus, metric: Metric) -> Floats | None:
+    """(candidates,) an imported metric's scores: higher is better, and NaN is missing."""
+    if not metric.imported:
+        return None
+    pool, ratings = corpus.pool, (corpus.metric_scores or {})[metric.name]
+    counts = np.bincount(pool.system, ~np.isnan(ratings))
+    if not counts.any():
+        raise InputError(
+            f"every score of the metric {metric.name!r} is missing", cure="Give scores for some of the dev segments."
+        )
+    if unrated := [name for name, count in zip(pool.systems, counts, strict=True) if not count]:
+        log.warning(
+            "no candidate of %s has a score of its own in %s, so it counts as average", listed(unrated), metric.label
+        )
+    return ratings
 
 
 def _prepare(
@@ -173,7 +214,7 @@ def _validate(
 ) -> tuple[Method, Validation, Fusion | None]:
     tuning_set, folds, corpus = validator.tuning_set, validator.folds, inputs.corpus
     metric, found = tuning_set.problem.metric, validator.run(methods)
-    gain = folds.gain(metric, tuning_set.problem.statistics[found.winners], found.baseline)
+    gain = folds.gain(metric, tuning_set.judged(found.winners), found.baseline)
     fusion, fused_gain = None, None
     if fuse:
         held_out, allowed = fits[WORDS].held_out, tuning_set.stand_in == np.arange(len(corpus.pool))
@@ -186,7 +227,7 @@ def _validate(
         by_document=folds.by_document,
         methods={str(method): gain for method, gain in found.gains.items()},
         systems=system_contributions(inputs, tuning_set.firsts, metric, folds) if can_vote else {},
-        groups=validator.group_contributions(found.method.l2),
+        groups=validator.group_contributions(1.0 if found.method.optimizer == REGRESSION else found.method.l2),
     )
     return found.method, validation, fusion
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from features.metrics import Metric
-from nbest.compute.arrays import Floats, Ints
+from nbest.compute.arrays import Bools, Floats, Ints
 from nbest.pool.pool import Corpus
 
 N_FOLDS = 5
@@ -22,6 +22,8 @@ class Gain:
     """Its standard error."""
     margin: float
     """Half the width of its 95% interval."""
+    segments: int = 0
+    """How many were compared: with an imported metric, those for which both sides have a score."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +35,13 @@ class Folds:
     by_document: bool
 
     @classmethod
-    def of(cls, corpus: Corpus, seed: int) -> "Folds":
-        """Needs at least N_FOLDS segments. The seed decides which units share a fold."""
-        n_segments, unit = corpus.pool.n_segments, corpus.documents
-        by_document = unit is not None and int(unit.max()) + 1 >= _LEAST_DOCUMENTS
+    def of(cls, corpus: Corpus, seed: int, rated: Bools | None = None) -> "Folds":
+        """Needs N_FOLDS `rated` segments, and shares them out evenly. The seed decides which units go together."""
+        rated, unit = np.ones(corpus.pool.n_segments, bool) if rated is None else rated, corpus.documents
+        by_document = unit is not None and len(np.unique(unit[rated])) >= _LEAST_DOCUMENTS
         if unit is None or not by_document:
-            unit = np.arange(n_segments) * min(_N_BLOCKS, n_segments) // n_segments
-        sizes = np.bincount(unit)
+            unit = (np.cumsum(rated) - 1).clip(0) * min(_N_BLOCKS, rated.sum()) // rated.sum()
+        sizes = np.bincount(unit, rated)
         fold_of, filled = np.zeros(len(sizes), np.int64), np.zeros(N_FOLDS)
         for number in np.random.default_rng(seed).permutation(len(sizes)):
             fold_of[number] = filled.argmin()
@@ -56,6 +58,10 @@ class Folds:
         """Of one output over another, from their (segments, statistics). The error is the jackknife's, over units."""
         from scipy.special import stdtrit
 
+        segments = np.arange(len(self.unit))[segments]
+        segments = segments[both_scored(metric, ours, theirs)[segments]]
+        if not len(segments):
+            return Gain(0.0, np.inf, np.inf)
         unit = np.unique(self.unit[segments], return_inverse=True)[1]
         count = int(unit.max()) + 1
 
@@ -66,4 +72,9 @@ class Folds:
 
         (our_score, our_rest), (their_score, their_rest) = scores(ours), scores(theirs)
         error = float(np.sqrt((count - 1) * np.var(our_rest - their_rest))) if count > 1 else np.inf
-        return Gain(our_score - their_score, error, error * float(stdtrit(max(count - 1, 1), 0.975)))
+        return Gain(our_score - their_score, error, error * float(stdtrit(max(count - 1, 1), 0.975)), len(segments))
+
+
+def both_scored(metric: Metric, ours: Floats, theirs: Floats) -> Bools:
+    """(segments,) from two outputs' (segments, statistics)."""
+    return (ours[:, 1] > 0) & (theirs[:, 1] > 0) if metric.imported else np.ones(len(ours), bool)

@@ -9,6 +9,7 @@ import numpy as np
 from combiner.optimizers import TUNERS, Problem, TunerOptions
 from combiner.tuning.tuning_set import TuningSet
 from features.groups.posterior import CHARACTERS, WORDS, column_names
+from features.groups.quality import REGRESSION
 from features.groups.surface import RANK, system_name
 from features.metrics import Metric
 from nbest.compute.arrays import Floats, Ints, best_rows
@@ -19,13 +20,14 @@ LENGTH_COSTS = np.linspace(-0.2, 1.6, 19)
 """What a token may cost, in expected matches. A token of average quality earns about 1."""
 _SMOOTHING = 0.1
 _SHARPNESS = 4.0
-"""Log-odds for each expected match, where a tuner starts from the posterior."""
+"""Log-odds for each expected match, where a tuner starts from the posterior; and for each standard deviation of a
+rating, where it starts from the regression."""
 
 
 @dataclass(frozen=True)
 class Method:
     optimizer: str
-    """A tuner, or BEST_SYSTEM or POSTERIOR."""
+    """A tuner, or BEST_SYSTEM, POSTERIOR or REGRESSION."""
     l2: float | None = None
     without: str | None = None
     """A feature group to leave out."""
@@ -34,10 +36,16 @@ class Method:
         return self.optimizer if self.l2 is None else f"{self.optimizer}, L2 {self.l2:g}"
 
 
+def method_label(name: str, metric: Metric) -> str:
+    """A method's stored name as it is printed: `xbleu` tunes for the expected score of any metric."""
+    return name.replace("xbleu", f"expected {metric.label}", 1)
+
+
 def automatic_methods(tuning_set: TuningSet) -> list[Method]:
-    """What `--optimizer auto` chooses from, simplest first."""
+    """What `--optimizer auto` chooses from, the default first and then the simplest."""
     has_posterior = any(axis.group in (WORDS, CHARACTERS) for axis in tuning_set.axes)
-    simple = [Method(BEST_SYSTEM), *[Method(POSTERIOR)] * has_posterior]
+    has_regression = any(axis.group == REGRESSION for axis in tuning_set.axes)
+    simple = [*[Method(REGRESSION)] * has_regression, Method(BEST_SYSTEM), *[Method(POSTERIOR)] * has_posterior]
     return [*simple, Method("xbleu", 1.0), Method("xbleu", 0.1), Method("xbleu", 0.01)]
 
 
@@ -61,6 +69,8 @@ class Fitter:
             )
         if method.optimizer == POSTERIOR:
             return self._posterior_weights(self._posterior_group(None) or WORDS)
+        if method.optimizer == REGRESSION:
+            return self._regression_weights
         axes = self.tuning_set.axes
         kept = [row for row in range(self.tuning_set.n_tunable) if axes[row].group != method.without]
         features = self.problem.features
@@ -79,9 +89,15 @@ class Fitter:
     def _start(self, problem: Problem, kept: list[int], without: str | None) -> Floats:
         if self.init:
             return self.tuning_set.standardised(self.init)[kept]
+        if without != REGRESSION and self._regression_weights.any():
+            return _SHARPNESS * self._regression_weights[kept]
         if group := self._posterior_group(without):
             return self._posterior_weights(group)[kept]
         return _decoder_order(problem, self.rank)
+
+    @property
+    def _regression_weights(self) -> Floats:
+        return self.tuning_set.standardised({axis.name: 1 for axis in self.tuning_set.axes if axis.group == REGRESSION})
 
     def _posterior_group(self, without: str | None) -> str | None:
         present = {self.tuning_set.axes[row].group for row in self.tuning_set.views} - {without}

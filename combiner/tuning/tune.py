@@ -28,7 +28,7 @@ def tune(
     Each of `references` is a path or a list of strings. `custom` maps names to functions of your own, which take
     the candidates and the source of each (or None), and return a number for each candidate.
     """
-    metric = metrics.make_one(bool(inputs.references))
-    inputs, reading = features.config.complete(inputs), features.complete(reading)
-    tuning = tune_corpus(load_corpus(inputs, reading, options.jobs), metric, features, options)
+    metrics.make_one(bool(inputs.references))
+    inputs, reading = metrics.complete(features.config.complete(inputs)), features.complete(reading)
+    tuning = tune_corpus(load_corpus(inputs, reading, options.jobs), metrics, features, options)
     return replace(tuning, model=tuning.model.model_copy(update={"reading": ReadSettings.of(reading)}))

@@ -14,8 +14,9 @@ from features.groups.base import CrossFit, Role
 from features.groups.given import SHARED
 from features.groups.surface import system_name
 from features.metrics import Metric
-from features.models.quality.scales import limited, usual_deviation
-from nbest.compute.arrays import Floats, Ints, best_rows, offsets_of
+from features.models.quality.ratings import mean_of_equals
+from features.models.quality.scales import limited, means, usual_deviation
+from nbest.compute.arrays import Bools, Floats, Ints, best_rows, offsets_of
 from nbest.pool.pool import Pool
 
 _LIMIT = 6
@@ -50,6 +51,10 @@ class TuningSet:
     """(segments, systems, statistics) of each system's own first choice."""
     guards: dict[str, str]
     """The group of each guard's flag."""
+    first_rows: Ints
+    """(segments, systems)"""
+    rated: Bools
+    """(candidates,) False where an imported metric has no score, and the statistics above hold a guess."""
     views: dict[int, Floats] = field(default_factory=dict)
     """By axis, (folds, candidates): see `CrossFit.views`."""
 
@@ -97,14 +102,27 @@ class TuningSet:
                 by_axis[index] = np.stack(
                     [_centred(view[stand_in], pool.offsets) / axes[index].scale for view in learned], dtype=np.float32
                 )
+        rated = np.ones(len(pool), bool)
+        if metric.imported:
+            statistics, rated = _with_guesses(statistics, pool)
         firsts = statistics[pool.firsts].astype(np.float64)
         problem = Problem(matrix, statistics[stand_in] if barred.any() else statistics, pool.offsets, metric)
         n_tunable = sum(group in tunable for group, _ in named)
-        return cls(axes, n_tunable, problem, stand_in, pool.rank, pool.systems, firsts, flags, by_axis)
+        return cls(
+            axes, n_tunable, problem, stand_in, pool.rank, pool.systems, firsts, flags, pool.firsts, rated, by_axis
+        )
 
     @cached_property
     def index(self) -> dict[str, int]:
         return {axis.name: row for row, axis in enumerate(self.axes)}
+
+    def judged(self, winners: Ints) -> Floats:
+        """(..., statistics) of these rows, and zeros for one without a rating."""
+        return self.problem.statistics[winners] * self.rated[winners, None]
+
+    def judged_system(self, system: int) -> Floats:
+        """(segments, statistics) the same for a system's own choices."""
+        return self.firsts[:, system] * self.rated[self.first_rows[:, system], None]
 
     def sample(self, rows: Ints, view: int) -> Problem:
         """The problem of these rows, in rising order, as it would be if the fold `view` had no references."""
@@ -140,6 +158,20 @@ class TuningSet:
             if axis.owner is not None:
                 bias = system_name(axis.owner)
                 raw[bias] = raw.get(bias, 0.0) + sign * raw.get(axis.name, 0.0) * axis.centre
+
+
+def _with_guesses(statistics: Floats, pool: Pool) -> tuple[Floats, Bools]:
+    """An imported metric's statistics for tuning, and which are real.
+
+    An unrated candidate takes the rating of an equal text, or else counts as average for its segment. If it did not
+    count, a tuner would learn to choose unrated candidates wherever ratings are low.
+    """
+    scores = np.where(statistics[:, 1] > 0, statistics[:, 0], np.nan)
+    if np.isnan(scores).any():
+        scores = np.where(np.isnan(scores), mean_of_equals(scores, pool), scores)
+    rated = ~np.isnan(scores)
+    scores = np.where(rated, scores, means(scores, pool.offsets)[pool.segment])
+    return np.column_stack([np.nan_to_num(scores), ~np.isnan(scores)]), rated
 
 
 def _owner(name: str, pool: Pool) -> str | None:

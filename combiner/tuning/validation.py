@@ -13,6 +13,8 @@ from combiner.tuning.folds import N_FOLDS, Folds, Gain
 from combiner.tuning.methods import Fitter, Method, best_cost
 from combiner.tuning.tuning_set import TuningSet
 from features.groups.base import FeatureInputs
+from features.groups.posterior import CHARACTERS, WORDS
+from features.groups.quality import QUALITY, REGRESSION
 from features.metrics import Metric
 from features.models.posterior.model import Posterior
 from nbest.compute.arrays import Bools, Floats, Ints, group_of, take_groups
@@ -23,6 +25,10 @@ _MOST_TRAINING_ROWS = 120_000
 """Inside the folds, tuners see a random sample of deeper lists. Held-out segments are always judged whole."""
 _DOUBT = 0.5
 """Standard errors by which a method must beat a simpler one."""
+_DOUBT_OF_REGRESSION = 2.0
+"""The same for replacing the regression. Ratings are noisy, so among several methods one often leads by luck."""
+_KNOWN_TO_REGRESSION = {REGRESSION, QUALITY, WORDS, CHARACTERS, "scores", "system", "length", "consensus", "document"}
+"""Groups that draw on the same inputs. With any other, such as a decoder's columns, it has no such advantage."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,25 +51,25 @@ class CrossValidation:
     init: Mapping[str, float]
 
     def run(self, methods: Sequence[Method]) -> HeldOut:
-        """`methods` are in order of complexity."""
+        """`methods` are in order of preference."""
         tuning_set, folds = self.tuning_set, self.folds
-        statistics, n_segments = tuning_set.problem.statistics, len(folds.fold)
+        n_segments = len(folds.fold)
         outer = np.empty((len(methods), n_segments), np.int64)
         winners, baseline = np.empty(n_segments, np.int64), np.empty_like(tuning_set.firsts[:, 0])
         with progress("Cross-validating", N_FOLDS) as advance:
             for fold in range(N_FOLDS):
                 held_out, choice = folds.inside(fold), 0
                 fitter, outer[:, held_out] = self._hold_out(methods, fold, fold)
-                baseline[held_out] = tuning_set.firsts[held_out, fitter.best_system]
+                baseline[held_out] = tuning_set.judged_system(fitter.best_system)[held_out]
                 if len(methods) > 1:
                     inner = np.zeros_like(outer)
                     for other in sorted(set(range(N_FOLDS)) - {fold}):
                         inner[:, folds.inside(other)] = self._hold_out(methods, fold, other)[1]
-                    choice = self._choose(inner, folds.outside(fold))
+                    choice = self._choose(methods, inner, folds.outside(fold))
                 winners[held_out] = outer[choice, held_out]
                 advance()
-        gains = [folds.gain(tuning_set.problem.metric, statistics[rows], baseline) for rows in outer]
-        chosen = methods[self._choose(outer, folds.outside())]
+        gains = [folds.gain(tuning_set.problem.metric, tuning_set.judged(rows), baseline) for rows in outer]
+        chosen = methods[self._choose(methods, outer, folds.outside())]
         return HeldOut(chosen, dict(zip(methods, gains, strict=True)), winners, baseline)
 
     def group_contributions(self, l2: float | None) -> dict[str, Gain]:
@@ -80,7 +86,7 @@ class CrossValidation:
             for fold in range(N_FOLDS):
                 winners[:, self.folds.inside(fold)] = self._hold_out(methods, fold, fold)[1]
                 advance()
-        everything, *others = problem.statistics[winners]
+        everything, *others = tuning_set.judged(winners)
         return {
             group: self.folds.gain(problem.metric, everything, other)
             for group, other in zip(groups, others, strict=True)
@@ -97,15 +103,20 @@ class CrossValidation:
         held_out = tuning_set.sample(rows, view)
         return fitter, tuning_set.stand_in[rows[[held_out.choose(fitter.fit(method)) for method in methods]]]
 
-    def _choose(self, winners: Ints, segments: Ints) -> int:
-        """Start from the simplest method, and move to a later one only where it is clearly better."""
+    def _choose(self, methods: Sequence[Method], winners: Ints, segments: Ints) -> int:
+        """Start from the first method, and move to a later one only where it is clearly better."""
         problem, chosen = self.tuning_set.problem, 0
         for index in range(1, len(winners)):
-            later, simpler = problem.statistics[winners[[index, chosen]]]
+            later, simpler = self.tuning_set.judged(winners[[index, chosen]])
             gain = self.folds.gain(problem.metric, later, simpler, segments)
-            if gain.value > _DOUBT * gain.error:
+            favoured = methods[chosen].optimizer == REGRESSION and self._regression_knows_all
+            if gain.value > (_DOUBT_OF_REGRESSION if favoured else _DOUBT) * gain.error:
                 chosen = index
         return chosen
+
+    @cached_property
+    def _regression_knows_all(self) -> bool:
+        return {self.tuning_set.axes[row].group for row in self.tuning_set.problem.varying} <= _KNOWN_TO_REGRESSION
 
     @cached_property
     def _training_rows(self) -> Ints:

@@ -25,7 +25,10 @@ def consensus_columns(inputs: FeatureInputs) -> FeatureValues:
 
 
 def chrf_agreement(pool: Pool, lowercase: bool = False, jobs: int | None = None) -> Floats:
-    """(candidates, systems) the mean sentence chrF, from 0 to 100, against each system's first candidates."""
+    """(candidates, systems) the mean sentence chrF, from 0 to 100, against each system's first candidates.
+
+    Where a system casts no vote, its column is the mean of the others.
+    """
     voter = np.where(voters(pool), pool.system, -1)
     agreement = np.zeros((len(pool), len(pool.systems)))
 
@@ -36,6 +39,9 @@ def chrf_agreement(pool: Pool, lowercase: bool = False, jobs: int | None = None)
         agreement[rows] = mean_f_scores(items, offsets, voter[rows], len(pool.systems), beta=2)
 
     thread_map(fill, segment_chunks(pool), jobs)
+    if pool.voting is not None:
+        heard = (np.maximum.reduceat(voter, pool.list_offsets[:-1]) >= 0).reshape(pool.n_segments, -1)[pool.segment]
+        agreement = np.where(heard, agreement, agreement.mean(axis=1, where=heard, keepdims=True))
     return agreement
 
 

@@ -1,16 +1,21 @@
 """The `quality` group, which needs no ratings, and the `regression` group, which learns from them."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from itertools import combinations_with_replacement
 
 import numpy as np
 
-from features.groups.base import CrossFit, FeatureGroup, FeatureInputs, FeatureValues
+from features.groups.base import CrossFit, FeatureGroup, FeatureInputs, FeatureValues, shared_source
 from features.models.quality.estimates import Estimates, ScoreSample, in_order
+from features.models.quality.ratings import shared_ratings
+from features.models.quality.regression import RatedSet, Regression
 from features.models.quality.terms import Description
-from nbest.compute.arrays import Ints
+from nbest.compute.arrays import Floats, Ints
+from nbest.compute.progress import progress
 from nbest.files.schema import Schema
 
-QUALITY = "quality"
+QUALITY, REGRESSION = "quality", "regression"
 
 
 def term_name(term: str) -> str:
@@ -19,7 +24,8 @@ def term_name(term: str) -> str:
 
 def estimates_in_use(learned: Mapping[str, Schema]) -> set[str]:
     """The names of the scores that a model's groups read as quality estimates."""
-    return {name for own in learned.values() if isinstance(own, Estimates) for name in own.scales}
+    found = [own.estimates if isinstance(own, Regression) else own for own in learned.values()]
+    return {name for own in found if isinstance(own, Estimates) for name in own.scales}
 
 
 def _quality_columns(inputs: FeatureInputs, estimates: Estimates) -> FeatureValues:
@@ -34,6 +40,43 @@ def _fit_quality(inputs: FeatureInputs, fold: Ints) -> CrossFit:
     return CrossFit(estimates, {}, _quality_columns(inputs, estimates))
 
 
+def _regression_columns(inputs: FeatureInputs) -> FeatureValues:
+    regression, corpus = inputs.learned[REGRESSION], inputs.corpus
+    estimated = regression.estimates and regression.estimates.apply(corpus.pool)
+    return _named(regression.parts(Description.of(corpus, estimated, inputs.jobs)))
+
+
+def _fit_regression(inputs: FeatureInputs, fold: Ints) -> CrossFit:
+    corpus, pool, n_folds = inputs.corpus, inputs.corpus.pool, int(fold.max()) + 1
+    assert inputs.ratings is not None
+    estimates = ScoreSample(pool).estimates() if pool.scores else None
+    estimates = estimates if estimates and estimates.telling else None
+    description = Description.of(corpus, estimates.apply(pool) if estimates else None, inputs.jobs)
+    rated = RatedSet(description, estimates, shared_ratings(inputs.ratings, pool))
+    pairs = list(combinations_with_replacement(range(n_folds), 2))
+    views: dict[str, Floats] = defaultdict(lambda: np.empty((n_folds, len(pool)), np.float32))
+    with progress("Fitting the ratings", len(pairs)) as advance:
+        for pair in pairs:
+            for name, values in _named(rated.fit(~np.isin(fold, pair)).parts(description)).items():
+                for view, own in (pair, pair[::-1]):
+                    np.copyto(views[name][view], values, casting="same_kind", where=fold[pool.segment] == own)
+            advance()
+        return CrossFit(rated.fit(np.ones(len(fold), bool)), dict(views))
+
+
+def _named(parts: FeatureValues) -> FeatureValues:
+    return {f"{REGRESSION}.{name}": values for name, values in parts.items()}
+
+
+def _regression_lacks(inputs: FeatureInputs) -> str | None:
+    learned = inputs.learned.get(REGRESSION)
+    if learned is None:
+        return "--metric NAME=PATH" if inputs.ratings is None else None
+    if learned.has_documents and inputs.corpus.documents is None:
+        return "--docs FILE"
+    return shared_source(inputs) if learned.has_source else None
+
+
 GROUPS = (
     FeatureGroup(
         QUALITY,
@@ -43,4 +86,5 @@ GROUPS = (
         stores=Estimates,
         suits=lambda metric: False,
     ),
+    FeatureGroup(REGRESSION, _regression_columns, [_regression_lacks], fit=_fit_regression, stores=Regression),
 )

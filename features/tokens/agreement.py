@@ -15,8 +15,16 @@ _CHUNK_BYTES = 1 << 16
 
 
 def voters(pool: Pool) -> Bools:
-    """(candidates,) the first few of each list."""
-    return pool.rank < max(1, _MOST_VOTERS // len(pool.systems))
+    """(candidates,) the first few of each list, unless its system failed."""
+    return first_voting(pool, max(1, _MOST_VOTERS // len(pool.systems)))
+
+
+def first_voting(pool: Pool, depth: int) -> Bools:
+    """(candidates,) those within `depth` that vote; in a segment where none of them does, all within it."""
+    first = pool.rank < depth
+    if pool.voting is None:
+        return first
+    return first & (pool.voting | ~np.logical_or.reduceat(first & pool.voting, pool.offsets[:-1])[pool.segment])
 
 
 def segment_chunks(pool: Pool) -> Iterator[tuple[int, int]]:

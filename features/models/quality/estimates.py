@@ -80,9 +80,11 @@ class Estimates(Schema):
         return {name: scale for name, scale in self.scales.items() if scale}
 
     def apply(self, pool: Pool) -> Estimated:
-        for name in self.telling.keys() - pool.scores.keys():
+        for name in sorted(self.telling.keys() - pool.scores.keys()):
             raise InputError(f"the model needs the score {name}", cure=f"Give --scores {name}=PATH, as in tuning.")
-        each = {name: scale.apply(pool.scores[name], pool.offsets) for name, scale in self.telling.items()}
+        each = {
+            name: scale.apply(if_voting(pool.scores[name], pool), pool.offsets) for name, scale in self.telling.items()
+        }
         known = _mean_of(list(each.values()), pool.offsets) / self.unit
         overall = np.where(np.isnan(known), np.array(in_order(self.means, pool.systems))[pool.system], known)
         each = {name: np.where(np.isnan(values), overall * self.unit, values) for name, values in each.items()}
@@ -95,6 +97,11 @@ def system_means(by_list: Floats) -> Floats:
     if by_list.shape[1] == 1:
         return np.zeros(1)
     return np.nansum(by_list, axis=0) / counts.clip(1) * (counts - 1).clip(0) / (counts - 1 + _DOUBT_SEGMENTS)
+
+
+def if_voting(values: Floats, pool: Pool) -> Floats:
+    """NaN for the output of a system that failed."""
+    return values if pool.voting is None else np.where(pool.voting, values, np.nan)
 
 
 def in_order(stored: Mapping[str, T], names: Sequence[str]) -> list[T]:
@@ -123,7 +130,7 @@ class ScoreSample:
     def add(self, pool: Pool) -> None:
         draws = np.append(self._draws, self._random.random(pool.n_segments))
         sizes = np.vstack([self._sizes, np.diff(pool.list_offsets).reshape(pool.n_segments, -1)])
-        scores = np.hstack([self._scores, [pool.scores[name] for name in self._names]])
+        scores = np.hstack([self._scores, [if_voting(pool.scores[name], pool) for name in self._names]])
         while sizes[draws < self._share].sum() > _MOST_SAMPLED and draws.min() < self._share / 2:
             self._share /= 2
         kept = draws < self._share

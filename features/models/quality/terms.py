@@ -1,16 +1,17 @@
 """The terms that predict a rating: what the texts give once, and what each system's quality adds to it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from features.metrics.chrf import ORDER
-from features.models.quality.estimates import Estimated
+from features.models.quality.estimates import Estimated, if_voting
 from features.models.quality.scales import centred, means, medians
 from features.tokens.agreement import mean_f_scores, segment_chunks, voters
 from features.tokens.ngrams import list_items
 from features.tokens.tokenizer import PlainWords, Tokens, characters
-from nbest.compute.arrays import Floats, Ints, group_of, offsets_of
+from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of
 from nbest.compute.threads import thread_map
 from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool
 from nbest.pool.texts import Texts
@@ -33,7 +34,7 @@ class Description:
     vocabulary: list[str]
     surface: dict[str, Floats]
     similarity: Floats
-    """(candidates, systems) from 0 to 1, the mean against each system. For its own, the mean against the others."""
+    """(candidates, systems) from 0 to 1, the mean against each system. For its own or a silent one, against all."""
     nearness: Floats
     """(candidates, systems) each system's share of the texts that are much like this one."""
     support: Floats
@@ -59,15 +60,27 @@ class Description:
             rows, offsets = slice(*pool.offsets[[start, stop]]), pool.offsets[start : stop + 1] - pool.offsets[start]
             letters, lowered = characters(pool.texts.take(rows)), _part(words, rows, lower)
             length[rows] = letters.lengths
-            copied[rows] = _copied(lowered, _part(sources, slice(start, stop), lower), offsets)
+            copied[rows] = _copied(lowered, _part(sources, slice(start, stop), lower), offsets, voting[rows])
             panel = _Panel(offsets, pool.system[rows], np.flatnonzero(voting[rows]), len(pool.systems))
             by_system[:, rows] = panel.sum_up(panel.similarity(letters, lowered), say[rows])
 
         chunks = list(segment_chunks(pool))
         thread_map(fill, chunks, jobs if len(chunks) > 1 else 1)
-        ratio = np.log((length + 1) / (medians(length, pool.offsets) + 1))
+        ratio = np.log((length + 1) / (medians(if_voting(length, pool), pool.offsets) + 1))
         surface = {"long": 10 * ratio.clip(0, 0.5), "short": 10 * (-ratio).clip(0, 0.5), "copied": copied}
         return cls(corpus, estimated, words, vocabulary, surface, *by_system)
+
+    @cached_property
+    def distinct_words(self) -> tuple[Ints, Ints]:
+        """Each candidate's row, and the id of each word that it has, in pairs. They are in the order of the text."""
+        text = group_of(self.words.offsets)
+        first = np.sort(np.unique(text * len(self.vocabulary) + self.words.ids, return_index=True)[1])
+        return text[first], self.words.ids[first]
+
+    def word_sums(self, weights: Floats) -> Floats:
+        """(candidates,) the sum of `weights` (vocabulary,) over the words that each has."""
+        text, word = self.distinct_words
+        return np.bincount(text, weights[word], len(self.words)).astype(float)
 
     def terms(self, quality: Floats) -> dict[str, Floats]:
         """(candidates,) each, centred within segments. `quality` is (systems,), in standard deviations."""
@@ -98,7 +111,7 @@ class _Panel:
         segment = group_of(offsets)
         self._seat = np.full(len(system), -1)
         self._seat[voting] = np.arange(len(voting)) - np.searchsorted(voting, offsets)[segment[voting]]
-        seated = np.full((len(offsets) - 1, self._seat.max() + 1), -1)
+        seated = np.full((len(offsets) - 1, max(self._seat.max() + 1, 1)), -1)
         seated[segment[voting], self._seat[voting]] = voting
         self._voter = seated[segment]
         """(candidates, seats) the row in each seat, or -1."""
@@ -106,7 +119,7 @@ class _Panel:
         # Where lists compete, a candidate's own list has no say: it would always agree.
         side = system if n_systems > 1 else np.arange(len(system))
         counts = (self._voter >= 0) & (side[self._voter] != side[:, None])
-        self._shares = counts / np.bincount(lists[voting])[lists][self._voter]
+        self._shares = counts / np.bincount(lists[voting], minlength=lists[-1] + 1).clip(1)[lists][self._voter]
 
     def similarity(self, letters: Tokens, words: Tokens) -> Floats:
         """(candidates, seats) from 0 to 1: the mean of chrF and the F1 of words and pairs of words."""
@@ -122,9 +135,9 @@ class _Panel:
         def total(values: Floats | float) -> Floats:
             return np.bincount(cells, (values * self._shares).ravel(), len(rows) * n_systems).reshape(-1, n_systems)
 
-        mean, near = total(similarity) / total(1.0).clip(1e-9), total(np.exp(_NEARNESS * (similarity - 1)))
-        if n_systems > 1:
-            mean[rows, self._system] = mean.sum(axis=1) / (n_systems - 1)
+        heard, sums, near = total(1.0), total(similarity), total(np.exp(_NEARNESS * (similarity - 1)))
+        overall = sums.sum(axis=1, keepdims=True) / heard.sum(axis=1, keepdims=True).clip(1e-9)
+        mean = np.where(heard > 0, sums / heard.clip(1e-9), overall)
         near[rows, self._system] = 1
         votes = say[self._voter]
         return [mean, near / near.sum(axis=1, keepdims=True), total(similarity * votes), total(votes)]
@@ -135,16 +148,17 @@ def _part(tokens: Tokens, texts: slice, renumbered: Ints) -> Tokens:
     return Tokens(renumbered[tokens.ids[offsets[0] : offsets[-1]]], offsets - offsets[0])
 
 
-def _copied(words: Tokens, sources: Tokens, offsets: Ints) -> Floats:
-    """(candidates,) up to 2: words kept from the source, each counting less the more other candidates keep it too."""
+def _copied(words: Tokens, sources: Tokens, offsets: Ints, voting: Bools) -> Floats:
+    """(candidates,) up to 2: words kept from the source, each counting less the more other voters keep it too."""
     if not len(sources.ids):
         return np.zeros(len(words))
     ids = np.insert(words.ids, np.repeat(words.offsets[offsets[1:]], sources.lengths), sources.ids)
     is_source = np.insert(np.zeros(len(words), bool), offsets[1:], True)
     together = Tokens(ids, offsets_of(np.insert(words.lengths, offsets[1:], sources.lengths)))
     items = list_items(together, offsets + np.arange(len(offsets)), 1)
-    holders, in_source = items.vote(is_source.astype(np.int32), np.ones(len(is_source)), 2).T
-    support = (holders - 1) / (np.diff(offsets) - 1).clip(1)[items.segment]
+    holders, in_source = items.vote(is_source.astype(np.int32), np.insert(voting, offsets[1:], True), 2).T
+    others = np.add.reduceat(voting, offsets[:-1], dtype=np.int64)[items.segment] - 1
+    support = (holders - 1).clip(0) / others.clip(1)
     return items.total((in_source * (1 - support) ** 2)[:, None])[~is_source, 0].clip(max=2)
 
 

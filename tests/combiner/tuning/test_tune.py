@@ -108,9 +108,8 @@ def test_imported_scores_need_no_reference(make_task):
     assert list(map(len, texts)) == [max(map(len, own)) for own in zip(*task.systems.values(), strict=True)]
     with pytest.raises(combiner.InputError, match=r"custom=\{'letters'"):
         combiner.combine(task.systems, model)
-    del scores["C"]
-    with pytest.raises(combiner.InputError, match="--metric-scores C=FILE"):
-        combiner.tune(task.systems, metric="scores", metric_scores=scores)
+    with pytest.raises(combiner.InputError, match="is missing"):
+        combiner.tune(task.systems, metric="scores", metric_scores={"A": [float("nan")] * 60})
 
 
 def test_bad_arguments_from_python_are_input_errors(make_task):

@@ -1,0 +1,56 @@
+"""The tasks of rated/, in which people rated every system's translation of every segment."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from features.models.quality.ratings import mean_of_equals
+from nbest.compute.arrays import Floats
+from nbest.loading import Inputs, load_corpus
+from nbest.pool.pool import Corpus
+
+
+@dataclass(frozen=True)
+class RatedHalf:
+    folder: Path
+
+    @property
+    def task(self) -> str:
+        return self.folder.parent.name
+
+    @property
+    def estimates(self) -> list[str]:
+        return [path.name for path in sorted(self.folder.glob("qe/*"))]
+
+    def inputs(self, estimates: list[str]) -> dict[str, Any]:
+        """The keywords that `tune` and `combine` share."""
+        return {
+            "systems": sorted(self.folder.glob("systems/*.txt")),
+            "sources": self.folder / "source.txt",
+            "docs": self.folder / "docs.txt",
+            "scores": {name: self.folder / "qe" / name for name in estimates},
+        }
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return load_corpus(Inputs.of(**self.inputs(self.estimates)))
+
+    @cached_property
+    def errors(self) -> Floats:
+        """(candidates,) the distance from a perfect rating. Equal texts in a segment share their mean."""
+        pool = self.corpus.pool
+        ratings = np.column_stack([np.loadtxt(self.folder / "ratings" / f"{name}.txt") for name in pool.systems])
+        return (100 if self.task.startswith("esa") else 0) - mean_of_equals(ratings.ravel(), pool)
+
+    def errors_of(self, texts: list[str]) -> Floats:
+        """(segments,)"""
+        pool = self.corpus.pool
+        chosen = [list(pool.texts.take(rows)).index(text) for rows, text in zip(pool.firsts, texts, strict=True)]
+        return self.errors[pool.offsets[:-1] + chosen]
+
+
+def read_tasks(data: Path) -> dict[str, tuple[RatedHalf, RatedHalf]]:
+    return {task.name: (RatedHalf(task / "dev"), RatedHalf(task / "test")) for task in sorted(data.glob("rated/*"))}

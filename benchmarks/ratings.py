@@ -1,0 +1,116 @@
+"""Errors removed, as people rated them: the share of the best system's distance from a perfect rating.
+
+Each half of a task is combined with what was learned on the other, and with built-in weights that are refitted
+without that task. The baseline is the system that people preferred on the other half.
+"""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+import combiner
+from benchmarks.built_in import Refit
+from benchmarks.harness import parser_with_data, print_table
+from benchmarks.rated import RatedHalf, read_tasks
+from features.models.quality.built_in import WEIGHTS
+from features.models.quality.scales import centred
+from nbest.compute.arrays import Floats
+
+Pick = Callable[[RatedHalf], list[str]]
+"""Which quality estimates to use."""
+_RESAMPLES = 2000
+
+
+def every(half: RatedHalf) -> list[str]:
+    return half.estimates
+
+
+def kiwi(half: RatedHalf) -> list[str]:
+    return [name for name in half.estimates if name.startswith("CometKiwi")][:1]
+
+
+def none(half: RatedHalf) -> list[str]:
+    return []
+
+
+def reranked(dev: RatedHalf, test: RatedHalf, estimates: list[str]) -> list[str]:
+    pool = test.corpus.pool
+    weights = {f"score[{name}]": 1 / centred(pool.scores[name], pool.offsets).std() for name in estimates}
+    return combiner.combine(**test.inputs(estimates), weights=weights).texts
+
+
+def untuned(dev: RatedHalf, test: RatedHalf, estimates: list[str]) -> list[str]:
+    return combiner.combine(**test.inputs(estimates)).texts
+
+
+def tuned(goal: str, dev: RatedHalf, test: RatedHalf, estimates: list[str]) -> list[str]:
+    """`goal` is bleu, or the pattern of a folder of scores."""
+    settings: dict[str, Any] = {"tokenize": {"zh": "zh", "ja": "char"}.get(dev.task[-2:], "13a")}
+    if goal == "bleu":
+        settings["references"] = sorted(dev.folder.glob("ref.*.txt"))
+    else:
+        settings["metric"] = {"goal": min(dev.folder.glob(goal))}
+    model = combiner.tune(**dev.inputs(estimates), **settings).model
+    return combiner.combine(**test.inputs(estimates), model=model).texts
+
+
+METHODS: dict[str, tuple[Callable[[RatedHalf, RatedHalf, list[str]], list[str]], Pick]] = {
+    "plain reranking, CometKiwi": (reranked, kiwi),
+    "plain reranking, all QE": (reranked, every),
+    "untuned, CometKiwi": (untuned, kiwi),
+    "untuned, all QE": (untuned, every),
+    "tuned on MetricX, all QE": (partial(tuned, "judged/MetricX*"), every),
+    "tuned on ratings, CometKiwi": (partial(tuned, "ratings"), kiwi),
+    "tuned on ratings, all QE": (partial(tuned, "ratings"), every),
+    "untuned, no QE": (untuned, none),
+    "tuned on BLEU, no QE": (partial(tuned, "bleu"), none),
+    "tuned on ratings, no QE": (partial(tuned, "ratings"), none),
+}
+
+
+def baseline(dev: RatedHalf, test: RatedHalf) -> Floats:
+    """(segments,) the test errors of the system that is best on dev."""
+    return test.errors[test.corpus.pool.firsts[:, dev.errors[dev.corpus.pool.firsts].mean(axis=0).argmin()]]
+
+
+def removed(errors: Floats) -> Floats:
+    """In percent, from (2, ..., segments): ours and the baseline's."""
+    return 100 * (1 - errors[0].sum(axis=-1) / errors[1].sum(axis=-1))
+
+
+def summary(by_task: list[Floats]) -> str:
+    """The mean over tasks, and half its 95% interval by a bootstrap over each task's segments."""
+    random = np.random.default_rng(0)
+    draws = [removed(own[:, random.integers(own.shape[1], size=(_RESAMPLES, own.shape[1]))]) for own in by_task]
+    return f"{np.mean([removed(own) for own in by_task]):+.1f} ± {1.96 * np.mean(draws, axis=0).std():.1f}"
+
+
+def main() -> None:
+    parser = parser_with_data(__doc__)
+    parser.add_argument("--only", default="", metavar="TEXT", help="Run the methods whose names hold this.")
+    arguments = parser.parse_args()
+    logging.getLogger("combiner").setLevel(logging.ERROR)
+    tasks = read_tasks(arguments.data)
+    refit, rows = Refit(tasks), []
+    estimated = [task for task, halves in tasks.items() if halves[0].estimates]
+    for name, (method, pick) in METHODS.items():
+        if arguments.only not in name:
+            continue
+        errors = {}
+        for task in tasks if pick is none else estimated:
+            with patch.dict(WEIGHTS, refit.without([task])):
+                pairs = tasks[task], tasks[task][::-1]
+                errors[task] = np.hstack(
+                    [[test.errors_of(method(dev, test, pick(test))), baseline(dev, test)] for dev, test in pairs]
+                )
+        means = [summary([errors[task] for task in estimated]), summary(list(errors.values())) if pick is none else ""]
+        rows.append([name, *means, *(f"{removed(errors[task]):+.1f}" if task in errors else "" for task in tasks)])
+    print_table(["Errors removed, %", "Tasks with QE", "All tasks", *tasks], rows)
+
+
+if __name__ == "__main__":
+    main()

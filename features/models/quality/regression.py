@@ -1,0 +1,183 @@
+"""Ridge regression of ratings within segments, which starts from the built-in weights.
+
+It learns from every rated candidate, where tuning for the expected score learns mostly from the winners.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from features.models.quality.built_in import built_in_weights
+from features.models.quality.estimates import Bounded, Estimates, in_order, system_means
+from features.models.quality.ratings import target
+from features.models.quality.scales import centred, means
+from features.models.quality.terms import Description
+from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of
+from nbest.files.schema import Schema
+from nbest.pool.pool import ALL_SYSTEMS
+
+Sparse = Any
+"""One of scipy's arrays, in CSR form."""
+
+_PENALTIES = {"terms": 1000, "scores": 1000, "voters": 2000, "systems": 100, "words": 500}
+"""Against a sum of squares of unit spread. Results are flat over a factor of about 3."""
+_QUALITY_PENALTY = 30
+_FIXED_TERMS = ("system", "neighbours")
+"""They keep their built-in weights: the same ratings gave the qualities, so these terms would look too good."""
+_RATING_PER_ESTIMATE = 0.6
+_VOTER_SCALE = 10
+_MOST_WORDS = 2000
+_MOST_IN_SEGMENT, _MOST_ROWS = 32, 60_000
+"""Centring gives each row the words of its whole segment, so long lists and large sets are thinned for fitting."""
+_PART_OF_TERM = {"neighbours": "system", "document": "estimate", "long": "length", "short": "length", "copied": "words"}
+
+
+class Regression(Schema):
+    estimates: Estimates | None
+    has_source: bool
+    has_documents: bool
+    """Whether the weights rely on these inputs."""
+    quality: dict[str, Bounded]
+    """By system."""
+    terms: dict[str, Bounded]
+    scores: dict[str, Bounded]
+    """Of each estimate, beyond its part in their mean."""
+    voters: dict[str, Bounded]
+    """Of the similarity to each system."""
+    systems: dict[str, Bounded]
+    words: dict[str, Bounded]
+
+    def parts(self, description: Description) -> dict[str, Floats]:
+        """(candidates,) each. Their sum is the predicted rating, in standard deviations from the segment's mean."""
+        pool, each = description.corpus.pool, description.estimated.each if description.estimated else {}
+        words = np.array([self.words.get(word, 0.0) for word in description.vocabulary])
+        parts = {
+            "system": np.array(in_order(self.systems, pool.systems))[pool.system],
+            "agreement": _VOTER_SCALE * (description.similarity * in_order(self.voters, pool.systems)).sum(axis=1),
+            "words": description.word_sums(words),
+        }
+        terms = description.terms(np.array(in_order(self.quality, pool.systems)))
+        for (name, values), weight in zip(terms.items(), in_order(self.terms, list(terms)), strict=True):
+            part = _PART_OF_TERM.get(name, name)
+            parts[part] = parts.get(part, 0) + weight * values
+        for values, weight in zip(each.values(), in_order(self.scores, list(each)), strict=True):
+            parts["estimate"] += weight * values
+        return {name: centred(values, pool.offsets) for name, values in parts.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class RatedSet:
+    """A dev set, ready to be fitted on any of its segments."""
+
+    description: Description
+    estimates: Estimates | None
+    ratings: Floats
+    """(candidates,) see `shared_ratings`."""
+
+    def fit(self, segments: Bools) -> Regression:
+        """From these segments' ratings alone."""
+        description, corpus, pool = self.description, self.description.corpus, self.description.corpus.pool
+        wanted = target(np.where(segments[pool.segment], self.ratings, np.nan), pool.offsets)
+        taken = np.flatnonzero(segments[pool.segment[self._rows]])
+        rows, quality = self._rows[taken], self.quality(segments, wanted)
+        terms, prior = description.terms(quality), built_in_weights(self.estimates)
+        holds, within = self._words
+        # More candidates than any one segment has, so that no word stands for a single segment.
+        common = np.flatnonzero(
+            holds[taken].sum(axis=0) > max(len(pool.systems), np.diff(self._offsets).max(initial=0))
+        )
+        each = description.estimated.each if description.estimated else {}
+        dense = {
+            "terms": {name: values[rows] for name, values in terms.items() if name not in _FIXED_TERMS},
+            "scores": {name: values[rows] for name, values in each.items()},
+            "voters": dict(zip(pool.systems, _VOTER_SCALE * description.similarity[rows].T, strict=True)),
+            "systems": self._flags(rows),
+        }
+        keys = [(kind, name) for kind, columns in dense.items() for name in columns]
+        keys += [("words", description.vocabulary[word]) for word in common]
+        rest = wanted - sum(prior[name] * values for name, values in terms.items())
+        columns = [values for own in dense.values() for values in own.values()]
+        penalties = [_PENALTIES[kind] for kind, _ in keys]
+        found = _ridge(columns, rest[rows], pool.segment[rows], penalties, within[taken][:, common])
+        weights: dict[str, dict[str, float]] = {kind: {} for kind in _PENALTIES}
+        for (kind, name), weight in zip(keys, found.tolist(), strict=True):
+            weights[kind][name] = round(weight, 6)
+        weights["terms"] = {name: round(start + weights["terms"].get(name, 0), 6) for name, start in prior.items()}
+        weights["words"] = dict(sorted(weights["words"].items(), key=lambda w: (-abs(w[1]), w[0]))[:_MOST_WORDS])
+        return Regression(
+            estimates=self.estimates,
+            has_source=ALL_SYSTEMS in corpus.sources,
+            has_documents=corpus.documents is not None and self.estimates is not None,
+            quality=dict(zip(pool.systems, quality.round(6).tolist(), strict=True)),
+            **weights,
+        )
+
+    def quality(self, segments: Bools, wanted: Floats) -> Floats:
+        """(systems,) from the `target` of these segments, and in equal part from their estimates."""
+        pool, estimated = self.description.corpus.pool, self.description.estimated
+        rows = self._rows[segments[pool.segment[self._rows]]]
+        flags = list(self._flags(rows).values())
+        rated = _ridge(flags, wanted[rows], pool.segment[rows], [_QUALITY_PENALTY] * len(flags))
+        if estimated is None:
+            return rated
+        by_list = means(estimated.known, pool.list_offsets).reshape(pool.n_segments, -1)
+        return (system_means(by_list[segments]) + rated / _RATING_PER_ESTIMATE) / 2
+
+    def _flags(self, rows: Ints) -> Mapping[str, Floats]:
+        pool = self.description.corpus.pool
+        return {name: (pool.system[rows] == index).astype(float) for index, name in enumerate(pool.systems)}
+
+    @cached_property
+    def _rows(self) -> Ints:
+        """The rated candidates that are fitted."""
+        pool, random = self.description.corpus.pool, np.random.default_rng(0)
+        rows = np.flatnonzero(~np.isnan(self.ratings))
+        rows = rows[np.lexsort((random.random(len(rows)) * (pool.rank[rows] > 0), pool.segment[rows]))]
+        place = np.arange(len(rows)) - np.searchsorted(pool.segment[rows], pool.segment[rows])
+        rows = np.sort(rows[place < max(_MOST_IN_SEGMENT, len(pool.systems))])
+        return rows[random.random(pool.n_segments)[pool.segment[rows]] * len(rows) < _MOST_ROWS]
+
+    @cached_property
+    def _offsets(self) -> Ints:
+        return _runs(self.description.corpus.pool.segment[self._rows])
+
+    @cached_property
+    def _words(self) -> tuple[Sparse, Sparse]:
+        """(rows, vocabulary) twice: whether a candidate has a word, and the same less its segment's mean."""
+        from scipy.sparse import csr_array
+
+        text, word = self.description.distinct_words
+        shape, segment = (len(self.ratings), len(self.description.vocabulary)), group_of(self._offsets)
+        holds = csr_array((np.ones(len(text)), (text, word)), shape)[self._rows]
+        members = csr_array(
+            (np.ones(len(segment)), (segment, np.arange(len(segment)))), (len(self._offsets) - 1, len(segment))
+        )
+        shares = members @ holds
+        shares.data /= np.diff(self._offsets)[group_of(shares.indptr)]
+        return holds, holds - shares[segment]
+
+
+def _runs(segment: Ints) -> Ints:
+    return offsets_of(np.unique(segment, return_counts=True)[1])
+
+
+def _ridge(
+    columns: list[Floats], wanted: Floats, segment: Ints, penalties: list[int], centred_columns: Sparse = None
+) -> Floats:
+    """The weights of `columns` and then of `centred_columns`, with an intercept for each segment."""
+    from scipy.sparse import csr_array, hstack
+    from sklearn.linear_model import ridge_regression
+    from threadpoolctl import threadpool_limits
+
+    if not len(wanted):
+        return np.zeros(len(penalties))
+    offsets, scale = _runs(segment), np.power(penalties, -0.5)
+    design = csr_array(np.column_stack([centred(values.astype(float), offsets) for values in columns]))
+    if centred_columns is not None:
+        design = hstack([design, centred_columns], format="csr")
+    design.data *= scale[design.indices]
+    with threadpool_limits(1):  # the rounding of BLAS depends on its threads
+        return scale * ridge_regression(design, centred(wanted, offsets), 1.0, solver="lsqr", tol=1e-6)
