@@ -42,6 +42,10 @@ class Explanation(_Record):
     """Each feature's contribution to the margin over the runner-up."""
     agreeing: list[str] = []  # noqa: RUF012
     spans: list[Span] | None = None
+    barred: dict[str, list[str]] = {}  # noqa: RUF012
+    """By rule, the systems of which it bars a candidate."""
+    scorers: dict[str, str] = {}  # noqa: RUF012
+    """Those that took part in the choice, as a model stores them."""
 
 
 def read_explanations(path: FilePath, n_segments: int) -> list[Explanation]:

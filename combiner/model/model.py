@@ -22,7 +22,7 @@ GUARD_WEIGHT = -1e6
 LARGEST_WEIGHT = 1e100
 """Weighted sums stay finite below this."""
 _FINGERPRINT_SEGMENTS = 10
-_EXTENSIONS = ("field", "limit", "lower_is_better")
+_EXTENSIONS = ("field", "limit", "lower_is_better", "scorers")
 
 
 class _Extended(Schema):
@@ -140,7 +140,7 @@ class Fusion(Schema):
     """In expected matches a token."""
 
 
-class Model(Schema):
+class Model(_Extended):
     """What `tune` learned. `save` writes it, and `Model.load` reads it back."""
 
     format_version: int = 1
@@ -156,6 +156,8 @@ class Model(Schema):
     """The dev lists' dense columns, and the sparse ones in use."""
     features: tuple[Feature, ...]
     fusion: Fusion | None = None
+    scorers: dict[str, str] = Field(default_factory=dict)
+    """By name, what each scorer was. The user gives them again, so nothing here is ever run."""
     resources: StoredResources = StoredResources()
     posteriors: dict[str, SerializeAsAny[Schema]] = Field(default_factory=dict)
     """What each feature group that learns has learned."""

@@ -36,11 +36,6 @@ class Method:
         return self.optimizer if self.l2 is None else f"{self.optimizer}, L2 {self.l2:g}"
 
 
-def method_label(name: str, metric: Metric) -> str:
-    """A method's stored name as it is printed: `xbleu` tunes for the expected score of any metric."""
-    return name.replace("xbleu", f"expected {metric.label}", 1)
-
-
 def automatic_methods(tuning_set: TuningSet) -> list[Method]:
     """What `--optimizer auto` chooses from, the default first and then the simplest."""
     has_posterior = any(axis.group in (WORDS, CHARACTERS) for axis in tuning_set.axes)
