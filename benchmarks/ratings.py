@@ -30,7 +30,7 @@ def every(half: RatedHalf) -> list[str]:
 
 
 def kiwi(half: RatedHalf) -> list[str]:
-    return [name for name in half.estimates if name.startswith("CometKiwi")][:1]
+    return [name for name in half.estimates if name.lower().startswith("cometkiwi")][:1]
 
 
 def none(half: RatedHalf) -> list[str]:
