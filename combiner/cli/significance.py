@@ -11,6 +11,15 @@ from combiner.cli import groups, options
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".md": "markdown", ".tex": "latex", ".html": "html"}
 
+ReportFormat = Annotated[
+    str | None,
+    Option("--format", metavar="NAME", help="text, json, markdown, latex or html. Default: by the name after -o."),
+]
+
+
+def report_format(format: str | None, output: str | None) -> str:
+    return format or _FORMAT_OF_SUFFIX.get(Path(output or "").suffix.lower(), "text")
+
 
 def significance(
     *,
@@ -46,10 +55,13 @@ def significance(
         str | None,
         Option("--explain", metavar="FILE", help="Read the file of `combine --explain`: choices, and winners' scores."),
     ] = None,
-    format: Annotated[
+    by: Annotated[
         str | None,
-        Option("--format", metavar="NAME", help="text, json, markdown, latex or html. Default: by the name after -o."),
+        Option(
+            "--by", metavar="FILE", help="Also test each domain or other label: one a line, or WMT's documents file."
+        ),
     ] = None,
+    format: ReportFormat = None,
     output: options.Output = None,
     reading: groups.ReadingFirsts,
     seed: options.Seed = 12345,
@@ -62,16 +74,19 @@ def significance(
     """
     from combiner.significance.comparing import TestOptions, compare
     from combiner.significance.comparison import renderer
+    from nbest.errors import log
     from nbest.files.writing import check_output, open_output
 
-    render = renderer(format or _FORMAT_OF_SUFFIX.get(Path(output or "").suffix.lower(), "text"))
+    render = renderer(format := report_format(format, output))
+    if inputs.sources and format != "html":
+        log.warning("--source shows only in the HTML report; give --format html")
     metrics = replace(metrics, metric=metric)
-    check_output(output, [*(metrics.complete(inputs) if metric else inputs).paths(), model, explain])
+    check_output(output, [*(metrics.complete(inputs) if metric else inputs).paths(), model, explain, by])
     testing = TestOptions(
         test=test, resamples=resamples, all_pairs=all_pairs, sacrebleu_compatible=sacrebleu_compatible, seed=seed
     )
     comparison = compare.parsed(
-        inputs, metrics, reading, testing, model=model, baseline=baseline, explain=explain, jobs=jobs
+        inputs, metrics, reading, testing, model=model, baseline=baseline, explain=explain, by=by, jobs=jobs
     )
     with open_output(output) as file:
         file.write(render(comparison))

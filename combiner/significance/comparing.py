@@ -19,7 +19,7 @@ from features.metrics import Metric, MetricOptions
 from nbest.errors import InputError, listed, log, look_up
 from nbest.files.reading import FilePath
 from nbest.loading import load_corpus
-from nbest.loading.inputs import Inputs
+from nbest.loading.inputs import Inputs, Lines
 from nbest.loading.options import ReadOptions
 from nbest.pool.pool import Corpus
 
@@ -74,19 +74,20 @@ def compare(
     model: "Model | FilePath | None" = None,
     baseline: str | None = None,
     explain: FilePath | None = None,
+    by: Lines | None = None,
     jobs: int | None = None,
 ) -> Comparison:
     """Test whether systems differ. The keywords are the flags of `combiner significance`.
 
     `systems` is a list of `[NAME=]PATH`, or maps each name to a path or to a list of strings. `NAME#1` and `NAME#2`
-    are runs of one system. Each of `references` is a path or a list of strings.
+    are runs of one system. `by` and each of `references` is a path or a list of strings.
     """
     if model is not None:
         from combiner.model.model import Model
 
         model = model if isinstance(model, Model) else Model.load(model)
         metrics, reading = model.metric.under(metrics), roles.read_as_tuned(reading, model, list(inputs.systems))
-    inputs = metrics.complete(inputs)
+    inputs = metrics.complete(replace(inputs, by=by))
     if model is not None and model.metric.lower_is_better:
         inputs = inputs.with_lower_is_better([model.metric.name])
     corpus = load_corpus(inputs, replace(reading, duplicates="keep"), jobs)
@@ -101,14 +102,14 @@ def compare(
     runs = roles.group_runs(corpus.given_order)
     method = testing.settle(corpus, runs)
     baseline, rivals = roles.choose_baseline(list(runs), baseline, model)
-    labels = segments_by_label(getattr(corpus, "labels", None) or ())
+    labels = segments_by_label(corpus.labels or ())
     outputs = replace(gather(corpus, runs, scorers, baseline, explain, jobs), labels=labels)
     for metric in scorers:
         if borrowers := outputs.borrowers.get(metric.name):
             log.info(
                 f"{metric.label}: without scores for {listed(borrowers)}, those of systems with the same text count"
             )
-    comparison = _run(outputs, method, baseline, roles.choose_focus(list(runs), baseline, outputs.combined, model))
+    comparison = run_tests(outputs, method, baseline, roles.choose_focus(list(runs), baseline, outputs.combined, model))
     _notice_better_rival(comparison, rivals, scorers[0])
     for warning in comparison.warnings:
         log.warning(warning)
@@ -119,7 +120,7 @@ def compare_corpus(corpus: Corpus, metric: Metric, baseline: str, jobs: int | No
     """The default test of a loaded corpus. Its warnings are in the result, and not logged."""
     runs = roles.group_runs(corpus.given_order)
     focus = roles.choose_focus(list(runs), baseline, None, None)
-    return _run(
+    return run_tests(
         gather(corpus, runs, [metric], baseline, None, jobs), TestOptions().settle(corpus, runs), baseline, focus
     )
 
@@ -137,7 +138,7 @@ def _check_compatible(runs: Mapping[str, Sequence[str]], by_document: bool, seed
         )
 
 
-def _run(outputs: Outputs, method: TestSettings, baseline: str, focus: str | None) -> Comparison:
+def run_tests(outputs: Outputs, method: TestSettings, baseline: str, focus: str | None) -> Comparison:
     summaries: dict[str, MetricSummary] = {}
     results: dict[str, dict[str, MetricResult]] = {}
     warnings = list(cautions(method))

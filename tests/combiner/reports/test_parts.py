@@ -49,3 +49,10 @@ def test_text_columns_line_up_despite_wide_characters_and_stars():
 
 def test_latex_tells_a_minus_from_a_hyphen():
     assert escape_latex("GPT-4 [-1.5, -0.2] --docs é") == "GPT-4 {[}$-$1.5, $-$0.2{]} -{}-docs é"
+
+
+def test_a_wide_table_is_cut_between_groups_and_a_wide_group_within():
+    table = Table(["System", *"abcde"], [["A", *["10.00"] * 5]], groups=["", "one", "one", "two", "two", "two"])
+    assert [list(panel.header[1:]) for panel in table.panels(30)] == [["a", "b"], ["c", "d", "e"]]
+    assert [list(panel.groups) for panel in table.panels(23)][1:] == [["", "two", "two"], ["", "two"]]
+    assert text_table(table.panels(30)[0]).splitlines()[:2] == ["            one", "System      a      b"]

@@ -99,6 +99,22 @@ def test_a_gain_in_three_documents_is_not_sixty_pieces_of_evidence(cli, files, w
     assert "use randomization" in cli("significance", *files, "--docs", docs, "--test", "bootstrap").err
 
 
+def test_five_documents_cannot_reach_five_percent_and_the_headline_says_so(sample):
+    systems, docs = {"A": sample.output(0.3), "B": sample.output(0.1)}, [f"doc{line // 12}" for line in range(60)]
+    for seed in range(5):
+        found = compare(systems, [sample.reference], docs=docs, resamples=60, seed=seed)
+        assert found.result("B").p_value >= 0.0625
+    assert "5 documents no difference can be significant" in found.metrics["bleu"].finding
+    assert "smallest possible p-value is 0.0625" in found.metrics["bleu"].finding
+
+
+def test_an_interval_that_leaves_out_zero_without_a_star_is_explained(sample):
+    base = sample.output(0.4)
+    found = compare({"A": base, "B": [*sample.reference[:5], *base[5:]]}, [sample.reference], resamples=1000)
+    assert found.result("B").delta_ci[0] > 0
+    assert "only 5 segments, so no p-value can be below 0.0625" in found.metrics["bleu"].finding
+
+
 def test_too_few_resamples_for_the_correction_draw_a_warning(cli, files):
     assert "--resamples 80 or more" in cli("significance", *files, "--resamples", 30).err
 

@@ -1,0 +1,166 @@
+"""From the results of several test sets to one table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from statistics import fmean
+
+import numpy as np
+
+from combiner.significance.findings import FEWEST_BOOTSTRAP_UNITS, resampling_caution
+from combiner.significance.inference import LEVEL, holm, smallest_p
+from combiner.significance.results import MetricResult
+from combiner.significance.table.averaging import average
+from combiner.significance.table.report import MainTable
+from combiner.significance.table.results import TableColumn, TableEntry, TableMetric
+from combiner.significance.table.sets import Results, SetResult, choose_metrics, read_sets
+from nbest.errors import counted, listed, log
+from nbest.loading.inputs import UNNAMED_METRIC
+
+_ByMetric = Mapping[str, Mapping[str, SetResult]]
+
+
+def tabulate(results: Results, *, metric: str | Sequence[str] | None = None) -> MainTable:
+    """Merge what `compare` found on several test sets. The keywords are the flags of `combiner table`.
+
+    `results` is a list of `[NAME=]PATH`, or maps each test set's name to a path or to a result of `compare`.
+    """
+    names, by_metric = read_sets(results)
+    by_metric = choose_metrics(by_metric, len(names), metric)
+    metrics = {name: _metric(sets, averaged=len(sets) == len(names) > 1) for name, sets in by_metric.items()}
+    family_size = _correct(metrics)
+    baselines = {column.baseline for own in metrics.values() for column in own.sets.values()}
+    baseline = baselines.pop() if len(baselines) == 1 else None
+    table = MainTable(
+        baseline=baseline,
+        systems=_in_order(metrics, baseline),
+        sets=names,
+        metrics=metrics,
+        family_size=family_size,
+        notes=list(_notes(by_metric)),
+        warnings=[*_mismatches(metrics, names, baseline), *_weak_tests(by_metric, family_size)],
+    )
+    for warning in table.warnings:
+        log.warning(warning)
+    return table
+
+
+def _metric(sets: Mapping[str, SetResult], averaged: bool) -> TableMetric:
+    first = next(iter(sets.values()))
+    decimals, sign = min(own.summary.decimals for own in sets.values()), 1 if first.summary.higher_is_better else -1
+
+    def with_best(entries: Mapping[str, TableEntry]) -> dict[str, TableEntry]:
+        """Scores that print alike are equally bold."""
+        shown = {name: sign * round(entry.score, decimals) for name, entry in entries.items()}
+        best = max(shown.values(), default=None)
+        return {name: entry.model_copy(update={"best": shown[name] == best}) for name, entry in entries.items()}
+
+    columns = {
+        name: TableColumn(
+            baseline=own.baseline,
+            signature=own.summary.signature,
+            systems=with_best({system: _entry(result) for system, result in own.systems.items()}),
+        )
+        for name, own in sets.items()
+    }
+    everywhere = [name for name in first.systems if averaged and all(name in own.systems for own in sets.values())]
+    return TableMetric(
+        label=first.summary.label,
+        higher_is_better=first.summary.higher_is_better,
+        decimals=decimals,
+        sets=columns,
+        average=with_best(
+            {name: average([(own.systems[name], own.method) for own in sets.values()]) for name in everywhere}
+        ),
+        baseline_average=average([(own.systems[own.baseline], own.method) for own in sets.values()])
+        if averaged
+        else None,
+    )
+
+
+def _entry(result: MetricResult) -> TableEntry:
+    score, shift = result.ranked_score, result.ranked_score - result.score
+    ci = result.ci[0] + shift, result.ci[1] + shift
+    return TableEntry(score=score, ci=ci, delta=result.delta, delta_ci=result.delta_ci, p_value=result.p_value)
+
+
+def _columns(metric: TableMetric) -> list[dict[str, TableEntry]]:
+    return [*(column.systems for column in metric.sets.values()), metric.average]
+
+
+def _correct(metrics: Mapping[str, TableMetric]) -> int:
+    """Fill in the marks, with every comparison in one family, and return its size."""
+    columns = [column for metric in metrics.values() for column in _columns(metric)]
+    tested = [(column, name) for column in columns for name, entry in column.items() if entry.p_value is not None]
+    corrected = holm(np.array([column[name].p_value for column, name in tested]))
+    for (column, name), p_value in zip(tested, corrected.tolist(), strict=True):
+        significant = p_value <= LEVEL and column[name].delta != 0
+        column[name] = column[name].model_copy(update={"p_adjusted": p_value, "significant": significant})
+    return len(tested)
+
+
+def _in_order(metrics: Mapping[str, TableMetric], baseline: str | None) -> list[str]:
+    """The baseline, then those in most test sets, by their mean gain under the first metric."""
+    first = next(iter(metrics.values()))
+
+    def place(name: str) -> tuple[bool, int, float]:
+        deltas = [column.systems[name].delta or 0 for column in first.sets.values() if name in column.systems]
+        return name != baseline, -len(deltas), fmean(deltas or [0]) * (-1 if first.higher_is_better else 1)
+
+    names = {name for metric in metrics.values() for column in _columns(metric) for name in column}
+    return sorted(sorted(names), key=place)
+
+
+def _notes(by_metric: _ByMetric) -> Iterator[str]:
+    everything = [own for sets in by_metric.values() for own in sets.values()]
+    tests = {"bootstrap" if own.method.test == "bootstrap" else "approximate randomization" for own in everything}
+    units = {f"{own.method.units[1]}s" for own in everything}
+    yield f"Each set is tested by paired {' or '.join(sorted(tests))} over {' or '.join(sorted(units))}."
+    for sets in by_metric.values():
+        for name, own in sets.items():
+            if counts := [result.segments_scored for result in own.systems.values() if result.segments_scored]:
+                scored = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
+                adjusted = any(result.adjusted is not None for result in own.systems.values())
+                yield (
+                    f"In {name}, systems have {own.summary.label} for {scored} of {own.method.segments:,} segments"
+                    f"{', and scores are adjusted for which they have' * adjusted}."
+                )
+
+
+def _scores(column: TableColumn) -> dict[str, float]:
+    return {name: entry.score for name, entry in column.systems.items()}
+
+
+def _mismatches(metrics: Mapping[str, TableMetric], names: Sequence[str], baseline: str | None) -> Iterator[str]:
+    if baseline is None:
+        yield "the baselines differ, so marks compare with each set's own; for one baseline, test with one --baseline"
+    for name, metric in metrics.items():
+        for (first, one), (second, other) in combinations(metric.sets.items(), 2):
+            if _scores(one) == _scores(other):
+                yield f"{first} and {second} have the same {metric.label} scores; one set must not count twice"
+        if lacking := [own for own in names if own not in metric.sets]:
+            yield f"{metric.label} has no average, because it is missing in {listed(lacking)}"
+        elif len(names) > 1 and not metric.average:
+            yield f"{metric.label} has no average, because no system has the same name in every set"
+        elif name == UNNAMED_METRIC and metric.average:
+            yield f"{metric.label} is averaged, but may not be one metric in all sets; name it with --metric NAME=PATH"
+        if len(signatures := dict.fromkeys(column.signature for column in metric.sets.values())) > 1:
+            parts = [signature.split("|") for signature in signatures]
+            differing = [part for own in parts for part in own if not all(part in other for other in parts)]
+            yield f"the signatures of {metric.label} differ between sets ({listed(sorted(set(differing)))})"
+
+
+def _weak_tests(by_metric: _ByMetric, family_size: int) -> Iterator[str]:
+    methods = [(name, own.method) for sets in by_metric.values() for name, own in sets.items()]
+    if faulty := {name: None for name, method in methods if method.sacrebleu_compatible}:
+        yield f"{listed(faulty)} used sacrebleu's formulas, so marks are too many; test without --sacrebleu-compatible"
+    bootstrapped = {name: method.units[0] for name, method in methods if method.test == "bootstrap"}
+    if few := [name for name, units in bootstrapped.items() if units < FEWEST_BOOTSTRAP_UNITS]:
+        yield f"the bootstrap rejects too often on sets as small as {listed(few)}; test with --test ar"
+    shuffled = {name: method.units for name, method in methods if method.test == "ar"}
+    if few := [
+        f"{name} ({counted(*own)})" for name, own in shuffled.items() if family_size * smallest_p(own[0]) > LEVEL
+    ]:
+        yield f"expect no marks in {listed(few)}: so few cannot give a p-value that survives the correction"
+    if methods:
+        name, method = min(methods, key=lambda pair: pair[1].resamples)
+        yield from resampling_caution(method.resamples, family_size, f" in {name}")
