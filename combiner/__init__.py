@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from combiner.model.model import Model
     from combiner.oracle import find_oracle
-    from combiner.rescoring.combine import combine
+    from combiner.rescoring.combine import Combiner, combine
     from combiner.significance import compare
     from combiner.tuning.tune import tune
     from nbest.errors import InputError
 
-__all__ = ["InputError", "Model", "combine", "compare", "find_oracle", "tune"]
+__all__ = ["Combiner", "InputError", "Model", "combine", "compare", "find_oracle", "tune"]
 
 _MODULES = {
+    "Combiner": "combiner.rescoring.combine",
     "InputError": "nbest.errors",
     "Model": "combiner.model.model",
     "combine": "combiner.rescoring.combine",

@@ -22,6 +22,11 @@ class Outcome:
     err: str
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_score_cache(tmp_path_factory):
+    os.environ["COMBINER_CACHE"] = str(tmp_path_factory.mktemp("scores"))
+
+
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """Run the command in this process."""

@@ -37,6 +37,8 @@ def api_lines():
         yield name
         if inspect.isclass(member):
             yield from class_lines(name, member)
+            if member is combiner.Combiner:
+                yield from signature_lines(name, member)
         else:
             yield from signature_lines(name, member)
             yield from class_lines(f"{name}()", inspect.signature(member).return_annotation)
@@ -61,5 +63,6 @@ def current_lines():
 def test_the_api_and_the_flags_are_the_promised_ones(fixtures):
     promised, current = set((fixtures / "promises.txt").read_text().splitlines()), current_lines()
     once = {line.removesuffix(" (repeated)") for line in current}  # a flag that may be repeated may be given once
-    assert not promised - current - once, "these promises are broken"
+    optional = {line for line in promised if line.replace(" (required)", "") in current}
+    assert not promised - current - once - optional, "these promises are broken"
     assert not current - promised, "add these to promises.txt, or make them private"

@@ -12,6 +12,13 @@ def combine(
     *,
     inputs: groups.NewInputs,
     model: Annotated[str | None, Option("--model", metavar="MODEL.json", help="From `combiner tune`.")] = None,
+    scorer: options.Scorers = None,
+    mbr: Annotated[
+        str | None,
+        Option("--mbr", metavar="chrf|bleu|SCORER", help="For samples: take the one that agrees best with the others."),
+    ] = None,
+    tokenize: options.Tokenize = None,
+    lowercase: options.Lowercase = False,
     config: options.Config = None,
     weights: Annotated[
         str | None, Option("--weights", metavar="FILE", help="Instead of --model: weights of the lists' own columns.")
@@ -24,7 +31,12 @@ def combine(
     format: Annotated[
         str | None, Option("--format", metavar="NAME", help="text, moses or jsonl. Default: moses with --nbest.")
     ] = None,
-    reading: groups.ReadingAsIs,
+    keep: Annotated[
+        list[str] | None,
+        Option("--keep", metavar="markup|numbers", help="A candidate that changes these parts of the source loses."),
+    ] = None,
+    per_document: Annotated[bool, Option("--per-document", help="Take each document from one system.")] = False,
+    reading: groups.Reading,
     jobs: options.Jobs = None,
     device: options.Device = "auto",
     quiet: options.Quiet = False,
@@ -34,22 +46,23 @@ def combine(
     Without a model, --scores are weighed as quality estimates, with built-in weights.
     With neither, this takes a single list's own best, or the consensus of several systems.
     """
-    from combiner.model.model import Model
-    from combiner.rescoring.combine import rescore_blocks
+    from combiner.rescoring.chooser import ChoiceOptions, Chooser
     from combiner.rescoring.explaining import write_explanations
     from combiner.rescoring.export import block_writer
-    from features.models.config import read_config
     from nbest.files.writing import check_outputs, open_whole
 
     write = block_writer(format, nbest)
-    inputs = read_config(config).complete(inputs)
-    loaded = None if model is None else Model.load(model)
-    read = [*inputs.paths(), model, config, weights, *(loaded.files() if loaded else ())]
+    choice = ChoiceOptions.of(
+        keep=keep or (), per_document=per_document, mbr=mbr, tokenize=tokenize, lowercase=lowercase
+    )
+    chooser = Chooser(model, config=config, weights=weights, scorer=scorer, jobs=jobs, device=device)
+    read = [*chooser.config.complete(inputs).paths(), model, config, weights]
+    read += chooser.model.files() if chooser.model else []
     check_outputs([output or "-", explain], read)
     with ExitStack() as files:
         file = files.enter_context(open_whole(output))
         explanations = None if explain is None else files.enter_context(open_whole(explain))
-        for block in rescore_blocks(inputs, reading, loaded, weights, {}, device, jobs):
+        for block in chooser.blocks(inputs, reading, choice):
             write(file, block)
             if explanations:
                 write_explanations(explanations, block)

@@ -94,11 +94,11 @@ def _reading(
         Option(
             "--postprocess",
             metavar="[SYSTEM=]STEP,...",
-            help="bpe, sentencepiece, unescape, html, detokenize[:LANGUAGE].",
+            help="Such as bpe, sentencepiece, joiners, control, unescape, html, nfc, detokenize[:LANGUAGE].",
         ),
     ] = None,
     allow_missing: Annotated[
-        bool, Option("--allow-missing", help="Take a segment that a list lacks as a blank line.")
+        bool, Option("--allow-missing", help="Take a segment, or a model's system, that is missing as blank.")
     ] = False,
     duplicates: Annotated[
         str | None,
@@ -152,7 +152,7 @@ AllInputs = Annotated["Inputs", Expand(_inputs)]
 LaterInputs = Annotated[Callable[..., "Inputs"], Expand(_later_inputs, systems=None)]
 """For a command that may have no SYSTEM. Call it for the inputs."""
 NewInputs = Annotated["Inputs", Expand(_inputs, without=("ref", "metric_scores"))]
-JudgedInputs = Annotated["Inputs", Expand(_inputs, without=("source", "scores"))]
+JudgedInputs = Annotated["Inputs", Expand(_inputs, without=("scores",))]
 OracleInputs = Annotated["Inputs", Expand(_inputs, without=("source", "docs", "scores"))]
 Reading = Annotated["ReadOptions", Expand(_reading)]
 ReadingAsIs = Annotated["ReadOptions", Expand(_reading, without=("duplicates",))]

@@ -21,6 +21,10 @@ Refs = Annotated[list[str] | None, Option("--ref", metavar="FILE", help="A refer
 Config = Annotated[
     str | None, Option("--config", metavar="FILE.toml", help="Resources and inputs, for all systems or for each.")
 ]
+Scorers = Annotated[
+    list[str] | None,
+    Option("--scorer", metavar="NAME=SPEC", help="comet:MODEL, metricx:MODEL, embedding:MODEL or command:COMMAND."),
+]
 Metric = Annotated[
     str,
     Option(

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from combiner.model.explanation import Explanation
-from combiner.rescoring.rescorer import RescoredBlock
+from combiner.rescoring.rescorer import PER_DOCUMENT, RescoredBlock
 
 FUSED = "fused"
 _MOST_REASONS = 8
@@ -31,7 +31,21 @@ def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
         elif others:
             record |= {"runner_up": _candidate(block, others[0]), "reasons": _reasons(block, winner, others[0])}
         agreeing = _agreeing(block, segment, record["text"])
+        more = {"barred": _barred(block, segment), "scorers": block.model.scorers}
+        record |= {key: value for key, value in more.items() if value}
         yield Explanation(**record, agreeing=agreeing).model_dump(exclude_unset=True)
+
+
+def ranked_lists(block: RescoredBlock, most: int) -> Iterator[list[dict[str, Any]]]:
+    """Each segment's best distinct texts, as an explanation gives its runner-up."""
+    for segment in range(block.corpus.pool.n_segments):
+        ranked = [_candidate(block, row) for row in block.ranking(segment, most)]
+        if fused := block.fused.get(segment):
+            ranked = [
+                {"system": FUSED, "rank": None, "text": fused.text, "score": None},
+                *(other for other in ranked if other["text"] != fused.text),
+            ]
+        yield ranked[:most]
 
 
 def _candidate(block: RescoredBlock, row: int) -> dict[str, Any]:
@@ -48,8 +62,17 @@ def _reasons(block: RescoredBlock, winner: int, loser: int) -> dict[str, float]:
     """Each feature's part of the winner's margin, largest first."""
     columns, weights = block.columns, block.model.weights
     parts = {name: float(weights[name] * (values[winner] - values[loser])) for name, values in columns.items()}
+    parts |= {name: bar.penalty * (int(bar.flags[loser]) - int(bar.flags[winner])) for name, bar in block.bars.items()}
     largest = sorted(filter(parts.get, parts), key=lambda name: -abs(parts[name]))[:_MOST_REASONS]
     return {name: float(f"{parts[name]:.4g}") for name in largest}
+
+
+def _barred(block: RescoredBlock, segment: int) -> dict[str, list[str]]:
+    """By rule, the systems of which it bars a candidate."""
+    pool = block.corpus.pool
+    rows = slice(*pool.offsets[segment : segment + 2])
+    found = {name: set(pool.system[rows][bar.flags[rows]]) for name, bar in block.bars.items() if name != PER_DOCUMENT}
+    return {name: [pool.systems[index] for index in sorted(own)] for name, own in found.items() if own}
 
 
 def _agreeing(block: RescoredBlock, segment: int, text: str) -> list[str]:

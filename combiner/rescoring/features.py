@@ -12,7 +12,7 @@ from combiner.model.selection import (
     require_distinct_names,
     used_columns,
 )
-from combiner.rescoring.combine import rescore_blocks
+from combiner.rescoring.chooser import ChoiceOptions, Chooser
 from combiner.rescoring.export import pool_list, scored_list
 from combiner.rescoring.parallel_text import write_parallel
 from features.groups import GROUPS
@@ -52,7 +52,7 @@ def export_features(
     check_output(output, [*inputs.paths(), model, features.config.path, *resources.files()])
     with open_whole(output) as file:
         if loaded:
-            for block in rescore_blocks(inputs, reading, loaded, None, {}, device, jobs):
+            for block in Chooser(loaded, jobs=jobs, device=device).blocks(inputs, reading, ChoiceOptions()):
                 WRITERS[format](file, scored_list(block), block.corpus.first_segment)
         else:
             corpus, metric = (

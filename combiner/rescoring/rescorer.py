@@ -6,18 +6,22 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from combiner.fusion.search import Fused, fuse_winners
-from combiner.model.model import Model
+from combiner.model.model import GUARD_WEIGHT, Model
 from combiner.model.selection import check_columns, is_guard, usable, used_columns
+from combiner.rules.bars import UNUSABLE, Bar, Rule, best_allowed, find_bars, other_systems, passes
+from combiner.rules.outages import blanks
 from features.groups import GROUPS
 from features.groups.base import CustomFeature, FeatureInputs, FeatureValues
-from features.groups.given import STRICT_SCORES, custom_name, score_name
+from features.groups.given import STRICT_SCORES, column_name, custom_name, score_name
 from features.groups.posterior import WORDS, learned_posterior
 from features.groups.quality import estimates_in_use
 from features.metrics.base import MetricSettings
 from features.models.quality.scales import limited
-from nbest.compute.arrays import Floats, Ints, best_rows
+from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError, listed, log
 from nbest.pool.pool import Corpus, Pool
+
+PER_DOCUMENT = "per-document"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +30,14 @@ class RescoredBlock:
     corpus: Corpus
     columns: FeatureValues
     scores: Floats
-    """(candidates,) -inf for a candidate with a NaN or infinite value."""
+    """(candidates,) -inf for a candidate with a NaN or infinite value. The bars' penalties are taken off."""
+    penalties: Floats
+    """(candidates,) the lower wins, whatever the scores."""
+    bars: Mapping[str, Bar]
     winners: Ints
     """(segments,)"""
+    unkept: Mapping[str, int]
+    """By rule, the segments whose winner breaks it."""
     fused: Mapping[int, Fused] = field(default_factory=dict)
     """By segment, where a new candidate beat the winner."""
 
@@ -42,7 +51,7 @@ class RescoredBlock:
         pool = self.corpus.pool
         start, stop = pool.offsets[segment : segment + 2]
         best: dict[str, int] = {}
-        for row in (start + np.argsort(-self.scores[start:stop], kind="stable")).tolist():
+        for row in (start + np.lexsort((-self.scores[start:stop], self.penalties[start:stop]))).tolist():
             best.setdefault(pool.texts[row], row)
             if len(best) == most:
                 break
@@ -59,10 +68,44 @@ class Rescorer:
         self._check_definitions()
         self._resources = model.open_resources()
 
-    def rescore(self, corpus: Corpus) -> RescoredBlock:
+    def rescore(self, corpus: Corpus, rules: Mapping[str, Rule], per_document: bool) -> RescoredBlock:
         model, pool = self.model, corpus.pool
+        inputs, columns = self._columns(corpus)
+        scores = np.zeros(len(pool))
+        for feature in model.features:
+            scores += feature.weight * columns[feature.name]
+        finite = pool.finite if self._versions.get("scores") == STRICT_SCORES else usable(pool)
+        scores[~finite] = -np.inf
+        flagged = sum((columns[f.name] for f in model.features if is_guard(f.group)), np.zeros(len(pool))) > 0
+        bars, broken = find_bars(corpus, rules, finite)
+        penalties = sum((bar.penalty * bar.flags for bar in bars.values()), UNUSABLE * ~finite)
+        if per_document:
+            penalties -= GUARD_WEIGHT * flagged
+            bars[PER_DOCUMENT] = other_systems(corpus, scores, penalties)
+            penalties += bars[PER_DOCUMENT].penalty * bars[PER_DOCUMENT].flags
+        for bar in bars.values():
+            scores -= bar.penalty * bar.flags
+        winners, fused = best_allowed(scores, penalties, pool.offsets), {}
+        if model.fusion and not per_document:
+            posterior, allowed = learned_posterior(WORDS, inputs), ~flagged & (penalties == 0)
+            for segment, new in fuse_winners(inputs, posterior, winners, allowed, model.fusion.length_cost).items():
+                if all(passes(rule, corpus, winners[segment], new.text) for rule in rules.values()):
+                    fused[segment] = new
+        unkept = {name: int(rows[winners].sum()) for name, rows in broken.items()}
+        return RescoredBlock(model, corpus, columns, scores, penalties, bars, winners, unkept, fused)
+
+    def _columns(self, corpus: Corpus) -> tuple[FeatureInputs, FeatureValues]:
+        model, pool = self.model, corpus.pool
+        down = _wholly_blank(pool) if model.columns else set()
         if not corpus.first_segment:  # a file's dense columns never change, and a short last block may lack sparse ones
-            check_columns(pool, model.columns)
+            check_columns(
+                pool,
+                [
+                    column
+                    for column in model.columns
+                    if column.system not in down or (column.system, column.name) in pool.columns
+                ],
+            )
             self._warn_of_unused(pool)
         inputs = FeatureInputs(
             corpus,
@@ -76,24 +119,17 @@ class Rescorer:
             model.posteriors,
         )
         computed = {group: self._compute(group, inputs) for group in self._versions}
+        columns = {}
         for feature in model.features:
-            if feature.name not in computed[feature.group]:
+            if feature.name in computed[feature.group]:
+                values = computed[feature.group][feature.name]
+            elif any(feature.name.startswith(column_name(system, "")) for system in down):
+                values = np.zeros(len(pool))
+            else:
                 cure = GROUPS[feature.group].cure.format(name=feature.name.partition("[")[2].removesuffix("]"))
                 raise InputError(f"the model needs the feature {feature.name}", cure=cure)
-        columns = {feature.name: computed[feature.group][feature.name] for feature in model.features}
-        columns |= {f.name: limited(columns[f.name], pool.offsets, f.limit) for f in model.features if f.limit}
-        scores = np.zeros(len(pool))
-        for name, weight in model.weights.items():
-            scores += weight * columns[name]
-        finite = pool.finite if self._versions.get("scores") == STRICT_SCORES else usable(pool)
-        scores[~finite] = -np.inf
-        winners = best_rows(scores, pool.offsets)
-        if not model.fusion:
-            return RescoredBlock(model, corpus, columns, scores, winners)
-        flags = sum(columns[feature.name] for feature in model.features if is_guard(feature.group))
-        allowed = finite & (flags == 0)
-        fused = fuse_winners(inputs, learned_posterior(WORDS, inputs), winners, allowed, model.fusion.length_cost)
-        return RescoredBlock(model, corpus, columns, scores, winners, fused)
+            columns[feature.name] = limited(values, pool.offsets, feature.limit) if feature.limit else values
+        return inputs, columns
 
     def _warn_of_unused(self, pool: Pool) -> None:
         weights, estimated = self.model.weights, estimates_in_use(self.model.posteriors)
@@ -123,3 +159,8 @@ class Rescorer:
         needed = {*self._versions, *[WORDS] * bool(model.fusion)}
         if lacking := {group for group in needed if GROUPS[group].fit} - model.posteriors.keys():
             raise InputError(f"the model lacks its {listed(sorted(lacking))}", cure="Restore the file, or tune again.")
+
+
+def _wholly_blank(pool: Pool) -> set[str]:
+    """The systems that gave nothing, and so none of their columns."""
+    return set(pool.systems) - {pool.systems[index] for index in np.unique(pool.system[~blanks(pool.texts)])}

@@ -16,18 +16,19 @@ from features.groups.quality import QUALITY, term_name
 from features.groups.surface import RANK
 from features.models.quality.built_in import built_in_weights
 from features.models.quality.estimates import Estimates, ScoreSample
+from features.scorers import MBR
 from nbest.errors import listed, log
 from nbest.pool.pool import TOTAL, Corpus, Pool
 
 
 def untuned_model(
-    blocks: Iterator[Corpus], weights: Weights | None, custom: Collection[str]
+    blocks: Iterator[Corpus], weights: Weights | None, custom: Collection[str], mbr: str | None
 ) -> tuple[Model, Iterator[Corpus]]:
     """The model for this input, and all its blocks again."""
     first = next(blocks)
     if weights is not None:
         return _weighted_model(first.pool, weights, custom), chain([first], blocks)
-    if not first.pool.scores:
+    if first.pool.scores.keys() == ({MBR} if mbr else set()):
         return _plain_model(first.pool), chain([first], blocks)
     sample = ScoreSample(first.pool)
     rest = _read_ahead(blocks, sample)
@@ -95,8 +96,10 @@ def _weighted_model(pool: Pool, weights: Weights, custom: Collection[str]) -> Mo
 
 
 def _plain_model(pool: Pool) -> Model:
-    """A single list's own best, or the consensus of several."""
-    if len(pool.systems) > 1:
+    """The highest expected utility; else a single list's own best, or the consensus of several."""
+    if MBR in pool.scores:
+        feature = _feature(score_name(MBR), "scores", 1.0)
+    elif len(pool.systems) > 1:
         log.info(
             "no --model, so taking the consensus; untuned, it often loses to the best system (see `combiner tune`)"
         )
@@ -104,6 +107,8 @@ def _plain_model(pool: Pool) -> Model:
     elif (pool.systems[0], TOTAL) in pool.columns:
         feature = _feature(column_name(pool.systems[0], TOTAL), "given", 1.0)
     else:
+        if pool.rank.any():
+            log.info("the list has no total score, so taking each segment's first. For samples, give --mbr chrf.")
         feature = _feature(RANK, "rank", -1.0)
     return _model(pool, [feature], choose_columns(pool, ["auto"], ()))
 

@@ -39,7 +39,7 @@ _source_readings = lru_cache(maxsize=64)(_readings)
 
 def _read(text: str) -> Reading:
     runs: Counter[str] = Counter()
-    pairs = set()
+    pairs: set[tuple[str, ...]] = set()
     for number in _RUNS.findall(text):
         parts = re.split(r"\D", number)
         if len(parts) == 2:  # in 1.05 the zero counts, and in 01.05.2020 it does not
