@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from combiner.arguments import flattened
-from combiner.cli import align, arabic, combine, demo, experiment, export, lm, nmt, significance, tune
+from combiner.cli import align, arabic, combine, demo, experiment, export, lm, nmt, score, significance, tune
 from combiner.cli.slips import WatchfulCommand
 
 # Plain help text: importing rich would double the time that `--help` takes.
@@ -44,6 +44,7 @@ def _add(parent: typer.Typer, *commands: Callable[..., None]) -> typer.Typer:
 
 
 _add(app, tune.tune, combine.combine, significance.significance, significance.oracle, export.features, export.weights)
+_add(app, score.score)
 _add(app, demo.demo, arabic.preprocess, arabic.train_ranker, align.align)
 _add(app, nmt.train, nmt.translate, nmt.tune_joint, experiment.run)
 _LM_HELP = "Train an n-gram language model, or score text with one."

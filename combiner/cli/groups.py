@@ -153,7 +153,7 @@ LaterInputs = Annotated[Callable[..., "Inputs"], Expand(_later_inputs, systems=N
 """For a command that may have no SYSTEM. Call it for the inputs."""
 NewInputs = Annotated["Inputs", Expand(_inputs, without=("ref", "metric_scores"))]
 JudgedInputs = Annotated["Inputs", Expand(_inputs, without=("scores",))]
-OracleInputs = Annotated["Inputs", Expand(_inputs, without=("source", "docs", "scores"))]
+OracleInputs = Annotated["Inputs", Expand(_inputs, without=("docs", "scores"))]
 Reading = Annotated["ReadOptions", Expand(_reading)]
 ReadingAsIs = Annotated["ReadOptions", Expand(_reading, without=("duplicates",))]
 ReadingFirsts = Annotated["ReadOptions", Expand(_reading, without=("top_k", "duplicates"))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from combiner.rules.markup import keeps_markup
+from combiner.rules.markup import has_markup, keeps_markup
 from combiner.rules.numbers import keeps_numbers
 from combiner.rules.outages import blanks
 from nbest.compute.arrays import Bools, Floats, Ints, best_rows
@@ -16,6 +16,8 @@ Rule = Callable[[str, str], bool]
 """Whether a candidate passes, given its source and its text."""
 
 RULES: dict[str, Rule] = {"markup": keeps_markup, "numbers": keeps_numbers}
+_WEAKER: dict[Rule, Rule] = {keeps_markup: has_markup}
+"""Where nothing passes a rule, a candidate that passes this one is still the better."""
 
 OTHER_SYSTEM, KEEP, UNUSABLE, COPIED, BLANK = 1e4, 1e7, 1e9, 1e10, 1e11
 """Penalties, in the order in which one outweighs the other. A guard's lies between the first two."""
@@ -56,10 +58,15 @@ def find_bars(corpus: Corpus, rules: Mapping[str, Rule], usable: Bools) -> tuple
         bars = {"blank": Bar(~pool.voting & blank, BLANK), "copied": Bar(~pool.voting & ~blank, COPIED)}
         usable = usable & pool.voting
     for name, rule in rules.items():
-        broken[name] = np.array([not passes(rule, corpus, row, text) for row, text in enumerate(pool.texts)], bool)
-        some_pass = np.logical_or.reduceat(usable & ~broken[name], pool.offsets[:-1])
-        bars[name] = Bar(broken[name] & some_pass[pool.segment], KEEP)
+        broken[name], flags = _breaking(rule, corpus), np.zeros(len(pool), bool)
+        for rows in (broken[name], *(_breaking(_WEAKER[own], corpus) for own in _WEAKER if own is rule)):
+            flags |= rows & np.logical_or.reduceat(usable & ~rows, pool.offsets[:-1])[pool.segment]
+        bars[name] = Bar(flags, KEEP)
     return bars, broken
+
+
+def _breaking(rule: Rule, corpus: Corpus) -> Bools:
+    return np.array([not passes(rule, corpus, row, text) for row, text in enumerate(corpus.pool.texts)], bool)
 
 
 def best_allowed(scores: Floats, penalties: Floats, offsets: Ints) -> Ints:

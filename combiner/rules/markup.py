@@ -31,33 +31,46 @@ _QT = "%N"
 Parts = Counter[tuple[object, ...]]
 
 
+def has_markup(source: str, text: str) -> bool:
+    """Whether all the parts are there, and no others, in whatever order."""
+    wanted, found = (
+        Counter(part[1:] if isinstance(part[0], int) else part for part in own.elements())
+        for own in _parts(source, text)
+    )
+    return found == wanted
+
+
 def keeps_markup(source: str, text: str) -> bool:
     """The order may change, except that of printf's unnumbered places, and tags that nest must still nest."""
-    (wanted, nested), (found, still_nested) = _source_markup(source), _markup(text)
+    wanted, found = _parts(source, text)
+    was, now = _markup(source), _markup(text)
+    return found == wanted and now.nested >= was.nested and now.numbered >= was.numbered
+
+
+def _parts(source: str, text: str) -> tuple[Parts, Parts]:
+    wanted, found = _markup(source).parts, _markup(text).parts
     if not any(part[0] == _QT for part in wanted):  # Turkish writes 5% as %5
         found = Counter({part: number for part, number in found.items() if part[0] != _QT})
-    return found == wanted and still_nested >= nested
+    return wanted, found
 
 
 def without_markup(text: str) -> str:
     return _PART.sub(lambda match: match["numbered"] or " ", text)
 
 
-def _markup(text: str) -> tuple[Parts, bool]:
-    reader = _Reader(text)
-    return reader.read(0), reader.nested
+@lru_cache(maxsize=256)
+def _markup(text: str) -> "_Markup":
+    return _Markup(text)
 
 
-_source_markup = lru_cache(maxsize=64)(_markup)
-
-
-class _Reader:
+class _Markup:
     def __init__(self, text: str) -> None:
         self._text, self._at, self._places = text, 0, count(1)
         self._open: list[str] = []
-        self.nested = True
+        self.nested, self.numbered = True, 0
+        self.parts = self._read(0)
 
-    def read(self, depth: int) -> Parts:
+    def _read(self, depth: int) -> Parts:
         """To the end of the text or, inside an ICU message, of the branch."""
         parts: Parts = Counter()
         while match := _PART.search(self._text, self._at):
@@ -79,6 +92,7 @@ class _Reader:
         if match["url"]:
             return (match[0].rstrip(".,;:!?)]"),)
         if match["conversion"]:
+            self.numbered += bool(match["place"])
             return match["key"] or int(match["place"] or next(self._places)), match["conversion"]
         return (re.sub(r"(?<=[{,])\s+|\s+(?=[},])", "", match[0]) if len(match[0]) < 1000 else match[0],)
 
@@ -93,7 +107,7 @@ class _Reader:
             del self._open[-1:]
         attributes = re.findall(_ATTRIBUTE, match["attributes"])
         kept = {
-            (key, frozenset(_markup(value)[0]) if key in _TRANSLATED_ATTRIBUTES else value.strip("\"'"))
+            (key, frozenset(_markup(value).parts) if key in _TRANSLATED_ATTRIBUTES else value.strip("\"'"))
             for key, value in attributes
         }
         return match["closing"], name, frozenset(kept)
@@ -104,7 +118,7 @@ class _Reader:
         while (branch := _BRANCH.match(self._text, self._at)) and branch["selector"]:
             self._at = branch.end()
             selectors.add(branch["selector"])
-            inside |= self.read(depth + 1).keys()
+            inside |= self._read(depth + 1).keys()
             has_number |= "#" in self._text[branch.end() : self._at]
         self._at = branch.end() if branch else self._at
         if match["kind"] != "select":

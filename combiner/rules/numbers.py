@@ -15,8 +15,18 @@ _THOUSANDS = [
     for marks in (_SEPARATORS, _SEPARATORS + _DOUBTFUL)
 ]
 _RUNS = re.compile(r"[0-9]+(?:[.,:٫．：][0-9]+)*")
+_SCALES = {
+    "百万|百萬|million|mill[óo]n|milion|miljoen|milhõ|milhão|mio\\b|млн|миллион|мільйон|مليون|ملايين": 6,
+    "十亿|十億|billion|bn\\b|mill?iard|miljard|mrd\\b|млрд|миллиард|мільярд|مليار": 9,
+    "[多余]?[万萬만]": 4,
+    "[多余]?[亿億억]": 8,
+    "千|thousand|tausend|tis[íi]c|tys|mille\\b|mil\\b|k\\b|тыс|тис|ألف|آلاف": 3,
+}
+"""The beginnings of words that stand for zeros."""
+_SCALED = re.compile(rf"(?<![0-9])([0-9]{{1,15}})(?:[.,]([0-9]{{1,3}}))? ?(?:({')|('.join(_SCALES)}))", re.IGNORECASE)
+_AFTERNOON = re.compile(r"(?<![0-9.:])(0?[1-9]|1[01])(?=(?:[.:][0-9]{2})? ?p\.?m\b)", re.IGNORECASE)
 
-Reading = tuple[Counter[str], set[tuple[str, ...]]]
+_Digits = tuple[Counter[str], set[tuple[str, ...]]]
 """The runs of digits, and those pairs of them that may be a number and its decimals."""
 
 
@@ -29,15 +39,26 @@ def keeps_numbers(source: str, text: str) -> bool:
     )
 
 
-def _readings(text: str) -> list[Reading]:
+def _readings(text: str) -> list[_Digits]:
+    """As it is written, and with 20万 as 200000 and 7 pm as 19."""
     text = re.sub(r"[^\x00-\x7f]", lambda match: str(unicodedata.digit(match[0], match[0])), without_markup(text))
-    return [_read(thousands.sub(lambda match: re.sub(r"\D", "", match[0]), text)) for thousands in _THOUSANDS]
+    text = re.sub(r"&#x?[0-9a-fA-F]+;", " ", text)
+    forms = {thousands.sub(lambda match: re.sub(r"\D", "", match[0]), text) for thousands in _THOUSANDS}
+    forms |= {_SCALED.sub(_multiplied, form) for form in forms}
+    forms |= {_AFTERNOON.sub(lambda match: str(int(match[0]) + 12), form) for form in forms}
+    return [_read(form) for form in forms]
+
+
+def _multiplied(match: re.Match[str]) -> str:
+    whole, decimals, *scales = match.groups("")
+    zeros = next(zeros for zeros, scale in zip(_SCALES.values(), scales, strict=True) if scale)
+    return f"{whole}{decimals.ljust(zeros, '0')} "
 
 
 _source_readings = lru_cache(maxsize=64)(_readings)
 
 
-def _read(text: str) -> Reading:
+def _read(text: str) -> _Digits:
     runs: Counter[str] = Counter()
     pairs: set[tuple[str, ...]] = set()
     for number in _RUNS.findall(text):

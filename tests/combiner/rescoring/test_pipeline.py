@@ -106,6 +106,15 @@ def test_where_nothing_passes_the_usual_winner_stands_and_is_counted(model, capl
     assert "breaks the rule keep.markup in 1 of 1 segment" in caplog.text
 
 
+def test_places_in_the_wrong_order_beat_a_lost_place_and_lose_to_the_right_order():
+    lost, swapped, right = "%s hat Dateien", "%d Dateien hat %s", "%s besitzt %d Stück"
+    for third in (swapped, right):
+        texts = combiner.combine(
+            one(lost, lost, third) | {"D": [swapped]}, sources={"": ["%s has %d"]}, keep="markup"
+        ).texts
+        assert texts == [third]
+
+
 def test_a_copy_does_not_win_by_keeping_everything():
     assert combiner.combine(one(BROKEN, DELETE[""][0], ""), sources=DELETE, keep="markup").texts == [BROKEN]
 
