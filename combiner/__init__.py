@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from combiner.oracle import find_oracle
     from combiner.rescoring.combine import Combiner, combine
     from combiner.significance import compare
+    from combiner.significance.table import tabulate
     from combiner.tuning.tune import tune
     from nbest.errors import InputError
 
-__all__ = ["Combiner", "InputError", "Model", "combine", "compare", "find_oracle", "tune"]
+__all__ = ["Combiner", "InputError", "Model", "combine", "compare", "find_oracle", "tabulate", "tune"]
 
 _MODULES = {
     "Combiner": "combiner.rescoring.combine",
@@ -25,6 +26,7 @@ _MODULES = {
     "combine": "combiner.rescoring.combine",
     "compare": "combiner.significance",
     "find_oracle": "combiner.oracle",
+    "tabulate": "combiner.significance.table",
     "tune": "combiner.tuning.tune",
 }
 

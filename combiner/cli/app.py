@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from combiner.arguments import flattened
-from combiner.cli import align, arabic, combine, demo, experiment, export, lm, nmt, score, significance, tune
+from combiner.cli import align, arabic, combine, demo, experiment, export, lm, nmt, score, significance, table, tune
 from combiner.cli.slips import WatchfulCommand
 
 # Plain help text: importing rich would double the time that `--help` takes.
@@ -43,10 +43,9 @@ def _add(parent: typer.Typer, *commands: Callable[..., None]) -> typer.Typer:
     return parent
 
 
-_add(app, tune.tune, combine.combine, significance.significance, significance.oracle, export.features, export.weights)
-_add(app, score.score)
-_add(app, demo.demo, arabic.preprocess, arabic.train_ranker, align.align)
-_add(app, nmt.train, nmt.translate, nmt.tune_joint, experiment.run)
+_add(app, tune.tune, combine.combine, significance.significance, table.table, score.score, significance.oracle)
+_add(app, export.features, export.weights, demo.demo)
+_add(app, experiment.run, arabic.preprocess, arabic.train_ranker, nmt.train, nmt.translate, nmt.tune_joint, align.align)
 _LM_HELP = "Train an n-gram language model, or score text with one."
 app.add_typer(
     _add(typer.Typer(help=_LM_HELP, no_args_is_help=True, rich_markup_mode=None), lm.train, lm.score), name="lm"

@@ -29,7 +29,12 @@ def combine(
     ] = None,
     nbest: Annotated[int | None, Option("--nbest", metavar="N", min=1, help="Write each segment's N best.")] = None,
     format: Annotated[
-        str | None, Option("--format", metavar="NAME", help="text, moses or jsonl. Default: moses with --nbest.")
+        str | None,
+        Option(
+            "--format",
+            metavar="NAME",
+            help="text, moses, jsonl, or the winners' own records: records, csv or tsv. Default: text, or moses with --nbest.",
+        ),
     ] = None,
     keep: Annotated[
         list[str] | None,
@@ -48,10 +53,10 @@ def combine(
     """
     from combiner.rescoring.chooser import ChoiceOptions, Chooser
     from combiner.rescoring.explaining import write_explanations
-    from combiner.rescoring.export import block_writer
+    from combiner.rescoring.export import BlockWriter
     from nbest.files.writing import check_outputs, open_whole
 
-    write = block_writer(format, nbest)
+    write = BlockWriter(format, nbest, output)
     choice = ChoiceOptions.of(
         keep=keep or (), per_document=per_document, mbr=mbr, tokenize=tokenize, lowercase=lowercase
     )
@@ -62,7 +67,7 @@ def combine(
     with ExitStack() as files:
         file = files.enter_context(open_whole(output))
         explanations = None if explain is None else files.enter_context(open_whole(explain))
-        for block in chooser.blocks(inputs, reading, choice):
+        for block in chooser.blocks(inputs, write.reading(reading), choice):
             write(file, block)
             if explanations:
                 write_explanations(explanations, block)
