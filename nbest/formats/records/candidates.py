@@ -98,7 +98,7 @@ class CandidateReader:
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):  # as pandas writes a list
                 texts = [text_of(self._file, text, self._key, line) for text in ast.literal_eval(value)]
                 return [_Candidate(line, segment, text, shared, Origin(record, path)) for text in texts]
-        if self._is_list or isinstance(value, str):
+        if isinstance(value, str) or (self._is_list and not isinstance(value, list)):
             text, cut_off = text_of(self._file, value, self._key, line), not self._is_list and is_cut_off(record)
             return [_Candidate(line, segment, text, shared, Origin(record, path), cut_off)]
         if isinstance(value, dict) and (inner := find_choices(value)) is not None:

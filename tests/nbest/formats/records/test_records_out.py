@@ -1,0 +1,146 @@
+"""Records through the commands: the same choices from every form, and records out again."""
+
+import csv
+import io
+import json
+import random
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import combiner
+
+WORDS = ["ferry", "leaves,", '"at', 'six"', "a;b", "tab\there", "line\nbreak", "größe", "学习", "0,5", "it's", "|"]
+
+
+def table(records, separator):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, records[0], delimiter=separator)
+    writer.writeheader()
+    writer.writerows(records)
+    return text.getvalue()
+
+
+def lines(records):
+    return [json.dumps(record) for record in records]
+
+
+def parsed(text):
+    return [json.loads(line) for line in text.split("\n")[:-1]]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_one_pool_gives_the_same_text_in_every_form(write, completion, batch_line, seed):
+    rng, depth = random.Random(seed), 1 + seed % 2 * 2
+    ids = [f"{rng.choice(WORDS[:5])}#{number}" for number in rng.sample(range(100), 8)]
+    pool = {s: {i: [" ".join(rng.choices(WORDS, k=5)) for _ in range(depth)] for i in ids} for s in "ABC"}
+
+    def flat(own, id_key, key):
+        return [{id_key: name, key: text} for name, texts in own for text in texts]
+
+    def chat(texts):
+        return completion(*((text, None, "stop") for text in texts))
+
+    forms = {
+        "flat.jsonl": lambda own: lines(flat(own, "id", "text")),
+        "lists.jsonl": lambda own: lines({"doc_id": name, "hypotheses": texts} for name, texts in own),
+        "batch.jsonl": lambda own: lines(batch_line(name, chat(texts)) for name, texts in own),
+        "chat.jsonl": lambda own: lines(chat(dict(own)[name]) for name in ids),
+        "comma.csv": lambda own: table(flat(own, "key", "target"), ","),
+        "semicolon.csv": lambda own: table(flat(own, "Segment ID", "Translation"), ";"),
+        "tab.tsv": lambda own: table(flat(own, "id", "mt"), "\t"),
+    }
+    source = write("source.jsonl", lines({"id": name, "source": "a b c d e"} for name in ids))
+    expected = combiner.combine({s: list(own.values()) for s, own in pool.items()}, sources={"": ["a b c d e"] * 8})
+    for chosen in [*([form] * 3 for form in forms), rng.sample(list(forms), 3)]:
+        files = {
+            system: write(system + form, forms[form](rng.sample(list(own.items()), len(own))))
+            for (system, own), form in zip(pool.items(), chosen, strict=True)
+        }
+        assert combiner.combine(files, sources=source).texts == expected.texts, chosen
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", '{"id":0,"text":"the ferry leaves at six"}'),
+        ("a.tsv", "key\tsource\ttarget\nk\tdie Fähre geht um sechs\tthe ferry leaves at six"),
+        ("a.csv", "key,source,target\nk,die Fähre geht um sechs,the ferry leaves at six"),
+    ],
+)
+def test_only_the_text_of_a_record_is_scored(cli, write, name, content):
+    path, plain = write(name, content), write("plain", "the ferry leaves at six")
+    for system, reference in ((path, path), (plain, path), (path, plain)):
+        assert "100.0" in cli("oracle", system, "--ref", reference).out
+
+
+def test_the_manuals_wmt25_command(cli, write, tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[4] / "docs/records.md").read_text(encoding="utf-8")
+    for name, content in re.findall(r"`(\S+\.jsonl)`:\n\n```\n(.*?)```", manual, re.S):
+        write(name.replace("submission", "expected"), content)
+    monkeypatch.chdir(tmp_path)
+    command = re.search(r"combiner (combine .*-o submission.jsonl)", manual)[1]
+    assert cli(*shlex.split(command)).status == 0
+    assert Path("submission.jsonl").read_bytes() == Path("expected.jsonl").read_bytes()
+
+
+def test_a_table_comes_out_as_it_went_in(cli, write, tmp_path):
+    path = write("a.csv", 'Key;MT;Total;Note\nk;worse;-2,5;x\nk;"Title\n""Body""";-0,5;y\n')
+    assert cli("combine", path, "--format", "records").out == 'Key;MT;Total;Note\nk;"Title\n""Body""";-0,5;y\n'
+    for name in ("out.tsv", "out.jsonl"):
+        cli("combine", path, "--format", "records", "-o", tmp_path / name)
+    assert combiner.combine([tmp_path / "out.tsv"]).texts == ['Title\n"Body"']
+    assert parsed((tmp_path / "out.jsonl").read_text()) == [
+        {"Key": "k", "MT": 'Title\n"Body"', "Total": "-0,5", "Note": "y"}
+    ]
+    assert cli("combine", path, "--format", "csv", "--nbest", 2).out.endswith("y\nk;worse;-2,5;x\n")
+
+
+def test_a_completion_keeps_only_the_winning_choice(cli, jsonl, completion, batch_line):
+    line = batch_line("q", completion(("a", [-2], "stop"), ("b", [-1], "stop")))
+    path = jsonl("a", [line])
+    del line["response"]["body"]["choices"][0]
+    assert parsed(cli("combine", path, "--format", "records").out) == [line]
+    assert cli("combine", path, "--format", "csv").out == "id,custom_id,text,error\nbatch-q,q,b,\n"
+
+
+def test_winners_of_other_forms_get_the_first_systems_keys(cli, write, jsonl):
+    first = jsonl("a", [{"doc_id": "d", "hypothesis": "wrong words"}])
+    for name, content in (("b.csv", "key,mt\nd,the ferry"), ("b.txt", "the ferry")):
+        others = [f"{system}={write(system + name, content)}" for system in "BC"]
+        outcome = cli("combine", first, *others, "--format", "records")
+        assert parsed(outcome.out) == [{"doc_id": "d", "hypothesis": "the ferry"}]
+    assert parsed(cli("combine", others[0], "--format", "records").out) == [{"id": 0, "text": "the ferry"}]
+
+
+def test_line_breaks_survive_wherever_they_can(cli, jsonl):
+    assert combiner.combine({"A": ["Title\nBody", "line\n"]}).texts == ["Title\nBody", "line"]
+    path = jsonl("a", [{"id": 0, "text": "Title\nBody"}])
+    assert parsed(cli("combine", path, "--format", "jsonl").out)[0]["text"] == "Title\nBody"
+    for form in ("text", "moses"):
+        outcome = cli("combine", path, "--format", form)
+        assert "Title Body" in outcome.out
+        assert "line breaks" in outcome.err
+
+
+@pytest.mark.parametrize("value", ["-inf", "nan"])
+@pytest.mark.parametrize("form", ["moses", "jsonl"])
+@pytest.mark.parametrize("command", ["features", "combine"])
+def test_a_value_that_is_not_finite_still_loses_in_an_export(cli, write, tmp_path, command, form, value):
+    path = write("a", [f"0 ||| bad ||| LM0= {value} ||| -1", "0 ||| good ||| LM0= -5 ||| -2"])
+    weights, exported = write("weights", "LM0= 1"), tmp_path / "out"
+    flags = ["--features", "given"] if command == "features" else ["--nbest", 2, "--weights", weights]
+    assert cli(command, path, *flags, "--format", form, "-o", exported).status == 0
+    assert cli("combine", exported, "--weights", weights).out == cli("combine", exported).out == "good\n"
+
+
+@pytest.mark.parametrize("text", ["x ||| f= 1", "x ||| 0-0", "x |||", "x ||| -1", "a ||| b", "||| b", "a|||b"])
+def test_a_list_that_is_written_can_be_read_back(cli, write, jsonl, text):
+    outcome = cli("combine", jsonl("a", [{"id": 0, "text": text}]), "--nbest", 1)
+    if text.endswith("b"):
+        assert combiner.combine([write("list", outcome.out)]).texts == [text]
+    else:
+        assert (outcome.status, outcome.out) == (2, "")
+        assert "--format jsonl" in outcome.err
