@@ -100,14 +100,16 @@ def is_unbalanced(text: str) -> bool:
 
 
 def main() -> None:
-    arguments = parser_with_data(__doc__).parse_args()
+    parser = parser_with_data(__doc__)
+    parser.add_argument("--default-only", action="store_true", help="Leave out the other modes.")
+    arguments = parser.parse_args()
     logging.getLogger("combiner").setLevel(logging.ERROR)
     tasks = [Task(folder) for folder in sorted((arguments.data / "systems").iterdir())]
     tasks.sort(key=lambda task: not task.folder.name.startswith("wmt"))
     names = [task.folder.name for task in tasks]
     n_wmt = sum(name.startswith("wmt") for name in names)
     outputs = {}
-    for mode, run in MODES.items():
+    for mode, run in list(MODES.items())[: 1 if arguments.default_only else None]:
         try:
             outputs[mode] = [run(task) for task in tasks]
         except ImportError as error:
@@ -129,7 +131,7 @@ def main() -> None:
         "unbalanced: worst of the three best inputs": [
             max(unbalanced(task.test.systems[name]) for name in task.ranking[:3]) for task in tasks
         ],
-        **{f"unbalanced: {mode}": [unbalanced(texts) for texts, _ in outputs[mode]] for mode in ("default", "--fuse")},
+        **{f"unbalanced: {mode}": [unbalanced(texts) for texts, _ in outputs[mode]] for mode in list(outputs)[:2]},
         "seconds to tune": [f"{task.seconds:.0f}" for task in tasks],
     }
     print_table(["", *names], [[name, *values] for name, values in facts.items()])

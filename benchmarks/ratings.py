@@ -5,6 +5,7 @@ without that task. The baseline is the system that people preferred on the other
 """
 
 import logging
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -63,12 +64,11 @@ METHODS: dict[str, tuple[Callable[[RatedHalf, RatedHalf, list[str]], list[str]],
     "plain reranking, all QE": (reranked, every),
     "untuned, CometKiwi": (untuned, kiwi),
     "untuned, all QE": (untuned, every),
-    "tuned on MetricX, all QE": (partial(tuned, "judged/MetricX*"), every),
-    "tuned on ratings, CometKiwi": (partial(tuned, "ratings"), kiwi),
-    "tuned on ratings, all QE": (partial(tuned, "ratings"), every),
     "untuned, no QE": (untuned, none),
-    "tuned on BLEU, no QE": (partial(tuned, "bleu"), none),
     "tuned on ratings, no QE": (partial(tuned, "ratings"), none),
+    "tuned on ratings, all QE": (partial(tuned, "ratings"), every),
+    "tuned on BLEU, no QE": (partial(tuned, "bleu"), none),
+    "tuned on MetricX, all QE": (partial(tuned, "judged/[Mm]etric[Xx]*"), every),
 }
 
 
@@ -109,6 +109,7 @@ def main() -> None:
                 )
         means = [summary([errors[task] for task in estimated]), summary(list(errors.values())) if pick is none else ""]
         rows.append([name, *means, *(f"{removed(errors[task]):+.1f}" if task in errors else "" for task in tasks)])
+        print(*rows[-1], sep=" | ", file=sys.stderr)
     print_table(["Errors removed, %", "Tasks with QE", "All tasks", *tasks], rows)
 
 
