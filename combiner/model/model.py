@@ -116,7 +116,7 @@ class Feature(_Extended):
     weight: float
     """Of the unscaled value. The candidate with the highest weighted sum wins."""
     limit: float | None = Field(default=None, gt=0)
-    """A value counts as no further than this from the median of its segment."""
+    """A value counts as hardly further than this from the median of its segment."""
 
     @field_validator("weight")
     @classmethod

@@ -16,7 +16,7 @@ from nbest.errors import InputError, listed, log, look_up
 from nbest.files.reading import FilePath
 from nbest.loading import ReadOptions
 from nbest.loading.inputs import as_list
-from nbest.pool.pool import TOTAL, Pool
+from nbest.pool.pool import CUT_OFF, TOTAL, Pool
 
 AUTO = "auto"
 MOST_SPARSE = 200
@@ -65,7 +65,7 @@ def choose_groups(asked: Sequence[str], inputs: FeatureInputs, metric: Metric, c
 def choose_columns(pool: Pool, asked: Collection[str], share: Sequence[str]) -> list[FileColumn]:
     """The files' dense columns, and the sparse ones that fire most often."""
     dense = [key for key in pool.columns if key not in pool.sparse]
-    sparse = pool.frequent_sparse(MOST_SPARSE)
+    sparse = [key for key in pool.frequent_sparse(MOST_SPARSE) if key[1] != CUT_OFF]
     if len(pool.sparse) > MOST_SPARSE:
         log.info("using the %d most frequent of %d sparse features", MOST_SPARSE, len(pool.sparse))
     names = dict.fromkeys(name for _, name in dense + sparse)

@@ -56,9 +56,11 @@ def spread(values: Floats) -> float:
 
 
 def limited(values: Floats, offsets: Ints, limit: float) -> Floats:
-    """No further than `limit` from the median of the segment."""
+    """Within `limit` of the segment's median. Values beyond it keep their order, within a hundredth more."""
     middle = medians(values, offsets)
-    return values.clip(middle - limit, middle + limit)
+    near = values.clip(middle - limit, middle + limit)
+    excess = values - near
+    return near + limit / 100 * excess / (np.abs(excess) + (limit or 1))
 
 
 def filled(values: Floats, offsets: Ints) -> Floats:
