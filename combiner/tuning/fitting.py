@@ -23,9 +23,10 @@ from features.groups.posterior import WORDS
 from features.groups.quality import REGRESSION
 from features.metrics import Metric, MetricOptions, make_metric
 from features.metrics.bleu import Bleu
+from features.metrics.scores import ImportedScores
 from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError, listed, log, look_up
-from nbest.pool.pool import Corpus
+from nbest.pool.pool import Corpus, Pool
 from nbest.pool.texts import Texts
 
 
@@ -58,7 +59,7 @@ def tune_corpus(corpus: Corpus, metrics: MetricOptions, features: FeatureOptions
     if features.groups == ("given",) and metric.length_columns and not (validates or custom):  # nothing reads texts
         corpus = replace(corpus, pool=replace(corpus.pool, texts=Texts.of([])))
     columns = choose_columns(corpus.pool, features.groups, features.share)
-    ratings = _ratings(corpus, metric)
+    ratings = _ratings(corpus.pool, metric, statistics)
     rated = np.ones(corpus.pool.n_segments, bool)
     if ratings is not None:
         rated = np.logical_or.reduceat(~np.isnan(ratings), corpus.pool.offsets[:-1])
@@ -107,7 +108,7 @@ def tune_corpus(corpus: Corpus, metrics: MetricOptions, features: FeatureOptions
         metric=StoredMetric(
             name=metric.name,
             signature=metric.signature(corpus.references),
-            lower_is_better=metric.imported and not metric.higher_is_better,
+            lower_is_better=ratings is not None and not metric.higher_is_better,
             **vars(metric.settings),
         ),
         seed=request.seed,
@@ -127,6 +128,8 @@ def tune_corpus(corpus: Corpus, metrics: MetricOptions, features: FeatureOptions
         resources=features.resources.store(Path.cwd()),
         posteriors={group: fit.stored for group, fit in fits.items() if group in in_use},
     )
+    if method.optimizer == REGRESSION and custom:
+        log.info("no method that weighs %s beat the regression, so the model does not use that", listed(custom))
     winners = tuning_set.stand_in[problem.choose(weights)]
     shares = np.bincount(corpus.pool.system[winners], minlength=len(model.systems)) / len(winners)
     after, before = tuning_set.judged(winners), tuning_set.judged_system(fitter.best_system)
@@ -166,11 +169,11 @@ def _check(corpus: Corpus, metric: Metric, features: FeatureOptions, fuse: bool)
         log.warning("there is one candidate for each segment, so there is nothing to choose; give more systems")
 
 
-def _ratings(corpus: Corpus, metric: Metric) -> Floats | None:
-    """(candidates,) an imported metric's scores: higher is better, and NaN is missing."""
-    if not metric.imported:
+def _ratings(pool: Pool, metric: Metric, statistics: Floats) -> Floats | None:
+    """(candidates,) the scores of a metric that is their mean: higher is better, and NaN is missing."""
+    if not isinstance(metric, ImportedScores):
         return None
-    pool, ratings = corpus.pool, (corpus.metric_scores or {})[metric.name]
+    ratings = metric.sign * metric.sentence_scores(statistics)
     counts = np.bincount(pool.system, ~np.isnan(ratings))
     if not counts.any():
         raise InputError(

@@ -8,10 +8,15 @@ from combiner.model.model import ReadSettings
 from combiner.model.selection import FeatureOptions
 from combiner.tuning.fitting import TuneOptions, tune_corpus
 from combiner.tuning.summary import Tuning
+from features.groups.given import score_name
+from features.groups.quality import estimates_in_use
 from features.metrics import MetricOptions
+from features.scorers import ScorerOptions
 from nbest.loading import load_corpus
 from nbest.loading.inputs import Inputs
 from nbest.loading.options import ReadOptions
+
+_NO_SCORERS = ScorerOptions()
 
 
 @flattened
@@ -21,6 +26,7 @@ def tune(
     reading: Annotated[ReadOptions, Expand(ReadOptions.of)],
     features: Annotated[FeatureOptions, Expand(FeatureOptions.of)],
     options: Annotated[TuneOptions, Expand(TuneOptions)],
+    scoring: Annotated[ScorerOptions, Expand(ScorerOptions.of)] = _NO_SCORERS,
 ) -> Tuning:
     """Learn on a dev set how to choose among the systems' candidates. The keywords are the flags of `combiner tune`.
 
@@ -28,7 +34,11 @@ def tune(
     Each of `references` is a path or a list of strings. `custom` maps names to functions of your own, which take
     the candidates and the source of each (or None), and return a number for each candidate.
     """
+    scorers, inputs = scoring.open(options.device, options.jobs).directed(features.config.complete(inputs))
+    scorers, metrics = scorers.as_metrics(metrics, features=True)
     metrics.make_one(bool(inputs.references))
-    inputs, reading = metrics.complete(features.config.complete(inputs)), features.complete(reading)
-    tuning = tune_corpus(load_corpus(inputs, reading, options.jobs), metrics, features, options)
-    return replace(tuning, model=tuning.model.model_copy(update={"reading": ReadSettings.of(reading)}))
+    inputs, reading = metrics.complete(inputs), features.complete(reading)
+    tuning = tune_corpus(scorers.add_scores(load_corpus(inputs, reading, options.jobs)), metrics, features, options)
+    model = tuning.model
+    needed = scorers.needed_by([*model.weights, *map(score_name, estimates_in_use(model.posteriors))])
+    return replace(tuning, model=model.model_copy(update={"reading": ReadSettings.of(reading), "scorers": needed}))

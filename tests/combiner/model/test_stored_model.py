@@ -50,3 +50,28 @@ def test_damaged_weights_are_refused(folder, write, damage):
     damage(model["posteriors"]["posterior"])
     with pytest.raises(combiner.InputError, match="weights"):
         combine(folder, write("model.json", json.dumps(model)))
+
+
+def test_a_weight_that_would_overflow_is_refused(folder, write):
+    model = json.loads((folder / "model.json").read_text())
+    model["features"][0]["weight"] = 1e300
+    with pytest.raises(combiner.InputError, match=r"1e\+300 is beyond the limit"):
+        combine(folder, write("model.json", json.dumps(model)))
+
+
+@pytest.mark.parametrize("name", ["regression", "limited"])
+def test_models_tuned_on_ratings_choose_as_they_did_and_are_saved_whole(folder, tmp_path, name):
+    records = combine(folder, folder / f"{name}.json").explanations
+    expected = json.loads((folder / f"{name}.expected.json").read_text())
+    assert [record["text"] for record in records] == [text for text, _ in expected]
+    assert [record["score"] for record in records] == pytest.approx([score for _, score in expected], abs=1e-3)
+    combiner.Model.load(folder / f"{name}.json").save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads((folder / f"{name}.json").read_text())
+
+
+@pytest.mark.parametrize("key", ["quality", "terms", "scores", "voters", "systems"])
+def test_a_damaged_regression_is_refused(folder, write, key):
+    model = json.loads((folder / "regression.json").read_text())
+    model["posteriors"]["regression"][key].popitem()
+    with pytest.raises(combiner.InputError, match="lacks what it learned"):
+        combine(folder, write("model.json", json.dumps(model)))

@@ -1,5 +1,8 @@
 """Tuning towards an imported metric. The ratings are synthetic: a candidate's share of right words, and noise."""
 
+import shlex
+import sys
+
 import numpy as np
 import pytest
 
@@ -104,3 +107,16 @@ def test_one_list_is_reranked(make_task):
     ratings = np.column_stack([accuracy(texts, dev) for texts in zip(*dev.systems["A"], strict=True)]).ravel()
     texts = combiner.combine(test.systems, combiner.tune(dev.systems, metric={"M": {"A": ratings}}).model).texts
     assert accuracy(texts, test).mean() > 0.9
+
+
+def test_a_scorer_serves_as_the_metric_and_the_regression_asks_for_its_estimate_again(
+    dev, write, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    script = write(
+        "count.py", "import json, sys\nfor line in sys.stdin: print(json.loads(line)['hypothesis'].count(sys.argv[1]))"
+    )
+    scorer = [f"{name}=command:{shlex.join([sys.executable, str(script), name])}" for name in ("u", "um")]
+    model = combiner.tune(dev.systems, metric="u", scorer=scorer).model
+    assert "regression" in model.posteriors
+    assert list(model.scorers) == ["um"]

@@ -79,3 +79,13 @@ def test_a_custom_feature_sees_each_candidates_source(feature_inputs):
         compute("custom", replace(inputs, custom={"short": lambda texts, sources: [1]}))
     with pytest.raises(InputError, match="'words' returned 0 finite numbers for 4"):
         compute("custom", replace(inputs, custom={"words": lambda texts, sources: texts}))
+
+
+@pytest.mark.parametrize("group", ["consensus", "length", "guards"])
+def test_failed_systems_are_no_voters_or_witnesses(feature_inputs, group):
+    sound = {"A": ["the ferry leaves the harbour at six"], "B": ["the boat leaves the port at six sharp"]}
+    inputs = feature_inputs({**sound, "C": ["x"], "D": ["x"], "E": ["x"]})
+    pool = replace(inputs.corpus.pool, voting=np.arange(5) < 2)
+    columns = GROUPS[group].compute(replace(inputs, corpus=replace(inputs.corpus, pool=pool)))
+    for name, values in GROUPS[group].compute(feature_inputs(sound)).items():
+        assert columns[name][:2] == pytest.approx(values), name
