@@ -4,11 +4,13 @@ import shutil
 import subprocess
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
 from combiner.significance import compare
 from combiner.significance.segments import largest_changes, scores_by_length
+from combiner.significance.table import tabulate
 
 NAMES = ["a_b&<script>", "[x](y)|*50%*", "\\input{x}$^~`", "نظام 中", '"><img src=x>', "- \x1b[31m\n"]
 MARKUP = "</p><script>alert(1)</script> <img src=x> | 100% {{ 7 * 7 }}"
@@ -34,6 +36,46 @@ def awkward(sample, write_explanations):
     systems[NAMES[0]][5] = sample.reference[5]
     explain = write_explanations(systems[NAMES[1]], [NAMES[4]] * 60, reasons={MARKUP: 0.5, "length": -0.1})
     return compare(systems, [sample.reference], metric=["bleu", "ter"], all_pairs=True, explain=explain)
+
+
+@pytest.fixture
+def awkward_places(sample):
+    """A report by label and a main table, with such names as labels, metrics and test sets."""
+
+    def result():
+        scores = {name: sample.random.normal(size=60) for name in NAMES[:2]}
+        systems, metrics = {name: sample.output(0.2) for name in scores}, {NAMES[2]: scores, NAMES[0]: scores}
+        return compare(systems, metric=metrics, by=NAMES[:5] * 12, sources={"": [MARKUP] * 60}, resamples=200)
+
+    return result(), tabulate({name: result() for name in NAMES[3:]})
+
+
+def test_labels_metrics_sets_and_sources_stay_text(awkward_places):
+    for report in awkward_places:
+        page = Page(report.render("html"))
+        assert not {"script", "img"} & set(page.tags) and all(name in page.text for name in NAMES[:5])
+        page = Page(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(report.render("markdown")))
+        assert set(page.tags) <= {"table", "thead", "tbody", "tr", "th", "td", "strong", "p", "code"}
+        assert all(name in page.text for name in NAMES[:5]) and "\x1b" not in str(report)
+    assert f"Source {MARKUP}" in " ".join(Page(awkward_places[0].render("html")).text.split())
+
+
+def test_a_source_that_no_page_shows_draws_a_warning(cli, files):
+    assert "only in the HTML" in cli("significance", *files, "--source", files[0], "--resamples", 100).err
+
+
+def test_the_matrix_repeats_the_tables_verdicts_and_stops_at_twenty_systems(sample):
+    noise = np.resize([1.0, -1.0], 60)
+    scores = {"base": np.zeros(60), **{f"S{n}": np.full(60, n + 1.0) for n in range(30)}}
+    systems = {name: [name] * 60 for name in scores}
+    page = compare(systems, metric={"M": scores}, resamples=700).render("html")
+    assert page.count('class="self"') == 20 and "S29 minus base" in page
+    scores = {"base": np.zeros(60), "near": noise + 0.33, **{name: np.full(60, 8.0) for name in "XYZ"}}
+    systems = {name: [name] * 60 for name in scores}
+    found = compare(systems, metric={"M": scores})
+    assert found.result("near").significant
+    assert not compare(systems, metric={"M": scores}, all_pairs=True).result("near").significant
+    assert '<td class="better" title="near minus base' in found.render("html")
 
 
 def test_text_keeps_a_line_for_each_system(awkward):
@@ -87,11 +129,12 @@ def test_text_without_spaces_is_grouped_by_characters():
     assert found.scores["A"] == pytest.approx([100, 0])
 
 
-def test_latex_compiles(awkward, tmp_path):
+def test_latex_compiles(awkward, awkward_places, tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")
     document = "\\documentclass{article}\\usepackage{booktabs}\\begin{document}\n%s\\end{document}"
-    (tmp_path / "paper.tex").write_text(document % awkward.render("latex"), encoding="utf-8")
+    tables = "".join(report.render("latex") for report in (awkward, *awkward_places))
+    (tmp_path / "paper.tex").write_text(document % tables, encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
     compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
     assert compiled.returncode == 0, compiled.stdout.decode(errors="replace")
