@@ -73,8 +73,8 @@ class Table:
         )
 
 
-TERMINAL_WIDTH, LATEX_WIDTH = 120, 150
-"""The characters that fit across a terminal, and across a page in the smallest of _LATEX_SIZES."""
+TERMINAL_WIDTH, LATEX_WIDTH, LATEX_LIMIT = 120, 108, 128
+"""The characters that fit across a terminal, and across a page in readable type and in the smallest."""
 _TEXT_WIDTH = 100
 # Markup, except the bracket of an interval; what would start a list; what would become a link by itself.
 _MARKDOWN = re.compile(r"[\\`*_|~$#@]|\[(?![-+\d., ]+\](?![(\[:]))|^[-+](?= )|(?<=^\d)[.)](?= )|:(?=//)|(?<=www)\.")
@@ -162,8 +162,9 @@ def markdown_table(table: Table) -> str:
 
 
 LATEX_NEEDS = "% Needs \\usepackage{booktabs}. With graphicx too, a table that is still too large shrinks to fit.\n"
-_LATEX_SIZES = {r"\footnotesize": 5, r"\scriptsize": 3.5, r"\fontsize{6}{7}\selectfont": 3}
+_LATEX_SIZES = {r"\footnotesize": 5, r"\scriptsize": 4, r"\fontsize{6}{7}\selectfont": 3}
 """Each with its space between columns, in points. TeX takes the first that fits."""
+_IF_TOO_TALL = r"\ifdim\dimexpr\ht0+\dp0>.75\textheight"
 
 
 def latex_table(panels: Sequence[Table], caption: str, label: str = "") -> str:
@@ -176,17 +177,19 @@ def latex_table(panels: Sequence[Table], caption: str, label: str = "") -> str:
             r"\begin{table*}[tp]",
             r"\centering",
             r"\def\combinerpanels{\begin{tabular}{@{}c@{}}",
-            "\\\\ \\addlinespace\n".join(map(_tabular, panels)),
+            "\\\\ \\addlinespace[1em]\n".join(map(_tabular, panels)),
             r"\end{tabular}}",
             largest,
-            *(rf"\ifdim\wd0>\linewidth{box}\fi" for box in smaller),
+            *(rf"\ifdim\wd0>\linewidth{box}\else{_IF_TOO_TALL}{box}\fi\fi" for box in smaller),
             r"\ifdefined\resizebox",
             r"\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi",
-            r"\ifdim\dimexpr\ht0+\dp0>.8\textheight\sbox0{\resizebox*{!}{.8\textheight}{\usebox0}}\fi",
+            _IF_TOO_TALL + r"\sbox0{\resizebox*{!}{.75\textheight}{\usebox0}}\fi",
             r"\fi",
             r"\makebox[\linewidth]{\usebox0}",
-            # A signature is one long word.
-            r"\caption{" + escape_latex(caption).replace(_LATEX["|"], _LATEX["|"] + r"\hspace{0pt plus 2pt}") + "}",
+            # A signature may break after a bar. The kern keeps hyphens out of it.
+            r"\caption{"
+            + escape_latex(caption).replace(_LATEX["|"], _LATEX["|"] + r"\hspace{0pt plus 1pt}\kern0pt ")
+            + "}",
             *([rf"\label{{tab:{re.sub('[^a-z0-9]+', '-', label.lower()).strip('-')}}}"] if label else []),
             r"\end{table*}",
         ]
@@ -195,8 +198,8 @@ def latex_table(panels: Sequence[Table], caption: str, label: str = "") -> str:
 
 def _tabular(table: Table) -> str:
     def write(cell: Cell) -> str:
-        text = escape_latex(cell.text) + (rf"\rlap{{{_LATEX[cell.mark]}}}" if cell.mark else "")
-        return rf"\textbf{{{text}}}" if cell.style == "strong" else text
+        text = rf"\textbf{{{escape_latex(cell.text)}}}" if cell.style == "strong" else escape_latex(cell.text)
+        return text + rf"\rlap{{{_LATEX[cell.star]}}}" * cell.starred
 
     headings = [rf"\multicolumn{{{len(span)}}}{{c}}{{{escape_latex(name)}}}" for name, span in table.spans]
     rules = "".join(rf"\cmidrule(lr){{{span[0] + 1}-{span[-1] + 1}}}" for name, span in table.spans if name)

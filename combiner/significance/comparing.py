@@ -106,9 +106,7 @@ def compare(
     outputs = replace(gather(corpus, runs, scorers, baseline, explain, jobs), labels=labels)
     for metric in scorers:
         if borrowers := outputs.borrowers.get(metric.name):
-            log.info(
-                f"{metric.label}: without scores for {listed(borrowers)}, those of systems with the same text count"
-            )
+            log.info(f"no {metric.label} is given for {listed(borrowers)}; using that of systems with the same text")
     comparison = run_tests(outputs, method, baseline, roles.choose_focus(list(runs), baseline, outputs.combined, model))
     _notice_better_rival(comparison, rivals, scorers[0])
     for warning in comparison.warnings:

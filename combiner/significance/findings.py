@@ -138,12 +138,10 @@ def gap_cautions(
     """What missing scores do to one metric's figures."""
     if absent := [name for name in outputs.texts if name not in results]:
         yield f"{metric.label} leaves out {listed(absent)}: no segment has a score for the baseline too"
-    borrowers = [name for name in results if name in outputs.borrowers.get(metric.name, ())]
-    counts = {name: results[name].segments_compared or method.segments for name in borrowers}
-    fullest = max(result.segments_scored or method.segments for result in results.values())
-    if partial := [
-        f"{name} ({count:,})" for name, count in counts.items() if (results[name].segments_scored or fullest) < fullest
-    ]:
+    scored = {name: result.segments_scored or method.segments for name, result in results.items()}
+    borrowers = outputs.borrowers.get(metric.name, ())
+    fewest = min((count for name, count in scored.items() if name not in borrowers), default=0)
+    if partial := [f"{name} ({count:,})" for name, count in scored.items() if count < fewest]:
         yield (
             f"under {metric.label}, {listed(partial)} can be judged only in the segments where a scored system has "
             "the same text, and those are no random sample"

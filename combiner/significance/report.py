@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from combiner.reports.tables import (
+    LATEX_LIMIT,
     LATEX_NEEDS,
     LATEX_WIDTH,
     TERMINAL_WIDTH,
@@ -227,7 +228,7 @@ def latex_report(comparison: ComparisonRecord) -> str:
     tables = []
     for metric, summary in comparison.metrics.items():
         caption = " ".join([summary.finding, *_notes(comparison, metric)])
-        tables.append(latex_table([results_table(comparison, metric)], caption))
+        tables.append(latex_table(results_table(comparison, metric).panels(LATEX_LIMIT), caption))
         if summary.by_label:
             panels = label_table(comparison, metric).panels(LATEX_WIDTH)
             tables.append(latex_table(panels, label_note(comparison, metric)))

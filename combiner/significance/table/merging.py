@@ -46,7 +46,10 @@ def tabulate(results: Results, *, metric: str | Sequence[str] | None = None) -> 
 
 def _metric(sets: Mapping[str, SetResult], averaged: bool) -> TableMetric:
     first = next(iter(sets.values()))
-    decimals, sign = min(own.summary.decimals for own in sets.values()), 1 if first.summary.higher_is_better else -1
+    sign = 1 if first.summary.higher_is_better else -1
+    # Scores such as COMET's need their four decimals, and counts of errors do not.
+    large = any(abs(result.score) >= 2 for own in sets.values() for result in own.systems.values())
+    decimals = 2 if large else first.summary.decimals
 
     def with_best(entries: Mapping[str, TableEntry]) -> dict[str, TableEntry]:
         """Scores that print alike are equally bold."""

@@ -20,7 +20,7 @@ from combiner.reports.tables import (
 )
 from combiner.significance.report import verdict
 from combiner.significance.table.results import TableEntry, TableMetric, TableRecord
-from nbest.errors import counted, listed, look_up, printable
+from nbest.errors import counted, look_up, printable
 
 _DASH = "–"
 
@@ -74,7 +74,7 @@ def _cell(entry: TableEntry | None, metric: TableMetric) -> Cell:
 
 def _legend(table: TableRecord, best: str = "The best in each column is in bold.") -> str:
     sentences = [
-        f"{listed(metric.label for metric in table.metrics.values())} on {counted(len(table.sets), 'test set')}.",
+        f"{' and '.join(metric.label for metric in table.metrics.values())} on {counted(len(table.sets), 'test set')}.",
         best,
     ]
     if table.family_size:
