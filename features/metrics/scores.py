@@ -50,8 +50,7 @@ class ImportedScores(Metric):
         )
 
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
-        given = corpus.metric_scores
-        scores = given if isinstance(given, np.ndarray) else (given or {}).get(self.name)
+        scores = (corpus.metric_scores or {}).get(self.name)
         if scores is None:
             flag = "--metric-scores SYSTEM=FILE" if self.name == UNNAMED_METRIC else f"--metric {self.name}=PATH"
             raise InputError(f"the metric {self.name!r} has no scores", cure=f"Give {flag}.")

@@ -15,16 +15,24 @@ _RERANKED = "If references reordered them, a candidate's rank leaks into tuning:
 
 
 def check_order(
-    file: OpenedFile, batches: Iterator[Rows], if_costs: str = "negate them", block: int = 1, strict: bool = False
+    file: OpenedFile,
+    batches: Iterator[Rows],
+    if_costs: str = "negate them",
+    block: int = 1,
+    strict: bool = False,
+    ranked: bool = True,
 ) -> Iterator[Rows]:
-    """The same batches, after a look at the first. `strict`: the writer always sorts, so one list is proof."""
+    """The same batches, after a look at the first.
+
+    strict: the writer always sorts, so one list is proof. ranked: False where the lists may be samples, in no order.
+    """
     for index, rows in enumerate(batches):
         if index == 0 and TOTAL in rows.columns.dense:
-            _look_at(file, rows, if_costs, block, strict)
+            _look_at(file, rows, if_costs, block, strict, ranked)
         yield rows
 
 
-def _look_at(file: OpenedFile, rows: Rows, if_costs: str, block: int, strict: bool) -> None:
+def _look_at(file: OpenedFile, rows: Rows, if_costs: str, block: int, strict: bool, ranked: bool) -> None:
     known = np.isfinite(rows.columns.dense[TOTAL])
     totals, segment = rows.columns.dense[TOTAL][known], rows.segment[known] // block
     margin, inside = _ROUNDING * abs(totals[:-1]), segment[1:] == segment[:-1]
@@ -37,5 +45,5 @@ def _look_at(file: OpenedFile, rows: Rows, if_costs: str, block: int, strict: bo
     if not strict and 10 * len(falling) < varied and (len(rising) >= _ENOUGH_LISTS or totals.min() >= 0):
         problem = "the total rises down the lists, and the highest total wins"
         file.warn(f"{problem}. If the totals are costs, {if_costs}.", line)
-    elif strict or (len(rising) >= _ENOUGH_LISTS and 2 * len(rising) > varied):
+    elif strict or (ranked and len(rising) >= _ENOUGH_LISTS and 2 * len(rising) > varied):
         file.warn(f"the order is not that of the scores in {counted(len(rising), 'list')}. {_RERANKED}", line)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nbest.errors import counted, log
+from nbest.loading.directions import check_directions
 from nbest.loading.marks import Samples, check_marks
 from nbest.loading.shifts import find_shifts, find_source_shift, find_unrelated, is_unrelated_source
 from nbest.pool.pool import Corpus
@@ -32,6 +33,7 @@ class Checks:
         self.look_for_shifts(corpus)
         if corpus.first_segment == 0:
             self._check_samples(corpus, _first_candidates(corpus))
+            check_directions(corpus)
         self._count_blank_references(corpus)
 
     def look_for_shifts(self, corpus: Corpus) -> None:

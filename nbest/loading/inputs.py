@@ -1,8 +1,10 @@
 """The forms in which the command and Python users name their input, brought to one form each."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -91,7 +93,11 @@ class Inputs:
 
     def paths(self) -> list[FilePath]:
         everything: list[Any] = [*self.systems.values(), *self.references, *self.sources.values(), self.docs, self.by]
-        return [given for given in everything + [scores.given for scores in self.scores] if is_path(given)]
+        for scores in self.scores:
+            everything.append(given := scores.given)
+            if isinstance(given, str | PathLike) and os.path.isdir(given):  # noqa: PTH112 - Path raises on a long name
+                everything += [*Path(given).glob("*"), *Path(given, scores.name).glob("*")]
+        return list(filter(is_path, everything))
 
 
 def is_path(given: object) -> bool:

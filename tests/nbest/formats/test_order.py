@@ -41,3 +41,13 @@ def test_a_text_before_several_numbers(read, columns):
         ["The ferry leaves.", "12"],
         {"total": [-0.21, -0.5], "estim": [1, 0.9]},
     )
+
+
+def test_costs_draw_a_warning_and_have_a_format(read, columns, told):
+    lines = ["0 ||| thank you ||| 0.2", "0 ||| thanks ||| 0.7"]
+    assert columns(read(lines, input_format="nematus")) == {"total": [-0.2, -0.7]}
+    assert columns(read(["0 ||| a ||| 1 2"], input_format="nematus")) == {"F.0": [-1], "F.1": [-2], "total": [-3]}
+    assert not told()
+    read(lines)
+    assert "line 2: the total rises" in told()
+    assert "costs, as Nematus writes them, give --input-format nematus" in told()

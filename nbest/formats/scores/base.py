@@ -1,0 +1,93 @@
+"""What a reader of scores is asked, and what it gives: a sheet for each system in the file."""
+
+import re
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nbest.compute.arrays import Floats, Ints
+from nbest.formats.base import NUMBER, OpenedFile
+
+MISSING = r"(?ai:none|null|#?n/?a)"
+SCORE = rf"(?:{NUMBER}|{MISSING})"
+"""Patterns without groups."""
+
+_is_missing = re.compile(rf"\s*+{MISSING}?\s*+").fullmatch
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreBatch:
+    values: Floats
+    """(rows, columns) as they are in the file, NaN where missing."""
+    lines: Ints
+    """(rows,) from 1, or 0 where the line is not known."""
+    texts: Sequence[str | None] = ()
+    """What each row scored, if the file repeats it."""
+    ids: Sequence[str] = ()
+    optional: bool = False
+    """These are the blank lines at the end: missing scores, if the system has lines for them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """One system's scores: a row for each of its candidate lines, unless the rows have ids."""
+
+    batches: Iterable[ScoreBatch]
+    """One batch, if it has ids or is `by_segment`."""
+    lower_is_better: bool = False
+    saw_references: bool = False
+    exact_texts: bool = True
+    """Otherwise a text that differs may be the same candidate in tokens, or no candidate at all."""
+    by_segment: bool = False
+    """The rows are in the source's order."""
+    first_id: int | None = None
+    """The id of the first segment, where the format fixes it."""
+    other_test_sets: bool = False
+    """Ids that no segment has are to be expected."""
+
+
+Sheets = dict[str, Sheet]
+"""By what the file calls each system, or by "" if it names none."""
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    """Of the feature or metric, which may choose among a file's columns."""
+    systems: Sequence[str]
+    has_ids: bool
+    """Whether the segments have ids other than their numbers."""
+
+
+ScoreFormat = Callable[[OpenedFile, Request], Sheets | None]
+"""Gives None, having looked only at the start, for a file of another format."""
+
+
+class BatchBuilder:
+    def __init__(self) -> None:
+        self._values, self._lines = array("d"), array("q")
+        self._texts: list[str | None] = []
+        self._ids: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def add(self, line: int, *values: float, text: str | None = None, name: str | None = None) -> None:
+        """`name` is the id, which all rows have or none."""
+        if text is not None or self._texts:
+            self._texts += [None] * (len(self) - len(self._texts)) + [text]
+        if name is not None:
+            self._ids.append(name)
+        self._values.extend(values)
+        self._lines.append(line)
+
+    def batch(self) -> ScoreBatch:
+        return ScoreBatch(np.array(self._values).reshape(len(self), -1), np.array(self._lines), self._texts, self._ids)
+
+
+def or_nan(value: Any) -> Any:
+    """NaN for each way to write that a score is missing, and any other value as it is."""
+    return np.nan if value is None or (isinstance(value, str) and _is_missing(value)) else value

@@ -1,0 +1,65 @@
+"""Rows of bare numbers, in a file or in memory."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nbest.errors import InputError, counted
+from nbest.formats.base import OpenedFile
+from nbest.formats.scores.base import MISSING, SCORE, Request, ScoreBatch, Sheet, Sheets, or_nan
+
+_ROW = re.compile(rf"[ \t]*+(?:{SCORE}(?:[ \t]++|$))+")
+_MISSING = re.compile(rf"{MISSING}(?!\S)")
+
+
+def read_numbers(file: OpenedFile, request: Request) -> Sheets | None:
+    """A file that starts with a number is taken as this, so that its faults are told as such."""
+    if file.selection.numbers_columns and file.selection.named("score"):
+        return None
+    starts_so = not file.sample or re.fullmatch(rf"\s*+(?:{SCORE}(?:[\s,;]++|$))+", file.sample[0])
+    return {"": sheet_of_numbers(file)} if starts_so else None
+
+
+def sheet_of_numbers(file: OpenedFile) -> Sheet:
+    return Sheet(_batches(file))
+
+
+def _batches(file: OpenedFile) -> Iterator[ScoreBatch]:
+    """A blank line is a row of NaN."""
+    width = blanks = done = 0
+    for batch in file.batches():
+        rows: list[Sequence[str]] = []
+        for number, line in batch:
+            if not line.strip():
+                blanks += 1
+                continue
+            if not _ROW.fullmatch(line):
+                cure = "Write numbers with a decimal point, separated by blanks or tabs, and None for a missing one. "
+                cure += "For a table with a header, name the column with --field score=KEY, or the file *.csv."
+                raise file.error(f"expected numbers, found {line[:60]!r}", number, cure)
+            fields = _MISSING.sub("nan", line).split()
+            if not width:
+                file.check_width(width := len(fields), number)
+            if len(fields) != width:
+                problem = f"has {counted(len(fields), 'number')}, but the first row has {width}"
+                raise file.error(problem, number, "Give every row the same columns.")
+            rows += [["nan"] * width] * blanks + [fields]
+            blanks = 0
+        if rows:
+            yield ScoreBatch(np.array(rows, np.float64), done + 1 + np.arange(len(rows)))
+            done += len(rows)
+    if blanks:
+        yield ScoreBatch(np.full((blanks, width or 1), np.nan), done + 1 + np.arange(blanks), optional=True)
+
+
+def sheet_in_memory(given: ArrayLike, label: str) -> Sheet:
+    try:
+        cells = np.asarray(given)
+        table = np.array(cells if cells.dtype.kind in "biuf" else np.frompyfunc(or_nan, 1, 1)(cells), np.float64)
+    except (TypeError, ValueError, OverflowError):
+        table = np.zeros(())
+    if table.ndim not in (1, 2) or 0 in table.shape[1:]:
+        raise InputError("is not numbers", path=label, cure="Give a path, or a number or a row for each candidate.")
+    return Sheet([ScoreBatch(table[:, None] if table.ndim == 1 else table, 1 + np.arange(len(table)))])

@@ -1,0 +1,110 @@
+"""Scores in any JSON Lines, CSV or TSV, MetricX's among them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from nbest.formats.base import OpenedFile
+from nbest.formats.fields import plain_name, usual_keys
+from nbest.formats.records.forms import open_records, read_as_table
+from nbest.formats.records.reader import Numbered, RecordFile, value_at
+from nbest.formats.records.tables import table_suffix
+from nbest.formats.scores.base import BatchBuilder, Request, ScoreBatch, Sheet, Sheets, or_nan
+
+_USUAL = ("scores?", "prediction|comet|rating|mqm_avg_score")
+_MAYBE_NO_CANDIDATE = re.compile("text|target.*|tgt.*|trg.*").fullmatch
+
+
+def read_records(file: OpenedFile, request: Request) -> Sheets | None:
+    records = open_records(file)
+    return None if records is None else _sheets(records, request)
+
+
+def read_named_table(file: OpenedFile, request: Request) -> Sheets | None:
+    """A table whose header has no usual name, such as one with a column for each system."""
+    suffix = table_suffix(file.path)
+    return _sheets(read_as_table(file, suffix), request) if suffix else None
+
+
+def _sheets(records: RecordFile, request: Request) -> Sheets:
+    by_id = _uses_ids(records, request)
+    keys = _score_keys(records, request)
+    if not keys:
+        columns = [key for key in records.keys if key not in records.id_keys and records.is_numeric(key)]
+        if {*map(plain_name, columns)} & {*map(plain_name, request.systems)}:
+            return {key: Sheet([_batch(records, records.records, [key], None, by_id)]) for key in columns}
+        if len(keys := columns) != 1 or records.usual("id") != [records.id_keys] * bool(records.id_keys):
+            raise records.unclear(f"does not say which column is the score {request.name}", "score")
+        records.file.notice(f'"{keys[0]}" is read as the score {request.name}')
+    text, system = _text_key(records, keys), records.key("system")
+    batches: dict[str, Iterable[ScoreBatch]]
+    if system or by_id:
+        by_system: dict[str, Numbered] = defaultdict(list)
+        for line, record in chain.from_iterable(records.batches()):
+            by_system[str(records.value(record, system, line)).strip() if system else ""].append((line, record))
+        batches = {name: [_batch(records, own, keys, text, by_id)] for name, own in by_system.items()}
+    else:
+        batches = {"": _stream(records, keys, text)}
+    is_metricx = keys == ["prediction"] and "hypothesis" in records.keys
+    references = usual_keys(records.keys, "ref|reference") if is_metricx else []
+    return {
+        name: Sheet(
+            own,
+            lower_is_better=is_metricx and not any(str(r.get("prediction")).startswith("-") for _, r in records.first),
+            saw_references=any(record.get(key) for _, record in records.first for key in references),
+            exact_texts=not _MAYBE_NO_CANDIDATE(plain_name(text or "")),
+            first_id=1 if [*map(plain_name, keys)] == ["mqm_avg_score"] else None,
+        )
+        for name, own in batches.items()
+    }
+
+
+def _uses_ids(records: RecordFile, request: Request) -> bool:
+    """Against segments that have only numbers, other ids mean nothing, and the records' order counts."""
+    if not records.id_keys or request.has_ids:
+        return bool(records.id_keys)
+    is_of_documents = not records.named("id") and plain_name(records.id_keys[0]).startswith("doc")
+    if not is_of_documents and records.id_of(records.first[0][1], records.first[0][0]).isdigit():
+        return True
+    records.file.notice("no other input has such ids, so its records are taken in their order")
+    return False
+
+
+def _score_keys(records: RecordFile, request: Request) -> list[str]:
+    named, own = records.named("score"), records.find(request.name)
+    if own and (own in named or records.is_numeric(own)) and (len(named) != 1 or own in named):
+        return [own]
+    if named:
+        return named
+    usual = ([key for key in usual_keys(records.keys, pattern) if _may_be_score(records, key)] for pattern in _USUAL)
+    return next((keys for keys in usual if len(keys) == 1), [])
+
+
+def _may_be_score(records: RecordFile, key: str) -> bool:
+    """Elsewhere a `prediction` is a translation."""
+    return plain_name(key) != "prediction" or records.is_numeric(key)
+
+
+def _text_key(records: RecordFile, scores: list[str]) -> str | None:
+    keys = chain(records.named("text"), *records.usual("text"))
+    return next((key for key in keys if key not in scores and not records.is_numeric(key)), None)
+
+
+def _stream(records: RecordFile, keys: list[str], text: str | None) -> Iterator[ScoreBatch]:
+    return (_batch(records, batch, keys, text, by_id=False) for batch in records.batches())
+
+
+def _batch(records: RecordFile, numbered: Numbered, keys: list[str], text_key: str | None, by_id: bool) -> ScoreBatch:
+    """A record without the key has a missing score, and one with a list has a row for each item."""
+    rows = BatchBuilder()
+    for line, record in numbered:
+        name = records.id_of(record, line) if by_id else None
+        values = [value_at(record, key, None) for key in keys]
+        own = [[value] for value in values[0] or [None]] if len(keys) == 1 and type(values[0]) is list else [values]
+        texts = value_at(record, text_key, None) if text_key else None
+        texts = texts if isinstance(texts, list) else [texts]
+        for row, text in zip(own, texts if len(texts) == len(own) else [None] * len(own), strict=True):
+            numbers = (records.number(or_nan(value), key, line) for key, value in zip(keys, row, strict=True))
+            rows.add(line, *numbers, text=text if isinstance(text, str) else None, name=name)
+    return rows.batch()

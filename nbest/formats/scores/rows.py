@@ -1,0 +1,219 @@
+"""Handing a sheet's rows to a system's candidates. Here the direction is settled, and values and texts are checked."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from unicodedata import normalize
+
+import numpy as np
+
+from nbest.compute.arrays import Floats, Ints
+from nbest.errors import InputError, counted, log
+from nbest.formats.moses.labels import column_names
+from nbest.formats.rows import Rows
+from nbest.formats.scores.base import ScoreBatch, Sheet
+
+METRIC = "metric:"
+"""Before its name while an imported metric travels with the features, whose names hold no colon."""
+
+_LARGEST_RATING = 1e30
+_SPACING = re.compile(r"[\s▁￭\ufeff]|@@")
+_MARKERS = (999, 9999, 99999)
+
+
+@dataclass(frozen=True)
+class Use:
+    """What a sheet is read for."""
+
+    key: str
+    """A feature's name, or METRIC and a metric's."""
+    origin: str
+    negated: bool
+    steps: Sequence[Callable[[str], str]] = ()
+    """The system's postprocessing, after which it may have been scored."""
+
+
+class ScoreRows:
+    """Gives each candidate line the next row."""
+
+    def __init__(self, sheet: Sheet, use: Use) -> None:
+        self.key, self.origin, self.negated = use.key, use.origin, use.negated
+        self._name, self._is_metric = use.key.removeprefix(METRIC), use.key.startswith(METRIC)
+        self._steps, self._exact_texts = use.steps, sheet.exact_texts
+        self._warned: set[str] = set()
+        self._rows = self._optional = self._taken = self._missing = self._first_missing = self._used = 0
+        self._batches: Iterator[ScoreBatch] = map(self._admit, sheet.batches)
+        self._held = next(self._batches, None) or ScoreBatch(np.zeros((0, 1)), np.zeros(0, np.int64))
+        self.columns = column_names(use.key, self._held.values.shape[1])
+        self.ran_out = False
+
+    def take(self, candidates: Rows) -> dict[str, Floats]:
+        """Their scores by column: higher is better, and NaN is missing."""
+        values, lines = np.full((len(self.columns), len(candidates)), np.nan), np.zeros(len(candidates), np.int64)
+        for places, batch, rows in self._find(candidates):
+            values[:, places], lines[places] = batch.values[rows].T, batch.lines[rows]
+            for place, row in zip(places.tolist(), rows.tolist(), strict=True) if batch.texts else ():
+                if (text := batch.texts[row]) is not None and text != candidates.texts[place]:
+                    self._check_text(text, int(lines[place]), candidates.texts[place], int(candidates.line[place]))
+        missing = np.flatnonzero(np.isnan(values).any(axis=0))
+        missing = missing[candidates.texts.ends[missing] > candidates.texts.starts[missing]]
+        self._first_missing = int(lines[missing[0]]) if len(missing) and not self._missing else self._first_missing
+        self._missing += len(missing)
+        self._taken += len(candidates)
+        return dict(zip(self.columns, 0 - values if self.negated else values, strict=True))
+
+    def check_count(self, lines: int, dropped: int, system: str) -> None:
+        """The system's file has `lines` candidate lines, and then `dropped` blank ones that may have rows too."""
+        self._check_used(lines, dropped, system)
+        if self._missing and not self._is_metric:
+            message = f"{self._name} is missing for {counted(self._missing, 'candidate')} of {system}"
+            self._warn_once("missing", self._first_missing, message)
+
+    def _find(self, candidates: Rows) -> Iterator[tuple[Ints, ScoreBatch, Ints]]:
+        """Some of the candidates, and the batch and rows that score them."""
+        done = 0
+        while done < len(candidates):
+            if self._used == len(self._held.values):
+                if (batch := next(self._batches, None)) is None:
+                    self.ran_out = True
+                    return
+                self._held, self._used = batch, 0
+            rows = np.arange(min(len(candidates) - done, len(self._held.values) - self._used))
+            yield done + rows, self._held, self._used + rows
+            done, self._used = done + len(rows), self._used + len(rows)
+
+    def _check_used(self, lines: int, dropped: int, system: str) -> None:
+        for _ in self._batches:
+            pass
+        if not lines <= self._rows <= lines + dropped + self._optional:
+            raise InputError(
+                f"has {counted(self._rows, 'row')}, but {system} has {counted(lines, 'candidate line')}",
+                path=self.origin,
+                cure="Scores need a row for each candidate line of the system's own file, duplicates and padding too.",
+            )
+
+    def _admit(self, batch: ScoreBatch) -> ScoreBatch:
+        values = batch.values
+        self._rows += len(values)
+        self._optional += len(values) * batch.optional
+        if self._is_metric and values.shape[1] > 1:
+            problem = f"has {values.shape[1]} numbers in a row"
+            raise InputError(problem, path=self.origin, cure="A metric needs one score for each candidate.")
+        for row, column in np.argwhere(abs(values) > _LARGEST_RATING if self._is_metric else np.isinf(values))[:1]:
+            line, problem = int(batch.lines[row]), f"{self._name} is {values[row, column]:g}"
+            if self._is_metric:
+                raise self._error(f"{problem}, which is too large to average", line, "Write None if it is missing.")
+            self._warn_once("infinite", line, f"{problem}; a candidate with an infinite value loses to any without")
+        if values.shape[1] == 1 and (row := _find_outlier(values[:, 0])) is not None:
+            problem = f"{self._name} is {values[row, 0]:g}, far from all its other values"
+            self._warn_once(
+                "outlier", int(batch.lines[row]), f"{problem}. If that marks a failure, write None instead."
+            )
+        return batch
+
+    def _check_text(self, scored: str, line: int, candidate: str, candidate_line: int) -> None:
+        forms = [candidate]
+        for step in self._steps:
+            forms.append(step(forms[-1]))
+        if _spelling(scored) in map(_spelling, forms):
+            return
+        start = max(0, next((i for i, (a, b) in enumerate(zip(scored, candidate, strict=False)) if a != b), 0) - 30)
+        shown = [repr("..." * (start > 0) + text[start : start + 60]) for text in (scored, candidate)]
+        problem = f"scores the text {shown[0]}, but line {candidate_line} of the system is {shown[1]}"
+        if self._exact_texts and _letters(scored) not in map(_letters, forms):
+            raise self._error(problem, line, "Give the scores of this very output, in its order.")
+        self._warn_once("text", line, f"{problem}. Are these the scores of this output?")
+
+    def _error(self, problem: str, line: int, cure: str) -> InputError:
+        return InputError(problem, path=self.origin, line=line or None, cure=cure)
+
+    def _warn_once(self, kind: str, line: int, message: str) -> None:
+        if kind not in self._warned:
+            self._warned.add(kind)
+            log.warning("%s%s: %s", self.origin, f", line {line}" if line else "", message)
+
+
+@dataclass(frozen=True)
+class Placing:
+    segments: Sequence[int | None]
+    """Of each row, or None for a row to skip."""
+    block: int | None
+    """The system's lines for each segment, if it has no ids."""
+    may_end_early: bool
+    """The system may lack the last segments."""
+    guessed: bool
+    """The ids were taken to count from 1, which only a row for the last segment proves."""
+
+
+class SegmentScores(ScoreRows):
+    """Gives a segment's candidates the rows of that segment, in their order. A segment without rows is missing."""
+
+    def __init__(self, sheet: Sheet, use: Use, placing: Placing) -> None:
+        super().__init__(sheet, use)
+        self._placing, self._end = placing, 0
+        self._of_segment: dict[int, list[int]] = defaultdict(list)
+        for row, segment in enumerate(placing.segments):
+            if segment is not None:
+                self._of_segment[segment].append(row)
+        self._seen: Counter[int] = Counter()
+
+    def _find(self, candidates: Rows) -> Iterator[tuple[Ints, ScoreBatch, Ints]]:
+        block = self._placing.block
+        segments = (self._taken + np.arange(len(candidates))) // block if block else candidates.segment
+        self._end = max(self._end, int(segments.max(initial=-1)) + 1)
+        found = []
+        for place, segment in enumerate(segments.tolist()):
+            rows, rank = self._of_segment.get(segment, ()), self._seen[segment]
+            self._seen[segment] += bool(rows)
+            if rank < len(rows):
+                found.append((place, rows[rank]))
+            elif rows and candidates.texts[place].strip():
+                problem = f"has {counted(len(rows), 'score')} for {self._id(rows[0])}, which has more candidates"
+                raise self._error(problem, int(self._held.lines[rows[0]]), "Give each a row, with None if need be.")
+        places, own = np.array(found, np.int64).reshape(-1, 2).T
+        yield places, self._held, own
+
+    def _check_used(self, lines: int, dropped: int, system: str) -> None:
+        end = lines // self._placing.block if self._placing.block else self._end
+        for segment, rows in self._of_segment.items():
+            if (seen := self._seen[segment]) >= len(rows):
+                continue
+            line, what = int(self._held.lines[rows[seen]]), self._id(rows[seen])
+            if seen:
+                problem = f"has {len(rows)} scores for {what}, but {system} has {counted(seen, 'candidate')} there"
+                raise self._error(problem, line, "Give one for each: average repeated ratings, or select with --where.")
+            if not (0 <= segment < end or self._placing.may_end_early):
+                problem = f"scores {what}, but {system} has {counted(end, 'segment')}"
+                raise self._error(problem, line, "Give the scores of this test set, with its ids.")
+        if self._placing.guessed and max(self._of_segment) + 1 < end:
+            problem = f"has ids from 1 to {max(self._of_segment) + 1} for {counted(end, 'segment')}"
+            cure = "Add a row without a score, for id 0 or for the last id, to show which they count from."
+            raise self._error(f"{problem}, so they may count from 0 or from 1", 0, cure)
+
+    def _id(self, row: int) -> str:
+        return f"id {self._held.ids[row]}" if self._held.ids else f"segment {row + 1}"
+
+
+def _spelling(text: str) -> str:
+    return _SPACING.sub("", normalize("NFKC", text))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, _spelling(text).casefold()))
+
+
+def _find_outlier(values: Floats) -> int | None:
+    """The first of a few values that a gap parts from the rest, if the gap is many times as wide as the rest."""
+    distinct, counts = np.unique(values[np.isfinite(values)] / 2, return_counts=True)  # halved against overflow
+    if len(distinct) < 3:
+        return None
+    cut = int(np.argmax(np.diff(distinct))) + 1
+    below, above = slice(cut), slice(cut, None)
+    usual, far = (above, below) if counts[below].sum() < counts[above].sum() else (below, above)
+    # A few distinct ratings may lie far apart, so they need a wider gap, unless it leads to a well-known marker.
+    factor = 5 if np.isin(2 * abs(distinct[far]), _MARKERS).all() else 8 if len(distinct[usual]) >= 20 else 100
+    is_far = (distinct[cut] - distinct[cut - 1]) / factor > np.ptp(distinct[usual]) > 0
+    return (
+        int(np.argmax(np.isin(values / 2, distinct[far]))) if is_far and 3 * counts[far].sum() <= counts.sum() else None
+    )

@@ -1,0 +1,31 @@
+"""Every format of scores. A new one is a module with a ScoreFormat, and its place in the table."""
+
+from nbest.formats.base import OpenedFile
+from nbest.formats.scores.base import Request, ScoreFormat, Sheets
+from nbest.formats.scores.comet import read_json, read_printed
+from nbest.formats.scores.mqm import read_mqm_averages
+from nbest.formats.scores.numbers import read_numbers, sheet_of_numbers
+from nbest.formats.scores.records import read_named_table, read_records
+from nbest.formats.scores.rescored import read_rescored
+from nbest.formats.scores.seg_score import read_seg_score
+from nbest.formats.scores.wmt25 import read_automatic_scores
+
+_TABLE: tuple[ScoreFormat, ...] = (  # the first that recognises a file reads it
+    read_json,
+    read_printed,
+    read_rescored,
+    read_mqm_averages,
+    read_automatic_scores,
+    read_numbers,
+    read_records,
+    read_seg_score,
+    read_named_table,
+)
+
+
+def read_sheets(file: OpenedFile, request: Request) -> Sheets:
+    """What no format recognises is refused as bare numbers are, at its first other line."""
+    sheets = next((found for read in _TABLE if (found := read(file, request)) is not None), None)
+    if sheets == {}:
+        raise file.error("has no score", None, "Check that it was written whole.")
+    return sheets or {"": sheet_of_numbers(file)}

@@ -1,0 +1,80 @@
+"""Which of a folder's files, and which of a file's sheets, belong to which system."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from operator import eq
+from os.path import isfile, realpath
+from pathlib import Path, PurePosixPath
+
+from nbest.errors import InputError, listed, log
+from nbest.loading.naming import exists
+
+_EXTENSIONS = r"(\.[^\W\d].*)?"
+"""An extension starts with a letter, so that `GPT-4.1.txt` is not taken for GPT-4's."""
+_SAME_FILE = 1000
+"""How well a label fits that is the system's own path."""
+
+
+@dataclass(frozen=True)
+class Known:
+    """What a system may be called."""
+
+    names: Sequence[str]
+    path: str | None = None
+
+
+def find_file(folder: Path, system: Known, score: str) -> Path | None:
+    """The file NAME.*, by the system's name or else by that of its own file."""
+    try:
+        files = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})", path=folder, cure="Check the path.") from None
+    for name in system.names:
+        for flags in (re.NOFLAG, re.I):
+            found = [file for file in files if re.fullmatch(re.escape(name) + _EXTENSIONS, file.name, flags)]
+            found = [file for file in found if score.lower() in file.name[len(name) :].lower().split(".")] or found
+            found = [file for file in found if file.stem == name] or found
+            if len(found) > 1:
+                problem = f"has several files for {name}: {listed(file.name for file in found)}"
+                raise InputError(problem, path=folder, cure=f"Keep one, or name the right one {name}.{score}.")
+            if found:
+                return found[0]
+    return None
+
+
+def match_labels(labels: Iterable[str], systems: Mapping[str, Known], origin: str) -> dict[str, str]:
+    """Each system's label in a file, if it has one. A label goes to the system that it fits best."""
+    fits = {(name, label): _fit(label, system) for label in labels for name, system in systems.items()}
+    matched: dict[str, str] = {}
+    for level in sorted(set(fits.values()) - {0}, reverse=True):
+        free = [pair for pair, fit in fits.items() if fit == level]
+        free = [(name, label) for name, label in free if name not in matched and label not in matched.values()]
+        for name, label in free:
+            rivals = [pair for pair in free if pair[0] == name or (pair[1] == label and level < _SAME_FILE)]
+            if len(rivals) > 1:
+                names, own = (listed(dict.fromkeys(side)) for side in zip(*rivals, strict=True))
+                cure = "Give each system as NAME=PATH, with the name that it has in this file."
+                raise InputError(f"scores {own}, which cannot be told apart for {names}", path=origin, cure=cure)
+            matched[name] = label
+            if level < _SAME_FILE and systems[name].path and isfile(label):  # noqa: PTH113 - Path can raise
+                log.warning("%s: the scores of %s are taken for %s, another file", origin, label, systems[name].path)
+    return matched
+
+
+def _fit(label: str, system: Known) -> int:
+    """Higher for a surer match, and 0 for none."""
+    if label in system.names:
+        return _SAME_FILE + 1
+    if system.path and (label == system.path or (exists(label) and realpath(label) == realpath(system.path))):
+        return _SAME_FILE
+    parts = PurePosixPath(label.replace("\\", "/")).parts[::-1] or ("",)
+    own = Path(realpath(system.path)).parts[::-1] if system.path else ()
+    if shared := len(list(takewhile(bool, map(eq, parts, own)))):
+        return 10 + shared
+    for level, flags in ((3, re.NOFLAG), (2, re.I)):
+        if any(re.fullmatch(re.escape(name) + _EXTENSIONS, parts[0], flags) for name in system.names):
+            return level
+    # WMT calls a system `Online-A` or `hyp.Online-A`, and its file `newstest2021.en-de.hyp.Online-A.de`.
+    return int(any(name.endswith(f".{label}") or label == f"hyp.{name}" for name in system.names))
