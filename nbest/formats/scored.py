@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from nbest.formats.base import NUMBER, Format, OpenedFile, is_number
-from nbest.formats.moses.labels import column_names
 from nbest.formats.order import check_order
 from nbest.formats.rows import RowBuilder, Rows
 from nbest.pool.pool import TOTAL
@@ -19,8 +18,8 @@ _TOKEN_SCORES = re.compile(rf"(?:{NUMBER}(?: ++|$))+")
 
 def read_opennmt(file: OpenedFile) -> Iterator[Rows]:
     """Eole writes its estimate of quality after the score."""
-    counts = [_trailing_numbers(line) for line in file.sample]
-    names = [TOTAL, *column_names("estim", min(filter(None, counts), default=1) - 1)]
+    more = min(filter(None, map(_trailing_numbers, file.sample)), default=1) - 1
+    names = [TOTAL, "estim"] if more == 1 else [TOTAL, *(f"estim.{index}" for index in range(more))]
 
     def parse(line: str, number: int) -> tuple[str, dict[str, float]]:
         text, *scores = line.rstrip().rsplit("\t", len(names))

@@ -173,6 +173,6 @@ def score_arguments(scores: Scores, is_metric: bool = False) -> list[ScoreArgume
         name, _, system = str(key).partition(":")
         if not name or (isinstance(given, str | Mapping) and not given):
             raise InputError(f"{flag} {str(key)!r} lacks a name or a path", cure=f"Write {form}.")
-        by_system = given if isinstance(given, Mapping) and not system else {system: given}
+        by_system: Mapping[str, Any] = given if isinstance(given, Mapping) and not system else {system: given}
         arguments += [ScoreArgument(name, own or None, each, is_metric) for own, each in by_system.items()]
     return arguments

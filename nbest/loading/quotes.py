@@ -30,7 +30,8 @@ def _detokenize_line(text: str, language: str) -> str:
 
 def _glue_quotes(tokens: list[str], language: str) -> list[str]:
     """Mark the side of each quote and apostrophe on which it touches its word."""
-    glued, opened = [], []
+    glued: list[str] = []
+    opened: list[str] = []
     last = {token: index for index, token in enumerate(tokens)}
     for index, (before, token, after) in enumerate(zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)):
         left = right = False

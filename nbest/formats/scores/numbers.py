@@ -16,7 +16,7 @@ _MISSING = re.compile(rf"{MISSING}(?!\S)")
 
 def read_numbers(file: OpenedFile, request: Request) -> Sheets | None:
     """A file that starts with a number is taken as this, so that its faults are told as such."""
-    if file.selection.numbers_columns and file.selection.named("score"):
+    if any(key.isdigit() for key in file.selection.named("score")):
         return None
     starts_so = not file.sample or re.fullmatch(rf"\s*+(?:{SCORE}(?:[\s,;]++|$))+", file.sample[0])
     return {"": sheet_of_numbers(file)} if starts_so else None
