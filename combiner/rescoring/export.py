@@ -56,9 +56,6 @@ class BlockWriter:
             file.writelines(self._one_line(line) + "\n" for line in lines)
 
 
-block_writer = BlockWriter
-
-
 def _choices(block: RescoredBlock, nbest: int | None) -> Iterator[Choice]:
     """A fused text goes into the record of the candidate that it beat."""
     pool = block.corpus.pool

@@ -9,6 +9,7 @@ from nbest.loading.inputs import Inputs
 from nbest.loading.listings import open_listings
 from nbest.loading.naming import Rename
 from nbest.loading.options import ReadOptions
+from nbest.loading.small import small_corpus
 from nbest.pool.pool import Corpus
 
 __all__ = ["Inputs", "ReadOptions", "iter_corpus", "load_corpus"]
@@ -24,14 +25,15 @@ def load_corpus(
 
     `rename` goes from the systems' names to those that the corpus shall have. Other arguments may use either.
     """
-    return next(_open(inputs, options, jobs, rename).blocks(ENDLESS))
+    return small_corpus(inputs, options, rename) or next(_open(inputs, options, jobs, rename).blocks(ENDLESS))
 
 
 def iter_corpus(
     inputs: Inputs, options: ReadOptions = _DEFAULTS, jobs: int | None = None, rename: Rename | None = None
 ) -> Iterator[Corpus]:
     """As `load_corpus`, in blocks of whole documents. A fault late in a file is raised after earlier blocks."""
-    return _open(inputs, options, jobs, rename).blocks(BLOCK_CANDIDATES)
+    small = small_corpus(inputs, options, rename)
+    return iter([small]) if small else _open(inputs, options, jobs, rename).blocks(BLOCK_CANDIDATES)
 
 
 def _open(inputs: Inputs, options: ReadOptions, jobs: int | None, rename: Rename | None) -> Streams:

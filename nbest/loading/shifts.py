@@ -35,6 +35,8 @@ class Shift(NamedTuple):
 
 def find_shifts(files: Sequence[Texts]) -> list[Shift]:
     """Compare translations of the same segments with the most typical of them, by their shared letters."""
+    if len(files[0]) < _NET_LINES:
+        return []
     profiles = [_profile(texts) for texts in files]
     anchor, shifts = _most_typical(profiles), []
     for index, profile in enumerate(profiles):
@@ -54,6 +56,8 @@ def find_shifts(files: Sequence[Texts]) -> list[Shift]:
 
 def find_unrelated(files: Sequence[Texts]) -> list[tuple[int, int]]:
     """Pairs of a file and the most typical one, where their lines have nothing in common."""
+    if len(files[0]) < _LEAST_LINES:
+        return []
     profiles = [_profile(texts) for texts in files]
     anchor, unrelated = _most_typical(profiles), []
     distinctive = [_similarity(profile, profile, 0) > 0.5 for profile in profiles]
@@ -66,13 +70,17 @@ def find_unrelated(files: Sequence[Texts]) -> list[tuple[int, int]]:
 
 def is_unrelated_source(source: Texts, translations: Sequence[Texts]) -> bool:
     """By line lengths, where those vary enough to tell."""
+    if len(source) < _LEAST_LINES:
+        return False
     lengths, expected = _log_lengths(source), _usual_log_lengths(translations)
-    can_tell = len(lengths) >= _LEAST_LINES and min(lengths.std(), expected.std()) > 0.2
+    can_tell = min(lengths.std(), expected.std()) > 0.2
     return bool(can_tell and np.corrcoef(lengths, expected)[0, 1] < _LEAST_CORRELATION)
 
 
 def find_source_shift(source: Texts, translations: Sequence[Texts]) -> tuple[int, int] | None:
     """The start and distance of a shift of the source. It is in another language, so only lengths can tell."""
+    if len(source) < _NET_SOURCE_LINES:
+        return None
     lengths, expected = _log_lengths(source), _usual_log_lengths(translations)
     lengths += np.median(expected) - np.median(lengths)
     level = np.abs(lengths - expected)

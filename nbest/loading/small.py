@@ -1,0 +1,82 @@
+"""A few strings in memory, straight to a Corpus. For one segment, setting up streams costs many times the rest."""
+
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from nbest.files import limits
+from nbest.files.reading import Encodings
+from nbest.loading.checks import Checks
+from nbest.loading.inputs import Inputs
+from nbest.loading.memory import checked_strings
+from nbest.loading.naming import Rename, SystemNames
+from nbest.loading.options import ReadOptions
+from nbest.pool.columns import Columns
+from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool
+from nbest.pool.texts import Texts
+
+MOST_SEGMENTS = 8
+
+
+def small_corpus(inputs: Inputs, options: ReadOptions, rename: Rename | None) -> Corpus | None:
+    """What the streams would give. None for input that needs them, which includes all that they would refuse."""
+    if not _is_simple(inputs, options):
+        return None
+    names = SystemNames(list(inputs.systems), rename)
+    origins = {name: f"system {given}" for name, given in zip(names.final, inputs.systems, strict=True)}
+    steps = names.resolve_keys(options.steps, "--postprocess")
+    lists = {}
+    for name, segments in zip(names.final, inputs.systems.values(), strict=True):
+        lists[name] = _candidates(segments, origins[name], steps.get(name, steps.get(ALL_SYSTEMS, ())), options)
+    systems = tuple(sorted(lists))
+    segments = list(zip(*(lists[name] for name in systems), strict=True))
+    rows = [(text, index, rank) for each in segments for index, own in enumerate(each) for rank, text in enumerate(own)]
+    texts, system, rank = zip(*rows, strict=True)
+    offsets = np.array([0, *accumulate(sum(map(len, each)) for each in segments)], np.int64)
+    pool = Pool(
+        systems, Texts.of(texts), offsets, np.array(system, np.int32), np.array(rank, np.int32), Columns(len(rows))
+    )
+    labels = {system: f"the source of {system}" if system else "the source" for system in inputs.sources}
+    sources = {system: checked_strings(given, labels[system], "") for system, given in inputs.sources.items()}
+    corpus = Corpus(pool, tuple(lists), [], names.resolve_keys(sources, "--source"))
+    checks = Checks(origins, [], names.resolve_keys(labels, "--source"))
+    checks.look_at(corpus)
+    checks.report()
+    return corpus
+
+
+def _is_simple(inputs: Inputs, options: ReadOptions) -> bool:
+    if inputs.references or inputs.scores or inputs.lower_is_better or inputs.docs is not None or inputs.by is not None:
+        return False
+    if (
+        options.fields
+        or options.where
+        or options.keep_records
+        or options.absent
+        or (options.encoding or Encodings()).files
+    ):
+        return False
+    given: list[Any] = [*inputs.systems.values(), *inputs.sources.values()]
+    if options.formats.keys() - {ALL_SYSTEMS} or not all(type(each) in (list, tuple) for each in given):
+        return False
+    return (
+        0 < len(given[0]) <= MOST_SEGMENTS
+        and all(len(each) == len(given[0]) for each in given)
+        and all(_is_text(text) for source in inputs.sources.values() for text in source)  # type: ignore[union-attr]
+        and all(_is_text(s) or (type(s) is list and s and all(map(_is_text, s))) for each in given for s in each)
+    )
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and len(value) <= limits.TEXT_BYTES // 4 and not value.startswith("\ufeff")
+
+
+def _candidates(segments: Any, origin: str, steps: Any, options: ReadOptions) -> list[list[str]]:
+    lists = []
+    for segment in segments:
+        texts = checked_strings([segment] if isinstance(segment, str) else segment, origin, "")[: options.top_k]
+        for step in steps:
+            texts = list(map(step, texts))
+        lists.append(texts if options.duplicates == "keep" else list(dict.fromkeys(texts)))
+    return lists
