@@ -8,11 +8,15 @@ import numpy as np
 from combiner.arguments import Expand, flattened
 from combiner.reports.tables import Table, printable, text_table
 from features.metrics import MetricOptions
+from features.metrics.scores import ImportedScores
+from features.scorers import ScorerOptions
 from nbest.compute.arrays import best_rows
 from nbest.errors import InputError, counted, listed, log
 from nbest.loading import load_corpus
 from nbest.loading.inputs import Inputs
 from nbest.loading.options import ReadOptions
+
+_NO_SCORERS = ScorerOptions()
 
 
 @dataclass(frozen=True)
@@ -56,16 +60,21 @@ class Oracle:
 
 @flattened
 def find_oracle(
-    inputs: Annotated[Inputs, Expand(Inputs.of, without=("sources", "docs", "scores"))],
+    inputs: Annotated[Inputs, Expand(Inputs.of, without=("docs", "scores"))],
     metrics: Annotated[MetricOptions, Expand(MetricOptions)],
     reading: Annotated[ReadOptions, Expand(ReadOptions.of, without=("duplicates",))],
+    scoring: Annotated[ScorerOptions, Expand(ScorerOptions.of)] = _NO_SCORERS,
     *,
+    device: str = "auto",
     jobs: int | None = None,
 ) -> Oracle:
     """Take each segment's candidate with the best sentence score. The keywords are the flags of `combiner oracle`.
 
     `systems` is a list of `[NAME=]PATH`, or maps each name to a path or to a list of strings or of n-best lists.
     """
+    _, inputs, metrics = scoring.as_metrics(inputs, metrics, device, jobs)
+    if inputs.sources and not scoring.specs:
+        log.warning("--source is not used without --scorer")
     metrics.make_one(bool(inputs.references))
     corpus = load_corpus(metrics.complete(inputs), replace(reading, duplicates="keep"), jobs)
     scorer = metrics.make_one(corpus)
@@ -90,7 +99,7 @@ def find_oracle(
 
     score = float(scorer.score(statistics[winners].sum(axis=0, dtype=np.float64)))
     shared = winners[rated[pool.firsts[:, ranking[0]]]]
-    notes = "Lower is better\n" if scorer.imported and not scorer.higher_is_better else ""
+    notes = "Lower is better\n" if isinstance(scorer, ImportedScores) and not scorer.higher_is_better else ""
     if not rated.all():
         notes += (
             f"Missing scores: {len(offers_best)} of {pool.n_segments} segments have some. Each mean is over the scores "
