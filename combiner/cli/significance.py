@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from combiner.cli import groups, options
+from combiner.cli.score import Scoring
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".md": "markdown", ".tex": "latex", ".html": "html"}
 
@@ -33,6 +34,7 @@ def significance(
         ),
     ] = None,
     metrics: groups.Tokenizing,
+    scoring: Scoring,
     model: Annotated[
         str | None,
         Option("--model", metavar="FILE", help="Take the metric settings, and the dev-best system as baseline."),
@@ -66,6 +68,7 @@ def significance(
     reading: groups.ReadingFirsts,
     seed: options.Seed = 12345,
     jobs: options.Jobs = None,
+    device: options.Device = "auto",
     quiet: options.Quiet = False,
 ) -> None:
     """Test whether systems differ, and write a report.
@@ -78,15 +81,26 @@ def significance(
     from nbest.files.writing import check_output, open_output
 
     render = renderer(format := report_format(format, output))
-    if inputs.sources and format != "html":
+    if inputs.sources and format != "html" and not scoring.specs:
         log.warning("--source shows only in the HTML report; give --format html")
     metrics = replace(metrics, metric=metric)
-    check_output(output, [*(metrics.complete(inputs) if metric else inputs).paths(), model, explain, by])
+    to_read = scoring.as_metrics(inputs, metrics, device, jobs)[2].complete(inputs) if metric else inputs
+    check_output(output, [*to_read.paths(), model, explain, by])
     testing = TestOptions(
         test=test, resamples=resamples, all_pairs=all_pairs, sacrebleu_compatible=sacrebleu_compatible, seed=seed
     )
     comparison = compare.parsed(
-        inputs, metrics, reading, testing, model=model, baseline=baseline, explain=explain, by=by, jobs=jobs
+        inputs,
+        metrics,
+        reading,
+        testing,
+        scoring,
+        model=model,
+        baseline=baseline,
+        explain=explain,
+        by=by,
+        jobs=jobs,
+        device=device,
     )
     with open_output(output) as file:
         file.write(render(comparison))

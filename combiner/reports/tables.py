@@ -101,6 +101,11 @@ def escape_markdown(text: str) -> str:
     return html.escape(_MARKDOWN.sub(r"\\\g<0>", printable(text)), quote=False)
 
 
+def markdown_code(text: str) -> str:
+    fence, space = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1), " " * ("`" in text)
+    return f"{fence}{space}{printable(text)}{space}{fence}"
+
+
 def escape_latex(text: str) -> str:
     escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", printable(text))))
     with_minus = re.sub(r"(?<![^ }])-(?=\d)", "$-$", escaped)

@@ -16,6 +16,7 @@ from combiner.significance.labels import results_by_label, segments_by_label
 from combiner.significance.outputs import Outputs, gather
 from combiner.significance.results import MetricResult, MetricSummary, SystemResult, TestSettings
 from features.metrics import Metric, MetricOptions
+from features.scorers import ScorerOptions
 from nbest.errors import InputError, listed, log, look_up
 from nbest.files.reading import FilePath
 from nbest.loading import load_corpus
@@ -70,12 +71,14 @@ def compare(
     metrics: Annotated[MetricOptions, Expand(MetricOptions, metric=None)],
     reading: Annotated[ReadOptions, Expand(ReadOptions.of, without=("top_k", "duplicates"))],
     testing: Annotated[TestOptions, Expand(TestOptions)],
+    scoring: Annotated[ScorerOptions, Expand(ScorerOptions.of)],
     *,
     model: "Model | FilePath | None" = None,
     baseline: str | None = None,
     explain: FilePath | None = None,
     by: Lines | None = None,
     jobs: int | None = None,
+    device: str = "auto",
 ) -> Comparison:
     """Test whether systems differ. The keywords are the flags of `combiner significance`.
 
@@ -87,11 +90,14 @@ def compare(
 
         model = model if isinstance(model, Model) else Model.load(model)
         metrics, reading = model.metric.under(metrics), roles.read_as_tuned(reading, model, list(inputs.systems))
+        if model.metric.lower_is_better and model.metric.name in scoring.specs:
+            inputs = replace(inputs, lower_is_better=inputs.lower_is_better | {model.metric.name})
+    judges, inputs, metrics = scoring.as_metrics(inputs, metrics, device, jobs)
     inputs = metrics.complete(replace(inputs, by=by))
     if model is not None and model.metric.lower_is_better:
         inputs = inputs.with_lower_is_better([model.metric.name])
     corpus = load_corpus(inputs, replace(reading, duplicates="keep"), jobs)
-    scorers = metrics.make(corpus)
+    measures = metrics.make(corpus)
     if (
         model is not None
         and model.dev_set.has_documents
@@ -103,12 +109,14 @@ def compare(
     method = testing.settle(corpus, runs)
     baseline, rivals = roles.choose_baseline(list(runs), baseline, model)
     labels = segments_by_label(corpus.labels or ())
-    outputs = replace(gather(corpus, runs, scorers, baseline, explain, jobs), labels=labels)
-    for metric in scorers:
+    outputs = replace(gather(corpus, runs, measures, baseline, explain, jobs), labels=labels)
+    choosers = outputs.explanations[0].scorers if outputs.explanations else {}
+    judges.warn_if_they_chose((model.scorers if model else {}) | choosers)
+    for metric in measures:
         if borrowers := outputs.borrowers.get(metric.name):
             log.info(f"no {metric.label} is given for {listed(borrowers)}; using that of systems with the same text")
     comparison = run_tests(outputs, method, baseline, roles.choose_focus(list(runs), baseline, outputs.combined, model))
-    _notice_better_rival(comparison, rivals, scorers[0])
+    _notice_better_rival(comparison, rivals, measures[0])
     for warning in comparison.warnings:
         log.warning(warning)
     return comparison

@@ -11,6 +11,7 @@ from combiner.reports.tables import (
     Table,
     escape_markdown,
     latex_table,
+    markdown_code,
     markdown_table,
     text_table,
     wrapped,
@@ -217,7 +218,7 @@ def markdown_report(comparison: ComparisonRecord) -> str:
         blocks += [
             markdown_table(results_table(comparison, metric)),
             escape_markdown(summary.finding),
-            f"{escape_markdown(' '.join([*notes, summary.label]))} signature: `{summary.signature}`",
+            f"{escape_markdown(' '.join([*notes, summary.label]))} signature: {markdown_code(summary.signature)}",
         ]
         if summary.by_label:
             blocks += [markdown_table(label_table(comparison, metric)), escape_markdown(label_note(comparison, metric))]

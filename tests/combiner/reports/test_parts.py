@@ -1,9 +1,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from combiner.reports.figures import Estimate, ForestPlot, LineChart, Scale
-from combiner.reports.tables import Cell, Table, escape_latex, text_table
+from combiner.reports.tables import Cell, Table, escape_latex, markdown_code, text_table
 from combiner.significance.segments import mark_differences
 
 
@@ -49,6 +50,12 @@ def test_text_columns_line_up_despite_wide_characters_and_stars():
 
 def test_latex_tells_a_minus_from_a_hyphen():
     assert escape_latex("GPT-4 [-1.5, -0.2] --docs é") == "GPT-4 {[}$-$1.5, $-$0.2{]} -{}-docs é"
+
+
+@pytest.mark.parametrize("text", ["tok:13a|<b>", "`", "a``<b>`"])
+def test_code_stays_code(text):
+    (token,) = MarkdownIt().parseInline(markdown_code(text))[0].children
+    assert (token.type, token.content) == ("code_inline", text)
 
 
 def test_a_wide_table_is_cut_between_groups_and_a_wide_group_within():

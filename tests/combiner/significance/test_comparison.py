@@ -1,5 +1,7 @@
 import json
 import pickle
+import shlex
+import sys
 
 import numpy as np
 import pytest
@@ -184,3 +186,12 @@ def test_the_default_resamples_keep_up_with_many_pairs():
     scores = {f"S{number}": [number + segment / 7 for segment in range(30)] for number in range(34)}
     found = compare(dict.fromkeys(scores, ["text"] * 30), metric="scores", metric_scores=scores, all_pairs=True)
     assert found.method.resamples > 10_000 and all(pair.significant for pair in found.metrics["scores"].pairs)
+
+
+def test_a_scorer_judges_in_the_direction_that_is_given(cli, files, write):
+    script = write("count.py", ["import sys", "for line in sys.stdin: print(line.count('wrong'))"])
+    scorer = ["--scorer", f"faults=command:{shlex.join([sys.executable, str(script)])}", "--lower-is-better", "faults"]
+    outcome = cli("significance", *files, *scorer, "--metric", "faults", "--source", files[-1], "--format", "json")
+    found = results(outcome, "faults")["B"]
+    assert found["score"] == pytest.approx(files[1].read_text().count("wrong") / 60)
+    assert (found["best_share"], "warning" in outcome.err) == (1, False)
