@@ -8,6 +8,7 @@ from itertools import count
 from nbest.errors import counted, listed
 from nbest.files.reading import describe
 from nbest.formats.fields import USUAL_KEYS, usual_keys
+from nbest.formats.order import check_order
 from nbest.formats.records.candidates import CandidateReader, is_numbered_list
 from nbest.formats.records.reader import Numbered, RecordFile, value_at
 from nbest.formats.records.texts import keys_for, texts_in
@@ -56,7 +57,7 @@ def _listing(
     reader = CandidateReader(records, key, options.keep_records)
     origin = describe(records.file.path) + (f" ({name})" if name else "")
     if records.id_keys:
-        rows = reader.rows(batches, partial(order.place_record, records))
+        rows = check_order(records.file, reader.rows(batches, partial(order.place_record, records)), ranked=False)
         naming = None if order.ids is None else order.name
         return Listing(origin, rows, 0, 1, order.segments, naming, scattered=True, cure=_ONE_SET, reader=reader)
     places, size = count(), sum(map(len, batches))
@@ -65,7 +66,7 @@ def _listing(
     elif size % block:
         problem = f"has {counted(size, 'record')} without ids, which is not a multiple of --nbest-size {block}"
         raise records.file.error(problem, None, "If each is a segment, name this file's format with --input-format.")
-    rows = reader.rows(batches, lambda *_: next(places) // block)
+    rows = check_order(records.file, reader.rows(batches, lambda *_: next(places) // block), ranked=False)
     cure = "Its records have no ids, so each is a segment. Name their ids with --field id=KEY, or give --nbest-size."
     return Listing(origin, rows, 0, 1, size // block, lambda place: f"{place + 1} (by place)", cure=cure, reader=reader)
 

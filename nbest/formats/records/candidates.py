@@ -41,6 +41,8 @@ def is_numbered_list(records: RecordFile) -> bool:
     if records.separator or any(records.named(role) not in ([], [role]) for role in ("id", "text")):
         return False
     first = records.first[0][1]
+    if first.keys() & {"translation", "translations"} and not records.named("text"):  # `text` is then the source
+        return False
     number = first.get("id")
     is_whole = type(number) in (int, float) or (isinstance(number, str) and number.isascii() and number.isdigit())
     return is_whole and isinstance(first.get("text", 0), str | None)
@@ -51,7 +53,7 @@ class CandidateReader:
         """`key` is that of the text."""
         self._records, self._file, self._key, self._path = records, records.file, key, path_of(records, key)
         self._is_list = is_numbered_list(records)
-        self._total = next(iter(records.named("total")), None) or next(iter(usual_keys(records.keys, TOTAL)), TOTAL)
+        self._total = [*records.named("total"), *usual_keys([] if self._is_list else records.keys, TOTAL), TOTAL][0]
         self._unread = {key, *records.id_keys}
         if not self._is_list:
             self._unread |= {*usual_keys(records.keys, _NO_FEATURE), *records.named("doc"), *records.named("by")}

@@ -30,6 +30,8 @@ def check_plain(file: OpenedFile) -> None:
     """Of a file that is about to be read as plain text: refuse what is named and shaped like a table, or warn."""
     suffix, role = table_suffix(file.path), file.role
     separator = even_separator(file, suffix)
+    if not separator and suffix == ".csv" and file.sample:
+        file.warn("has neither a known header nor even rows, so each whole line is read as a text")
     if not separator or (separator == "\t" and role in ("doc", "by")):
         return
     cells = file.sample[0].split(separator)

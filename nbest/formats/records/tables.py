@@ -122,6 +122,12 @@ def read_table(file: OpenedFile, layout: Layout) -> tuple[list[str], list[tuple[
         raise file.error(f"has several columns named {listed(twice)}", start, "Give each its own name.")
     if len(keys) == 1:  # as in plain text, an empty row is then an empty segment
         filled = [(line, cells or [""]) for line, cells in rows if line <= filled[-1][0]]
+    while len(filled) > 2 and _is_summary(filled[-1][1]):
+        line, cells = filled[-1]
+        if all(map(str.strip, cells)):
+            file.warn("looks like a row of totals, but is read as a record. If it is none, remove it.", line)
+            break
+        file.notice(f"skipped the row of totals on line {filled.pop()[0]}")
     width = max((number for number, name in enumerate(header, 1) if name.strip()), default=len(keys))
     records = []
     for line, cells in filled:
@@ -131,6 +137,12 @@ def read_table(file: OpenedFile, layout: Layout) -> tuple[list[str], list[tuple[
         if line > start and (len(keys) == 1 or cells != header):  # joined files repeat their header
             records.append((line, dict(zip(keys[:width], cells, strict=False))))
     return keys[:width], records
+
+
+def _is_summary(cells: list[str]) -> bool:
+    label, *rest = filter(None, map(str.strip, cells)) if len(cells) > 1 and any(map(str.strip, cells)) else [""]
+    is_label = re.fullmatch(r"(grand )?totals?:?|sum:?|mean:?|average:?", label, re.I)
+    return bool(is_label and rest) and all(re.fullmatch(r"[-+]?[0-9][0-9.,]*%?", cell) for cell in rest)
 
 
 def _rows(file: OpenedFile, lines: Sequence[str], layout: Layout) -> Iterator[Row]:

@@ -29,6 +29,12 @@ def test_a_record_may_hold_a_list(jsonl, load, lists, columns, record):
     assert columns(pool)["total"] == [-1, -2]
 
 
+def test_a_text_beside_a_translation_is_the_source(jsonl, load):
+    path = jsonl("a", [{"id": 0, "text": "danke", "translation": "thanks"}])
+    corpus = load([path], source=path)
+    assert (list(corpus.pool.texts), corpus.sources) == (["thanks"], {"": ["danke"]})
+
+
 def test_a_list_in_a_cell(write, load, lists):
     assert lists(load([write("a.csv", "id,samples\n0,\"['a', 'b']\"\n")]).pool) == [["a", "b"]]
 

@@ -23,6 +23,7 @@ TEXTS = ['She said "no", twice.', "Title\nBody"]
             "a.csv",
             'id, text, total\n0.0, "She said ""no"", twice.", -0.5\nid, text, total\n1.0, "Title\nBody", -1.25\n',
         ),
+        ("a.csv", 'id,mt,total\n1,"She said ""no"", twice.",-0.5\n2,"Title\nBody",-1.25\nTotal,,-1.75\n'),
         ("a.tsv", 'id\thyp\ttotal\n0\t"She said ""no"", twice."\t-0.5\n1\t"Title\nBody"\t-1.25\n'),
         ("a.txt", '"id"|"hyp"|"total"\n"0"|"She said ""no"", twice."|"-0.5"\n"1"|"Title\nBody"|"-1.25"\n'),
     ],
