@@ -1,7 +1,7 @@
 """Cutting open streams into blocks of whole documents, each a Corpus."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -27,8 +27,8 @@ class Streams:
     references: list[LineStream]
     sources: dict[str, LineStream]
     documents: LineStream | None
-    labels: LineStream | None
-    options: ReadOptions
+    labels: LineStream | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
 
     @property
     def aligned(self) -> list[LineStream]:

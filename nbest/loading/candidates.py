@@ -13,7 +13,7 @@ from nbest.files import limits
 from nbest.formats.fields import Selection
 from nbest.formats.records.candidates import CandidateReader
 from nbest.formats.rows import Rows
-from nbest.formats.scores import ScoreRows
+from nbest.formats.scores.rows import ScoreRows
 from nbest.loading.counts import LineCount
 from nbest.loading.duplicates import is_log_probability
 from nbest.loading.ids import IdOrder

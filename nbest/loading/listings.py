@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from nbest.errors import InputError
 from nbest.formats.fields import Selection
-from nbest.formats.scores import ScoreRows
+from nbest.formats.scores.rows import ScoreRows
 from nbest.formats.table import FORMATS
 from nbest.loading.candidates import Listing
 from nbest.loading.inputs import Inputs, Lines
