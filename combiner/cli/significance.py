@@ -110,19 +110,21 @@ def oracle(
     *,
     inputs: groups.OracleInputs,
     metrics: groups.Metrics,
+    scoring: Scoring,
     output: Annotated[
         str | None, Option("--output", "-o", metavar="FILE", help="Also write the oracle's translation here.")
     ] = None,
     reading: groups.ReadingAsIs,
     jobs: options.Jobs = None,
+    device: options.Device = "auto",
     quiet: options.Quiet = False,
 ) -> None:
     """Score a perfect choice in every segment, to see how much combining could gain."""
     from combiner.oracle import find_oracle
     from nbest.files.writing import check_output, open_output, write_lines
 
-    check_output(output, inputs.paths())
-    found = find_oracle.parsed(inputs, metrics, reading, jobs=jobs)
+    check_output(output, scoring.as_metrics(inputs, metrics, device, jobs)[2].complete(inputs).paths())
+    found = find_oracle.parsed(inputs, metrics, reading, scoring, jobs=jobs, device=device)
     if output is not None:
         write_lines(output, found.texts)
     with open_output(None) as stdout:

@@ -160,7 +160,9 @@ def run_tests(outputs: Outputs, method: TestSettings, baseline: str, focus: str 
             signature=measured.signature,
             higher_is_better=metric.higher_is_better,
             decimals=decimals,
-            finding=finding.about_one(focus, analysis.units_differing(focus)) if focus in own else finding.about_all(),
+            finding=finding.about_one(focus, analysis.units_differing(focus))
+            if focus and focus in own
+            else finding.about_all(),
             ranking=analysis.ranking,
             pairs=pairs,
             clusters=clusters,

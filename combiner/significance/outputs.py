@@ -27,7 +27,9 @@ class Measured:
     def scored(self, *systems: str) -> Bools:
         """(segments,) whether all of these systems have a score. Only an imported metric has gaps."""
         statistics = np.concatenate([self.statistics[system] for system in systems])
-        return (statistics[..., 1] > 0).all(axis=0) if self.metric.imported else np.ones(statistics.shape[1], bool)
+        if not self.metric.imported:
+            return np.ones(statistics.shape[1], bool)
+        return statistics[..., 1].min(axis=0) > 0
 
     def comparable(self, baseline: str) -> "Measured":
         """Without the systems that share no scored segment with the baseline."""
@@ -100,7 +102,8 @@ def gather(
     if explain is not None:
         explanations = read_explanations(explain, pool.n_segments)
         combined = find_combined(corpus, explanations, explain)
-    imported, borrowers = {}, {}
+    imported: dict[str, Floats] = {}
+    borrowers: dict[str, list[str]] = {}
     for name, scores in (corpus.metric_scores or {}).items():
         if all(metric.name != name for metric in metrics):
             log.warning("--metric-scores is not used without --metric scores")

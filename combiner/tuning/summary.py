@@ -163,8 +163,8 @@ class Tuning:
         own = validation.methods.get(method, validation.gain)
         if self._number(own.value) != self._number(validation.gain.value):
             yield (
-                f"The chosen method alone gains {self._number(own.value, '+')}, but was picked on those same folds; "
-                "the expected gain picks without the fold that judges."
+                f"The chosen method shows {self._number(own.value, '+')} on the folds that chose it; "
+                "the expected gain also cross-validates that choice."
             )
         if self._metric.sign < 0:
             yield f"A gain is a fall in {self._metric.label}."

@@ -6,8 +6,8 @@ from statistics import fmean
 
 import numpy as np
 
-from combiner.significance.findings import FEWEST_BOOTSTRAP_UNITS, resampling_caution
-from combiner.significance.inference import LEVEL, holm, smallest_p
+from combiner.significance.findings import FEWEST_BOOTSTRAP_UNITS
+from combiner.significance.inference import LEVEL, holm, resamples_needed, smallest_p
 from combiner.significance.results import MetricResult
 from combiner.significance.table.averaging import average
 from combiner.significance.table.report import MainTable
@@ -164,6 +164,6 @@ def _weak_tests(by_metric: _ByMetric, family_size: int) -> Iterator[str]:
         f"{name} ({counted(*own)})" for name, own in shuffled.items() if family_size * smallest_p(own[0]) > LEVEL
     ]:
         yield f"expect no marks in {listed(few)}: so few cannot give a p-value that survives the correction"
-    if methods:
-        name, method = min(methods, key=lambda pair: pair[1].resamples)
-        yield from resampling_caution(method.resamples, family_size, f" in {name}")
+    if few := list({name: None for name, method in methods if family_size / (method.resamples + 1) > LEVEL}):
+        needed = resamples_needed(family_size)
+        yield f"too few resamples in {listed(few)} for so large a correction; test with --resamples {needed} or more"

@@ -33,8 +33,8 @@ def test_the_verdict_comes_first(tuning, value, verdict):
 
 def test_a_line_says_why_the_methods_gain_is_not_the_expected_one(tuning):
     own = tuning.validation.methods[tuning.model.settings.method].value
-    assert f"alone gains {own:+.2f}" in str(with_gain(tuning, own - 1, margin=1))
-    assert "alone gains" not in str(with_gain(tuning, own, margin=1))
+    assert f"method shows {own:+.2f}" in str(with_gain(tuning, own - 1, margin=1))
+    assert "method shows" not in str(with_gain(tuning, own, margin=1))
 
 
 def test_no_method_is_named_after_another_metric(tuning):

@@ -118,7 +118,7 @@ def test_signatures_that_differ_are_all_in_the_caption(sample):
 @pytest.mark.parametrize(
     ("options", "warning"),
     [
-        ({"resamples": 40}, "give --resamples 120 or more"),
+        ({"resamples": 40}, "--resamples 120 or more"),
         ({"segments": 6}, "expect no marks in x (6 segments)"),
         ({"segments": 20, "test": "bootstrap"}, "rejects too often"),
         ({"sacrebleu_compatible": True}, "sacrebleu's formulas"),
