@@ -30,6 +30,7 @@ class Tuned(NamedTuple):
     """Those that decoded best. Of equals, the earliest."""
     scores: list[float]
     """Of each decoding."""
+    best: int
 
 
 def run_loop(
@@ -61,7 +62,7 @@ def run_loop(
     best = int(np.argmax(metric.sign * np.array(scores)))
     if best == 0:
         log.info("no round beat the starting weights, so they stand")
-    return Tuned(dict(zip(names, tried[best].tolist(), strict=True)), scores)
+    return Tuned(dict(zip(names, tried[best].tolist(), strict=True)), scores, best)
 
 
 class _MergedLists:
@@ -76,11 +77,15 @@ class _MergedLists:
         """Whether any candidate was new."""
         segments, zeros = group_of(decoded.offsets), np.zeros(len(decoded.texts))
         features = np.stack([decoded.features.get(name, zeros) for name in self.names], axis=1).astype(np.float32)
+        # A candidate with an infinite value cannot be weighed, but no segment may be empty.
+        usable = np.isfinite(features).all(axis=1)
+        usable[decoded.offsets[:-1]] |= ~np.logical_or.reduceat(usable, decoded.offsets[:-1]) & (not self.parts)
+        features = np.nan_to_num(features, posinf=0, neginf=0)
         # A neural model's last digits change with its batch, so the last eight bits do not count.
         rounded = (features.view(np.uint32) + 128) >> 8
         new = []
         for row, key in enumerate(zip(segments.tolist(), decoded.texts, map(bytes, rounded), strict=True)):
-            if key not in self.seen:
+            if usable[row] and key not in self.seen:
                 self.seen.add(key)
                 new.append(row)
         self.parts.append((segments[new], features[new], decoded.statistics[new]))
