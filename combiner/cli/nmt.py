@@ -22,6 +22,12 @@ Privileged = Annotated[
     str | None, Option("--privileged", metavar="SCHEME", help="Every model reads the source in this one scheme.")
 ]
 Prefix = Annotated[str, Option("--prefix", metavar="TEXT", help="Put before each source of a Hugging Face model.")]
+SourceLanguage = Annotated[
+    str | None, Option("--source-language", metavar="CODE", help="For a multilingual model, such as NLLB's arb_Arab.")
+]
+TargetLanguage = Annotated[
+    str | None, Option("--target-language", metavar="CODE", help="For a multilingual model, such as NLLB's eng_Latn.")
+]
 
 
 def train(
@@ -100,6 +106,8 @@ def translate(
         str | None, Option("--weights", metavar="MIX.json", help="From tune-joint. Default: equal weights.")
     ] = None,
     prefix: Prefix = "",
+    source_language: SourceLanguage = None,
+    target_language: TargetLanguage = None,
     output: Output = None,
     *,
     encoding: groups.Encoding,
@@ -121,7 +129,7 @@ def translate(
     check_output(output, [input_file, weights, *model_files(*models)])
     settings = {"beam": beam, "nbest": nbest or 1, "length_penalty": length_penalty, "word_reward": word_reward or 0}
     search = validate(SearchSettings, settings, "search")
-    loaded, shares = [load_model(model, device, prefix) for model in models], None
+    loaded, shares = [load_model(model, device, prefix, source_language, target_language) for model in models], None
     if weights:
         from combiner.decoders.joint import read_mix
 
@@ -160,6 +168,8 @@ def tune_joint(
     beam: Beam = 5,
     length_penalty: LengthPenalty = 1.0,
     prefix: Prefix = "",
+    source_language: SourceLanguage = None,
+    target_language: TargetLanguage = None,
     *,
     metrics: groups.Tokenizing,
     encoding: groups.Encoding,
@@ -183,8 +193,8 @@ def tune_joint(
     search = validate(SearchSettings, {"beam": beam, "nbest": nbest, "length_penalty": length_penalty}, "search")
     encoding.check([source, *refs])
     sources, *references = read_aligned([source, *refs], encoding)
-    loaded = [load_model(model, device, prefix) for model in models]
-    metric = replace(metrics, lowercase=metrics.lowercase or loaded[0].lowercase).make_one(has_references=True)
+    loaded = [load_model(model, device, prefix, source_language, target_language) for model in models]
+    metric = replace(metrics, lowercase=metrics.lowercase or loaded[0].lowercase).make_one(True)
     mix = joint.tune_joint(
         loaded,
         sources,

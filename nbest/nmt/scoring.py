@@ -60,7 +60,8 @@ def cut_sources(model: Translator, sources: list[Pieces]) -> list[int]:
     """Shorten, in place, the sources that are too long for the model, and return their indices."""
     too_long = [index for index, pieces in enumerate(sources) if len(pieces) > model.max_source_length]
     for index in too_long:
-        sources[index] = sources[index][: model.max_source_length - 1] + sources[index][-1:]
+        pieces, ending = sources[index], model.source_ending
+        sources[index] = pieces[: model.max_source_length - ending] + pieces[-ending:]
     return too_long
 
 

@@ -30,6 +30,8 @@ class Translator(ABC):
     """Ids that search never emits."""
     max_source_length: int
     """Longer sources are cut to this many pieces."""
+    source_ending: int = 1
+    """How many pieces close a source, and outlast the cut."""
     max_target_length: int | None = None
     target_key: object
     """Equal for models whose target ids mean the same, which can therefore share a beam."""

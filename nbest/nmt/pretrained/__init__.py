@@ -1,0 +1,1 @@
+"""Hugging Face sequence-to-sequence models, under our own search and scoring."""
