@@ -15,10 +15,11 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from combiner.experiment.steps import Job, Step, StepRecord, finished
+from nbest.compute.cluster import connect
 from nbest.compute.threads import count_jobs
-from nbest.errors import InputError, log, require_extra
+from nbest.errors import InputError, log
 
-_CONNECT_SECONDS = 10
+_CLUSTER_CURE = "If memory ran out, start `dask worker` with a larger --memory-limit."
 _one_at_a_time = threading.Lock()
 """PyTorch's seed and thread count belong to the whole process, and a Dask worker may have several threads."""
 
@@ -28,6 +29,9 @@ class Workers:
     slots: int
     submit: Callable[[Job, int], "Future[StepRecord]"]
     """Starts a job in the slot of that number."""
+    killed: type[Exception] = BrokenExecutor
+    """What a job ends with if its worker dies. Dask first tries it again, on the workers that are left or restart."""
+    cure: str = "If memory ran out, give fewer --jobs."
 
 
 def device_of(slot: int, device: str, gpus: int) -> str:
@@ -36,13 +40,15 @@ def device_of(slot: int, device: str, gpus: int) -> str:
 
 
 def _run_job(job: Job, slot: int, device: str) -> StepRecord:
-    import torch
-
     if not job.folder.parent.is_dir():
         cure = "Give -o a folder that every worker sees under the same path."
         raise InputError("a worker cannot see this folder", path=job.folder.parent, cure=cure)
+    if device != "cpu":
+        from nbest.nmt.devices import count_gpus
+
+        device = device_of(slot, device, count_gpus())
     with _one_at_a_time, threadpool_limits(1):
-        return job.run(device_of(slot, device, torch.cuda.device_count()))
+        return job.run(device)
 
 
 @contextmanager
@@ -78,20 +84,12 @@ def _run_here(run: Callable[[Job, int], StepRecord], job: Job, slot: int) -> "Fu
 @contextmanager
 def _cluster(address: str, jobs: int | None, run: Callable[[Job, int], StepRecord]) -> Iterator[Workers]:
     """A slot for each worker process that the cluster has now."""
-    require_extra("cluster")
-    from distributed import Client
+    with connect(address) as client:
+        from distributed import KilledWorker
 
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        cure = "Start `dask scheduler`, and give the address that it prints."
-        raise InputError(f"no Dask scheduler answers at {address} ({error})", cure=cure) from None
-    with client:
-        names = sorted(client.nthreads())[:jobs]
-        if not names:
-            raise InputError("the Dask cluster has no workers", cure=f"Start some: dask worker {address} --nthreads 1")
-        executors = [client.get_executor(workers=[name], allow_other_workers=True, pure=False) for name in names]
-        yield Workers(len(names), lambda job, slot: executors[slot].submit(run, job, slot))
+        # No step is tied to a worker, since one that restarts comes back under another address.
+        executor = client.get_executor(pure=False)
+        yield Workers(len(list(client.nthreads())[:jobs]), partial(executor.submit, run), KilledWorker, _CLUSTER_CURE)
 
 
 def run_steps(steps: Sequence[Step], root: Path, workers: Workers, total: int) -> None:
@@ -108,16 +106,16 @@ def run_steps(steps: Sequence[Step], root: Path, workers: Workers, total: int) -
             running[workers.submit(step.job(root), slot)] = step, slot
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             step, _ = running.pop(future)
-            for warning in _outcome(future, step).warnings:
+            for warning in _outcome(future, step, workers).warnings:
                 log.warning(f"{step.name}: {warning}")
             done.add(step.key)
 
 
-def _outcome(future: "Future[StepRecord]", step: Step) -> StepRecord:
+def _outcome(future: "Future[StepRecord]", step: Step, workers: Workers) -> StepRecord:
     try:
         return future.result()
     except InputError as error:
         raise InputError(f"step {step.name}: {error}") from None
-    except BrokenExecutor:
-        cure = "If memory ran out, give fewer --jobs. The same command resumes."
+    except workers.killed:
+        cure = f"{workers.cure} The same command resumes."
         raise InputError(f"a worker was killed during step {step.name}", cure=cure) from None

@@ -15,6 +15,7 @@ from nbest.errors import InputError
 from nbest.files.schema import Schema, read_json, write_json
 from nbest.files.writing import replacing
 from nbest.nmt.batches import padded, to_device
+from nbest.nmt.devices import fitting_on
 from nbest.nmt.network import Memory, Network
 from nbest.nmt.search import parent_rows
 from nbest.nmt.settings import NmtSettings
@@ -61,7 +62,7 @@ class RecurrentModel(Translator):
         self.max_source_length = recipe.settings.training.max_length
         self.target_key = (target.serialized, recipe.lowercase)
         self.history: list[Checkpoint] = []
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), fitting_on(device, name):
             torch.default_generator.manual_seed(recipe.seed)
             self.network = Network(recipe.settings.network, len(source), len(target)).to(device)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -17,15 +18,20 @@ _AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 # PyTorch keeps this operator private, so `linear` does without it where it is missing.
 _ONEDNN_LINEAR = _AVX512 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _LEAST_ONEDNN_VALUES = 8192
+_NEW_TF32_SWITCH = hasattr(torch.backends, "fp32_precision")
 
 
 @contextmanager
 def computing(threads: int | None) -> Iterator[None]:
     """Use this many CPU threads (None leaves them as they are), and full float32 wherever float32 is asked for."""
-    threads_before, tf32_before = torch.get_num_threads(), torch.backends.cudnn.allow_tf32
+    # With cuDNN's TF32, search and forced scores would differ in the third digit. PyTorch 2.9 gave it a new switch,
+    # and once a caller has used that, reading the old one is an error.
+    cudnn: Any = torch.backends.cudnn
+    owner, switch, off = (cudnn.rnn, "fp32_precision", "ieee") if _NEW_TF32_SWITCH else (cudnn, "allow_tf32", False)
+    threads_before, tf32_before = torch.get_num_threads(), getattr(owner, switch)
     if threads is not None:
         torch.set_num_threads(count_jobs(threads))
-    torch.backends.cudnn.allow_tf32 = False  # with it, search and forced scores would differ in the third digit
+    setattr(owner, switch, off)
     added = {name: size for name, size in _CACHE_SIZES.items() if name not in os.environ}
     os.environ.update(added)
     try:
@@ -34,7 +40,7 @@ def computing(threads: int | None) -> Iterator[None]:
         for name in added:
             os.environ.pop(name, None)
         torch.set_num_threads(threads_before)
-        torch.backends.cudnn.allow_tf32 = tf32_before
+        setattr(owner, switch, tf32_before)
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

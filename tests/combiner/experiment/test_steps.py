@@ -75,3 +75,23 @@ def test_leaving_a_run_ends_a_worker_within_its_step(tmp_path, write, monkeypatc
         while not (tmp_path / step.key).exists():
             assert not wait([future], 0.05).done
     assert isinstance(future.exception(), BrokenExecutor)
+
+
+def test_a_step_outlives_its_dask_worker_and_one_that_keeps_killing_them_is_named(tmp_path, write, monkeypatch):
+    distributed, dask = pytest.importorskip("distributed"), pytest.importorskip("dask")
+    lines = ["import os", "def die(work, times):", "    with (work.folder / 'out').open('a') as file:"]
+    lines += ["        file.write('x')", "    if len((work.folder / 'out').read_text()) <= times:"]
+    write("dying_action.py", [*lines, "        os._exit(1)", "die.version = 1"])
+    monkeypatch.syspath_prepend(tmp_path)
+    die = importlib.import_module("dying_action").die
+    once, always = Step("once", die, times=1), Step("always", die, times=99)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": 0, "local_directory": tmp_path / "dask"}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster,
+        open_workers(None, "cpu", cluster.scheduler_address) as workers,
+    ):
+        run_steps([once], tmp_path, workers, total=1)
+        assert (tmp_path / once.key / "out").read_text() == "xx"
+        with pytest.raises(InputError, match=r"step always.*--memory-limit"):
+            run_steps([always], tmp_path, workers, total=1)

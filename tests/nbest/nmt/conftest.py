@@ -1,4 +1,6 @@
 import random
+import runpy
+from pathlib import Path
 
 import pytest
 import torch
@@ -15,6 +17,22 @@ def one_thread():
     torch.set_num_threads(1)
     yield
     torch.set_num_threads(before)
+
+
+@pytest.fixture
+def pretend_cuda():
+    with runpy.run_path(str(Path(__file__).with_name("pretend_cuda.py")))["pretend_cuda"]() as device:
+        yield device
+
+
+@pytest.fixture(params=["pretend", pytest.param("real", marks=pytest.mark.gpu)])
+def cuda(request):
+    """Runs a test on the pretend device, where something must then have been computed, and on a GPU if there is one."""
+    if request.param == "real" and not torch.cuda.is_available():
+        pytest.skip("no GPU")
+    device = request.getfixturevalue("pretend_cuda") if request.param == "pretend" else None
+    yield "cuda"
+    assert device is None or device.calls
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from nbest.errors import InputError
-from nbest.nmt.devices import pick_device
+from nbest.nmt.devices import count_gpus, pick_device
 
 
 @pytest.mark.parametrize(
@@ -19,3 +19,11 @@ def test_names_resolve(monkeypatch, gpus, name, expected):
 def test_other_names_are_refused(name, message):
     with pytest.raises(InputError, match=message):
         pick_device(name)
+
+
+def test_a_gpu_under_a_driver_that_is_too_old_does_not_count(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert (count_gpus(), str(pick_device("auto"))) == (0, "cpu")
+    with pytest.raises(InputError, match="--device cpu"):
+        pick_device("cuda")

@@ -31,3 +31,13 @@ def test_onednns_cache_is_raised_only_while_computing_and_the_users_setting_wins
 @pytest.mark.skipif(not hasattr(torch.cpu, "get_capabilities"), reason="an older PyTorch")
 def test_bfloat16_is_found_where_pytorch_finds_it():
     assert has_fast_bfloat16(torch.device("cpu")) == torch.cpu.get_capabilities().get("avx512_bf16", False)
+
+
+@pytest.mark.skipif(not hasattr(torch.backends, "fp32_precision"), reason="an older PyTorch")
+@pytest.mark.parametrize("precision", ["ieee", "tf32"])
+def test_a_callers_float32_precision_is_accepted_and_put_back(precision):
+    with torch.backends.flags(fp32_precision=precision):
+        before = torch.backends.cudnn.rnn.fp32_precision
+        with computing(None):
+            assert torch.backends.cudnn.rnn.fp32_precision == "ieee"
+        assert torch.backends.cudnn.rnn.fp32_precision == before
