@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from combiner.cli import groups, options
+from combiner.cli.score import Scoring
 from nbest.errors import InputError, listed
 
 _FOR_A_DECODER = {
@@ -22,6 +23,7 @@ def tune(
     output: Annotated[str, Option("--output", "-o", metavar="MODEL.json", help="Where to write the model.")],
     metrics: groups.Metrics,
     features: groups.Features,
+    scoring: Scoring,
     fuse: Annotated[bool, Option("--fuse", help="Also build new candidates from spans of several systems.")] = False,
     optimizer: Annotated[
         str, Option("--optimizer", metavar="NAME", help="auto (by cross-validation), mert, mira, pro or xbleu.")
@@ -62,19 +64,20 @@ def tune(
             raise InputError("--rounds is for --decoder, and fixed lists are tuned once", cure="Leave it out.")
         inputs, config = given(), features.config
         check_output(output, [*config.complete(inputs).paths(), config.path, init, *features.resources.files()])
-        tuning = tune.parsed(inputs, metrics, reading, features, own)
+        tuning = tune.parsed(inputs, metrics, reading, features, own, scoring)
         tuning.model.save(output)
         summary = str(tuning)
     else:
         from combiner.decoders.command import DecoderCommand
         from combiner.decoders.outside import ROUNDS, tune_decoder
+        from nbest.loading.naming import exists
 
         references = context.params["ref"]
         _refuse_other_flags(context, _FOR_A_DECODER | ({"features"} if features.groups == ("given",) else set()))
         if not references or init is None:
             raise InputError("--decoder needs --ref and --init", cure="Give references, and the weights to start from.")
         command = DecoderCommand(decoder, references, reading, output, jobs)
-        check_output(output, [*references, init, *command.arguments])
+        check_output(output, [*references, init, *filter(exists, command.arguments)])
         tuned = tune_decoder(command, init, metrics, own, rounds or ROUNDS)
         tuned.model.save(output)
         command.forget()

@@ -46,7 +46,8 @@ def run_loop(
     `decode` gets the weights and the round's number, from 0. `optimize` gets the merged lists and the last weights,
     both in the order of `start`.
     """
-    names, tried, scores = list(start), [np.array(list(start.values()), np.float64)], []
+    names, scores = list(start), []
+    tried: list[Floats] = [np.array(list(start.values()), np.float64)]
     merged = _MergedLists(names)
     for number in range(rounds + 1):
         weights = dict(zip(names, tried[-1].tolist(), strict=True))
@@ -78,8 +79,9 @@ class _MergedLists:
         segments, zeros = group_of(decoded.offsets), np.zeros(len(decoded.texts))
         features = np.stack([decoded.features.get(name, zeros) for name in self.names], axis=1).astype(np.float32)
         # A candidate with an infinite value cannot be weighed, but no segment may be empty.
-        usable = np.isfinite(features).all(axis=1)
-        usable[decoded.offsets[:-1]] |= ~np.logical_or.reduceat(usable, decoded.offsets[:-1]) & (not self.parts)
+        usable, firsts = np.logical_and.reduce(np.isfinite(features), axis=1), decoded.offsets[:-1]
+        if not self.parts:
+            usable[firsts] |= ~np.logical_or.reduceat(usable, firsts)
         features = np.nan_to_num(features, posinf=0, neginf=0)
         # A neural model's last digits change with its batch, so the last eight bits do not count.
         rounded = (features.view(np.uint32) + 128) >> 8

@@ -82,6 +82,8 @@ def test_a_list_that_cannot_be_read_is_not_resumed_from(cli, task, write):
     [
         ("cat {weights}", "ref --fuse --source ref", "cannot be used with SYSTEM, --source, --fuse"),
         ("cat {weights}", "--features auto,length --device cpu", "cannot be used with --features, --device"),
+        ("cat {weights}", "--scorer qe=command:cat", "cannot be used with --scorer"),
+        ("true {weights} " + "x" * 300, "", "printed nothing"),
         ("cat {weights}", "--metric qe=ref", "no imported scores"),
         ("cat {weights}", "--ref missing", "missing: does not exist"),
         ("cat {weights}", "--init ref", "expected weights"),
@@ -91,7 +93,6 @@ def test_a_list_that_cannot_be_read_is_not_resumed_from(cli, task, write):
         ("cat '{weights}", "", "Check its quotes"),
         ("cat {weights} < ref", "", "without a shell"),
         ("./nothing {weights}", "", "not a program"),
-        ("true {weights}", "", "printed nothing"),
         ("sh -c 'cat ref' {weights}", "", "no features to weigh"),
         (reranking("all lines.nbest", 1), "", "one candidate a segment"),
     ],

@@ -73,6 +73,17 @@ def test_the_command_takes_the_languages_and_a_mix_is_for_that_pair(cli, pretrai
     assert "were tuned for" in cli("translate", *pair, "deu_Latn", "--weights", mix, "--input", source).err
 
 
+def test_a_multilingual_model_is_a_forced_scorer(cli, pretrained, write):
+    folder, (source, target) = pretrained("m2m100"), LANGUAGES["m2m100"]
+    table = ["[forced.m]", f"model = '{folder}'", f"source_language = '{source}'", f"target_language = '{target}'"]
+    inputs = [write("A.txt", TARGETS), "--source", write("source", SOURCES), "--config", write("config.toml", table)]
+    outcome = cli("features", *inputs, "--features", "forced", "--device", "cpu", "-o", "-")
+    assert outcome.status == 0, outcome.err
+    expected, _ = score_pairs(load_model(folder, "cpu", "", source, target), SOURCES, TARGETS)
+    written = [float(line.split("logprob= ")[1].split()[0]) for line in outcome.out.splitlines()]
+    assert written == pytest.approx(expected, abs=1e-3)
+
+
 def test_a_source_that_is_cut_keeps_its_end_and_its_language(pretrained):
     model = load_model(pretrained("mbart"), "cpu", "", *LANGUAGES["mbart"])
     sources = model.encode_sources(["a " * 50, "a " * 18])
