@@ -25,15 +25,18 @@ class Known:
     path: str | None = None
 
 
-def find_file(folder: Path, system: Known, score: str) -> Path | None:
-    """The file NAME.*, by the system's name or else by that of its own file."""
+def find_file(folder: Path, system: str, systems: Mapping[str, Known], score: str) -> Path | None:
+    """The file NAME.*, unless it fits a longer name: `hyp.v2.txt` is not for `hyp` beside `hyp.v2`."""
     try:
         files = sorted(folder.iterdir())
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})", path=folder, cure="Check the path.") from None
-    for name in system.names:
+    others = [name for other, known in systems.items() if other != system for name in known.names]
+    for name in systems[system].names:
+        rivals = [other for other in others if len(other) >= len(name) and other != name]
         for flags in (re.NOFLAG, re.I):
-            found = [file for file in files if re.fullmatch(re.escape(name) + _EXTENSIONS, file.name, flags)]
+            found = [file for file in files if _is_named(file.name, name, flags)]
+            found = [file for file in found if not any(_is_named(file.name, other) for other in rivals)]
             found = [file for file in found if score.lower() in file.name[len(name) :].lower().split(".")] or found
             found = [file for file in found if file.stem == name] or found
             if len(found) > 1:
@@ -42,6 +45,10 @@ def find_file(folder: Path, system: Known, score: str) -> Path | None:
             if found:
                 return found[0]
     return None
+
+
+def _is_named(file: str, name: str, flags: int = re.NOFLAG) -> bool:
+    return bool(re.fullmatch(re.escape(name) + _EXTENSIONS, file, flags))
 
 
 def match_labels(labels: Iterable[str], systems: Mapping[str, Known], origin: str) -> dict[str, str]:
@@ -74,7 +81,7 @@ def _fit(label: str, system: Known) -> int:
     if shared := len(list(takewhile(bool, map(eq, parts, own)))):
         return 10 + shared
     for level, flags in ((3, re.NOFLAG), (2, re.I)):
-        if any(re.fullmatch(re.escape(name) + _EXTENSIONS, parts[0], flags) for name in system.names):
+        if any(_is_named(parts[0], name, flags) for name in system.names):
             return level
     # WMT calls a system `Online-A` or `hyp.Online-A`, and its file `newstest2021.en-de.hyp.Online-A.de`.
     return int(any(name.endswith(f".{label}") or label == f"hyp.{name}" for name in system.names))

@@ -93,7 +93,7 @@ class _Finder:
         if not scores.is_metric and os.path.exists(folder / READS_REFERENCES):  # noqa: PTH110
             problem = "these scores were made with references, so they cannot be a feature"
             raise InputError(problem, path=folder, cure=f"Give --metric {scores.name}={given}.")
-        files = {name: file for name in systems if (file := find_file(folder, self._known[name], scores.name))}
+        files = {name: file for name in systems if (file := find_file(folder, name, self._known, scores.name))}
         if not files:
             cure = f"Name each file after its system, as in {systems[0]}.txt."
             raise InputError(f"has no file for {listed(systems)}", path=folder, cure=cure)
@@ -101,6 +101,8 @@ class _Finder:
 
     def _read(self, scores: ScoreArgument, path: FilePath, systems: list[str]) -> Found:
         file = OpenedFile(path, self._options.encoding, selection=self._listing.selection)
+        if not file.head and len(systems) > 1:
+            raise file.error("is empty", None, "Check that it was written whole.")
         called = [name for system in self._known.values() for name in system.names]
         sheets = read_sheets(file, Request(scores.name, called, self._listing.order.ids is not None))
         return self._assign(scores, sheets, describe(path), systems)
@@ -112,8 +114,8 @@ class _Finder:
                 log.info("%s: the scores of %s are taken for %s", origin, label, systems[0])
             labels = {systems[0]: label}
         if "" in sheets and len(systems) > 1:
-            one = "SYSTEM=FILE" if scores.name == UNNAMED_METRIC and scores.is_metric else ":SYSTEM=FILE"
-            cure = f"Give a folder with a file for each system, or {_flag(scores)}{' ' * (one[0] != ':')}{one}"
+            each = _flag(scores) + (" " if _flag(scores) == "--metric-scores" else ":")
+            cure = f"Give a folder with a file for each system, or {each}SYSTEM=FILE"
             problem = f"{_flag(scores)} does not say which system it scores"
             raise InputError(problem, cure=f"{cure} for each of: {listed(systems)}.")
         if not labels.keys() & set(systems):

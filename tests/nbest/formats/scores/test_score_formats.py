@@ -125,6 +125,11 @@ def test_missing_scores(load, write, told, name, content):
     assert "qe is missing for 2 candidates" in told()
 
 
+def test_a_file_goes_to_the_system_with_the_longer_name(load, write):
+    write("qe/hyp.v2.txt", ["1"])
+    np.testing.assert_equal(load("qe", {"hyp": ["a"], "hyp.v2": ["b"]}), [np.nan, 1])
+
+
 def test_a_system_that_a_file_lacks_is_missing(load, write, told):
     assert np.isnan(load(write("a", ["A 1", "A 2", "A 3"]))).tolist() == [False, True] * 3
     assert "given for A, but not for B" in told()
