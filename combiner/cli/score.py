@@ -12,13 +12,7 @@ if TYPE_CHECKING:
     from nbest.loading import Inputs
 
 
-def _scoring(
-    *,
-    scorer: Annotated[
-        list[str] | None,
-        Option("--scorer", metavar="NAME=SPEC", help="comet:MODEL, metricx:MODEL, embedding:MODEL or command:COMMAND."),
-    ] = None,
-) -> "ScorerOptions":
+def _scoring(*, scorer: options.Scorers = None) -> "ScorerOptions":
     from features.scorers import ScorerOptions
 
     return ScorerOptions.of(scorer=scorer)

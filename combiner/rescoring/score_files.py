@@ -15,9 +15,8 @@ from nbest.files.writing import check_output, write_lines
 from nbest.loading import BLOCK_CANDIDATES, Inputs, ReadOptions
 from nbest.loading.listings import open_listings
 from nbest.loading.numbered import PLACE, NumberedCorpus
+from nbest.loading.scores import READS_REFERENCES
 from nbest.pool.pool import Corpus
-
-READS_REFERENCES = ".reads-references"
 
 
 def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Scorers, scheduler: str | None) -> None:
@@ -27,7 +26,7 @@ def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Sco
     if output == "-":
         raise InputError("scores are several files, and cannot go to standard output", cure="Give -o FOLDER.")
     scorers, inputs = scorers.directed(inputs)
-    numbered = NumberedCorpus(open_listings(inputs, reading, scorers.jobs), reading.allow_missing)
+    numbered = NumberedCorpus(open_listings(inputs, reading, scorers.jobs), reading)
     _check_files([Path(output, name) for name in scorers.judges], list(numbered.rows), inputs)
     found: dict[tuple[str, bool], dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
     with open_cluster(scheduler) as cluster:

@@ -7,8 +7,7 @@ from features.metrics.mbr import UTILITIES, expected_utility
 
 
 def mbr_columns(utility: str, inputs: FeatureInputs) -> FeatureValues:
-    pool = inputs.corpus.pool
-    return {f"mbr.{utility}": expected_utility(pool.texts, pool.offsets, utility, inputs.settings, inputs.jobs)}
+    return {f"mbr.{utility}": expected_utility(inputs.corpus.pool, utility, inputs.settings, inputs.jobs)}
 
 
 # Their time grows with the square of a list's depth, so `auto` takes `consensus` instead.

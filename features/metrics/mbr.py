@@ -12,11 +12,11 @@ from features.metrics import bleu, chrf
 from features.metrics.base import MetricSettings
 from features.tokens.ngrams import list_items
 from features.tokens.tokenizer import Tokenizer, characters
-from nbest.compute.arrays import Bytes, Floats, Ints, group_ranges, offsets_of
+from nbest.compute.arrays import Bools, Bytes, Floats, Ints, group_ranges, offsets_of
 from nbest.compute.kernels import kernel
 from nbest.compute.threads import thread_map
 from nbest.pool.copies import first_copies
-from nbest.pool.texts import Texts
+from nbest.pool.pool import Pool
 
 UTILITIES = {"chrf": chrf.ORDER, "bleu": bleu.ORDER}
 """The longest n-gram of each."""
@@ -31,11 +31,13 @@ _DEFAULTS = MetricSettings()
 
 
 def expected_utility(
-    texts: Texts, offsets: Ints, utility: str = "chrf", settings: MetricSettings = _DEFAULTS, jobs: int | None = None
+    pool: Pool, utility: str = "chrf", settings: MetricSettings = _DEFAULTS, jobs: int | None = None
 ) -> Floats:
-    """(candidates,) from 0 to 100, for texts grouped into segments by `offsets`. A repeated text votes each time."""
-    distinct, copy_of, counts = np.unique(first_copies(texts, offsets), return_inverse=True, return_counts=True)
-    texts, starts, votes = texts.take(distinct), np.searchsorted(distinct, offsets), counts.astype(np.float64)
+    """(candidates,) from 0 to 100. A repeated text votes each time."""
+    voting = voters(pool)
+    distinct, copy_of = np.unique(first_copies(pool.texts, pool.offsets), return_inverse=True)
+    texts, starts = pool.texts.take(distinct), np.searchsorted(distinct, pool.offsets)
+    votes = np.bincount(copy_of, voting)
     tokenizer = Tokenizer(settings.tokenize, settings.lowercase) if utility == "bleu" else None
     sums = np.zeros(len(texts))
 
@@ -47,8 +49,14 @@ def expected_utility(
         _add_votes(items.member, tokens.offsets, items.offsets, own, votes[rows], utility == "bleu", sums[rows])
 
     thread_map(fill, group_ranges(offsets_of(texts.ends - texts.starts + 1)[starts], _CHUNK_BYTES), jobs)
-    sizes = np.diff(offsets)
-    return np.round(sums[copy_of] / np.repeat(sizes, sizes), _DECIMALS)
+    return np.round(sums[copy_of] / np.bincount(pool.segment, voting)[pool.segment], _DECIMALS)
+
+
+def voters(pool: Pool) -> Bools:
+    """(candidates,) the pseudo-references: those that vote, or all of a segment in which none does."""
+    if pool.voting is None:
+        return np.ones(len(pool), bool)
+    return pool.voting | (np.bincount(pool.segment, pool.voting) == 0)[pool.segment]
 
 
 @kernel

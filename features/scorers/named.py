@@ -7,14 +7,17 @@ from dataclasses import dataclass, field, replace
 from features.metrics import METRICS, MetricOptions
 from features.metrics.base import MetricSettings
 from features.metrics.mbr import UTILITIES, expected_utility
+from features.metrics.overlap import is_unspaced
 from features.scorers.base import Judge
 from features.scorers.kinds import KINDS
+from features.scorers.kinds.command import Command
 from features.scorers.metric import ScorerMetric
 from features.scorers.utility import pruned_utility
 from nbest.compute.arrays import Floats
 from nbest.errors import InputError, listed, log, look_up
+from nbest.loading.directions import check_directions
 from nbest.loading.inputs import Inputs, as_list
-from nbest.pool.pool import Corpus
+from nbest.pool.pool import Corpus, Pool
 
 MBR = "mbr"
 """The score that `--mbr` adds to a pool."""
@@ -149,9 +152,19 @@ class Scorers:
         for name in sorted(added.keys() & corpus.pool.scores.keys()):
             raise InputError(f"two scores are named {name}", cure="Give the one from --scores another name.")
         scores = dict(sorted({**corpus.pool.scores, **added}.items()))
-        return replace(corpus, pool=replace(corpus.pool, scores=scores)) if added else corpus
+        corpus = replace(corpus, pool=replace(corpus.pool, scores=scores)) if added else corpus
+        if not corpus.first_segment and any(isinstance(judge, Command) for judge in self.judges.values()):
+            check_directions(replace(corpus, negated_scores=corpus.negated_scores | self.lower))
+        return corpus
 
     def _utility(self, corpus: Corpus, mbr: str, settings: MetricSettings) -> Floats:
         pool, judge = corpus.pool, self.judges.get(mbr)
-        exact = expected_utility(pool.texts, pool.offsets, "chrf" if judge else mbr, settings, self.jobs)
+        if mbr == "bleu" and not judge and not corpus.first_segment:
+            _check_words(pool, settings)
+        exact = expected_utility(pool, "chrf" if judge else mbr, settings, self.jobs)
         return pruned_utility(judge, self.sign(mbr), corpus, exact) if judge else exact
+
+
+def _check_words(pool: Pool, settings: MetricSettings) -> None:
+    if settings.tokenize in ("13a", "intl", "none") and is_unspaced([list(pool.texts.take(pool.offsets[:-1]))]):
+        log.warning("the text has no spaces between words. Give --tokenize zh, ja-mecab or char, or use --mbr chrf.")

@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from features.metrics.mbr import voters
 from features.scorers.base import Judge, Request, sources_of
-from nbest.compute.arrays import Floats
+from nbest.compute.arrays import Bools, Floats
 from nbest.errors import InputError
 from nbest.pool.pool import Corpus
 
@@ -24,11 +25,11 @@ def pruned_utility(judge: Judge, sign: int, corpus: Corpus, chrf: Floats) -> Flo
     if not judge.reads_references:
         cure = "Leave out --mbr to choose by its own estimate, or name a model that reads references."
         raise InputError(f"{judge.label} reads no reference, so it cannot compare candidates", cure=cure)
-    texts, sources = list(corpus.pool.texts), sources_of(corpus)
+    texts, sources, voting = list(corpus.pool.texts), sources_of(corpus), voters(corpus.pool)
     segments, utility = list(pairwise(corpus.pool.offsets.tolist())), np.empty(len(texts))
     for first in range(0, len(segments), _SEGMENTS_AT_ONCE):
         some = segments[first : first + _SEGMENTS_AT_ONCE]
-        ballots = [_ballot(texts, chrf, start, stop) for start, stop in some]
+        ballots = [_ballot(texts, chrf, voting, start, stop) for start, stop in some]
         requests = [
             Request(sources[row], texts[row], voter) for rows, votes in ballots for row in rows for voter in votes
         ]
@@ -40,11 +41,12 @@ def pruned_utility(judge: Judge, sign: int, corpus: Corpus, chrf: Floats) -> Flo
     return utility
 
 
-def _ballot(texts: list[str], chrf: Floats, start: int, stop: int) -> tuple[list[int], Counter[str]]:
+def _ballot(texts: list[str], chrf: Floats, voting: Bools, start: int, stop: int) -> tuple[list[int], Counter[str]]:
     """The finalists' rows, and how often each text votes."""
     best: dict[str, int] = {}
     for row in (start + np.argsort(-chrf[start:stop], kind="stable")).tolist():
         best.setdefault(texts[row], row)
-    n_voters = min(VOTERS, stop - start)
-    votes = Counter(texts[start + number * (stop - start) // n_voters] for number in range(n_voters))
+    rows = start + np.flatnonzero(voting[start:stop])
+    n_voters = min(VOTERS, len(rows))
+    votes = Counter(texts[row] for row in rows[np.arange(n_voters) * len(rows) // n_voters])
     return list(best.values())[:FINALISTS], votes

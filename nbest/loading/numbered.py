@@ -9,6 +9,7 @@ from nbest.formats.rows import Rows
 from nbest.loading.blocks import Streams
 from nbest.loading.candidates import CandidateStream, Treatment
 from nbest.loading.listings import OpenInputs
+from nbest.loading.options import ReadOptions
 from nbest.pool.pool import Corpus
 
 PLACE = "place:"
@@ -18,17 +19,17 @@ PLACE = "place:"
 class NumberedCorpus:
     """Every candidate but padding, with repeats kept."""
 
-    def __init__(self, opened: OpenInputs, allow_missing: bool) -> None:
+    def __init__(self, opened: OpenInputs, options: ReadOptions) -> None:
         self.rows = dict.fromkeys(opened.systems, 0)
         """By system, how many rows its score file needs for what has been read."""
         systems = {
             name: CandidateStream(
                 replace(listing, batches=self._numbered(name, listing.batches)),
-                Treatment(steps=opened.steps_of(name), allow_missing=allow_missing),
+                Treatment(steps=opened.steps_of(name), allow_missing=options.allow_missing),
             )
             for name, listing in opened.systems.items()
         }
-        self._streams = Streams(systems, opened.references, opened.sources, opened.documents)
+        self._streams = Streams(systems, opened.references, opened.sources, opened.documents, options=options)
 
     def blocks(self, candidates: int) -> Iterator[Corpus]:
         return self._streams.blocks(candidates)

@@ -1,6 +1,7 @@
 import json
 import random
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,15 +13,14 @@ from sacrebleu.metrics import BLEU, CHRF
 from features.metrics import mbr
 from features.metrics.base import MetricSettings
 from nbest.compute.arrays import best_rows, offsets_of
-from nbest.pool.texts import Texts
+from nbest.pool.pool import Pool, SystemList
 
 PLAIN = {"chrf": CHRF(), "bleu": BLEU(effective_order=True)}
 TEXTS = st.lists(st.sampled_from(["a", "b", "ab", "é.", "A", "字"]), max_size=7).map(" ".join)
 
 
 def utilities(lists, utility, *settings, jobs=1):
-    texts = Texts.of(text for samples in lists for text in samples)
-    return mbr.expected_utility(texts, offsets_of(list(map(len, lists))), utility, *settings, jobs=jobs)
+    return mbr.expected_utility(Pool.merge({"A": SystemList.of(lists)}), utility, *settings, jobs=jobs)
 
 
 def plain_loop(lists, metric):
@@ -49,6 +49,12 @@ def test_long_texts_do_not_overflow_a_byte(utility):
     words = [f"w{number}" for number in range(700)]
     lists = [[" ".join(words), " ".join(words[50:]), " ".join(words[::-1])]]
     assert utilities(lists, utility) == pytest.approx(plain_loop(lists, PLAIN[utility]), abs=1e-8)
+
+
+def test_a_failed_output_casts_no_vote():
+    pool = Pool.merge({"A": SystemList.of([["x", "x", "y"], ["x", "y"]])})
+    voting = np.array([False, False, True, False, False])
+    assert mbr.expected_utility(replace(pool, voting=voting)).tolist() == [0, 0, 100, 50, 50]
 
 
 def test_memory_does_not_grow_with_the_square():
