@@ -78,6 +78,8 @@ class Selection:
     where: Pairs = ()
     remembered: Pairs = ()
     """A model's fields, which hold for the roles that `fields` leaves out, and which no file need have."""
+    judging: Pairs = ()
+    """Each a file's real path, and a key there that may hold an imported metric, which must not become a feature."""
     used: set[tuple[str, str]] = field(default_factory=set)
     """Each a role, or "where", and a key."""
     seen: dict[str, None] = field(default_factory=dict)

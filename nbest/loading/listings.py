@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from os.path import realpath
 
 from nbest.errors import InputError
 from nbest.formats.fields import Selection
 from nbest.formats.scores.rows import ScoreRows
 from nbest.formats.table import FORMATS
 from nbest.loading.candidates import Listing
-from nbest.loading.inputs import Inputs, Lines
+from nbest.loading.inputs import Inputs, Lines, is_path
 from nbest.loading.lines import LineStream
 from nbest.loading.naming import Rename, SystemNames, require_distinct
 from nbest.loading.opening import Opened, Opener
@@ -97,7 +98,10 @@ def _selection(inputs: Inputs, options: ReadOptions) -> Selection:
     remembered = options.remembered_fields
     if not inputs.scores:
         remembered += tuple(("total", key) for role, key in remembered if role == "score")
-    return Selection(fields, options.where, remembered)
+    keys = ["score", *(key for role, key in fields if role == "score")]
+    metrics = [scores for scores in inputs.scores if scores.is_metric and is_path(scores.given)]
+    judging = tuple((realpath(str(scores.given)), key) for scores in metrics for key in (scores.name, *keys))
+    return Selection(fields, options.where, remembered, judging)
 
 
 def _without_absent(rename: Rename | None, absent: Sequence[str]) -> Rename | None:

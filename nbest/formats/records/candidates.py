@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from os.path import realpath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,6 +60,8 @@ class CandidateReader:
             self._unread |= {*usual_keys(records.keys, _NO_FEATURE), *records.named("doc"), *records.named("by")}
             self._unread |= {own for own in records.keys if records.separator and not records.is_numeric(own)}
         self._unread.discard(self._total)
+        judging = [name for path, name in self._file.selection.judging if path == realpath(self._file.path)]
+        self._unread.update(filter(None, map(records.find, judging)))
         self._has_choices = False
         self.origins: list[Origin] | None = [] if keep_origins else None
 

@@ -134,3 +134,10 @@ def test_systems_that_failed_in_memory():
     options = replace(ReadOptions.of(allow_missing=True), absent=("C",))
     pool = load_corpus(Inputs.of({"A": ["a", None], "B": [None, None]}), options).pool
     assert (pool.systems, list(pool.texts)) == (("A", "B", "C"), ["a", "", "", "", "", ""])
+
+
+def test_a_column_that_is_imported_as_the_metric_is_no_feature(write):
+    path = write("a.csv", "id,mt,score,qe\nx,a,0.5,1\ny,b,0.25,2\n")
+    corpus = load_corpus(Inputs.of([path], metric_scores={"a": path}))
+    assert list(corpus.pool.columns) == [("a", "qe")]
+    assert corpus.metric_scores["scores"].tolist() == [0.5, 0.25]

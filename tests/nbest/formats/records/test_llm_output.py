@@ -81,3 +81,10 @@ def test_a_score_that_does_not_rank_draws_a_notice(jsonl, told):
     assert combiner.combine([path]).texts == ["x"]
     assert "--field total=logprob" in told()
     assert combiner.combine([path], field="total=logprob").texts == ["y"]
+
+
+def test_a_model_remembers_its_fields(jsonl, make_task):
+    task = make_task({"A": 0.3, "B": 0.4}, segments=30)
+    files = {name: jsonl(name, [{"de": text} for text in texts]) for name, texts in task.systems.items()}
+    model = combiner.tune(files, task.references, field="text=de", features="consensus", jobs=1).model
+    assert combiner.combine(files, model).texts == combiner.combine(task.systems, model).texts
