@@ -7,7 +7,7 @@ without that task. The baseline is the system that people preferred on the other
 import logging
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from unittest.mock import patch
 
@@ -44,19 +44,23 @@ def reranked(dev: RatedHalf, test: RatedHalf, estimates: list[str]) -> list[str]
     return combiner.combine(**test.inputs(estimates), weights=weights).texts
 
 
-def untuned(dev: RatedHalf, test: RatedHalf, estimates: list[str]) -> list[str]:
-    return combiner.combine(**test.inputs(estimates)).texts
+def untuned(dev: RatedHalf, test: RatedHalf, estimates: list[str], **choice: Any) -> list[str]:
+    return combiner.combine(**test.inputs(estimates), **choice).texts
 
 
-def tuned(goal: str, dev: RatedHalf, test: RatedHalf, estimates: list[str]) -> list[str]:
+def tuned(goal: str, dev: RatedHalf, test: RatedHalf, estimates: list[str], **choice: Any) -> list[str]:
+    return combiner.combine(**test.inputs(estimates), model=tuned_model(goal, dev, *estimates), **choice).texts
+
+
+@cache
+def tuned_model(goal: str, dev: RatedHalf, *estimates: str) -> combiner.Model:
     """`goal` is bleu, or the pattern of a folder of scores."""
     settings: dict[str, Any] = {"tokenize": {"zh": "zh", "ja": "char"}.get(dev.task[-2:], "13a")}
     if goal == "bleu":
         settings["references"] = sorted(dev.folder.glob("ref.*.txt"))
     else:
         settings["metric"] = {"goal": min(dev.folder.glob(goal))}
-    model = combiner.tune(**dev.inputs(estimates), **settings).model
-    return combiner.combine(**test.inputs(estimates), model=model).texts
+    return combiner.tune(**dev.inputs(list(estimates)), **settings).model
 
 
 METHODS: dict[str, tuple[Callable[[RatedHalf, RatedHalf, list[str]], list[str]], Pick]] = {
@@ -64,8 +68,10 @@ METHODS: dict[str, tuple[Callable[[RatedHalf, RatedHalf, list[str]], list[str]],
     "plain reranking, all QE": (reranked, every),
     "untuned, CometKiwi": (untuned, kiwi),
     "untuned, all QE": (untuned, every),
+    "untuned, all QE, --per-document": (partial(untuned, per_document=True), every),
     "untuned, no QE": (untuned, none),
     "tuned on ratings, no QE": (partial(tuned, "ratings"), none),
+    "tuned on ratings, no QE, --per-document": (partial(tuned, "ratings", per_document=True), none),
     "tuned on ratings, all QE": (partial(tuned, "ratings"), every),
     "tuned on BLEU, no QE": (partial(tuned, "bleu"), none),
     "tuned on MetricX, all QE": (partial(tuned, "judged/[Mm]etric[Xx]*"), every),
