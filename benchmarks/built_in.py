@@ -55,7 +55,10 @@ def _moments(half: RatedHalf, other: RatedHalf) -> Iterator[tuple[str, Floats]]:
         estimates = Estimates.of({name: pool.scores[name] for name in names}, pool.list_offsets, pool.systems)
         description = Description.of(corpus, estimates.apply(pool), 1)
         terms = description.terms(np.array(in_order(estimates.means, pool.systems)))
-        yield moments("several" if len(names) > 1 else "one", terms)
+        kind = "several" if len(names) > 1 else "one"
+        yield moments(kind, terms)
+        terms = description.terms(np.zeros(len(pool.systems))) | {"document": np.zeros(len(pool))}
+        yield moments(f"{kind}, no means", terms)
 
 
 def main() -> None:

@@ -29,9 +29,33 @@ WEIGHTS = {
         "estimate": 0.32,
         "document": 0.051,
     },
+    "one, no means": {
+        "system": 0.0,
+        "neighbours": 0.0,
+        "long": -0.062,
+        "copied": -0.139,
+        "agreement": 0.146,
+        "estimate": 0.324,
+        "document": 0.0,
+    },
+    "several, no means": {
+        "system": 0.0,
+        "neighbours": 0.0,
+        "long": -0.081,
+        "copied": -0.131,
+        "agreement": 0.102,
+        "estimate": 0.393,
+        "document": 0.0,
+    },
 }
-"""By the number of quality estimates. With none, a system's quality comes from ratings, so those serve only `tune`."""
+"""By the number of quality estimates. With none, a system's quality comes from ratings, so those serve only `tune`.
+
+A single list or segment gives no system means, and its estimates must then say more.
+"""
 
 
 def built_in_weights(estimates: Estimates | None) -> dict[str, float]:
-    return WEIGHTS["none" if estimates is None else "several" if len(estimates.telling) > 1 else "one"]
+    if estimates is None:
+        return WEIGHTS["none"]
+    kind = "several" if len(estimates.telling) > 1 else "one"
+    return WEIGHTS[kind if any(estimates.means.values()) else f"{kind}, no means"]

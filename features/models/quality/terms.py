@@ -133,7 +133,8 @@ class _Panel:
         cells = (rows[:, None] * n_systems + self._system[self._voter]).ravel()
 
         def total(values: Floats | float) -> Floats:
-            return np.bincount(cells, (values * self._shares).ravel(), len(rows) * n_systems).reshape(-1, n_systems)
+            sums = np.bincount(cells, (values * self._shares).ravel(), len(rows) * n_systems)
+            return np.asarray(sums, float).reshape(-1, n_systems)
 
         heard, sums, near = total(1.0), total(similarity), total(np.exp(_NEARNESS * (similarity - 1)))
         overall = sums.sum(axis=1, keepdims=True) / heard.sum(axis=1, keepdims=True).clip(1e-9)
