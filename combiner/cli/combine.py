@@ -33,7 +33,7 @@ def combine(
         Option(
             "--format",
             metavar="NAME",
-            help="text, moses, jsonl, or the winners' own records: records, csv or tsv. Default: text, or moses with --nbest.",
+            help="text; records, csv or tsv (the winner's own record); moses (default with --nbest) or jsonl.",
         ),
     ] = None,
     keep: Annotated[
