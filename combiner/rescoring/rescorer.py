@@ -1,7 +1,7 @@
 """Applying weights to a block of segments."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -118,7 +118,8 @@ class Rescorer:
             {name: function for name, function in self._custom.items() if custom_name(name) in model.weights},
             model.posteriors,
         )
-        computed = {group: self._compute(group, inputs) for group in self._versions}
+        seen = _hyphens_kept(inputs)
+        computed = {group: self._compute(group, seen) for group in self._versions}
         columns = {}
         for feature in model.features:
             if feature.name in computed[feature.group]:
@@ -164,3 +165,15 @@ class Rescorer:
 def _wholly_blank(pool: Pool) -> set[str]:
     """The systems that gave nothing, and so none of their columns."""
     return set(pool.systems) - {pool.systems[index] for index in np.unique(pool.system[~blanks(pool.texts)])}
+
+
+def _hyphens_kept(inputs: FeatureInputs) -> FeatureInputs:
+    """The 13a tokenizer joins words at a hyphen before a line break. Stored models were tuned with a blank there."""
+    corpus, data = inputs.corpus, inputs.corpus.pool.texts.data
+    breaks = np.flatnonzero(data[1:] == ord("\n"))
+    if not len(breaks := breaks[data[breaks] == ord("-")]):
+        return inputs
+    data = data.copy()
+    data[breaks + 1] = ord(" ")
+    pool = replace(corpus.pool, texts=replace(corpus.pool.texts, data=data))
+    return replace(inputs, corpus=replace(corpus, pool=pool))

@@ -153,3 +153,9 @@ def test_a_document_takes_from_another_system_only_where_its_own_failed():
     systems = {"A": ["a b", "", "e f"], "B": ["", "c d", ""]}
     result = combiner.combine(systems, docs=["x"] * 3, per_document=True)
     assert result.texts == ["a b", "c d", "e f"]
+
+
+def test_a_model_sees_a_line_break_after_a_hyphen_as_the_blank_that_it_was_tuned_with(tuned):
+    model, texts = tuned.model_copy(update={"fusion": None}), ["ba ce-\ndi fo", "ba ce di", "ba fo"]
+    broken, joined = (combiner.combine(one(*own), model) for own in (texts, [t.replace("\n", " ") for t in texts]))
+    assert broken.explanations[0]["score"] == joined.explanations[0]["score"]
