@@ -6,7 +6,7 @@ from typer import Context, Option
 
 from combiner.cli import groups, options
 from combiner.cli.score import Scoring
-from nbest.errors import InputError, listed
+from nbest.errors import InputError, listed, look_up
 
 _FOR_A_DECODER = {
     *("decoder", "rounds", "ref", "init", "output", "metric", "tokenize", "lowercase", "optimizer", "restarts"),
@@ -43,6 +43,8 @@ def tune(
     rounds: Annotated[
         int | None, Option("--rounds", metavar="N", min=1, help="The most rounds of --decoder. Default: 25.")
     ] = None,
+    verbose: Annotated[bool, Option("--verbose", help="Also print the methods, feature groups and weights.")] = False,
+    format: Annotated[str, Option("--format", metavar="text|json", help="Of the report that is printed.")] = "text",
     reading: groups.Reading,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
@@ -53,9 +55,11 @@ def tune(
     import sys
 
     from combiner.tuning.fitting import TuneOptions
+    from combiner.tuning.summary import FORMATS
     from combiner.tuning.tune import tune
     from nbest.files.writing import check_output, open_output
 
+    look_up(FORMATS, format, "--format")
     if decoder is not None and optimizer == "auto":
         optimizer = "mert"
     own = TuneOptions(fuse=fuse, optimizer=optimizer, restarts=restarts, init=init, seed=seed, jobs=jobs, device=device)
@@ -66,7 +70,7 @@ def tune(
         check_output(output, [*config.complete(inputs).paths(), config.path, init, *features.resources.files()])
         tuning = tune.parsed(inputs, metrics, reading, features, own, scoring)
         tuning.model.save(output)
-        summary = str(tuning)
+        summary = tuning.render(format, verbose)
     else:
         from combiner.decoders.command import DecoderCommand
         from combiner.decoders.outside import ROUNDS, tune_decoder
@@ -92,5 +96,5 @@ def _refuse_other_flags(context: Context, allowed: set[str]) -> None:
         for parameter in context.command.params
         if parameter.name not in allowed and context.params[str(parameter.name)] not in (parameter.default, (), [])
     ]:
-        cure = "A decoder's weights are for the columns of its own list. Leave that out, or tune on the finished list."
+        cure = "That is for tuning on finished lists. Leave it out."
         raise InputError(f"--decoder cannot be used with {listed(flags)}", cure=cure)

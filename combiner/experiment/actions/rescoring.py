@@ -69,7 +69,7 @@ def rescore(
         **_inputs(**dev),
     )
     tuning.model.save(work.folder / "model.json")
-    write_lines(work.folder / "tuning.txt", [str(tuning).rstrip()])
+    write_lines(work.folder / "tuning.txt", [tuning.render(verbose=True).rstrip()])
     write_lines(work.folder / OUTPUT_FILE, combine(model=tuning.model, **_inputs(**test)).texts)
     gain = tuning.validation.gain if tuning.validation else None
     tuned = Tuned(

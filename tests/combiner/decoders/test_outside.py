@@ -82,7 +82,7 @@ def test_a_list_that_cannot_be_read_is_not_resumed_from(cli, task, write):
     [
         ("cat {weights}", "ref --fuse --source ref", "cannot be used with SYSTEM, --source, --fuse"),
         ("cat {weights}", "--features auto,length --device cpu", "cannot be used with --features, --device"),
-        ("cat {weights}", "--scorer qe=command:cat", "cannot be used with --scorer"),
+        ("cat {weights}", "--scorer qe=command:cat --verbose", "cannot be used with --scorer, --verbose"),
         ("true {weights} " + "x" * 300, "", "printed nothing"),
         ("cat {weights}", "--metric qe=ref", "no imported scores"),
         ("cat {weights}", "--ref missing", "missing: does not exist"),
