@@ -71,7 +71,10 @@ def tune_decoder(
 
     def optimize(problem: Problem, last: Floats) -> Floats:
         standardised, scales[:] = _standardised(problem)
-        options = TunerOptions(seed=request.seed, jobs=request.jobs, restarts=request.restarts, start=last * scales)
+        begin = last * scales
+        if optimizer != "mert":  # the others take steps of a fixed size, whatever the size of the decoder's weights
+            begin /= np.linalg.norm(begin[problem.varying]) or 1
+        options = TunerOptions(seed=request.seed, jobs=request.jobs, restarts=request.restarts, start=begin)
         found = TUNERS[optimizer](standardised, options) / scales
         # A decoder prunes by differences of scores, so the weights that can matter keep their size.
         varying, weights = problem.varying, last.copy()

@@ -47,6 +47,13 @@ def test_a_decoder_that_prints_three_candidates_is_tuned_as_if_on_all(cli, task)
     assert max(scores) > float(whole.split("after:")[1].split()[0]) - 1 > scores[0] + 10
 
 
+@pytest.mark.parametrize("optimizer", ["mira", "xbleu", "pro"])
+def test_other_optimizers_are_not_held_back_by_large_starting_weights(cli, task, write, optimizer):
+    write("init", ["LM0= 100", "TM0= 10 0"])
+    scores = rounds_of(cli("tune", "--decoder", reranking("all lines.nbest", 3), *task, "--optimizer", optimizer))
+    assert max(scores) > scores[0] + 25
+
+
 def test_the_round_that_decoded_best_is_kept_and_not_the_last(cli, task, monkeypatch):
     tried = iter([[0, 1, 1], [0, -1, -1]])
     monkeypatch.setattr("combiner.decoders.outside.TUNERS", {"mert": lambda problem, options: next(tried)})
