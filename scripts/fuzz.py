@@ -56,7 +56,7 @@ SAMPLES = {
     "batch.jsonl": (each(f'{{"custom_id": "s$I", "response": {{"status_code": 200, "body": {{"choices": [{CHOICE}]}}}}, "error": null}}'), RECORDS + " --allow-missing"),
     "wmt25.jsonl": (each('{"doc_id": "en-is_#_news_#_d$I", "hypothesis": "$T\\n\\n$T"}'), RECORDS + " --where doc_id=en-*"),
     "wmt26.jsonl": (each('{"doc_id": "d$I", "domain": "news", "src_text": "q", "refs": {"refA": "$T"}}'), REFERENCE),
-    "array.json": (array('{"id": $I, "translation": "$T"}'), "combine {} --format csv"),
+    "nested.jsonl": (each('{"id": $I, "hypotheses": [{"text": "$T", "total": -1}], "meta": {"a": [1]}}'), "combine {} --format csv"),
     "table.csv": (each('s$I;"q, ""r""";"$T";-0,5', "id;source;translation;total\n"), RECORDS),
     "table.tsv": (each("s$I\tq\t$T", "id\tsource\treference\n"), REFERENCE),
     "wmt.docs": (each("news\td$I"), "combine A.txt B.txt --per-document --docs {}"),
