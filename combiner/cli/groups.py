@@ -148,7 +148,6 @@ def _later_inputs(**flags: Any) -> "Callable[..., Inputs]":
     return partial(_inputs, **flags)
 
 
-AllInputs = Annotated["Inputs", Expand(_inputs)]
 LaterInputs = Annotated[Callable[..., "Inputs"], Expand(_later_inputs, systems=None)]
 """For a command that may have no SYSTEM. Call it for the inputs."""
 NewInputs = Annotated["Inputs", Expand(_inputs, without=("ref", "metric_scores"))]

@@ -16,12 +16,15 @@ Bytes = NDArray[np.uint8]
 
 def offsets_of(sizes: ArrayLike) -> Ints:
     """Offsets of consecutive groups with these sizes."""
-    return np.concatenate(([0], np.cumsum(sizes, dtype=np.int64)))
+    sizes = np.asarray(sizes)
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    sizes.cumsum(dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 def group_of(offsets: Ints) -> Ints:
     """The group that each row belongs to."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
 
 
 def take_groups(offsets: Ints, groups: Ints) -> tuple[Ints, Ints]:
