@@ -1,16 +1,29 @@
 """The table of commands."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from combiner.arguments import flattened
 from combiner.cli import align, arabic, combine, demo, experiment, export, lm, nmt, score, significance, table, tune
 from combiner.cli.slips import WatchfulCommand
 
+_TOOLKIT = "The toolkit of Sadat and Habash (2006)"
+
+
+class _TwoLists(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for heading in ("Commands", _TOOLKIT):
+            own = {name: each for name, each in self.commands.items() if (name in _toolkit) == (heading == _TOOLKIT)}
+            with formatter.section(heading):
+                formatter.write_dl([(name, each.get_short_help_str(200)) for name, each in own.items()])
+
+
 # Plain help text: importing rich would double the time that `--help` takes.
 app = typer.Typer(
+    cls=_TwoLists,
     help="Combine machine translation systems, tune the weights, and test whether it helped.",
     add_completion=False,
     no_args_is_help=True,
@@ -37,16 +50,19 @@ def _options(
     pass
 
 
-def _add(parent: typer.Typer, *commands: Callable[..., None]) -> typer.Typer:
-    for command in commands:
-        parent.command(command.__name__.replace("_", "-"), cls=WatchfulCommand)(flattened(command))
-    return parent
+def _add(parent: typer.Typer, *commands: Callable[..., None]) -> list[str]:
+    names = [command.__name__.replace("_", "-") for command in commands]
+    for name, command in zip(names, commands, strict=True):
+        parent.command(name, cls=WatchfulCommand)(flattened(command))
+    return names
 
 
-_add(app, tune.tune, combine.combine, significance.significance, table.table, score.score, significance.oracle)
+_add(app, combine.combine, tune.tune, significance.significance, table.table, score.score, significance.oracle)
 _add(app, export.features, export.weights, demo.demo)
-_add(app, experiment.run, arabic.preprocess, arabic.train_ranker, nmt.train, nmt.translate, nmt.tune_joint, align.align)
-_LM_HELP = "Train an n-gram language model, or score text with one."
-app.add_typer(
-    _add(typer.Typer(help=_LM_HELP, no_args_is_help=True, rich_markup_mode=None), lm.train, lm.score), name="lm"
+_toolkit = _add(app, experiment.run, arabic.preprocess, arabic.train_ranker, nmt.train, nmt.translate, nmt.tune_joint)
+_toolkit += [*_add(app, align.align), "lm"]
+_lm = typer.Typer(
+    help="Train an n-gram language model, or score with one.", no_args_is_help=True, rich_markup_mode=None
 )
+_add(_lm, lm.train, lm.score)
+app.add_typer(_lm, name="lm")

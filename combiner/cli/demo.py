@@ -19,13 +19,14 @@ def demo(
     from pathlib import Path
     from tempfile import TemporaryDirectory
 
-    from combiner.demo import copy_sample, demo_commands
+    from combiner.demo import copy_sample, demo_commands, write_estimates
 
     *commands, report = demo_commands()
-    print("The sample is synthetic: it shows the commands at work, and is no evidence of quality.")
+    print("The sample and its scores are synthetic: they show the commands at work, and are no evidence of quality.")
     with TemporaryDirectory() as scratch:
         folder = Path(output or scratch)
         copy_sample(folder)
+        write_estimates(folder)
         with chdir(folder):
             for command in [*commands, report] if output else commands:
                 print(f"\n$ combiner {command}", flush=True)

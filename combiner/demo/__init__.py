@@ -1,11 +1,14 @@
 """A small synthetic sample, and the commands that `combiner demo` runs on it."""
 
+import random
 from pathlib import Path
 
 from nbest.errors import InputError
-from nbest.files.writing import replacing
+from nbest.files.reading import read_lines
+from nbest.files.writing import replacing, write_lines
 
 SAMPLE = Path(__file__).parent / "sample"
+_NOISE = 0.2
 
 
 def copy_sample(folder: Path) -> None:
@@ -20,6 +23,17 @@ def copy_sample(folder: Path) -> None:
             partial.write_bytes(path.read_bytes())
 
 
+def write_estimates(folder: Path) -> None:
+    """Synthetic quality estimates of the test lists: the share of words in common with the reference, plus noise."""
+    references, rng = [set(line.split()) for line in read_lines(SAMPLE / "test/ref.txt")], random.Random(0)
+    (folder / "test/qe").mkdir(exist_ok=True)
+    for path in sorted(SAMPLE.glob("test/systems/*")):
+        lines = (line.split(" ||| ") for line in read_lines(path))
+        pairs = ((references[int(segment)], set(text.split())) for segment, text, *_ in lines)
+        scores = (len(wanted & found) / len(wanted | found) + rng.gauss(0, _NOISE) for wanted, found in pairs)
+        write_lines(folder / "test/qe" / f"{path.stem}.txt", (f"{score:.3f}" for score in scores))
+
+
 def demo_commands() -> list[str]:
     """Command lines for a folder that holds the sample. A `*` is a pattern, as in a shell."""
     judge = "significance test/systems/* combined.txt --model model.json --ref test/ref.txt"
@@ -27,5 +41,6 @@ def demo_commands() -> list[str]:
         "tune dev/systems/* --ref dev/ref.txt -o model.json",
         "combine test/systems/* --model model.json -o combined.txt --explain why.jsonl",
         judge,
+        "combine test/systems/* --scores qe=test/qe -o untuned.txt",
         f"{judge} --explain why.jsonl --format html -o report.html",
     ]

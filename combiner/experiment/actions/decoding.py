@@ -75,4 +75,4 @@ def force(work: Work, model: Path, lists: list[Path], part: Path) -> None:
         for name, folder in zip(files, lists, strict=True)
     }
     with replacing(work.folder / FORCED_FILE) as partial:
-        np.savez(partial, allow_pickle=False, **arrays)
+        np.savez(partial, **arrays)
