@@ -22,7 +22,7 @@ _BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
 
 class MetricXModel:
     def __init__(self, location: str, device: str = "auto") -> None:
-        from transformers import AutoTokenizer, MT5Config, MT5ForConditionalGeneration
+        from transformers import MT5Config, MT5ForConditionalGeneration
 
         self.device = pick_device(device)
         with loading(location, "MetricX", "google/metricx-24-hybrid-large-v2p6"):
@@ -30,8 +30,7 @@ class MetricXModel:
             stored = MT5Config.get_config_dict(location)[0]
             if stored.get("model_type") != "mt5" or stored["vocab_size"] <= _SCORE_TOKEN:
                 raise ValueError("it is not an mT5 model")
-            has_own = any(Path(location, name).is_file() for name in ("spiece.model", "tokenizer.json"))
-            self._tokenizer = AutoTokenizer.from_pretrained(location if has_own else _TOKENIZER)
+            self._tokenizer = _load_tokenizer(location)
             config = MT5Config.from_dict(stored)
             config.tie_word_embeddings = tied = stored.get("tie_word_embeddings", False)
             network, report = MT5ForConditionalGeneration.from_pretrained(
@@ -71,3 +70,18 @@ class MetricXModel:
         ).last_hidden_state[:, 0]
         logits = step.float() @ network.lm_head.weight[_SCORE_TOKEN].float()
         return (self._scale * logits).clamp(0, _WORST).cpu().numpy()
+
+
+def _load_tokenizer(location: str) -> Any:
+    """As transformers 4.30 builds it for Google's code. Version 5 drops the piece for a final space."""
+    from tokenizers import Regex, normalizers, pre_tokenizers
+    from transformers import PreTrainedTokenizerFast, T5Tokenizer
+
+    if (whole := Path(location, "tokenizer.json")).is_file():
+        return PreTrainedTokenizerFast(tokenizer_file=str(whole))
+    tokenizer = T5Tokenizer.from_pretrained(location if Path(location, "spiece.model").is_file() else _TOKENIZER)
+    backend = tokenizer.backend_tokenizer
+    steps = [backend.normalizer, normalizers.Replace(Regex(" {2,}"), " ")]
+    backend.normalizer = normalizers.Sequence([step for step in steps if step is not None])
+    backend.pre_tokenizer = pre_tokenizers.Metaspace()
+    return tokenizer

@@ -1,0 +1,97 @@
+import json
+
+import numpy as np
+import pytest
+
+from features.scorers import ScorerOptions
+from features.scorers.base import Request
+from features.scorers.kinds.causal import CausalLikelihood
+from nbest.errors import InputError
+from nbest.loading import Inputs, load_corpus
+
+torch = pytest.importorskip("torch")
+transformers = pytest.importorskip("transformers")
+
+WORDS = ["<pad>", "</s>", "?", "source:", "candidate:", "reference:", "a", "b", "c"]
+
+
+def save_tokenizer(folder):
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+    words = Tokenizer(models.WordLevel({word: number for number, word in enumerate(WORDS)}, "?"))
+    words.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    words.post_processor = processors.TemplateProcessing(single="$A </s>", special_tokens=[("</s>", 1)])
+    transformers.PreTrainedTokenizerFast(tokenizer_object=words, pad_token="<pad>").save_pretrained(folder)
+
+
+def opened(spec):
+    return ScorerOptions.of(scorer={"s": spec}).open("cpu", 1)
+
+
+def save_metricx(folder):
+    """Untied, as the published checkpoints are, and with scores that the clamp leaves alone."""
+    torch.manual_seed(0)
+    config = transformers.MT5Config(vocab_size=250112, d_model=4, d_kv=2, d_ff=4, num_layers=1, num_heads=2)
+    network = transformers.MT5ForConditionalGeneration(config).eval()
+    network.lm_head.weight = torch.nn.Parameter(torch.zeros(250112, 4))
+    step = network(torch.tensor([[4, 6]]), decoder_input_ids=torch.tensor([[0]]), output_hidden_states=True)
+    network.lm_head.weight.data[250089] = 3 * step.decoder_hidden_states[-1][0, 0].detach()
+    save_tokenizer(folder)
+    torch.save(network.state_dict(), folder / "pytorch_model.bin")
+    (folder / "config.json").write_text(json.dumps(config.to_dict() | {"tie_word_embeddings": False}))
+    return network
+
+
+@pytest.mark.parametrize(
+    ("name", "reference", "prompt"),
+    [
+        ("metricx-24-hybrid", "c", "source: b candidate: {} reference: c"),
+        ("metricx-24-hybrid", None, "source: b candidate: {}"),
+        ("metricx-23-large", "c", "candidate: {} reference: c"),
+        ("metricx-23-qe-large", "c", "candidate: {} source: b"),
+    ],
+)
+def test_metricx_batches_equal_the_plain_network(tmp_path, name, reference, prompt):
+    network, texts = save_metricx(tmp_path / name), ["a b c a a", "", "c"]
+    inputs = [torch.tensor([list(map(WORDS.index, prompt.format(text).split()))]) for text in texts]
+    expected = [network(ids, decoder_input_ids=torch.tensor([[0]])).logits[0, 0, 250089].item() for ids in inputs]
+    assert 0 < min(expected) < max(expected) - 0.01 < 24
+    judge = opened(f"metricx:{tmp_path / name}").judges["s"]
+    assert judge.judge([Request("b", text, reference) for text in texts]) == pytest.approx(expected, abs=1e-4)
+
+
+def test_metricx_as_a_feature_is_negated_and_needs_no_reference(tmp_path):
+    save_metricx(tmp_path / "metricx-24")
+    corpus = load_corpus(Inputs.of({"A": ["a b"]}, sources={"": ["c"]}))
+    assert opened(f"metricx:{tmp_path / 'metricx-24'}").add_scores(corpus).pool.scores["s"][0] < 0
+    with pytest.raises(InputError, match="cannot be a feature"):
+        opened("metricx:google/metricx-23-large-v2p0").add_scores(corpus)
+    with pytest.raises(InputError, match="cannot compare candidates"):
+        opened("metricx:google/metricx-23-qe-large-v2p0").add_scores(corpus, "s")
+
+
+def test_embedding_columns_are_cosines_of_mean_states(tmp_path):
+    pytest.importorskip("sentence_transformers")
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    network = transformers.BertModel(transformers.BertConfig(vocab_size=len(WORDS), **sizes)).eval()
+    network.save_pretrained(tmp_path / "encoder")
+    save_tokenizer(tmp_path / "encoder")
+    states = [network(torch.tensor([ids]))[0][0].mean(0) for ids in ([6, 7, 7, 1], [8, 1], [7, 1])]
+    vectors = torch.nn.functional.normalize(torch.stack(states)).detach().numpy()
+    cosines = vectors @ vectors.T
+    scorers, systems = opened(f"embedding:{tmp_path / 'encoder'}"), {"A": ["a b b"], "B": ["c"]}
+    scores = scorers.add_scores(load_corpus(Inputs.of(systems, sources={"": ["b"]}))).pool.scores
+    assert scores["s"] == pytest.approx(cosines[2, :2], abs=1e-5)
+    assert scores["s.agreement"] == pytest.approx(cosines[:2, :2].mean(axis=1), abs=1e-5)
+    without_source = load_corpus(Inputs.of(systems))
+    assert list(scorers.add_scores(without_source).pool.scores) == ["s.agreement"]
+    assert scorers.add_scores(without_source, "s").pool.scores["mbr"] == pytest.approx(scores["s.agreement"], abs=1e-5)
+
+
+def test_values_from_a_gpu_are_not_given_to_the_cpu(write, monkeypatch):
+    folder = str(write("lm/config.json", "{}").parent)
+    monkeypatch.setattr("nbest.nmt.devices.pick_device", torch.device)
+    monkeypatch.setattr(CausalLikelihood, "compute", lambda self, items: np.array([len(self.device)] * len(items)))
+    found = [CausalLikelihood(folder, device).values([("a",)]).item() for device in ("cuda", "cpu", "cuda:1")]
+    assert found == [len("cuda"), len("cpu"), len("cuda")]
