@@ -69,7 +69,7 @@ def _windows(ids: list[int], size: int) -> Iterator[tuple[list[int], int]]:
 def _load(location: str, device: torch.device) -> tuple[Any, Any]:
     from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
-    with loading(location, "a causal language model", "distilbert/distilgpt2"):
+    with loading(location, device, "a causal language model", "distilbert/distilgpt2"):
         config = AutoConfig.from_pretrained(location, trust_remote_code=False)
         # transformers also loads BERT or half of BART as "causal", and their scores would mean nothing.
         if config.is_encoder_decoder or any("MaskedLM" in name for name in config.architectures or ()):

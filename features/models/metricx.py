@@ -25,7 +25,7 @@ class MetricXModel:
         from transformers import MT5Config, MT5ForConditionalGeneration
 
         self.device = pick_device(device)
-        with loading(location, "MetricX", "google/metricx-24-hybrid-large-v2p6"):
+        with loading(location, self.device, "MetricX", "google/metricx-24-hybrid-large-v2p6"):
             # Read from the file, because MT5Config calls every model tied.
             stored = MT5Config.get_config_dict(location)[0]
             if stored.get("model_type") != "mt5" or stored["vocab_size"] <= _SCORE_TOKEN:

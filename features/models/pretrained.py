@@ -6,18 +6,20 @@ from contextlib import contextmanager
 import torch
 
 from nbest.errors import InputError
+from nbest.nmt.devices import fitting_on
 
 
 @contextmanager
-def loading(location: str, what: str, example: str) -> Iterator[None]:
+def loading(location: str, device: torch.device, what: str, example: str) -> Iterator[None]:
     """Turn any failure into an error that says what `location` should have been."""
     from transformers.utils import logging
 
     logging.disable_progress_bar()
     try:
-        yield
-    except torch.cuda.OutOfMemoryError:
-        raise InputError("does not fit in the GPU's memory", path=location, cure="Give --device cpu.") from None
+        with fitting_on(device, location):
+            yield
+    except InputError:
+        raise
     except Exception as error:  # transformers passes on whatever its file readers raise
         reason = str(error).strip().partition("\n")[0]
         cure = f"Name a model such as {example}, or a folder with its weights and tokenizer."

@@ -33,9 +33,9 @@ class Embedding(Judge):
         from features.models.pretrained import loading
         from nbest.nmt.devices import pick_device
 
-        device = str(pick_device(self.device))
-        with loading(self.location, "a sentence encoder", "sentence-transformers/LaBSE"):
-            return SentenceTransformer(self.location, device=device, trust_remote_code=False).float()
+        device = pick_device(self.device)
+        with loading(self.location, device, "a sentence encoder", "sentence-transformers/LaBSE"):
+            return SentenceTransformer(self.location, device=str(device), trust_remote_code=False).float()
 
     def compute(self, items: Sequence[Item]) -> Floats:
         model = self._model
