@@ -37,7 +37,7 @@ def expected_utility(
     voting = voters(pool)
     distinct, copy_of = np.unique(first_copies(pool.texts, pool.offsets), return_inverse=True)
     texts, starts = pool.texts.take(distinct), np.searchsorted(distinct, pool.offsets)
-    votes = np.bincount(copy_of, voting)
+    votes = np.bincount(copy_of, voting).astype(np.float64)
     tokenizer = Tokenizer(settings.tokenize, settings.lowercase) if utility == "bleu" else None
     sums = np.zeros(len(texts))
 

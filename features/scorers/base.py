@@ -150,5 +150,6 @@ class Judge(Scorer):
 def sources_of(corpus: Corpus) -> list[str | None]:
     """(candidates,) the source that each one's system saw, if it is given."""
     pool = corpus.pool
-    lines = [corpus.source_of(system) or [None] * pool.n_segments for system in pool.systems]
+    unknown: Sequence[str | None] = [None] * pool.n_segments
+    lines = [corpus.source_of(system) or unknown for system in pool.systems]
     return [lines[system][segment] for system, segment in zip(pool.system.tolist(), pool.segment.tolist(), strict=True)]

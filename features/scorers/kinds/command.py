@@ -91,7 +91,7 @@ def _scores(program: Program, expected: int) -> Iterator[tuple[int, list[float]]
     """The numbers as they are printed, each batch with the count of those before it."""
     done = 0
     for lines in _lines(program):
-        scores = []
+        scores: list[float] = []
         for line in lines:
             if done + len(scores) == expected:
                 if line.strip():
