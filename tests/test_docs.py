@@ -25,7 +25,7 @@ def test_the_tutorial_and_the_api_examples_run(tmp_path, monkeypatch):
     subprocess.run(["sh", "-ec", "".join(blocks("tutorial.md", "sh"))], cwd=tmp_path, env=environment, check=True)
     assert r"\toprule" in (tmp_path / "demo/table.tex").read_text()
     monkeypatch.chdir(tmp_path)
-    for example in blocks("api.md", "python") + blocks("significance.md", "python"):
+    for example in blocks("api.md", "python") + blocks("significance.md", "python") + blocks("pipelines.md", "python"):
         exec(example, {})
     assert (tmp_path / "model.json").is_file()
 
