@@ -39,6 +39,14 @@ class _ForgivingCache(FunctionCache):
     """numba's own cache fails on every later run once a file of it is cut short, and fails on a full disk."""
 
     def load_overload(self, signature: object, context: object) -> object:
+        # numba would first set up its whole compiler, and SciPy with it, which takes twice as long as importing numba.
+        # Stored code that works only on arrays and numbers needs no more than the memory manager.
+        with suppress(Exception):
+            from numba.core.runtime import rtsys
+
+            rtsys.initialize(context)
+            if (stored := self._load_overload(signature, context)) is not None:
+                return stored
         with self._forgetting_on_failure():
             return super().load_overload(signature, context)
         return None
@@ -73,7 +81,7 @@ def kernel(function: F) -> F:
     files = {inspect.getfile(value.py_func) for value in function.__globals__.values() if is_jitted(value)}
     for path in sorted(files - {inspect.getfile(function)}):
         function.__qualname__ += f"_{zlib.crc32(Path(path).read_bytes()):x}"
-    return cast(F, _cached(numba.njit(nogil=True, error_model="numpy")(function), function))
+    return cast(F, _cached(numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(function), function))
 
 
 def row_callback(function: Callable[[Any], float]) -> Any:
