@@ -7,8 +7,10 @@ A candidate then needs about one look-up a token, whatever the order.
 import numpy as np
 
 from features.tokens.tokenizer import Tokens
-from nbest.compute.arrays import Ints
-from nbest.compute.kernels import kernel
+from nbest.compute.arrays import Ints, group_of, take_groups
+from nbest.compute.kernels import is_worth_calling, kernel
+
+_SECONDS_AN_NGRAM = 2e-7
 
 
 def clipped_matches(candidates: Tokens, offsets: Ints, references: Tokens, against: Ints, order: int) -> Ints:
@@ -16,11 +18,33 @@ def clipped_matches(candidates: Tokens, offsets: Ints, references: Tokens, again
 
     `against` (segments, references) gives the texts in `references` to compare each segment with.
     """
+    if not is_worth_calling(_count, _SECONDS_AN_NGRAM * order * (len(candidates.ids) + len(references.ids))):
+        return _count_by_sorting(candidates, offsets, references, against, order)
     longest = int(references.lengths[against].sum(axis=1).max(initial=0))
     against = np.ascontiguousarray(against)
     return _count(
         candidates.ids, candidates.offsets, offsets, references.ids, references.offsets, against, order, longest
     )
+
+
+def _count_by_sorting(candidates: Tokens, offsets: Ints, references: Tokens, against: Ints, order: int) -> Ints:
+    """The same counts with no kernel. The references follow the candidates as further texts of their segments."""
+    places, spans = take_groups(references.offsets, against.ravel())
+    tokens = Tokens.concatenate([candidates, Tokens(references.ids[places], spans)])
+    segment = np.concatenate([group_of(offsets), np.arange(len(against)).repeat(against.shape[1])])
+    text, last = group_of(tokens.offsets), np.arange(len(tokens.ids))
+    ngram = segment[text]  # numbered apart for each segment, and one token longer in each round
+    matches = np.zeros((len(candidates), order), np.int32)
+    for n in range(order):
+        distinct, ngram = np.unique(ngram << 32 | tokens.ids[last], return_inverse=True)
+        pairs, counts = np.unique(text << 32 | ngram, return_counts=True)
+        holder, held = pairs >> 32, pairs & 0xFFFFFFFF
+        own, allowed = holder < len(candidates), np.zeros(len(distinct), np.int64)
+        np.maximum.at(allowed, held[~own], counts[~own])
+        matches[:, n] = np.bincount(holder[own], np.minimum(counts, allowed[held])[own], len(candidates))
+        goes_on = last + 1 < tokens.offsets[text + 1]
+        text, last, ngram = text[goes_on], last[goes_on] + 1, ngram[goes_on]
+    return matches
 
 
 @kernel

@@ -1,15 +1,18 @@
 """Texts as integers: sacrebleu's tokens, or the characters that chrF sees."""
 
 import re
+import string
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
 
 from features.tokens import utf8
 from nbest.compute.arrays import Ints, group_ranges, offsets_of
+from nbest.compute.kernels import is_worth_calling
 from nbest.errors import InputError, look_up
 from nbest.pool.texts import Texts
 
@@ -20,6 +23,11 @@ _NO_CODE_POINTS = (1, 0)
 _WORDWISE = {**dict.fromkeys(("none", "13a", "intl", "char"), _NO_CODE_POINTS), "zh": (0x4E00, 0x9FA5)}
 _HAN_AND_KANA = "\u3040-\u30ff\u3400-\u9fff"
 _PLAIN_WORD = re.compile(rf"[^\W{_HAN_AND_KANA}]+|\S")
+_MARKS_13A = re.escape("".join(sorted(set(string.punctuation) - set("'-"))))
+_TOKEN_13A = re.compile(rf"[^\s{_MARKS_13A}]+|\S")
+_NEEDS_13A = re.compile(r"[&<\n]|[0-9][-.,]|[.,][0-9]")
+"""Entities, tags, line breaks and numbers have rules of their own. Elsewhere 13a only sets the marks apart."""
+_SECONDS_A_BYTE = 2e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +77,8 @@ class Tokenizer:
 
     def _rules(self) -> tuple[Callable[[str], str], tuple[int, int] | None]:
         """What puts spaces between tokens, and its entry of `_WORDWISE` if it has one."""
-        return _sacrebleu_tokenizer(self.name), _WORDWISE.get(self.name)
+        tokenize = _sacrebleu_tokenizer(self.name)
+        return partial(_quick_13a, tokenize) if self.name == "13a" else tokenize, _WORDWISE.get(self.name)
 
     def __reduce__(self) -> tuple[type, tuple[str, bool], dict[str, dict[str, int]]]:
         """A lock cannot be copied to another process, so the copy makes its own."""
@@ -86,7 +95,7 @@ class Tokenizer:
         return Tokens.concatenate([self._encode_chunk(texts.take(slice(start, stop))) for start, stop in ranges])
 
     def _encode_chunk(self, texts: Texts) -> Tokens:
-        if self._set_apart:
+        if self._set_apart and is_worth_calling(utf8.number_words, _SECONDS_A_BYTE * _size(texts)):
             words, offsets, spans, has_newline = utf8.number_words(
                 texts.data, texts.starts, texts.ends, utf8.IS_SPACE, *self._set_apart, self.name in ("intl", "zh")
             )
@@ -100,10 +109,9 @@ class Tokenizer:
 
     def _add_word(self, word: str, edges: int) -> list[int]:
         """Tokenise between stand-in neighbours, because the edges of a text have rules of their own."""
-        # Most words need none of 13a's slow rules, or only the one for a final mark.
-        if self.name == "13a" and (word.isalnum() or (word[-1] in ",.!?;:" and word[:-1].isalpha())):
-            cased = word.lower() if self.lowercase else word
-            ids = self._words[word, edges] = self._number([cased] if word.isalnum() else [cased[:-1], cased[-1]])
+        if self.name == "13a" and word.isalnum():
+            token = word.lower() if self.lowercase else word
+            ids = self._words[word, edges] = [self._ids.setdefault(token, len(self._ids))]
             return ids
         before = "" if edges & utf8.FIRST else "x "
         after = "" if edges & utf8.LAST else " x"
@@ -132,7 +140,18 @@ def characters(texts: Texts, lowercase: bool = False) -> Tokens:
     """Code points without whitespace."""
     if lowercase:
         texts = Texts.of(text.lower() for text in texts)
-    return Tokens(*utf8.code_points(texts.data, texts.starts, texts.ends, utf8.IS_SPACE))
+    if is_worth_calling(utf8.code_points, _SECONDS_A_BYTE * _size(texts)):
+        return Tokens(*utf8.code_points(texts.data, texts.starts, texts.ends, utf8.IS_SPACE))
+    return Tokens.of([list(map(ord, "".join(text.split()))) for text in texts])
+
+
+def _size(texts: Texts) -> int:
+    return int((texts.ends - texts.starts).sum())
+
+
+def _quick_13a(tokenize: Callable[[str], str], text: str) -> str:
+    """Where one pattern will do, it is ten times as fast as sacrebleu's rules."""
+    return tokenize(text) if _NEEDS_13A.search(text) else " ".join(_TOKEN_13A.findall(text))
 
 
 def _sacrebleu_tokenizer(name: str) -> Callable[[str], str]:

@@ -2,6 +2,7 @@
 
 import inspect
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,10 @@ from numba.extending import is_jitted
 from nbest.errors import log
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_PATIENCE_SECONDS = 0.5
+"""How long plain code may stand in for one kernel in one process. Compiling such a kernel takes 1 to 3 seconds."""
+_seconds_without: defaultdict[object, float] = defaultdict(float)
 
 
 class _CompileNotice(event.Listener):
@@ -41,6 +46,7 @@ class _ForgivingCache(FunctionCache):
     def load_overload(self, signature: object, context: object) -> object:
         # numba would first set up its whole compiler, and SciPy with it, which takes twice as long as importing numba.
         # Stored code that works only on arrays and numbers needs no more than the memory manager.
+        # If another version of numba has no such short cut, the usual way follows.
         with suppress(Exception):
             from numba.core.runtime import rtsys
 
@@ -82,6 +88,21 @@ def kernel(function: F) -> F:
     for path in sorted(files - {inspect.getfile(function)}):
         function.__qualname__ += f"_{zlib.crc32(Path(path).read_bytes()):x}"
     return cast(F, _cached(numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(function), function))
+
+
+def is_worth_calling(function: Any, plain_seconds: float) -> bool:
+    """Whether to call this kernel, or plain code that gives the same result in about so many seconds.
+
+    A kernel that has been compiled, by this run or an earlier one, always is. A small input does not wait for one.
+    """
+    _seconds_without[function] += plain_seconds
+    return _seconds_without[function] >= _PATIENCE_SECONDS or _is_compiled(function)
+
+
+def _is_compiled(function: Any) -> bool:
+    with suppress(Exception):  # it has no cache, or a damaged one
+        return bool(function.signatures or function._cache._cache_file._load_index())
+    return False
 
 
 def row_callback(function: Callable[[Any], float]) -> Any:

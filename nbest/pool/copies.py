@@ -2,14 +2,20 @@
 
 import numpy as np
 
-from nbest.compute.arrays import Bytes, Ints
-from nbest.compute.kernels import kernel
+from nbest.compute.arrays import Bytes, Ints, group_of
+from nbest.compute.kernels import is_worth_calling, kernel
 from nbest.compute.spans import EMPTY, find_slot, hash_bytes
 from nbest.pool.texts import Texts
+
+_SECONDS_A_TEXT = 2e-6
 
 
 def first_copies(texts: Texts, offsets: Ints) -> Ints:
     """(texts,) the first row of the same group that has the same text."""
+    if not is_worth_calling(_find_first_copies, _SECONDS_A_TEXT * len(texts)):
+        rows: dict[tuple[int, str], int] = {}
+        keys = zip(group_of(offsets).tolist(), texts, strict=True)
+        return np.array([rows.setdefault(key, row) for row, key in enumerate(keys)], np.int64)
     first = np.empty(len(texts), np.int64)
     table = np.empty(4 * int(np.diff(offsets).max(initial=1)), np.int64)
     starts, ends = np.ascontiguousarray(texts.starts), np.ascontiguousarray(texts.ends)

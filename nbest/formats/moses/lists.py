@@ -8,7 +8,7 @@ from typing import TextIO
 
 import numpy as np
 
-from nbest.compute.arrays import Bytes, Floats, Ints, offsets_of
+from nbest.compute.arrays import Bytes, Floats, Ints, offsets_of, take_spans
 from nbest.compute.threads import count_jobs, thread_stream
 from nbest.errors import log
 from nbest.formats.base import NUMBER, Format, OpenedFile, format_number
@@ -22,6 +22,7 @@ from nbest.pool.pool import TOTAL, SystemList
 from nbest.pool.texts import Texts
 
 _MOST_CHUNKS_AT_ONCE = 8
+_SECONDS_A_BYTE = 3e-7
 _STRAY_SCORES = re.compile(
     rb"^([0-9]++ \|\|\| .*?\|\|\|(?: WordScores=)?(?: ++[0-9-][0-9.,e-]*+)*+)"
     rb"((?: ++(?!WordScores=)[A-Za-z][^\s=|]*+= ?" + NUMBER.encode() + rb")++)"
@@ -87,13 +88,29 @@ class _Chunk:
         self.names: dict[str, int] = {}
 
     def read(self) -> Rows:
+        from nbest.compute.kernels import is_worth_calling
+        from nbest.formats.moses.scan import scan_lines
+
+        if not is_worth_calling(scan_lines, _SECONDS_A_BYTE * len(self.chunk)):
+            rows = self._read(compiled=False)
+            if not self.names:  # the kernel may number sparse features in another order
+                return rows
+            self.names = {}
+        return self._read(compiled=True)
+
+    def _read(self, compiled: bool) -> Rows:
         from nbest.formats.moses.scan import UNUSUAL, gather
 
         # A line too short for its features is refused before room is made for them.
         for row in np.flatnonzero(self.ends - self.starts < len(self.layout.columns)).tolist():
             if self._line(row).strip():
                 parse_line(self.file, self.layout, self._line(row), int(self.lines[row]))
-        spans, table, entries = self._scan()
+        if compiled:
+            spans, table, entries = self._scan()
+        else:
+            spans = np.full((3, len(self.lines)), UNUSUAL, np.int64)
+            table = np.empty((len(self.lines), len(self.layout.columns)))
+            entries = Entries()
         segment, starts, ends = spans
         unscored = np.zeros(len(segment), bool)
         slow: list[tuple[int, int, float]] = []
@@ -107,7 +124,10 @@ class _Chunk:
             slow += [(row, self.names.setdefault(name, len(self.names)), value) for name, value in line.sparse]
         offsets = offsets_of(ends - starts)
         texts = Texts(np.empty(offsets[-1], np.uint8), offsets[:-1], offsets[1:])
-        gather(self.data, starts, ends, texts.data)
+        if compiled:
+            gather(self.data, starts, ends, texts.data)
+        else:
+            texts.data[:] = self.data[take_spans(starts, ends)[0]]
         columns = Columns(
             len(segment),
             dict(zip(self.layout.columns, table.T.copy(), strict=True)),

@@ -1,6 +1,8 @@
 import pickle
 import random
+import string
 import sys
+from itertools import product
 
 import pytest
 from sacrebleu.metrics import BLEU
@@ -46,6 +48,12 @@ def test_characters_are_code_points_without_whitespace(lowercase):
     assert ["".join(map(chr, tokens[row])) for row in range(len(texts))] == [
         "".join((text.lower() if lowercase else text).split()) for text in texts
     ]
+
+
+def test_13a_treats_every_run_of_marks_as_sacrebleu_does():
+    texts = [*awkward_texts([*string.punctuation, *"a1"]), *map("".join, product("a1.,- ", repeat=5))]
+    tokenizer, peer = Tokenizer("13a"), BLEU().tokenizer
+    assert decoded(tokenizer, tokenizer.encode(Texts.of(texts))) == [peer(text).split() for text in texts]
 
 
 def test_the_whitespace_table_is_long_enough():

@@ -12,3 +12,11 @@ def test_a_cached_kernel_sees_an_edit_to_a_helper_in_another_file(tmp_path, writ
         return subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path).split()
 
     assert [value_and_cache_hits(number) for number in (1, 1, 2)] == [[b"1", b"0"], [b"1", b"1"], [b"2", b"0"]]
+
+
+def test_a_kernel_is_compiled_once_plain_code_has_cost_enough_and_then_loads_without_the_compiler(tmp_path, write):
+    imports = ["import sys", "import numpy as np", "from nbest.compute.kernels import is_worth_calling, kernel"]
+    asking = "print(*(is_worth_calling(zeros, 0.3) for _ in range(2)), zeros(2), 'numba.np.linalg' in sys.modules)"
+    script = write("script.py", [*imports, "@kernel", "def zeros(n):", "    return np.zeros(n)", asking])
+    first, second = (subprocess.check_output([sys.executable, script], text=True) for _ in range(2))
+    assert (first, second) == ("False True [0. 0.] True\n", "True True [0. 0.] False\n")
