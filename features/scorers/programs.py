@@ -41,7 +41,7 @@ class Program:
     def failure(self, problem: str, cure: str, kind: type[InputError] = InputError) -> InputError:
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - _LAST_BYTES))
         lines = self._errors.read().decode(errors="replace").strip().splitlines()[-_LAST_LINES:]
-        words = "\n  ".join([" Its last words:", *lines]) if lines else ""
+        words = "\n".join([" Its last words:", *lines]) if lines else ""
         return kind(f"{self._label} {problem}", cure=cure + words)
 
 

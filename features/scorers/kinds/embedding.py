@@ -13,6 +13,8 @@ from nbest.errors import require_extra
 from nbest.pool.pool import Corpus
 
 _VECTORS_AT_ONCE = 1 << 14
+_DECIMALS = 9
+"""Two candidates agree with each other equally, and rounding errors must not pass for an estimate."""
 
 
 class Embedding(Judge):
@@ -45,7 +47,8 @@ class Embedding(Judge):
             return model.encode([text for (text,) in items], normalize_embeddings=True, show_progress_bar=False)
 
     def _vectors(self, texts: Sequence[str | None]) -> Floats:
-        return self.values([(text,) for text in texts])
+        vectors = self.values([(text,) for text in texts]).astype(np.float64)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
 
     def judge(self, requests: Sequence[Request]) -> Floats:
         """The cosine with the reference, or without one with the source."""
@@ -55,7 +58,7 @@ class Embedding(Judge):
             some = requests[start : start + _VECTORS_AT_ONCE]
             texts = [text for source, own, ref in some for text in (own, source if ref is None else ref)]
             vectors = self._vectors(texts)
-            cosines.append((vectors[::2] * vectors[1::2]).sum(axis=1, dtype=np.float64))
+            cosines.append((vectors[::2] * vectors[1::2]).sum(axis=1))
         return np.concatenate(cosines)
 
     def features(self, corpus: Corpus) -> dict[str, Floats]:
@@ -64,7 +67,7 @@ class Embedding(Judge):
         columns = {} if None in sources_of(corpus) else super().features(corpus)
         for first, stop in group_ranges(pool.offsets, _VECTORS_AT_ONCE):
             offsets = pool.offsets[first : stop + 1]
-            vectors = self._vectors(list(pool.texts.take(slice(offsets[0], offsets[-1])))).astype(np.float64)
+            vectors = self._vectors(list(pool.texts.take(slice(offsets[0], offsets[-1]))))
             means = np.add.reduceat(vectors, offsets[:-1] - offsets[0]) / np.diff(offsets)[:, None]
             agreement.append((vectors * means[group_of(offsets)]).sum(axis=1))
-        return columns | {".agreement": np.concatenate(agreement)}
+        return columns | {".agreement": np.concatenate(agreement).round(_DECIMALS)}

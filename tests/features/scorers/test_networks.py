@@ -84,6 +84,7 @@ def test_embedding_columns_are_cosines_of_mean_states(tmp_path):
     scores = scorers.add_scores(load_corpus(Inputs.of(systems, sources={"": ["b"]}))).pool.scores
     assert scores["s"] == pytest.approx(cosines[2, :2], abs=1e-5)
     assert scores["s.agreement"] == pytest.approx(cosines[:2, :2].mean(axis=1), abs=1e-5)
+    assert scores["s.agreement"][0] == scores["s.agreement"][1]
     without_source = load_corpus(Inputs.of(systems))
     assert list(scorers.add_scores(without_source).pool.scores) == ["s.agreement"]
     assert scorers.add_scores(without_source, "s").pool.scores["mbr"] == pytest.approx(scores["s.agreement"], abs=1e-5)
