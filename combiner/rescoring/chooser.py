@@ -22,7 +22,8 @@ from nbest.compute.progress import progress
 from nbest.errors import InputError, counted, listed, log
 from nbest.files.reading import FilePath
 from nbest.loading import Inputs, ReadOptions, iter_corpus, load_corpus
-from nbest.pool.pool import Corpus
+from nbest.loading.inputs import is_path
+from nbest.pool.pool import TOTAL, Corpus
 
 _USUAL = MetricSettings()
 _OFTEN = 0.05
@@ -111,8 +112,13 @@ class Chooser:
         tally.warn()
 
     def _read(self, inputs: Inputs, reading: ReadOptions, counts_repeats: bool) -> Iterator[Corpus]:
+        failed = tuple(name for name, given in inputs.systems.items() if given is None)
+        if reading.allow_missing and 0 < len(failed) < len(inputs.systems):
+            inputs = replace(inputs, systems={name: own for name, own in inputs.systems.items() if own is not None})
+            reading = replace(reading, absent=failed)
         if model := self.model:
             inputs = inputs.with_lower_is_better(model.settings.lower_is_better)
+            reading = replace(reading, totalled=_totalled(inputs, model))
             if reading.allow_missing:
                 reading = replace(reading, absent=_absent(list(inputs.systems), model.systems))
             rename = partial(match_systems, tuned=model.systems)
@@ -147,6 +153,18 @@ def _absent(given: Sequence[str], tuned: Sequence[str]) -> tuple[str, ...]:
     """The model's systems that are not given, provided that every given name is one of the others."""
     matches = {match_name(name, tuned) for name in given}
     return () if None in matches else tuple(name for name in tuned if name not in matches)
+
+
+def _totalled(inputs: Inputs, model: Model) -> tuple[str, ...]:
+    if any(role in ("total", "score") for role, _ in model.reading.options().fields):
+        return ()
+    with_total = {column.system for column in model.columns if column.name == TOTAL}
+    with_total -= {column.system for column in model.columns if column.name in ("score", "scores")}
+    return tuple(
+        str(given)
+        for name, given in inputs.systems.items()
+        if is_path(given) and with_total and match_name(name, model.systems) in {*with_total, None}
+    )
 
 
 class _Tally:

@@ -9,6 +9,7 @@ import numpy as np
 
 from combiner.model.explanation import Explanation
 from combiner.rescoring.rescorer import PER_DOCUMENT, RescoredBlock
+from nbest.formats.jsonl import id_value
 
 FUSED = "fused"
 _MOST_REASONS = 8
@@ -19,7 +20,7 @@ def write_explanations(file: TextIO, block: RescoredBlock) -> None:
 
 
 def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
-    pool = block.corpus.pool
+    pool, origins = block.corpus.pool, block.corpus.origins
     for segment in range(pool.n_segments):
         winner, *others = block.ranking(segment, 2)
         record = {"id": block.corpus.first_segment + segment, **_candidate(block, winner)}
@@ -33,7 +34,9 @@ def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
         agreeing = _agreeing(block, segment, record["text"])
         more = {"barred": _barred(block, segment), "scorers": block.model.scorers}
         record |= {key: value for key, value in more.items() if value}
-        yield Explanation(**record, agreeing=agreeing).model_dump(exclude_unset=True)
+        explanation = Explanation(**record, agreeing=agreeing).model_dump(exclude_unset=True)
+        own = id_value(origins.ids[segment]) if origins else record["id"]
+        yield explanation if own == record["id"] else {"id": record["id"], "segment_id": own} | explanation
 
 
 def ranked_lists(block: RescoredBlock, most: int) -> Iterator[list[dict[str, Any]]]:

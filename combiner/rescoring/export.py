@@ -14,13 +14,14 @@ from features.groups.base import FeatureValues
 from features.groups.given import SHARED, column_name
 from nbest.compute.arrays import Floats, offsets_of
 from nbest.errors import log, look_up
+from nbest.formats.jsonl import write_jsonl
 from nbest.formats.records.tables import table_suffix
 from nbest.formats.records.writing import Choice, RecordWriter
 from nbest.formats.table import WRITERS
 from nbest.formats.writing import OneLine
 from nbest.loading.options import ReadOptions
 from nbest.pool.columns import Columns
-from nbest.pool.pool import TOTAL, Pool, SystemList
+from nbest.pool.pool import TOTAL, Corpus, Pool, SystemList
 
 _RECORDS = {"records": "", "csv": ".csv", "tsv": ".tsv"}
 """The names for `--format` that write each winner's own record, and the suffix whose form they force."""
@@ -46,7 +47,7 @@ class BlockWriter:
     def __call__(self, file: TextIO, block: RescoredBlock) -> None:
         nbest, origins = self._nbest, block.corpus.origins
         if self._name in WRITERS:
-            WRITERS[self._name](file, reranked_list(block, nbest or 1), block.corpus.first_segment)
+            write_list(file, self._name, reranked_list(block, nbest or 1), block.corpus)
         elif self._name in _RECORDS:
             assert origins is not None
             self._records = self._records or RecordWriter(file, origins, self._output, _RECORDS[self._name])
@@ -54,6 +55,14 @@ class BlockWriter:
         else:
             lines = padded_lines(reranked_list(block, nbest), nbest) if nbest else block.texts
             file.writelines(self._one_line(line) + "\n" for line in lines)
+
+
+def write_list(file: TextIO, form: str, candidates: SystemList, corpus: Corpus) -> None:
+    """JSON Lines keep the records' own ids. Moses's format can only number the segments."""
+    if corpus.origins and form == "jsonl":
+        write_jsonl(file, candidates, ids=corpus.origins.ids)
+    else:
+        WRITERS[form](file, candidates, corpus.first_segment)
 
 
 def _choices(block: RescoredBlock, nbest: int | None) -> Iterator[Choice]:

@@ -13,7 +13,7 @@ from combiner.model.selection import (
     used_columns,
 )
 from combiner.rescoring.chooser import ChoiceOptions, Chooser
-from combiner.rescoring.export import pool_list, scored_list
+from combiner.rescoring.export import pool_list, scored_list, write_list
 from combiner.rescoring.parallel_text import write_parallel
 from features.groups import GROUPS
 from features.groups.base import FeatureInputs
@@ -53,14 +53,14 @@ def export_features(
     with open_whole(output) as file:
         if loaded:
             for block in Chooser(loaded, jobs=jobs, device=device).blocks(inputs, reading, ChoiceOptions()):
-                WRITERS[format](file, scored_list(block), block.corpus.first_segment)
+                write_list(file, format, scored_list(block), block.corpus)
         else:
             corpus, metric = (
                 load_corpus(inputs, features.complete(reading), jobs),
                 metrics.make_one(True),
             )
             given = FeatureInputs(corpus, resources, metric.settings, device, jobs, share=features.share)
-            WRITERS[format](file, _computed_list(given, features.groups, metric), 0)
+            write_list(file, format, _computed_list(given, features.groups, metric), corpus)
 
 
 def _computed_list(inputs: FeatureInputs, asked: Sequence[str], metric: Metric) -> SystemList:

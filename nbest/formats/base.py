@@ -61,6 +61,7 @@ class OpenedFile:
         self.head = next(self._chunks, b"")
         """The first chunk."""
         self._warned: set[str] = set()
+        self._noticed: set[str] = set()
 
     @cached_property
     def sample(self) -> list[str]:
@@ -84,7 +85,9 @@ class OpenedFile:
         return (list(enumerate(split_lines(chunk), first)) for first, chunk in self.chunks())
 
     def notice(self, message: str) -> None:
-        log.info("%s: %s", describe(self.path), message)
+        if message not in self._noticed:
+            self._noticed.add(message)
+            log.info("%s: %s", describe(self.path), message)
 
     def warn(self, message: str, line: int | None = None) -> None:
         """Each message is given once, for the first line that draws it."""

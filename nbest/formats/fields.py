@@ -11,7 +11,7 @@ Pairs = tuple[tuple[str, str], ...]
 LISTS = "hypotheses|hyps|translations|outputs|predictions|candidates|samples|nbest|n_best|texts|choices"
 _OUTPUT = (
     "hypothesis|hyp|mt|(mt|machine|system|model)_(translation|output|text)|translation|translat(ion|ed)_text|output"
-    f"|prediction|candidate|response|completion|generated_text|{LISTS}"
+    f"|translated|pred|prediction|candidate|response|completion|generated_text|{LISTS}"
 )
 _TARGET = "(target|tgt|trg)(_?text|_sentence|_segment)?"
 
@@ -80,6 +80,8 @@ class Selection:
     """A model's fields, which hold for the roles that `fields` leaves out, and which no file need have."""
     judging: Pairs = ()
     """Each a file's real path, and a key there that may hold an imported metric, which must not become a feature."""
+    totalled: tuple[str, ...] = ()
+    """As in ReadOptions."""
     used: set[tuple[str, str]] = field(default_factory=set)
     """Each a role, or "where", and a key."""
     seen: dict[str, None] = field(default_factory=dict)

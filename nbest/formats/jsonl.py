@@ -3,16 +3,20 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TextIO
 
+from nbest.errors import InputError
 from nbest.formats.base import OpenedFile
 from nbest.formats.writing import all_columns, iter_candidates
 from nbest.pool.origins import Record as Record
 from nbest.pool.pool import SystemList
 
 _OBJECT = r"""\s*\{\s*["'][^"']*["']\s*:"""
+_LIST = rf"""\s*+\[(?:{_OBJECT}|\s*+"(?:[^"\\]|\\.)*+"\s*+,\s*+").*\]\s*+$"""
+_VALUE_START = re.compile(r"[^\s,]")
+_DECODER = json.JSONDecoder(strict=False)
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _RESERVED = ("id", "text", "sparse")
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
@@ -28,33 +32,77 @@ def sample_records(file: OpenedFile) -> list[Record]:
 
 
 def is_json_lines(file: OpenedFile) -> bool:
-    if re.match(rb'\s*(\[\s*\{\s*|\{\n\s*)"[^"\n]*"\s*:', file.head):
-        raise file.undecided(
-            "is one JSON document, not JSON Lines", "Write one object on each line, as jq -c '.[]' does."
-        )
-    return file.mostly(_OBJECT) or any("sentence_id" in r or {"id", "text"} <= {*r} for r in sample_records(file))
+    """Or JSON in another layout. A line in quotes may be plain text, so only the file's name makes it a string."""
+    if _is_document(file) or file.mostly(_OBJECT) or file.mostly(_LIST):
+        return True
+    if _is_named_json(file) and (file.mostly(r'\s*["\[]') or sample_records(file)):
+        return True
+    return any("sentence_id" in r or {"id", "text"} <= {*r} for r in sample_records(file))
+
+
+def _is_named_json(file: OpenedFile) -> bool:
+    return bool(re.search(r"\.(nd)?jsonl?(\.\w+)?$", str(file.path), re.I))
+
+
+def _is_document(file: OpenedFile) -> bool:
+    """Whether the file is one array, or objects that take several lines each."""
+    if re.match(rb'\s*+(\[\s*+)?\{\n\s*+"[^"\n]*+"\s*+:|\s*+\[\n\s*+["{\[]', file.head):
+        return True
+    first = file.sample[0].strip() if file.sample else ""
+    is_array = re.match(rf"\[{_OBJECT}", first) or (first[:1] == "[" and _is_named_json(file))
+    return bool(is_array) and (len(file.sample) == 1 or not first.endswith("]"))
 
 
 def iter_records(file: OpenedFile) -> Iterator[list[tuple[int, Record]]]:
-    """The numbered objects of each chunk."""
-    for batch in file.batches():
+    """The numbered objects of each chunk. A bare string or list stands for a record with that as its `text`."""
+    batches = [list(_items(file))] if _is_document(file) else file.batches()
+    for batch in batches:
         yield [(number, _parse(file, line, number)) for number, line in batch if line.strip()]
+
+
+def _items(file: OpenedFile) -> Iterator[tuple[int, str]]:
+    """Each value of a document, with the line where it starts."""
+    text = b"".join(chunk for _, chunk in file.chunks()).decode().rstrip()
+    is_array, end, line, start = text.lstrip().startswith("["), 0, 1, 0
+    if is_array:
+        if not text.endswith("]"):
+            raise file.error(
+                "starts a JSON array, but does not end with its ]", None, "Check that it was written whole."
+            )
+        text, end = text[:-1], text.index("[") + 1
+    while match := _VALUE_START.search(text, end):
+        line, start = line + text.count("\n", start, match.start()), match.start()
+        try:
+            end = _DECODER.raw_decode(text, start)[1]
+        except (ValueError, RecursionError) as error:
+            raise _invalid(file, error, getattr(error, "lineno", line)) from None
+        if (
+            not is_array and end == len(text) and not text[:start].strip()
+        ):  # a list inside may be of segments or of candidates
+            raise file.undecided("is one JSON object", "Give an array of records, or write one on each line.")
+        yield line, text[start:end]
 
 
 def _parse(file: OpenedFile, line: str, number: int) -> Record:
     try:
-        record = json.loads(line.removeprefix("\ufeff"), strict=False)
+        record = _DECODER.decode(line.removeprefix("\ufeff"))
         if _SURROGATE_ESCAPE.search(line):
             json.dumps(record, ensure_ascii=False).encode()
-    except RecursionError:
-        raise file.error("is nested deeper than can be read", number, "Write flat objects.") from None
-    except ValueError as error:
-        other = "half of a surrogate pair" if isinstance(error, UnicodeError) else "a huge number"
-        cure = "Write one whole JSON object on each line, or name the file's format with --input-format."
-        raise file.error(f"is not valid JSON ({getattr(error, 'msg', other)})", number, cure) from None
-    if not isinstance(record, dict):
+    except (ValueError, RecursionError) as error:
+        raise _invalid(file, error, number) from None
+    if isinstance(record, dict):
+        return record
+    if file.sample[0].lstrip().startswith("{") or isinstance(record, int | float):
         raise file.unexpected("a JSON object", line, number)
-    return record
+    return {"text": record}
+
+
+def _invalid(file: OpenedFile, error: Exception, line: int) -> InputError:
+    if isinstance(error, RecursionError):
+        return file.error("is nested deeper than can be read", line, "Write flat objects.")
+    other = "half of a surrogate pair" if isinstance(error, UnicodeError) else "a huge number"
+    cure = "Write one whole JSON object on each line, or name the file's format with --input-format."
+    return file.error(f"is not valid JSON ({getattr(error, 'msg', other)})", line, cure)
 
 
 def text_of(file: OpenedFile, value: object, key: str, line: int) -> str:
@@ -83,12 +131,20 @@ def number_of(file: OpenedFile, value: object, key: str, line: int) -> float:
     return file.number(str(value), line)
 
 
-def write_jsonl(file: TextIO, candidates: SystemList, first_segment: int = 0) -> None:
-    """Write columns and outside scores as numbers, and the sparse columns that fire inside `"sparse"`."""
+def id_value(name: str) -> int | str:
+    return int(name) if name.isascii() and name.isdigit() and len(name) < 19 else name
+
+
+def write_jsonl(file: TextIO, candidates: SystemList, first_segment: int = 0, ids: Sequence[str] = ()) -> None:
+    """Write columns and outside scores as numbers, and the sparse columns that fire inside `"sparse"`.
+
+    `ids`, one for each segment, stand in for the segments' numbers.
+    """
     columns = all_columns(candidates)
     keys = [_quoted(f"{name}'" if name in _RESERVED else name) for name in columns.dense]
     for segment, text, dense, sparse in iter_candidates(candidates, columns, list(columns.dense), first_segment):
-        fields = [f'"id": {segment}, "text": {_quoted(text)}']
+        own_id = _quoted(id_value(ids[segment - first_segment])) if ids else segment
+        fields = [f'"id": {own_id}, "text": {_quoted(text)}']
         fields += [f"{key}: {_json_number(value)}" for key, value in zip(keys, dense, strict=True)]
         if sparse:
             pairs = ", ".join(f"{_quoted(name)}: {_json_number(value)}" for name, value in sparse.items())

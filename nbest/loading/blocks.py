@@ -93,7 +93,7 @@ class Streams:
 
     def _take(self, start: int, stop: int) -> Corpus:
         lists = {name: stream.take(start, stop) for name, stream in self.systems.items()}
-        origins = self._take_origins(lists, start, stop) if self.options.keep_records else None
+        origins = self._take_origins(lists, start, stop)
         unknown = {key: np.full(stop - start, np.nan) for part in lists.values() for key in part.scores}
         for name in self.options.absent:
             lists[name] = replace(SystemList.of([""] * (stop - start)), scores=unknown)
@@ -112,8 +112,11 @@ class Streams:
         labels = [label.strip() for label in self.labels.take(start, stop)] if self.labels else None
         return replace(corpus, labels=labels, origins=origins)
 
-    def _take_origins(self, lists: dict[str, SystemList], start: int, stop: int) -> Origins:
-        """Takes the score ORIGIN out of these lists."""
+    def _take_origins(self, lists: dict[str, SystemList], start: int, stop: int) -> Origins | None:
+        """Takes the score ORIGIN out of these lists. Where no records are kept, this has only the ids."""
+        order = next(iter(self.systems.values())).listing.order
+        if order.ids is None and not self.options.keep_records:
+            return None
         shapes, candidates = {}, {}
         for name, stream in self.systems.items():
             if (reader := stream.listing.reader) and reader.origins is not None:
@@ -122,6 +125,5 @@ class Streams:
                 own = [None if np.isnan(place) else reader.origins[int(place)] for place in places]
                 shapes[name], candidates[name] = reader.shape, [own[a:b] for a, b in pairwise(lists[name].offsets)]
                 lists[name] = replace(lists[name], scores=scores)
-        order = next(iter(self.systems.values())).listing.order
         id_key = order.leader.id_keys[0] if order.leader and len(order.leader.id_keys) == 1 else "id"
         return Origins([order.name(segment) for segment in range(start, stop)], id_key, shapes, candidates)

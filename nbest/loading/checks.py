@@ -98,7 +98,8 @@ class Checks:
                         name,
                         origin,
                     )
-            if _is_copy(lines, (corpus.source_of(name) or [])[step]):
+            # A request of one or two segments may well be `OK`.
+            if len(lines) > 2 and _is_copy(lines, (corpus.source_of(name) or [])[step]):
                 log.warning("system %s is the same text as the source. Is the source listed as a system?", name)
         self._check_relation(corpus, {**references, **{self._systems[name]: systems[name] for name in systems}}, step)
         if references:

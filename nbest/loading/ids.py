@@ -46,6 +46,9 @@ class IdOrder:
     def place_record(self, records: RecordFile, record: Record, line: int) -> int:
         name = records.id_of(record, line)
         if self.ids is None or self.leader is None:
+            if not name.lstrip("-").isdigit() and not is_numbered_list(records):
+                problem = f"has the id {name:.200}, but a list in JSON Lines numbers the segments from 0"
+                raise records.file.error(problem, line, "Give all files the same ids, or a --source that has these.")
             return records.file.segment_id(name, line)
         if name not in self._places:
             problem = f"id {name:.200} is not in {describe(self.leader.file.path)}, which has {listed(self.ids, 2)}"
@@ -70,6 +73,7 @@ def align(
     if not files:
         return IdOrder()
     _drop_request_ids(files)
+    _check_hidden_ids([file for file in files if not file.id_keys], files)
     has_unnamed |= not all(file.id_keys for file in files)
     files = [file for file in files if file.id_keys]
     source = next((file for file in sources if file.id_keys), None)
@@ -139,6 +143,17 @@ def _drop_request_ids(files: Sequence[RecordFile]) -> None:
             known = (name for other in files if other is not file for name in _first_ids(other))
             if not all(map(str.isdigit, own)) and (len(own) < 2 or own.isdisjoint(known)):
                 file.id_keys = []
+
+
+def _check_hidden_ids(unnamed: Sequence[RecordFile], files: Sequence[RecordFile]) -> None:
+    """Records without ids go by place. That is wrong if some key has another file's values in another order."""
+    for file, other in ((file, other) for file in unnamed for other in files[:2] if other is not file):
+        for key in (key for key in file.keys if key in other.keys):
+            own, known = ([str(record.get(key)) for _, record in each.first[:2000]] for each in (file, other))
+            if len({*own}) == len(own) and own != known and {*own} == {*known} and len(own) == len(known):
+                problem = f'has no ids, so it is matched by place, but its "{key}" are in another order than in'
+                file.file.warn(f"{problem} {describe(other.file.path)}. To match by them, give --field id={key}.")
+                return
 
 
 def _first_ids(file: RecordFile) -> list[str]:

@@ -101,7 +101,7 @@ def _selection(inputs: Inputs, options: ReadOptions) -> Selection:
     keys = ["score", *(key for role, key in fields if role == "score")]
     metrics = [scores for scores in inputs.scores if scores.is_metric and is_path(scores.given)]
     judging = tuple((realpath(str(scores.given)), key) for scores in metrics for key in (scores.name, *keys))
-    return Selection(fields, options.where, remembered, judging)
+    return Selection(fields, options.where, remembered, judging, options.totalled)
 
 
 def _without_absent(rename: Rename | None, absent: Sequence[str]) -> Rename | None:

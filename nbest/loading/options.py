@@ -30,6 +30,8 @@ class ReadOptions:
     """Each a key, and a shell pattern for its values."""
     remembered_fields: Pairs = ()
     """A model's. Unlike `fields`, no file need have them."""
+    totalled: tuple[str, ...] = ()
+    """The files of which a model needs a `total` and no `score`. There, a `translation`'s `score` is Sockeye's cost."""
     keep_records: bool = False
     """Whether the corpus shall know the record that each candidate came from."""
     absent: tuple[str, ...] = ()
@@ -46,11 +48,11 @@ class ReadOptions:
         postprocess: Sequence[str] = (),
         allow_missing: bool = False,
         duplicates: str | None = None,
-        field: Sequence[str] = (),
-        where: Sequence[str] = (),
+        field: Sequence[str] | Mapping[str, str] = (),
+        where: Sequence[str] | Mapping[str, str] = (),
     ) -> "ReadOptions":
         """From the flags of these names: `input_format` is `[SYSTEM=]FORMAT,...`, and `postprocess` has
-        `[SYSTEM=]STEP,...` each, `field` has `ROLE=KEY` each, and `where` has `KEY=PATTERN` each.
+        `[SYSTEM=]STEP,...` each, `field` has `ROLE=KEY` each, and `where` has `KEY=PATTERN` each. Or as mappings.
         """
         for name, value in (("nbest_size", nbest_size), ("top_k", top_k)):
             if value is not None and not (hasattr(value, "__index__") and 1 <= value < 1 << 31):
@@ -66,7 +68,7 @@ class ReadOptions:
         for given in as_list(postprocess):
             system, _, names = given.rpartition("=")
             steps.setdefault(system, []).extend(parse_steps(names))
-        records = parse_fields(as_list(field)), parse_where(as_list(where))
+        records = parse_fields(_entries(field)), parse_where(_entries(where))
         return cls(formats, steps, nbest_size, top_k, Encodings.of(encoding), allow_missing, duplicates, *records)
 
     def over(self, defaults: "ReadOptions") -> "ReadOptions":
@@ -80,3 +82,9 @@ class ReadOptions:
             duplicates=self.duplicates or defaults.duplicates,
             remembered_fields=defaults.fields,
         )
+
+
+def _entries(given: object) -> list[str]:
+    if isinstance(given, Mapping):
+        return [f"{key}={each}" for key, own in given.items() for each in (own if isinstance(own, list) else [own])]
+    return as_list(given)

@@ -30,11 +30,11 @@ def record_listings(records: RecordFile, order: IdOrder, options: ReadOptions, b
     """
     batches: Iterable[Numbered]
     if is_numbered_list(records):
-        if better := usual_keys(records.keys, USUAL_KEYS["text"][0]) * (not records.named("text")):
-            records.file.warn(f'the candidates are read from "text". If not so, give --field text={better[0]}.')
+        _check_text_key(records, "text")
         batches = [order.kept(records)] if records.is_held or order.left_out else records.batches()
         return {"": _listing(records, "text", batches, order, options, "", block)}
     keys = records.named("text") or [records.require("text")]
+    _check_text_key(records, keys[0])
     parts = _by_system(records, order.kept(records))
     listings = {}
     for system, part in parts.items():
@@ -43,6 +43,21 @@ def record_listings(records: RecordFile, order: IdOrder, options: ReadOptions, b
             name = ".".join(filter(None, [system, key * (len(keys) > 1)]))
             listings[name] = _listing(records, key, [part], order, options, name, block)
     return listings
+
+
+def _check_text_key(records: RecordFile, key: str) -> None:
+    """A `target` may be the reference, and a `text` the source, if a key of unknown name has texts about as long."""
+    if records.named("text") or usual_keys([key], USUAL_KEYS["text"][0]):
+        return
+
+    def texts(name: str) -> str:
+        return "".join(value for _, record in records.first[:200] if isinstance(value := record.get(name), str))
+
+    size, unknown = len(texts(key)), (own for own in records.keys if not records.file.selection.count_known([own]))
+    rivals = usual_keys(records.keys, USUAL_KEYS["text"][0])
+    rivals += [own for own in unknown if size < 2 * len(text := texts(own)) < 4 * size and " " in text]
+    if rival := next((own for own in rivals if not records.is_numeric(own)), None):
+        records.file.warn(f'the candidates are read from "{key}". If not so, give --field text={rival}.')
 
 
 def _listing(

@@ -21,7 +21,7 @@ def is_choice(item: Record) -> bool:
 
 
 def is_cut_off(item: Record) -> bool:
-    return str(item.get("finish_reason")).lower() in _CUT_OFF
+    return any(str(item.get(key)).lower() in _CUT_OFF for key in ("finish_reason", "stop_reason", "done_reason"))
 
 
 def is_completion(record: Record) -> bool:

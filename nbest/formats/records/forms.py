@@ -9,6 +9,7 @@ from nbest.formats.fields import USUAL_KEYS, usual_keys
 from nbest.formats.jsonl import is_json_lines, sample_records, write_jsonl
 from nbest.formats.records.reader import RecordFile
 from nbest.formats.records.tables import SEPARATORS, Layout, even_separator, find_layout, table_suffix
+from nbest.pool.pool import TOTAL
 
 
 def open_records(file: OpenedFile) -> RecordFile | None:
@@ -59,7 +60,11 @@ def _is_jsonl(file: OpenedFile) -> bool:
         return True
     if "sentence_id" in first:
         return isinstance(first["sentence_id"], str) and not first["sentence_id"].isdigit()
-    return not first.keys() & {"score", "scores"} or any(usual_keys(first, pattern) for pattern in USUAL_KEYS["id"])
+    if {"translation", "translations"} <= first.keys():
+        return False
+    has_id = any(usual_keys(first, pattern) for pattern in USUAL_KEYS["id"])
+    needs_costs = str(file.path) in file.selection.totalled and TOTAL not in first
+    return not first.keys() & {"score", "scores"} or (has_id and not needs_costs)
 
 
 def _is_table(file: OpenedFile) -> bool:

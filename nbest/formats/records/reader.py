@@ -102,7 +102,10 @@ class RecordFile:
         selection = self.file.selection
         taken = {self.find(name) for other in ("text", "source", "ref", "doc") for name in selection.named(other)}
         free = [key for key in self.keys if key not in taken or role not in ("text", "source", "id")]
-        return [keys for pattern in USUAL_KEYS[role] if (keys := usual_keys(free, pattern))]
+        groups = [keys for pattern in USUAL_KEYS[role] if (keys := usual_keys(free, pattern))]
+        if not groups and role == self.file.role:  # `--field source=text` was meant for another file
+            groups = [keys for pattern in USUAL_KEYS[role] if (keys := usual_keys(self.keys, pattern))]
+        return groups
 
     def key(self, role: str) -> str | None:
         """The one key that plays the role, if any."""

@@ -18,6 +18,7 @@ SEPARATORS = {".tsv": "\t", ".tab": "\t", ".csv": ","}
 _TITLE_LINES = 10
 _SAMPLE_LINES = 200
 _is_quoted = re.compile(r'"(?:[^"]|"")*+"').fullmatch
+_is_rule = re.compile(r"[\s|:]*+--[\s|:-]*+").fullmatch
 
 Row = tuple[int, list[str]]
 """The line where it starts, and its cells."""
@@ -111,6 +112,8 @@ def read_table(file: OpenedFile, layout: Layout) -> tuple[list[str], list[tuple[
     if any(line.strip(f' \n"{layout.separator}') and "sep=" not in line.lower() for line in lines[: layout.skipped]):
         file.notice(f"skipped {counted(layout.skipped, 'line')} above the header")
     rows = list(_rows(file, lines[layout.skipped :], layout))
+    if layout.separator == "|" and any(map(_is_rule, lines[layout.skipped :][:3])):  # Markdown pads its cells
+        rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows if not _is_rule("|".join(cells))]
     filled = [row for row in rows if any(map(str.strip, row[1]))]
     if not filled:
         raise file.error("is empty", None, "Check that it was written whole.")

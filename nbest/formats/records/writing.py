@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, TextIO
 
+from nbest.formats.jsonl import id_value
 from nbest.formats.records.reader import value_at
 from nbest.formats.records.tables import SEPARATORS, table_suffix
 from nbest.pool.origins import Origin, Origins, Path, Pick, Record, RecordShape
@@ -29,6 +30,12 @@ class RecordWriter:
         self._stay_nested = is_alike and not separator
         self._id_keys = first.id_keys or [origins.id_key] * any(shape.id_keys for shape in shapes)
         self._text_key = "text" if first.is_nested and not self._stay_nested else first.text_key
+        # Systems that share their records keep their keys, and the winner's text gets one of its own.
+        self._kept = {shape.text_key for shape in shapes if shape.keys is first.keys}
+        if len(self._kept) > 1:
+            self._text_key = "hypothesis" if "hypothesis" not in first.keys else "combined"
+        else:
+            self._kept.clear()
         self._table = None
         if separator:
             keys = [self._renamed(shape, key) for shape in shapes for key in shape.keys]
@@ -53,6 +60,7 @@ class RecordWriter:
         if shape.is_nested and not self._stay_nested:
             record[shape.text_key] = text
         ids = {} if len(shape.id_keys) == len(self._id_keys) else self._ids(origins, segment)
+        ids |= {self._text_key: text} if shape.text_key in self._kept else {}
         return {new: value for key, value in record.items() if (new := self._renamed(shape, key))} | ids
 
     def _is_nested(self, origins: Origins) -> bool:
@@ -60,7 +68,7 @@ class RecordWriter:
 
     def _renamed(self, shape: RecordShape, key: str) -> str | None:
         """None for a key whose name is needed for the id or the text."""
-        if key == shape.text_key:
+        if key == shape.text_key and key not in self._kept:
             return self._text_key
         if key in shape.id_keys and len(shape.id_keys) == len(self._id_keys):
             return self._id_keys[shape.id_keys.index(key)]
@@ -74,7 +82,7 @@ class RecordWriter:
                 return {new: value_at(other.record, key) for new, key in zip(self._id_keys, shape.id_keys, strict=True)}
         name = origins.ids[segment]
         parts = name.split("/", len(self._id_keys) - 1)
-        return {key: int(part) if part.isdecimal() else part for key, part in zip(self._id_keys, parts, strict=False)}
+        return {key: id_value(part) for key, part in zip(self._id_keys, parts, strict=False)}
 
 
 def _with_text(value: Any, path: Path, text: str) -> Any:

@@ -1,7 +1,8 @@
 """Scores in any JSON Lines, CSV or TSV, MetricX's among them."""
 
+import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -13,6 +14,7 @@ from nbest.formats.records.tables import table_suffix
 from nbest.formats.scores.base import BatchBuilder, Request, ScoreBatch, Sheet, Sheets, or_nan
 
 _USUAL = ("scores?", "prediction|comet|rating|mqm_avg_score")
+_RATER = "(rater|annotator|judge|evaluator|reviewer|worker)(_?id|_?name)?"
 _MAYBE_NO_CANDIDATE = re.compile("text|target.*|tgt.*|trg.*").fullmatch
 
 
@@ -95,10 +97,30 @@ def _stream(records: RecordFile, keys: list[str], text: str | None) -> Iterator[
     return (_batch(records, batch, keys, text, by_id=False) for batch in records.batches())
 
 
+def _averaged(records: RecordFile, numbered: Numbered, key: str, rater: str) -> Numbered:
+    """One record with the mean of all raters. A rater's further records of a segment are for its further candidates."""
+    seen: Counter[tuple[str, str]] = Counter()
+    groups: dict[tuple[str, int], Numbered] = defaultdict(list)
+    for line, record in numbered:
+        name, who = records.id_of(record, line), str(record.get(rater))
+        seen[name, who] += 1
+        groups[name, seen[name, who]].append((line, record))
+    if len(groups) == len(numbered):
+        return numbered
+    records.file.notice(f'a segment with several ratings gets the mean over "{rater}"')
+    means = []
+    for group in groups.values():
+        values = [records.number(or_nan(value_at(record, key, None)), key, line) for line, record in group]
+        known = [value for value in values if not math.isnan(value)]
+        means.append((group[0][0], group[0][1] | {key: sum(known) / len(known) if known else None}))
+    return means
+
+
 def _batch(records: RecordFile, numbered: Numbered, keys: list[str], text_key: str | None, by_id: bool) -> ScoreBatch:
     """A record without the key has a missing score, and one with a list has a row for each item."""
     rows = BatchBuilder()
-    for line, record in numbered:
+    raters = usual_keys(records.keys, _RATER) if by_id and len(keys) == 1 else []
+    for line, record in _averaged(records, numbered, keys[0], raters[0]) if raters else numbered:
         name = records.id_of(record, line) if by_id else None
         values = [value_at(record, key, None) for key in keys]
         own = [[value] for value in values[0] or [None]] if len(keys) == 1 and type(values[0]) is list else [values]

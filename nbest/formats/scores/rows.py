@@ -182,7 +182,8 @@ class SegmentScores(ScoreRows):
             line, what = int(self._held.lines[rows[seen]]), self._id(rows[seen])
             if seen:
                 problem = f"has {len(rows)} scores for {what}, but {system} has {counted(seen, 'candidate')} there"
-                raise self._error(problem, line, "Give one for each: average repeated ratings, or select with --where.")
+                cure = "Give one for each, or select with --where. Several raters need a column called rater."
+                raise self._error(problem, line, cure)
             if not (0 <= segment < end or self._placing.may_end_early):
                 problem = f"scores {what}, but {system} has {counted(end, 'segment')}"
                 raise self._error(problem, line, "Give the scores of this test set, with its ids.")

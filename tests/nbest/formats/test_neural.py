@@ -106,7 +106,7 @@ def test_plain_text_that_resembles_a_format(read, lines):
         (["0 ||| a", "0 ||| b"], "--input-format moses"),
         (["0.4\ta", "0.6\tb"], "--input-format sockeye-text"),
         (['{"sentence_id": 1, "translations": ["a", "b"], "scores": [40.1, 9.5]}'], "sockeye-reranked"),
-        (['[{"id": 0, "text": "a"}]'], "--input-format plain"),
+        (["{", '"id": 0, "text": "a"}'], "--input-format plain"),
     ],
 )
 def test_where_content_cannot_decide_the_flag_is_named(read, lines, flag):
