@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from combiner.cli import run
+from nbest.compute import kernels
 from nbest.loading import Inputs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -25,6 +26,11 @@ class Outcome:
 @pytest.fixture(scope="session", autouse=True)
 def _own_score_cache(tmp_path_factory):
     os.environ["COMBINER_CACHE"] = str(tmp_path_factory.mktemp("scores"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _kernels_for_small_inputs_too():
+    kernels._PATIENCE_SECONDS = 0
 
 
 @pytest.fixture
