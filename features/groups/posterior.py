@@ -8,8 +8,10 @@ import numpy as np
 from features.groups.base import CrossFit, FeatureGroup, FeatureInputs, FeatureValues
 from features.models.posterior.cross_fit import each_block, fit_parts
 from features.models.posterior.evidence import NgramEvidence, Settings
+from features.models.posterior.lessons import Lesson
 from features.models.posterior.model import Posterior, StoredPosterior
 from nbest.compute.arrays import Floats, Ints, take_groups
+from nbest.compute.threads import thread_map
 
 WORDS, CHARACTERS = "posterior", "char-posterior"
 
@@ -32,14 +34,20 @@ def _compute(group: str, inputs: FeatureInputs) -> FeatureValues:
 def _fit(group: str, inputs: FeatureInputs, fold: Ints) -> CrossFit:
     corpus, folds = inputs.corpus, range(int(fold.max()) + 1)
     settings = Settings(characters=group == CHARACTERS, deep=bool(corpus.pool.rank.any()), **vars(inputs.settings))
-    stored, fitted = fit_parts(corpus, settings, inputs.tokenizer, fold, inputs.jobs)
+    lessons, fitted = fit_parts(corpus, settings, inputs.tokenizer, fold, inputs.jobs)
+    stored = fitted[frozenset()].store([lesson.evidence for lesson in lessons])
     by_fold = [[fitted[frozenset((own, view))] for view in folds] for own in folds]
-    (matches_name, length_name), (views, lengths) = column_names(group), _expected(inputs, by_fold, fold, np.float32)
+    matches_name, length_name = column_names(group)
+    views, lengths = _expected(inputs, by_fold, fold, np.float32, lessons)
     return CrossFit(stored, {matches_name: views}, {length_name: lengths}, [by_fold[own][own] for own in folds])
 
 
 def _expected(
-    inputs: FeatureInputs, posteriors: Sequence[Sequence[Posterior]], part: Ints, dtype: type
+    inputs: FeatureInputs,
+    posteriors: Sequence[Sequence[Posterior]],
+    part: Ints,
+    dtype: type,
+    lessons: Sequence[Lesson] = (),
 ) -> tuple[Floats, Floats]:
     """(posteriors, candidates) matches under each of `posteriors[part[segment]]`, and (candidates,) lengths."""
     pool = inputs.corpus.pool
@@ -51,7 +59,10 @@ def _expected(
         rows = take_groups(pool.offsets, segments)[0]
         matches[:, rows], lengths[rows] = evidence.items.total(worth).T, evidence.items.tokens.lengths
 
-    each_block(pool, posteriors[0][0].settings, inputs.tokenizer, part, fill, inputs.jobs)
+    if lessons and sum(len(lesson.segments) for lesson in lessons) == pool.n_segments:
+        thread_map(lambda lesson: fill(lesson.evidence, lesson.segments), lessons, inputs.jobs)
+    else:
+        each_block(pool, posteriors[0][0].settings, inputs.tokenizer, part, fill, inputs.jobs)
     return matches, lengths
 
 

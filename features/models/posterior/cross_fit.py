@@ -7,9 +7,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from features.models.posterior.evidence import NgramEvidence, Settings
-from features.models.posterior.model import Posterior, StoredPosterior
+from features.models.posterior.learning import Learner
+from features.models.posterior.lessons import Lesson
+from features.models.posterior.model import Posterior
 from features.tokens.tokenizer import Tokenizer
-from nbest.compute.arrays import Floats, Ints, group_ranges, offsets_of
+from nbest.compute.arrays import Ints, group_ranges, offsets_of
 from nbest.compute.progress import progress
 from nbest.compute.threads import thread_map
 from nbest.pool.pool import Corpus, Pool
@@ -23,8 +25,8 @@ _PROBED_SEGMENTS = 40
 
 def fit_parts(
     corpus: Corpus, settings: Settings, tokenizer: Tokenizer, fold: Ints, jobs: int | None
-) -> tuple[StoredPosterior, dict[frozenset[int], Posterior]]:
-    """The posterior of all folds, and by the folds left out, one for each fold and each pair of folds.
+) -> tuple[list[Lesson], dict[frozenset[int], Posterior]]:
+    """The lesson of each fold; and by the folds left out, the posterior without none, each one and each pair.
 
     Each fit starts from one on a part of its own data, so that it holds no trace of the folds that it leaves out.
     """
@@ -32,28 +34,36 @@ def fit_parts(
     stages = [[folds - {seed} for seed in range(3)], *(list(map(frozenset, combinations(folds, n))) for n in (2, 1, 0))]
     fitted: dict[frozenset[int], Posterior] = {}
     with progress("Learning which n-grams to trust", sum(map(len, stages))) as advance, threadpool_limits(1):
-        evidence, labels, sample = labelled_sample(corpus, settings, tokenizer)
+        lessons = fold_lessons(corpus, settings, tokenizer, fold, jobs)
+        learner = Learner(lessons, jobs)
 
         def fit_without(left_out: frozenset[int]) -> Posterior:
             near = next((fitted[more] for more in reversed(fitted) if more > left_out), None)
-            posterior = Posterior.fit(evidence, labels, ~np.isin(fold[sample], list(left_out)), near)
+            posterior = learner.fit(sorted(folds - left_out), near)
             advance()
             return posterior
 
         for stage in stages:
             fitted |= zip(stage, thread_map(fit_without, stage, jobs), strict=True)
-    return fitted[frozenset()].store(evidence), fitted
+    return lessons, fitted
 
 
-def labelled_sample(corpus: Corpus, settings: Settings, tokenizer: Tokenizer) -> tuple[NgramEvidence, Floats, Ints]:
-    """The evidence for as many segments as fit in memory, its labels, and which segments those are."""
+def fold_lessons(
+    corpus: Corpus, settings: Settings, tokenizer: Tokenizer, fold: Ints, jobs: int | None
+) -> list[Lesson]:
+    """One for each fold, from as many segments as fit in memory."""
     pool = corpus.pool
     probe = NgramEvidence(pool.take_segments(_spaced(pool.n_segments, _PROBED_SEGMENTS)), settings, tokenizer)
     load = max(len(probe.items) / _MOST_ITEMS, len(probe.items.tokens.ids) / _MOST_TOKENS, 1e-9)
     sample = _spaced(pool.n_segments, max(int(probe.pool.n_segments / load), 1))
-    evidence = NgramEvidence(pool.take_segments(sample), settings, tokenizer)
-    references = [[lines[segment] for segment in sample] for lines in corpus.references]
-    return evidence, evidence.labels(references), sample
+
+    def lesson(number: int) -> Lesson:
+        segments = sample[fold[sample] == number] if number in fold[sample] else np.flatnonzero(fold == number)[:1]
+        evidence = NgramEvidence(pool.take_segments(segments), settings, tokenizer)
+        references = [[lines[segment] for segment in segments] for lines in corpus.references]
+        return Lesson.of(segments, evidence, evidence.labels(references))
+
+    return thread_map(lesson, range(int(fold.max()) + 1), jobs)
 
 
 def each_block(

@@ -1,7 +1,7 @@
 """The references' own habits: wording and punctuation that they use more, or less, than the votes predict."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from features.models.posterior.logistic import sigmoid
 from features.tokens.ngrams import Items
-from nbest.compute.arrays import Bools, Floats, Ints, offsets_of, take_groups
+from nbest.compute.arrays import Floats, Ints, offsets_of, take_groups
 from nbest.compute.kernels import kernel
 
 Keys = NDArray[np.uint64]
@@ -21,6 +21,8 @@ _KINDS = {"symbols": (10.0, 0.5), "words": (10.0, 0.5), "pairs": (10.0, 0.5), "n
 Each kind has an L2 penalty and a step size. Steps are damped where one item holds several entries.
 """
 _PASSES = 3
+_RECURRING = ("pairs", "ngrams")
+"""These kinds share their keys. Most occur in one segment only, and storing those would gain nothing."""
 _LEAST_SEGMENTS = 2
 _LEAST_OFFSET = 0.02
 
@@ -98,27 +100,56 @@ class Spellings:
         entry = np.array([index[mark] for marks in inside for mark in marks], np.int32)[rows]
         return LexiconEntries(_hash(symbols), np.repeat(item, np.diff(offsets)), entry, symbols.__getitem__)
 
-    def fit(self, logits: Floats, labels: Floats, training: Bools) -> "NgramLexicon":
-        """Ridge-penalised offsets that explain what `logits` miss on the training items, by Newton steps."""
-        logits, weight = logits.astype(np.float32), training.astype(np.float32)
-        offsets = {kind: np.zeros(len(entries.keys)) for kind, entries in self.entries.items()}
-        whole = self.entries["ngrams"]
-        recurs = np.bincount(whole.entry, weight * (self._items.occurrence == 0)) >= _LEAST_SEGMENTS
+
+class LexiconLearner:
+    """The entries of several sets of items under common numbers, less those that can never get an offset."""
+
+    def __init__(self, parts: Sequence[Mapping[str, LexiconEntries]], occurrences: Sequence[Ints]) -> None:
+        self._keys: dict[str, Keys] = {}
+        self._held: dict[str, list[tuple[Ints, Ints]]] = {}
+        """By kind and part, pairs of an item and an entry that it holds."""
+        for kinds in (("symbols",), ("words",), _RECURRING):
+            own_keys = [part[kinds[0]].keys for part in parts]
+            keys, joint = np.unique(np.concatenate(own_keys), return_inverse=True)
+            numbers = np.split(joint, offsets_of(list(map(len, own_keys)))[1:-1])
+            wanted = np.ones(len(keys), bool)
+            if kinds is _RECURRING:
+                segments = [
+                    np.bincount(own[part["ngrams"].entry[occurrence == 0]], minlength=len(keys))
+                    for own, part, occurrence in zip(numbers, parts, occurrences, strict=True)
+                ]
+                wanted = sum(segments) >= _LEAST_SEGMENTS
+                self._segments = np.array([counts[wanted] for counts in segments])
+                """(parts, entries) how many segments hold each n-gram."""
+            renumbered = np.where(wanted, np.cumsum(wanted) - 1, -1).astype(np.int32)
+            for kind in kinds:
+                self._keys[kind], self._held[kind] = keys[wanted], []
+                for own, part in zip(numbers, parts, strict=True):
+                    entry = renumbered[own][part[kind].entry]
+                    self._held[kind].append((part[kind].item[entry >= 0], entry[entry >= 0]))
+
+    def fit(self, chosen: Sequence[int], logits: Sequence[Floats], labels: Sequence[Floats]) -> "NgramLexicon":
+        """Ridge-penalised offsets that explain what the chosen parts' float32 `logits` miss, by Newton steps.
+
+        The offsets are added to `logits`.
+        """
+        offsets = {kind: np.zeros(len(keys)) for kind, keys in self._keys.items()}
+        recurs = self._segments[list(chosen)].sum(axis=0) >= _LEAST_SEGMENTS
         for _ in range(_PASSES):
             for kind, (penalty, damping) in _KINDS.items():
-                entries, probability = self.entries[kind], sigmoid(logits)
-                sums = np.zeros((len(entries.keys), 2))
-                _add_derivatives(entries.item, entries.entry, probability, labels, weight, sums)
+                held, sums = [self._held[kind][number] for number in chosen], np.zeros((len(offsets[kind]), 2))
+                for pairs, own, wanted in zip(held, logits, labels, strict=True):
+                    _add_derivatives(*pairs, sigmoid(own), wanted, sums)
                 step = damping * (sums[:, 0] - penalty * offsets[kind]) / (sums[:, 1] + penalty)
-                if entries.keys is whole.keys:  # most n-grams occur once; storing them all would gain nothing
+                if kind in _RECURRING:
                     step *= recurs
                 offsets[kind] += step
-                _add_offsets(entries.item, entries.entry, step, logits)
-        tables = {}
-        for kind, entries in self.entries.items():
-            kept = np.flatnonzero(np.abs(offsets[kind]) >= _LEAST_OFFSET)
-            tables[kind] = _Table.of(entries.keys[kept], offsets[kind][kept].round(3))
-        return NgramLexicon(tables)
+                for pairs, own in zip(held, logits, strict=True):
+                    _add_offsets(*pairs, step, own)
+        kept = {kind: np.abs(own) >= _LEAST_OFFSET for kind, own in offsets.items()}
+        return NgramLexicon(
+            {kind: _Table(self._keys[kind][own], offsets[kind][own].round(3)) for kind, own in kept.items()}
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,14 +188,18 @@ class NgramLexicon:
             tables[kind] = _Table.of(keys, np.array(list(entries.values()), np.float64))
         return cls(tables)
 
-    def write(self, spellings: Spellings) -> dict[str, dict[str, float]]:
-        """By kind and spelling. `spellings` are those that it was fitted on."""
+    def write(self, parts: Sequence[Spellings]) -> dict[str, dict[str, float]]:
+        """By kind and spelling. `parts` are those that it was fitted on."""
         written = {}
-        for kind, entries in spellings.entries.items():
-            offsets = self.tables[kind].look_up(entries.keys)
-            written[kind] = dict(
-                sorted((entries.spell(row), float(offsets[row])) for row in np.flatnonzero(offsets).tolist())
-            )
+        for kind in _KINDS:
+            by_key: dict[int, tuple[str, float]] = {}
+            for entries in (part.entries[kind] for part in parts):
+                offsets = self.tables[kind].look_up(entries.keys)
+                rows = np.flatnonzero(offsets)
+                for row, key in zip(rows.tolist(), entries.keys[rows].tolist(), strict=True):
+                    if key not in by_key:
+                        by_key[key] = entries.spell(row), float(offsets[row])
+            written[kind] = dict(sorted(by_key.values()))
         return written
 
     def adjust(self, spellings: Spellings, logits: Floats) -> None:
@@ -184,13 +219,11 @@ def _extend(prefix: Keys, word: Keys) -> Keys:
 
 
 @kernel
-def _add_derivatives(
-    item: Ints, entry: Ints, probability: Floats, labels: Floats, weight: Floats, sums: Floats
-) -> None:
+def _add_derivatives(item: Ints, entry: Ints, probability: Floats, labels: Floats, sums: Floats) -> None:
     for pair in range(len(item)):
-        row = item[pair]
-        sums[entry[pair], 0] += weight[row] * (labels[row] - probability[row])
-        sums[entry[pair], 1] += weight[row] * probability[row] * (1 - probability[row])
+        chance, label, own = probability[item[pair]], labels[item[pair]], entry[pair]
+        sums[own, 0] += label - chance
+        sums[own, 1] += chance * (1 - chance)
 
 
 @kernel

@@ -1,46 +1,89 @@
-"""Logistic regression by Newton's method. Cross-fitting runs hundreds of these, each from a nearby solution."""
+"""Logistic regression by Newton's method. Cross-fitting runs over a hundred of these, each from a nearby solution."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from nbest.compute.arrays import Floats
 
-_MOST_STEPS = 30
-_TOLERANCE = 1.0
-"""In nats over the whole training set, before the last step. Convergence is quadratic, so little is left after it."""
-_BLOCK_ROWS = 4096
+TOLERANCE = 1.0
+"""In nats over the whole training set, before the last step, which leaves little of it."""
+_MOST_STEPS = 50
+_BLOCK_ROWS = 16384
+_HESSIAN_ROWS = 150
+"""For each input."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Rows of a regression, in float32. Each stands for `trials` examples, of which `hits` are positive."""
+
+    inputs: tuple[Floats, ...]
+    """Blocks of columns, each (rows, inputs)."""
+    hits: Floats
+    trials: Floats
+
+    def logits(self, weights: Floats) -> Floats:
+        logits, start = np.zeros(len(self.hits), np.float32), 0
+        for columns in self.inputs:
+            logits += columns @ weights[start : start + columns.shape[1]].astype(np.float32)
+            start += columns.shape[1]
+        return logits
+
+    def blocks(self) -> Iterator["Batch"]:
+        """These stay in the cache, and keep float32 sums short."""
+        for start in range(0, len(self.hits), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            yield Batch(tuple(columns[rows] for columns in self.inputs), self.hits[rows], self.trials[rows])
 
 
 def sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
-def fit_logistic(inputs: Floats, labels: Floats, penalty: Floats, start: Floats | None = None) -> Floats:
-    """(inputs,) the weights that minimise log-loss + sum(penalty * weights²) / 2, for float32 `inputs` by row."""
-    weights = np.zeros(inputs.shape[1]) if start is None else start
-    loss, gradient, hessian = _derivatives(inputs, labels, penalty, weights)
+def fit_logistic(batches: Sequence[Batch], penalty: Floats, start: Floats | None = None) -> Floats:
+    """(inputs,) the weights that minimise log-loss + sum(penalty * weights²) / 2."""
+    blocks = [block for batch in batches for block in batch.blocks()]
+    weights = np.zeros(len(penalty)) if start is None else start
+    loss, gradient, curvatures = _derivatives(blocks, penalty, weights)
     for _ in range(_MOST_STEPS):
-        step = np.linalg.solve(hessian, gradient)
-        while gradient @ step > _TOLERANCE:
-            trial = _derivatives(inputs, labels, penalty, weights - step)
+        step = np.linalg.solve(_hessian(blocks, penalty, curvatures), gradient)
+        while gradient @ step > TOLERANCE:
+            trial = _derivatives(blocks, penalty, weights - step)
             if trial[0] <= loss:
                 break
             step /= 2
         else:
             return weights - step
         weights = weights - step
-        loss, gradient, hessian = trial
+        loss, gradient, curvatures = trial
     return weights
 
 
-def _derivatives(inputs: Floats, labels: Floats, penalty: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
-    loss, gradient, hessian = float(penalty @ weights**2) / 2, penalty * weights, np.diag(penalty)
-    single = weights.astype(np.float32)
-    for start in range(0, len(inputs), _BLOCK_ROWS):  # blocks stay in the cache, and keep float32 sums short
-        block, wanted = inputs[start : start + _BLOCK_ROWS], labels[start : start + _BLOCK_ROWS]
-        logits = block @ single
+def _derivatives(blocks: Sequence[Batch], penalty: Floats, weights: Floats) -> tuple[float, Floats, list[Floats]]:
+    """The loss, its gradient, and for each block the second derivative by each row's log-odds."""
+    loss, gradient, curvatures = float(penalty @ weights**2) / 2, penalty * weights, []
+    for block in blocks:
+        logits = block.logits(weights)
         probability = sigmoid(logits)
-        loss += float((np.log1p(np.exp(-np.abs(logits))) + np.maximum(logits, 0) - wanted * logits).sum())
-        gradient += (probability - wanted) @ block
-        scaled = block * np.sqrt(probability * (1 - probability))[:, None]
+        of_a_miss = np.maximum(logits, 0) - np.log(np.maximum(probability, 1 - probability))
+        loss += float((block.trials * of_a_miss - block.hits * logits).sum())
+        expected = block.trials * probability
+        excess = expected - block.hits
+        gradient += np.concatenate([excess @ columns for columns in block.inputs])
+        curvatures.append(expected * (1 - probability))
+    return loss, gradient, curvatures
+
+
+def _hessian(blocks: Sequence[Batch], penalty: Floats, curvatures: Sequence[Floats]) -> Floats:
+    """From an even sample of a large set, in which a row's chance follows its curvature. It only steers the search."""
+    hessian, wanted = np.diag(penalty), _HESSIAN_ROWS * len(penalty)
+    least = sum(float(own.sum()) for own in curvatures) / wanted if sum(map(len, curvatures)) > wanted else 0.0
+    for block, curvature in zip(blocks, curvatures, strict=True):
+        stands_for = np.maximum(curvature, max(least, 1e-12))
+        rows = np.flatnonzero(np.diff(np.cumsum(curvature / stands_for, dtype=float).astype(int), prepend=0))
+        scaled = np.hstack([columns.take(rows, axis=0) for columns in block.inputs])
+        scaled *= np.sqrt(stands_for[rows])[:, None]
         hessian += scaled.T @ scaled
-    return loss, gradient, hessian
+    return hessian

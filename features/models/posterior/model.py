@@ -1,6 +1,6 @@
 """The posterior itself: a regression on the votes, a second that also sees related n-grams, and a lexicon."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,16 +8,13 @@ from pydantic import model_validator
 
 from features.models.posterior.evidence import NgramEvidence, Settings
 from features.models.posterior.lexicon import NgramLexicon
-from features.models.posterior.logistic import fit_logistic, sigmoid
+from features.models.posterior.logistic import sigmoid
 from features.tokens.ngrams import Items
-from nbest.compute.arrays import Bools, Floats, Ints
+from nbest.compute.arrays import Floats, Ints
 from nbest.compute.kernels import kernel
 from nbest.errors import InputError
 from nbest.files.schema import Schema
 
-_VOTE_PENALTY = 30.0
-"""Pulls the systems' weights towards their common one, which matters on a small dev set."""
-_OTHER_PENALTY = 2.0
 _LEAST_LOGIT = -8.0
 _N_RELATIVE_INPUTS = 14
 
@@ -50,31 +47,11 @@ class Posterior:
     """(orders,) what a match of each order is worth, so that a typical candidate is worth its length."""
     lexicon: NgramLexicon
 
-    @classmethod
-    def fit(
-        cls, evidence: NgramEvidence, labels: Floats, segments: Bools, near: "Posterior | None" = None
-    ) -> "Posterior":
-        """Learn from the marked segments only. `near` is a starting point: it matters only within the tolerance."""
-        items, n_votes = evidence.items, evidence.votes.shape[1]
-        training = segments[items.segment]
-        ballots = evidence.ballots
-        starts = (near.vote_weights, near.context_weights) if near else (None, None)
-        vote_weights = fit_orders(items, ballots.__getitem__, labels, training, n_votes, starts[0])
-        parts = (ballots, evidence.circumstances, _relatives(items, weigh(items, (ballots,), vote_weights)))
-
-        def inputs(rows: Ints) -> Floats:
-            return np.hstack([part.take(rows, axis=0) for part in parts])
-
-        context_weights = fit_orders(items, inputs, labels, training, n_votes, starts[1])
-        lexicon = evidence.spellings.fit(weigh(items, parts, context_weights), labels, training)
-        offered = ballots[:, n_votes] * training
-        return cls(evidence.settings, vote_weights, context_weights, order_weights(items, offered, labels), lexicon)
-
     def probabilities(self, evidence: NgramEvidence) -> Floats:
         """(items,) the probability that a reference holds each item."""
         items, ballots = evidence.items, evidence.ballots
-        relatives = _relatives(items, weigh(items, (ballots,), self.vote_weights))
-        logits = weigh(items, (ballots, evidence.circumstances, relatives), self.context_weights)
+        related = relatives(items, weigh(items, (ballots,), self.vote_weights))
+        logits = weigh(items, (ballots, evidence.circumstances, related), self.context_weights)
         self.lexicon.adjust(evidence.spellings, logits)
         return sigmoid(logits)
 
@@ -82,14 +59,14 @@ class Posterior:
         """(items,) each item's expected contribution to the metric, in tokens."""
         return self.probabilities(evidence) * self.order_weights[evidence.items.order]
 
-    def store(self, evidence: NgramEvidence) -> StoredPosterior:
+    def store(self, evidence: Sequence[NgramEvidence]) -> StoredPosterior:
         """`evidence` is what it was fitted on."""
         return StoredPosterior(
             settings=self.settings,
             vote_weights=self.vote_weights.tolist(),
             context_weights=self.context_weights.tolist(),
             order_weights=self.order_weights.tolist(),
-            lexicon=self.lexicon.write(evidence.spellings),
+            lexicon=self.lexicon.write([part.spellings for part in evidence]),
         )
 
     @classmethod
@@ -101,19 +78,6 @@ class Posterior:
             np.array(stored.order_weights),
             NgramLexicon.read(stored.lexicon),
         )
-
-
-def fit_orders(
-    items: Items, inputs: Callable[[Ints], Floats], labels: Floats, training: Bools, n_votes: int, start: Floats | None
-) -> Floats:
-    """(orders, inputs) one regression for each order. `inputs(rows)` starts with `n_votes` systems' votes."""
-    weights = []
-    for order in range(items.n_orders):
-        rows = np.flatnonzero(training & (items.order == order))
-        chosen = inputs(rows)
-        penalty = np.where(np.arange(chosen.shape[1]) < n_votes, _VOTE_PENALTY, _OTHER_PENALTY)
-        weights.append(fit_logistic(chosen, labels[rows], penalty, None if start is None else start[order]))
-    return np.array(weights)
 
 
 def weigh(items: Items, parts: tuple[Floats, ...], weights: Floats) -> Floats:
@@ -128,13 +92,7 @@ def weigh(items: Items, parts: tuple[Floats, ...], weights: Floats) -> Floats:
     return logits
 
 
-def order_weights(items: Items, offered: Floats, labels: Floats) -> Floats:
-    """(orders,) the gradient of a geometric mean of precisions, for output that holds `offered` of each item."""
-    matches = np.bincount(items.order, offered * labels, items.n_orders) + 1
-    return (offered[items.order == 0].sum(dtype=np.float64) + 1) / (items.n_orders * matches)
-
-
-def _relatives(items: Items, logits: Floats) -> Floats:
+def relatives(items: Items, logits: Floats) -> Floats:
     """(items, inputs) the first regression's verdict on the item, on its parts and on its best extensions."""
     logits = np.maximum(logits, _LEAST_LOGIT)
     inputs = np.zeros((len(items), _N_RELATIVE_INPUTS), np.float32)

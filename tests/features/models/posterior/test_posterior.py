@@ -8,7 +8,9 @@ from features.groups import GROUPS
 from features.metrics import make_metric
 from features.models.posterior import cross_fit
 from features.models.posterior.evidence import NgramEvidence, Settings
-from features.models.posterior.logistic import fit_logistic
+from features.models.posterior.learning import Learner
+from features.models.posterior.lessons import Lesson
+from features.models.posterior.logistic import Batch, fit_logistic
 from features.models.posterior.model import Posterior, StoredPosterior
 
 RATES = {"A": 0.2, "B": 0.3, "C": 0.4}
@@ -21,12 +23,12 @@ def evidence_of(inputs, **settings):
 
 def fit(inputs, **settings):
     evidence = evidence_of(inputs, **settings)
-    everything = np.ones(evidence.pool.n_segments, bool)
-    return Posterior.fit(evidence, evidence.labels(inputs.corpus.references), everything), evidence
+    lesson = Lesson.of(np.arange(evidence.pool.n_segments), evidence, evidence.labels(inputs.corpus.references))
+    return Learner([lesson]).fit([0]), evidence
 
 
 def expected_matches(posterior, evidence, inputs):
-    learned = {"posterior": posterior.store(evidence)}
+    learned = {"posterior": posterior.store([evidence])}
     return GROUPS["posterior"].compute(replace(inputs, learned=learned))["posterior.matches"]
 
 
@@ -35,8 +37,13 @@ def test_logistic_regression_equals_scikit_learns(start):
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(9000, 5)).astype(np.float32)
     labels = (inputs @ [2, -1, 0, 0.5, 1] + rng.logistic(size=9000) > 0).astype(np.float32)
-    expected = LogisticRegression(C=1 / 30, fit_intercept=False, tol=1e-8).fit(inputs.astype(float), labels).coef_[0]
-    np.testing.assert_allclose(fit_logistic(inputs, labels, np.full(5, 30.0), start), expected, atol=2e-3)
+    trials = rng.integers(1, 4, 9000).astype(np.float32)
+    peer = LogisticRegression(C=1 / 30, fit_intercept=False, tol=1e-8).fit(inputs.astype(float), labels, trials)
+    batches = [
+        Batch((inputs[rows, :2], inputs[rows, 2:]), (labels * trials)[rows], trials[rows])
+        for rows in (slice(500), slice(500, None))
+    ]
+    np.testing.assert_allclose(fit_logistic(batches, np.full(5, 30.0), start), peer.coef_[0], atol=2e-3)
 
 
 def test_labels_add_up_to_bleus_clipped_matches(make_task, feature_inputs):
@@ -58,7 +65,7 @@ def test_probabilities_are_calibrated_and_survive_storing(make_task, feature_inp
     chances, labels = posterior.probabilities(new), new.labels(test.references)
     assert chances.mean() == pytest.approx(labels.mean(), abs=0.03)
     assert np.mean((chances - labels) ** 2) < 0.5 * labels.var()
-    stored = StoredPosterior.model_validate_json(posterior.store(evidence).model_dump_json())
+    stored = StoredPosterior.model_validate_json(posterior.store([evidence]).model_dump_json())
     np.testing.assert_array_equal(Posterior.restore(stored).probabilities(new), chances)
 
 
@@ -72,6 +79,15 @@ def test_the_lexicon_learns_the_references_apostrophe_for_unseen_words(make_task
     matches = expected_matches(*fitted, new)
     assert matches[1] > matches[0] + 0.3
     assert matches[2] > matches[3] + 0.3
+
+
+def test_lessons_teach_the_same_as_their_segments_together(make_task, feature_inputs):
+    task = make_task(RATES, segments=100)
+    inputs = feature_inputs(task.systems, references=task.references)
+    together, evidence = fit(inputs)
+    lessons, fitted = cross_fit.fit_parts(inputs.corpus, evidence.settings, inputs.tokenizer, np.arange(100) % 5, 1)
+    stored = fitted[frozenset()].store([lesson.evidence for lesson in lessons])
+    np.testing.assert_allclose(Posterior.restore(stored).worth(evidence), together.worth(evidence), atol=0.02)
 
 
 def test_a_view_does_not_depend_on_its_own_folds_references(make_task, feature_inputs):

@@ -1,0 +1,134 @@
+"""The first regression without each system in turn, for all systems at once.
+
+The fits differ little from the whole one. So they borrow its curvature, and a Newton step of all of them is a few
+matrix products. Each still runs until its own gradient is within the tolerance.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from features.models.posterior.lessons import Lesson, order_weights, penalties
+from features.models.posterior.logistic import TOLERANCE, Batch, fit_logistic, sigmoid
+from nbest.compute.arrays import Bools, Floats
+from nbest.compute.threads import thread_map
+
+_MOST_SHARED_STEPS = 6
+"""A fit that needs more has lost a system that mattered greatly, and is made alone."""
+
+
+def held_out_matches(lessons: Sequence[Lesson], present: Bools, jobs: int | None) -> list[Floats]:
+    """For each lesson, (candidates, cases) expected matches as the other lessons predict them.
+
+    `present` is (cases, systems): who votes in each case. The lists have one candidate each.
+    """
+    batches = [[tally.batch for tally in lesson.tallies] for lesson in lessons]
+    fits = thread_map(lambda own: _fit_order(own, present), zip(*batches, strict=True), jobs)
+    weights, words, matches = (np.stack(part, axis=1) for part in zip(*fits, strict=True))
+
+    def predict(number: int) -> Floats:
+        lesson, worths = lessons[number], order_weights(words[number, 0], matches[number]).astype(np.float32)
+        by_order = [
+            (sigmoid(_Cases(tally.batch, present).logits(own)) * worth).take(tally.row, axis=0)
+            for tally, own, worth in zip(lesson.tallies, weights[number], worths, strict=True)
+        ]
+        return lesson.evidence.items.total(lesson.by_item(by_order))
+
+    return thread_map(predict, range(len(lessons)), jobs)
+
+
+class _Cases:
+    """A batch of ballots as each case sees it. Weights are (cases, inputs), and 0 for an absent system."""
+
+    def __init__(self, batch: Batch, present: Bools) -> None:
+        self._batch, self._present, self._n_systems = batch, present, present.shape[1]
+        self._votes = batch.inputs[0][:, : self._n_systems]
+        n_present = present.sum(axis=1, dtype=np.float32)
+        self._shares = self._votes @ (present / n_present[:, None]).T
+        """(rows, cases)"""
+        self._offered = (self._shares > 0).astype(np.float32)
+        self._totals = [
+            self._shares,
+            self._shares**2,
+            np.log(self._shares + 0.5 / n_present) * self._offered,
+            self._offered,
+        ]
+        """The other inputs of `ballots`, and 0 for the items that nobody present offers."""
+
+    def logits(self, weights: Floats) -> Floats:
+        """(rows, cases)"""
+        single = weights.T.astype(np.float32, order="C")
+        logits = self._votes @ single[: self._n_systems]
+        for total, weight in zip(self._totals, single[self._n_systems :], strict=True):
+            logits += total * weight
+        return logits
+
+    def gradients(self, weights: Floats) -> Floats:
+        """(cases, inputs) of the log-loss."""
+        excess = sigmoid(self.logits(weights))
+        excess *= self._batch.trials[:, None]
+        excess -= self._batch.hits[:, None]
+        return self._sums(excess)
+
+    def hessians(self, whole: Floats) -> Floats:
+        """(cases, inputs, inputs) with the curvature that each row has under the weights of the `whole` regression."""
+        probability, n_systems = sigmoid(self._batch.logits(whole)), self._n_systems
+        curvature = (self._batch.trials * probability * (1 - probability))[:, None]
+        hessians = np.empty((len(self._present), len(whole), len(whole)))
+        both_present = self._present[:, :, None] & self._present[:, None, :]
+        hessians[:, :n_systems, :n_systems] = (self._votes * curvature).T @ self._votes * both_present
+        for index, total in enumerate(self._totals, n_systems):
+            hessians[:, index] = hessians[:, :, index] = self._sums(total * curvature)
+        return hessians
+
+    def sizes(self) -> Floats:
+        """(2, cases) the n-grams of the mean system, and its matches."""
+        return np.stack([self._batch.trials, self._batch.hits]) @ self._shares
+
+    def alone(self, case: int) -> Batch:
+        totals, offered = np.column_stack([total[:, case] for total in self._totals]), self._offered[:, case]
+        return Batch(
+            (self._votes * self._present[case], totals), self._batch.hits * offered, self._batch.trials * offered
+        )
+
+    def _sums(self, values: Floats) -> Floats:
+        """(cases, inputs) the sum over rows of each input times `values` (rows, cases)."""
+        by_total = [np.einsum("rc,rc->c", values, total) for total in self._totals]
+        return np.column_stack([values.T @ self._votes * self._present, *by_total]).astype(np.float64)
+
+
+def _fit_order(batches: Sequence[Batch], present: Bools) -> tuple[Floats, Floats, Floats]:
+    """Without each of the batches: (batches, cases, inputs) weights, and (batches, cases) the n-grams and the matches
+    of the mean system.
+    """
+    penalty = penalties(batches[0].inputs[0].shape[1], present.shape[1])
+    whole = fit_logistic(batches, penalty)
+    start = np.tile(whole, (len(present), 1))
+    start[:, : present.shape[1]] *= present
+    blocks, hessians, sizes = [], [], []
+    for batch in batches:
+        blocks.append([_Cases(block, present) for block in batch.blocks()])
+        hessians.append(sum(cases.hessians(whole) for cases in blocks[-1]))
+        sizes.append(sum((cases.sizes() for cases in blocks[-1]), np.zeros((2, len(present)))))
+    fitted = []
+    for left_out in range(len(batches)):
+        others = [number for number in range(len(batches)) if number != left_out]
+        curvature = sum(hessians[number] for number in others) + np.diag(penalty) * np.ones((len(present), 1, 1))
+        training = [cases for number in others for cases in blocks[number]]
+        fitted.append(_fit_cases(training, penalty, curvature, fitted[-1] if fitted else start))
+    elsewhere = np.sum(sizes, axis=0) - np.array(sizes)
+    return np.array(fitted), elsewhere[:, 0], elsewhere[:, 1]
+
+
+def _fit_cases(blocks: Sequence[_Cases], penalty: Floats, hessians: Floats, start: Floats) -> Floats:
+    weights = start.copy()
+    for _ in range(_MOST_SHARED_STEPS):
+        gradients = penalty * weights + sum(cases.gradients(weights) for cases in blocks)
+        steps = np.linalg.solve(hessians, gradients[:, :, None])[:, :, 0]
+        weights -= steps
+        unsettled = np.flatnonzero((gradients * steps).sum(axis=1) > TOLERANCE).tolist()
+        if not unsettled:
+            break
+    for case in unsettled:
+        weights[case] = fit_logistic([cases.alone(case) for cases in blocks], penalty, start[case])
+    return weights
