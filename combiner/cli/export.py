@@ -17,6 +17,7 @@ def features(
     format: Annotated[
         str, Option("--format", metavar="NAME", help="moses, jsonl, or parallel text for an outside scorer.")
     ] = "moses",
+    scorer: options.Scorers = None,
     features: groups.Features,
     metrics: groups.Tokenizing,
     reading: groups.Reading,
@@ -27,7 +28,7 @@ def features(
     """Write every candidate with its features, or as parallel text for an outside scorer."""
     from combiner.rescoring.features import export_features
 
-    export_features(output, format, inputs, reading, metrics, features, model, jobs, device)
+    export_features(output, format, inputs, reading, metrics, features, model, jobs, device, scorer)
 
 
 def weights(

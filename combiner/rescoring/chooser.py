@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -96,7 +97,8 @@ class Chooser:
             scorers.add_scores(without_outages(own), choice.mbr, choice.settings) for own in read
         )
         rescorer, tally = self._rescorer, _Tally()
-        with progress("Combining") as advance:
+        # A bar would hide those of the scorers, which take far longer.
+        with nullcontext(lambda status: None) if scorers.judges else progress("Combining") as advance:
             if rescorer is None:
                 untuned, corpora = untuned_model(corpora, self._weights, self._custom, choice.mbr)
                 rescorer = self._make_rescorer(untuned.model_copy(update={"scorers": scorers.stored()}))

@@ -18,6 +18,7 @@ from combiner.rescoring.parallel_text import write_parallel
 from features.groups import GROUPS
 from features.groups.base import FeatureInputs
 from features.metrics import Metric, MetricOptions
+from features.scorers import ScorerOptions
 from nbest.errors import InputError, look_up
 from nbest.files.writing import check_output, open_whole
 from nbest.formats.table import WRITERS
@@ -35,6 +36,7 @@ def export_features(
     model: str | None,
     jobs: int | None,
     device: str,
+    scorer: Sequence[str] | None = None,
 ) -> None:
     """With a model, its features and its score; without, the groups that `features` names."""
     look_up({**WRITERS, "parallel": None}, format, "--format")
@@ -46,19 +48,22 @@ def export_features(
         problem = "--features, --share, --lm, --tokenize, --lowercase and --duplicates come from the model"
         raise InputError(problem, cure="Leave them out, or leave out --model.")
     if format == "parallel":
+        if scorer:
+            raise InputError("--format parallel holds no scores", cure="Leave out --scorer, or run `combiner score`.")
         write_parallel(output, inputs, loaded.read_options(reading) if loaded else reading, jobs)
         return
     resources = loaded.open_resources() if loaded else features.resources
     check_output(output, [*inputs.paths(), model, features.config.path, *resources.files()])
     with open_whole(output) as file:
         if loaded:
-            for block in Chooser(loaded, jobs=jobs, device=device).blocks(inputs, reading, ChoiceOptions()):
+            for block in Chooser(loaded, scorer=scorer, jobs=jobs, device=device).blocks(
+                inputs, reading, ChoiceOptions()
+            ):
                 write_list(file, format, scored_list(block), block.corpus)
         else:
-            corpus, metric = (
-                load_corpus(inputs, features.complete(reading), jobs),
-                metrics.make_one(True),
-            )
+            scorers, inputs = ScorerOptions.of(scorer=scorer).open(device, jobs).directed(inputs)
+            metric = metrics.make_one(True)
+            corpus = scorers.add_scores(load_corpus(inputs, features.complete(reading), jobs))
             given = FeatureInputs(corpus, resources, metric.settings, device, jobs, share=features.share)
             write_list(file, format, _computed_list(given, features.groups, metric), corpus)
 

@@ -45,7 +45,12 @@ def plain_name(key: str) -> str:
 
 
 def usual_keys(keys: Iterable[str], pattern: str) -> list[str]:
-    return [key for key in keys if re.fullmatch(pattern, plain_name(key))]
+    return [key for key in keys if re.fullmatch(pattern, _without_remark(plain_name(key)))]
+
+
+def _without_remark(name: str) -> str:
+    """`target_(en)` is `target`."""
+    return name.partition("(")[0].rstrip("_") if name.endswith(")") else name
 
 
 def parse_fields(given: Iterable[str]) -> Pairs:
@@ -98,7 +103,7 @@ class Selection:
     def count_known(self, cells: Sequence[str]) -> int:
         """How many of these cells are names that a header might have."""
         named = {plain_name(key) for _, key in (*self.fields, *self.remembered) if not key.isdigit()}
-        return sum(name in named or bool(_is_usual(name)) for name in set(map(plain_name, cells)) if name)
+        return sum(name in named or bool(_is_usual(_without_remark(name))) for name in {*map(plain_name, cells)} - {""})
 
     def check_used(self) -> None:
         """Refuse a flag that no file answered to, once all are open."""

@@ -8,7 +8,7 @@ from nbest.formats.base import Format, OpenedFile
 from nbest.formats.fields import USUAL_KEYS, usual_keys
 from nbest.formats.jsonl import is_json_lines, sample_records, write_jsonl
 from nbest.formats.records.reader import RecordFile
-from nbest.formats.records.tables import SEPARATORS, Layout, even_separator, find_layout, table_suffix
+from nbest.formats.records.tables import SEPARATORS, Layout, even_separator, find_layout, table_suffix, unknown_header
 from nbest.pool.pool import TOTAL
 
 
@@ -33,6 +33,8 @@ def check_plain(file: OpenedFile) -> None:
     separator = even_separator(file, suffix)
     if not separator and suffix == ".csv" and file.sample:
         file.warn("has neither a known header nor even rows, so each whole line is read as a text")
+    if not separator and not suffix and (names := unknown_header(file)):
+        file.warn(f"looks like a table ({listed(names)}), but is read as text. Name a column with --field {role}=NAME.")
     if not separator or (separator == "\t" and role in ("doc", "by")):
         return
     cells = file.sample[0].split(separator)

@@ -19,6 +19,8 @@ Numbered = list[tuple[int, Record]]
 
 ABSENT: Any = object()
 
+_ROW_NUMBER = r"seg|segment|sent|sentence|line|row|no\.?|nr\.?|#"
+"""Ids, if they hold numbers."""
 _NO_VALUE = re.compile(r"|#?n/?a|none|null|-", re.I).fullmatch
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}").fullmatch
@@ -105,6 +107,8 @@ class RecordFile:
         groups = [keys for pattern in USUAL_KEYS[role] if (keys := usual_keys(free, pattern))]
         if not groups and role == self.file.role:  # `--field source=text` was meant for another file
             groups = [keys for pattern in USUAL_KEYS[role] if (keys := usual_keys(self.keys, pattern))]
+        if not groups and role == "id":
+            groups = [[key] for key in usual_keys(free, _ROW_NUMBER) if self.is_numeric(key)]
         return groups
 
     def key(self, role: str) -> str | None:

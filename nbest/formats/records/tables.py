@@ -72,6 +72,14 @@ def even_separator(file: OpenedFile, suffix: str) -> str | None:
     return "," if is_quoted_column and all(len(row) == 1 for row in _sample_rows(lines, ",")) else None
 
 
+def unknown_header(file: OpenedFile) -> list[str]:
+    """The first line's names, if it is only names between commas or semicolons, and every row has as many cells."""
+    if not (header := re.match(rb"(?:[A-Za-z_][\w.-]*+([,;]))++[A-Za-z_][\w.-]*+\n", file.head)):
+        return []
+    names, *rows = _sample_rows(_first_lines(file), header[1].decode()) or [[]]
+    return names if len(rows) > 1 and all(len(row) == len(names) for row in rows[:-1]) else []
+
+
 def _first_lines(file: OpenedFile) -> list[str]:
     return [match[0].decode() for match in islice(re.finditer(rb"[^\n]*\n", file.head), _SAMPLE_LINES)]
 
@@ -178,4 +186,4 @@ def _has_quoting(rows: list[list[str]]) -> bool:
         opens = any(cell.startswith('"') and cell.count('"') % 2 for cell in quoted)
         return opens and len({len(row) for row in rows}) > 1
     for_commas = quoted == [cell for cell in cells if "," in cell]  # Excel quotes those too
-    return for_commas or all(map(_is_quoted, filter(None, rows[0]))) or any('""' in cell for cell in quoted)
+    return for_commas or all(map(_is_quoted, filter(None, rows[0]))) or any(re.search('""|\r', cell) for cell in quoted)

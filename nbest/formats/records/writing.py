@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any, TextIO
 
 from nbest.formats.jsonl import id_value
@@ -40,7 +41,9 @@ class RecordWriter:
         if separator:
             keys = [self._renamed(shape, key) for shape in shapes for key in shape.keys]
             keys = list(dict.fromkeys([*(key for key in keys if key), *self._id_keys, self._text_key]))
-            self._table = csv.DictWriter(file, keys, delimiter=separator, lineterminator="\n", extrasaction="ignore")
+            # csv quotes a CR only if its rows end in one.
+            with_lf = SimpleNamespace(write=lambda row: file.write(row.removesuffix("\r\n") + "\n"))
+            self._table = csv.DictWriter(with_lf, keys, delimiter=separator, extrasaction="ignore")
             self._table.writeheader()
 
     def write(self, origins: Origins, choices: Iterable[Choice]) -> None:
@@ -60,8 +63,8 @@ class RecordWriter:
         if shape.is_nested and not self._stay_nested:
             record[shape.text_key] = text
         ids = {} if len(shape.id_keys) == len(self._id_keys) else self._ids(origins, segment)
-        ids |= {self._text_key: text} if shape.text_key in self._kept else {}
-        return {new: value for key, value in record.items() if (new := self._renamed(shape, key))} | ids
+        added = ids | ({self._text_key: text} if shape.text_key in self._kept else {})
+        return {new: value for key, value in record.items() if (new := self._renamed(shape, key))} | added
 
     def _is_nested(self, origins: Origins) -> bool:
         return self._stay_nested and any(shape.is_nested for shape in origins.shapes.values())

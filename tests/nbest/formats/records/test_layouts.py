@@ -118,3 +118,22 @@ def test_a_whole_system_may_be_none():
 def test_a_short_request_may_copy_its_source(caplog):
     combiner.combine({"A": ["OK"], "B": ["OK"]}, sources={"": ["OK"]})
     assert "same text" not in caplog.text
+
+
+def test_a_column_of_row_numbers_is_the_id(write):
+    table = write("a.txt", ["No.,Source (DE),Target (EN)", "2,ja,yes", "1,nein,no"])
+    assert combiner.combine([table]).texts == ["no", "yes"]
+    scores = write("q.csv", ["Line,A,B", "2,1,0", "1,0,1"])
+    assert combiner.combine({"A": ["a", "b"], "B": ["c", "d"]}, scores={"q": scores}).texts == ["c", "b"]
+
+
+def test_a_table_without_a_known_name_or_suffix_draws_a_warning(cli, write):
+    path = write("a.txt", ["de,en", 'ja,"yes, sir"', "nein,no"])
+    assert "looks like a table (de, en)" in cli("combine", path).err
+    assert cli("combine", path, "--field", "text=en").out == "yes, sir\nno\n"
+
+
+@pytest.mark.parametrize("form", ["csv", "tsv"])
+def test_a_carriage_return_survives_in_a_table(cli, jsonl, tmp_path, form):
+    cli("combine", jsonl("a.jsonl", [{"id": "k", "mt": "a\rb"}]), "--format", form, "-o", tmp_path / "out")
+    assert combiner.combine([tmp_path / "out"]).texts == ["a\rb"]
