@@ -23,10 +23,11 @@ _NO_CODE_POINTS = (1, 0)
 _WORDWISE = {**dict.fromkeys(("none", "13a", "intl", "char"), _NO_CODE_POINTS), "zh": (0x4E00, 0x9FA5)}
 _HAN_AND_KANA = "\u3040-\u30ff\u3400-\u9fff"
 _PLAIN_WORD = re.compile(rf"[^\W{_HAN_AND_KANA}]+|\S")
-_MARKS_13A = re.escape("".join(sorted(set(string.punctuation) - set("'-"))))
-_TOKEN_13A = re.compile(rf"[^\s{_MARKS_13A}]+|\S")
-_NEEDS_13A = re.compile(r"[&<\n]|[0-9][-.,]|[.,][0-9]")
-"""Entities, tags, line breaks and numbers have rules of their own. Elsewhere 13a only sets the marks apart."""
+_MARKS = re.escape(string.punctuation.replace("'", ""))
+_TOKEN_13A = re.compile(rf"(?:[^\s{_MARKS}]++|(?<![0-9])-|(?<=[0-9])[.,](?=[0-9]))++|\S")
+"""A mark stands alone, but for an apostrophe, a hyphen after no digit, and a point or comma between digits."""
+_NEEDS_13A = re.compile(r"[&<\n]|[.,][.,][0-9]")
+"""Where 13a does something else: entities, a tag, line breaks, and a run of marks before a digit."""
 _SECONDS_A_BYTE = 2e-7
 
 
@@ -150,7 +151,7 @@ def _size(texts: Texts) -> int:
 
 
 def _quick_13a(tokenize: Callable[[str], str], text: str) -> str:
-    """Where one pattern will do, it is ten times as fast as sacrebleu's rules."""
+    """Where one pattern will do, it spares sacrebleu's slower series of them."""
     return tokenize(text) if _NEEDS_13A.search(text) else " ".join(_TOKEN_13A.findall(text))
 
 
