@@ -74,22 +74,24 @@ def _sort_keys(features: Floats, start: int, stop: int) -> Ints:
 
 
 @kernel
-def _radix_order(values: Floats) -> Ints:
-    """The indices that sort the values in single precision."""
-    keys, spare = np.empty(len(values), np.int64), np.empty(len(values), np.int64)
-    for index in range(len(values)):
-        keys[index] = _rising(values[index]) << 31 | index
-    for shift in range(31, 63, 8):
-        places = np.zeros(257, np.int64)
+def _order_corners(steps: Floats) -> Ints:
+    """The indices of the steps above minus infinity, by their rising value in single precision: a radix sort."""
+    keys, spare, count = np.empty(len(steps), np.int64), np.empty(len(steps), np.int64), 0
+    for index in range(len(steps)):
+        keys[count] = _rising(steps[index]) << 31 | index
+        count += steps[index] > -np.inf
+    keys, spare = keys[:count], spare[:count]
+    for shift in range(31, 63, 11):
+        places = np.zeros(2049, np.uint32)
         for key in keys:
-            places[(key >> shift & 255) + 1] += 1
-        for digit in range(256):
+            places[(key >> shift & 2047) + 1] += 1
+        for digit in range(2048):
             places[digit + 1] += places[digit]
         for key in keys:
-            spare[places[key >> shift & 255]] = key
-            places[key >> shift & 255] += 1
+            spare[places[key >> shift & 2047]] = key
+            places[key >> shift & 2047] += 1
         keys, spare = spare, keys
-    for index in range(len(keys)):
+    for index in range(count):
         keys[index] &= (1 << 31) - 1
     return keys
 
@@ -160,17 +162,22 @@ def _best_step(
 ) -> tuple[float, float]:
     """The best step that is at least `lowest`, and its objective. Of equal intervals the nearest wins."""
     sums = np.zeros(statistics.shape[1])
-    gathered = np.empty((len(steps), len(sums)))
-    for column in range(len(sums)):  # one short loop over the rows, so that the cache misses overlap
-        for at in range(len(steps)):
-            gathered[at, column] = statistics[rows[at], column]
-    order = _radix_order(steps)
-    best_step, best = 0.0, -np.inf
-    for place in range(len(order)):
-        at = order[place]
+    gathered = np.empty((len(steps), len(sums)), statistics.dtype)
+    for at in range(len(steps)):  # a loop of its own, so that the cache misses overlap
         for column in range(len(sums)):
-            sums[column] += gathered[at, column] - (gathered[at - 1, column] if steps[at] > -np.inf else 0.0)
-        left, right = max(steps[at], lowest), steps[order[place + 1]] if place + 1 < len(order) else np.inf
+            gathered[at, column] = statistics[rows[at], column]
+    for at in range(len(steps)):
+        if steps[at] == -np.inf:
+            for column in range(len(sums)):
+                sums[column] += gathered[at, column]
+    order = _order_corners(steps)
+    best_step, best, right = 0.0, -np.inf, -np.inf
+    for place in range(len(order) + 1):
+        if place:
+            at = np.uint64(order[place - 1])
+            for column in range(len(sums)):
+                sums[column] += np.float64(gathered[at, column]) - gathered[at - np.uint64(1), column]
+        left, right = max(right, lowest), steps[order[place]] if place < len(order) else np.inf
         if right <= left or right - left < _NARROWEST * (size / 100 + min(abs(left), abs(right))):
             continue
         value = sign * formula(sums.ctypes)

@@ -1,6 +1,7 @@
 """Minimum error rate training (Och 2003): exact line searches from many starting points."""
 
 from functools import partial
+from heapq import nlargest
 from operator import attrgetter
 
 import numpy as np
@@ -16,10 +17,13 @@ RESTARTS = 20
 _MOST_RESTARTS = 100
 _CHEAP_CELLS = 100_000_000
 """By default, small lists get more restarts: as many as make this many restarts times features times candidates."""
-_COSTLY_CELLS = 25_000_000
-"""Lists with more features times candidates get half the restarts, which costs them about 0.04 dev BLEU."""
+_COSTLY_CELLS = 4_000_000
+"""By default, lists with more features times candidates get a shorter search."""
 _STRENGTHS = (0.15, 0.3, 0.5, 0.8)
 """Noise, relative to the mean weight, of the copies of the best point that climb side by side in one round."""
+_SHORT_RESTARTS, _SHORT_ROUNDS, _SHORT_STRENGTHS = 3, 4, (0.05, 0.1, 0.2, 0.3)
+_LEADERS = 6
+"""The short search perturbs the mean of so many best points. On a large list they scatter around one broad peak."""
 _PATIENCE = 2
 """A climber gives up when this many more sweeps, as good as its last, would not take it to the best point."""
 _CELLS_A_CALL = 60_000_000
@@ -31,29 +35,36 @@ _objective = attrgetter("objective")
 def tune_mert(problem: Problem, options: TunerOptions) -> Floats:
     """Weights that are at least as good on this problem as the start.
 
-    Climbs from the start and from random points, and then twice as often from perturbations of the best so far.
+    Climbs from the start and from random points, and then from perturbations of the best so far.
     """
-    restarts = _default_restarts(problem.features.size) if options.restarts is None else options.restarts
-    if restarts < 0:
-        raise InputError(f"restarts is {restarts}", cure="Give 0 or more.")
+    if options.restarts is not None and options.restarts < 0:
+        raise InputError(f"restarts is {options.restarts}", cure="Give 0 or more.")
     start = options.starting_weights(problem)
     if options.nonnegative:
         start = np.maximum(start, 0)
     if not len(problem.varying):
         return start
-    rounds = 2 * restarts // len(_STRENGTHS)
-    with progress("Tuning with MERT", 1 + restarts + rounds * len(_STRENGTHS)) as advance:
+    is_short = options.restarts is None and problem.features.size > _COSTLY_CELLS
+    if is_short:
+        restarts, rounds, strengths = _SHORT_RESTARTS, _SHORT_ROUNDS, _SHORT_STRENGTHS
+    else:
+        restarts = _default_restarts(problem.features.size) if options.restarts is None else options.restarts
+        rounds, strengths = 2 * restarts // len(_STRENGTHS), _STRENGTHS
+    with progress("Tuning with MERT", 1 + restarts + rounds * len(strengths)) as advance:
         search = _Search(problem, options, advance)
         search.climb([start, *(search.perturb(np.zeros_like(start), 1.0) for _ in range(restarts))])
         for _ in range(rounds):
-            search.climb([search.perturb(search.best.weights, strength) for strength in _STRENGTHS])
-    weights = search.best.weights / (np.abs(search.best.weights).sum() or 1)
+            centre = search.mean_of_leaders() if is_short else search.best.weights
+            search.climb([search.perturb(centre, strength) for strength in strengths])
+    weights = _normalised(search.best.weights)
     return weights if problem.objective(weights) > problem.objective(start) else start
 
 
+def _normalised(weights: Floats) -> Floats:
+    return weights / (np.abs(weights).sum() or 1)
+
+
 def _default_restarts(cells: int) -> int:
-    if cells > _COSTLY_CELLS:
-        return RESTARTS // 2
     return min(max(RESTARTS, _CHEAP_CELLS // max(1, cells)), _MOST_RESTARTS)
 
 
@@ -66,6 +77,10 @@ class _Search:
         self._rng = np.random.default_rng(options.seed)
         self._calls = min(len(self._axes), 1 + len(self._axes) * problem.features.shape[1] // _CELLS_A_CALL)
         self.best = Point(options.starting_weights(problem), -np.inf)
+        self._leaders: list[Point] = []
+
+    def mean_of_leaders(self) -> Floats:
+        return np.mean([_normalised(point.weights) for point in self._leaders], axis=0)
 
     def perturb(self, weights: Floats, strength: float) -> Floats:
         moved = weights.copy()
@@ -91,6 +106,7 @@ class _Search:
             points = thread_map(partial(self._lines.sweep, axes=axes), starts, self._options.jobs)
             starts = [point.weights for point in points]
         self.best = max(self.best, *points, key=_objective)
+        self._leaders = nlargest(_LEADERS, [*self._leaders, *points], key=_objective)
         return points
 
     def _report(self, finished: int) -> None:

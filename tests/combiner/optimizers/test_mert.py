@@ -4,7 +4,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
-from combiner.optimizers import Problem, TunerOptions
+from combiner.optimizers import Problem, TunerOptions, mert
 from combiner.optimizers.base import model_scores
 from combiner.optimizers.line_search import LineSearch
 from combiner.optimizers.mert import tune_mert
@@ -68,6 +68,18 @@ def test_never_worse_than_the_start(make_problem):
     good = tune_mert(problem, TunerOptions(restarts=10))
     again = tune_mert(problem, TunerOptions(restarts=0, start=good, seed=1))
     assert problem.objective(again) >= problem.objective(good)
+
+
+@pytest.mark.parametrize("nonnegative", [False, True])
+def test_a_large_list_gets_the_short_search_unless_restarts_are_given(make_problem, monkeypatch, nonnegative):
+    problem, options = make_problem(segments=300), TunerOptions(nonnegative=nonnegative, jobs=1)
+    long = tune_mert(problem, replace(options, restarts=20))
+    monkeypatch.setattr(mert, "_COSTLY_CELLS", 0)
+    assert tune_mert(problem, replace(options, restarts=20)).tolist() == long.tolist()
+    short = tune_mert(problem, options)
+    assert short.tolist() == tune_mert(problem, replace(options, jobs=3)).tolist() != long.tolist()
+    assert problem.objective(short) > problem.objective(long) - 0.2
+    assert short.min() >= 0 or not nonnegative
 
 
 def test_nonnegative_weights(make_problem):
