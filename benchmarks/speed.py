@@ -6,10 +6,11 @@ import sys
 from benchmarks.harness import parser_with_data
 
 BENCHMARKS = {
-    "tuning_speed": ("data", "moses", "make_list", "lists"),
+    "tuning_speed": ("data", "moses", "lists"),
     "significance_speed": ("data",),
     "consensus_speed": ("data",),
     "startup": (),
+    "first_run": ("against",),
     "deep_lists": ("data",),
     "lm_train": ("data", "kenlm"),
     "ibm_train": ("data",),
@@ -24,7 +25,7 @@ def main() -> None:
     parser.add_argument("--moses", help="a folder that holds Moses's extractor and mert")
     parser.add_argument("--kenlm", help="a folder that holds lmplz")
     parser.add_argument("--joey", help="the Python of an environment with Joey NMT")
-    parser.add_argument("--make-list", help="the script that makes the large lists")
+    parser.add_argument("--against", help="another checkout, whose first demo is timed beside ours")
     parser.add_argument("--lists", help="where the large lists are kept")
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     arguments = vars(parser.parse_args())

@@ -1,6 +1,6 @@
 """`combiner tune --features given --optimizer mert` on large lists, beside sacrebleu and Moses, as whole processes.
 
-Each list is a folder with `scaled.nbest` and `ref.txt`. A missing one is made by `python SCRIPT DEPTH FOLDER`.
+Each list is a folder with `scaled.nbest` and `ref.txt`. A missing one is made by `large_list`, and kept.
 """
 
 import argparse
@@ -10,30 +10,24 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import COMBINER, Run, measure, measure_median, parser_with_data, print_table
+from benchmarks.large_list import write_list
 from benchmarks.tuning_moses import HELP, Moses, find_moses
 from nbest.files.reading import iter_lines
 
 DEPTHS = (10, 100)
 
 
-def find_list(depth: int, arguments: argparse.Namespace) -> Path | None:
-    folder = arguments.lists.resolve() / f"scaled{depth}"
-    if not (folder / "scaled.nbest").exists():
-        if arguments.make_list is None:
-            print(f"Skipped: {folder} has no scaled.nbest. Give --make-list SCRIPT.\n")
-            return None
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as unfinished:
-            measure([sys.executable, arguments.make_list, depth, unfinished])
-            for name in ("ref.txt", "scaled.nbest"):
-                Path(unfinished, name).replace(folder / name)
-    return folder
+def find_list(depth: int, arguments: argparse.Namespace) -> Path:
+    nbest: Path = arguments.lists.resolve() / f"scaled{depth}" / "scaled.nbest"
+    if not nbest.exists():
+        write_list(arguments.data, depth, nbest.parent)
+    return nbest
 
 
 def tune(nbest: Path, work: Path, arguments: argparse.Namespace) -> tuple[Run, float]:
     settings = ["--features", "given", "--optimizer", "mert", "--tokenize", "none", "--jobs", arguments.jobs]
     command = [*COMBINER, "tune", nbest, "--ref", nbest.parent / "ref.txt", *settings, "-o", work / "model.json"]
-    run = measure_median(command)
+    run = measure_median(command)  # which leaves out a first run that compiles
     return run, float(re.findall(r"Dev BLEU after: +([\d.]+)", run.output)[0])
 
 
@@ -63,7 +57,6 @@ def row(name: str, runs: list[Run], bleu: float | None, ours: Run) -> list[str]:
 def main() -> None:
     parser = parser_with_data(__doc__)
     parser.add_argument("--moses", type=Path, help=HELP)
-    parser.add_argument("--make-list", type=Path, metavar="SCRIPT", help="the script that makes a list")
     parser.add_argument("--lists", type=Path, default=tempfile.gettempdir(), help="where scaledDEPTH/ folders are kept")
     parser.add_argument("--depths", type=int, nargs="+", default=DEPTHS, help="all peers run on the first")
     parser.add_argument("--jobs", type=int, default=2, help="threads, for combiner and Moses's mert alike")
@@ -72,11 +65,8 @@ def main() -> None:
     seconds = {}
     with tempfile.TemporaryDirectory() as scratch, find_moses(arguments.moses) as moses:
         work = Path(scratch)
-        tune(min(arguments.data.glob("nbest/*/nbest.gz")), work, arguments)  # warms the compile cache
         for depth in arguments.depths:
-            if (folder := find_list(depth, arguments)) is None:
-                continue
-            nbest = folder / "scaled.nbest"
+            nbest = find_list(depth, arguments)
             size = sum(1 for _ in iter_lines(nbest))
             ours, bleu = tune(nbest, work, arguments)
             seconds[size] = ours.seconds
