@@ -174,9 +174,9 @@ def _best_step(
     best_step, best, right = 0.0, -np.inf, -np.inf
     for place in range(len(order) + 1):
         if place:
-            at = np.uint64(order[place - 1])
+            new = np.uint64(order[place - 1])
             for column in range(len(sums)):
-                sums[column] += np.float64(gathered[at, column]) - gathered[at - np.uint64(1), column]
+                sums[column] += np.float64(gathered[new, column]) - gathered[new - np.uint64(1), column]
         left, right = max(right, lowest), steps[order[place]] if place < len(order) else np.inf
         if right <= left or right - left < _NARROWEST * (size / 100 + min(abs(left), abs(right))):
             continue
