@@ -13,7 +13,7 @@ from nbest.formats.rows import RowBuilder, Rows
 from nbest.pool.pool import TOTAL
 
 _TAGGED = re.compile(r"\ufeff?([HDP])-([^\t ]*)(?:\t|$)")
-_HYPOTHESIS = re.compile(rb"^(?:[HD]-[^\t\n ]++\t" + NUMBER.encode() + rb"(?:\t|$)|H-[0-9]++\t)", re.M)
+_HYPOTHESIS = re.compile(rb"\n(?:[HD]-[^\t\n ]++\t" + NUMBER.encode() + rb"(?:\t|$)|H-[0-9]++\t)", re.M)
 _BATCH = 10_000
 
 
@@ -70,5 +70,9 @@ def _add_segment(file: OpenedFile, rows: RowBuilder, lines: list[_Line], scale: 
         rows.add(text, line.segment, line.number, columns)
 
 
-FAIRSEQ = Format("fairseq", read_fairseq, lambda file: bool(_HYPOTHESIS.search(file.head)), first_id=0, log_total=True)
+def _is_fairseq(file: OpenedFile) -> bool:
+    return bool(_HYPOTHESIS.search(b"\n" + file.head))  # a search for a line end is 8 times as fast as one for `^`
+
+
+FAIRSEQ = Format("fairseq", read_fairseq, _is_fairseq, first_id=0, log_total=True)
 FAIRSEQ_LN = Format("fairseq-ln", partial(read_fairseq, natural_log=True), first_id=0, log_total=True)

@@ -17,7 +17,7 @@ _MARKS = (  # the step, what it removes, how that shows, and the share of lines 
     ("bpe", "subword marks (</w>)", "^(?!.*<w>).*</w>$", 0.5),
     ("sentencepiece", "subword marks (▁)", "▁", 0),
     ("sentencepiece", "byte pieces (<0xE2>)", BYTE_PIECE.pattern, 0),
-    ("wordpiece", "subword marks (##)", r"\w ##\w", _MARKED_SHARE),
+    ("wordpiece", "subword marks (##)", r" ##(?<=\w ##)\w", _MARKED_SHARE),
     ("bytes", "subword marks (Ġ)", r" Ġ[^ ]*+(?: [^ Ġ]++)?+ Ġ", 0.3),
     ("joiners", "subword marks (￭)", "￭", 0),
     ("joiners", "case marks (｟mrk_case_modifier_C｠, ￨C)", "｟mrk_|￨[CULMN](?: |$)", 0),

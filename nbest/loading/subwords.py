@@ -3,7 +3,7 @@
 import re
 
 BYTE_PIECE = re.compile(r"<0x[0-9A-F]{2}>(?: ?<0x[0-9A-F]{2}>)*+")
-SPAN = re.compile(r"(?<!\S)\|[0-9]++-[0-9]++(?:,[^|]*+)?\|(?!\S)")
+SPAN = re.compile(r"\|(?<!\S\|)[0-9]++-[0-9]++(?:,[^|]*+)?\|(?!\S)")
 """What Moses's `-t` and `-tt` write after each phrase."""
 
 _TOKEN = "|".join(
@@ -63,6 +63,8 @@ def merge_joiners(text: str) -> str:
 
 def remove_control_tokens(text: str) -> str:
     """Language tags, end and padding symbols, and a model's `<think>`. Inside a sentence they are words, and stay."""
+    if "<" not in text and "_" not in text and "[" not in text:  # each has one, and the pattern is slow
+        return text
     ends = len(text) - len(text.lstrip(" ▁")), len(text)
     rest = _CONTROL_TOKENS.sub(lambda run: "" if run.start() == ends[0] or run.end() == ends[1] else run[0], text)
     rest = _THOUGHT.sub("", rest)
