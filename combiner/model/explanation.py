@@ -1,6 +1,7 @@
 """The file that `combine --explain` writes: which candidate won each segment, and why."""
 
 import json
+from collections.abc import Sequence
 
 from pydantic import ConfigDict
 
@@ -32,6 +33,8 @@ class Explanation(_Record):
 
     format_version: int = 1
     id: int
+    segment_id: int | str | None = None
+    """The id in the records, where that is not the number."""
     system: str
     rank: int | None
     """None for a text fused from several candidates."""
@@ -48,8 +51,8 @@ class Explanation(_Record):
     """Those that took part in the choice, as a model stores them."""
 
 
-def read_explanations(path: FilePath, n_segments: int) -> list[Explanation]:
-    """One record for each segment, in order."""
+def read_explanations(path: FilePath, n_segments: int, ids: Sequence[str] = ()) -> list[Explanation]:
+    """One record for each segment, in order: that of `ids`, if the file has the same."""
     records: list[Explanation] = []
     for number, line in enumerate(iter_lines(path), 1):
         if not line.strip():
@@ -67,4 +70,7 @@ def read_explanations(path: FilePath, n_segments: int) -> list[Explanation]:
         records.append(record)
     if len(records) != n_segments:
         raise InputError(f"explains {len(records)} segments, but the systems have {n_segments}", path=path, cure=_CURE)
-    return records
+    by_id = {str(record.id if record.segment_id is None else record.segment_id): record for record in records}
+    if by_id.keys() != set(ids):
+        return records
+    return [by_id[name].model_copy(update={"id": place}) for place, name in enumerate(ids)]

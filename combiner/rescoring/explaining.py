@@ -34,9 +34,9 @@ def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
         agreeing = _agreeing(block, segment, record["text"])
         more = {"barred": _barred(block, segment), "scorers": block.model.scorers}
         record |= {key: value for key, value in more.items() if value}
-        explanation = Explanation(**record, agreeing=agreeing).model_dump(exclude_unset=True)
-        own = id_value(origins.ids[segment]) if origins else record["id"]
-        yield explanation if own == record["id"] else {"id": record["id"], "segment_id": own} | explanation
+        if origins and (own := id_value(origins.ids[segment])) != record["id"]:
+            record["segment_id"] = own
+        yield Explanation(**record, agreeing=agreeing).model_dump(exclude_unset=True)
 
 
 def ranked_lists(block: RescoredBlock, most: int) -> Iterator[list[dict[str, Any]]]:

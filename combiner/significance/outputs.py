@@ -100,7 +100,7 @@ def gather(
     """Measure each list's first candidates. `runs` gives each system's names in the pool."""
     pool, explanations, combined = corpus.pool, [], None
     if explain is not None:
-        explanations = read_explanations(explain, pool.n_segments)
+        explanations = read_explanations(explain, pool.n_segments, corpus.origins.ids if corpus.origins else ())
         combined = find_combined(corpus, explanations, explain)
     imported: dict[str, Floats] = {}
     borrowers: dict[str, list[str]] = {}

@@ -137,3 +137,10 @@ def test_a_table_without_a_known_name_or_suffix_draws_a_warning(cli, write):
 def test_a_carriage_return_survives_in_a_table(cli, jsonl, tmp_path, form):
     cli("combine", jsonl("a.jsonl", [{"id": "k", "mt": "a\rb"}]), "--format", form, "-o", tmp_path / "out")
     assert combiner.combine([tmp_path / "out"]).texts == ["a\rb"]
+
+
+def test_explanations_follow_their_ids_into_another_order(cli, jsonl, tmp_path):
+    first, second, why = jsonl("a.jsonl", RECORDS), jsonl("b.jsonl", RECORDS[::-1]), tmp_path / "why"
+    cli("combine", first, "--explain", why)
+    arguments = ["--ref", first, "--explain", why, "--format", "html", "--resamples", 20]
+    assert cli("significance", second, first, *arguments).status == 0
