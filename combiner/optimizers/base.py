@@ -34,10 +34,9 @@ class Problem:
     @cached_property
     def varying(self) -> Ints:
         """The features that differ within some segment. The others cannot change a choice."""
-        starts = self.offsets[:-1]
-        return np.flatnonzero(
-            [(np.maximum.reduceat(row, starts) > np.minimum.reduceat(row, starts)).any() for row in self.features]
-        )
+        continues = np.ones(self.features.shape[1], bool)
+        continues[self.offsets[:-1]] = False
+        return np.flatnonzero([((row[1:] != row[:-1]) & continues[1:]).any() for row in self.features])
 
     @cached_property
     def scale(self) -> float:

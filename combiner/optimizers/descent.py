@@ -1,6 +1,7 @@
 """L-BFGS with shrinkage towards the start, for the tuners whose objective is smooth."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
@@ -33,12 +34,18 @@ def maximise(
     if not len(free):
         return start
     settings = {"maxiter": _MOST_STEPS, "ftol": tolerance, "maxcor": 20}
-    with _thread_pools().limit(limits=1, user_api="blas"):  # on such small matrices, BLAS's threads only spin
+    with one_blas_thread():
         return weights_at(minimize(loss, np.zeros(len(free)), jac=True, method="L-BFGS-B", options=settings).x)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """On such small matrices, BLAS's threads only spin. The limit is the process's: set it around any threads too."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 @cache
 def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  its own BLAS must be loaded to be found
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -9,6 +9,7 @@ import numpy as np
 from combiner.fusion.search import fuse_parts
 from combiner.model.model import Fusion
 from combiner.optimizers import TunerOptions
+from combiner.optimizers.descent import one_blas_thread
 from combiner.tuning.folds import N_FOLDS, Folds, Gain
 from combiner.tuning.methods import Fitter, Method, best_cost
 from combiner.tuning.tuning_set import TuningSet
@@ -19,10 +20,14 @@ from features.metrics import Metric
 from features.models.posterior.model import Posterior
 from nbest.compute.arrays import Bools, Floats, Ints, group_of, take_groups
 from nbest.compute.progress import progress
+from nbest.compute.threads import thread_map
 from nbest.pool.texts import Texts
 
 _MOST_TRAINING_ROWS = 120_000
 """Inside the folds, tuners see a random sample of deeper lists. Held-out segments are always judged whole."""
+_MOST_SHORT_FIT = 2_000_000
+"""Feature values up to which the folds run side by side. Ctrl-C would wait too long for larger ones, and for a
+named optimizer; those have threads of their own."""
 _DOUBT = 0.5
 """Standard errors by which a method must beat a simpler one."""
 _DOUBT_OF_REGRESSION = 2.0
@@ -56,18 +61,18 @@ class CrossValidation:
         n_segments = len(folds.fold)
         outer = np.empty((len(methods), n_segments), np.int64)
         winners, baseline = np.empty(n_segments, np.int64), np.empty_like(tuning_set.firsts[:, 0])
-        with progress("Cross-validating", N_FOLDS) as advance:
-            for fold in range(N_FOLDS):
-                held_out, choice = folds.inside(fold), 0
-                fitter, outer[:, held_out] = self._hold_out(methods, fold, fold)
-                baseline[held_out] = tuning_set.judged_system(fitter.best_system)[held_out]
-                if len(methods) > 1:
-                    inner = np.zeros_like(outer)
-                    for other in sorted(set(range(N_FOLDS)) - {fold}):
-                        inner[:, folds.inside(other)] = self._hold_out(methods, fold, other)[1]
-                    choice = self._choose(methods, inner, folds.outside(fold))
-                winners[held_out] = outer[choice, held_out]
-                advance()
+        pairs = [(view, fold) for view in range(N_FOLDS) for fold in range(N_FOLDS) if view == fold or len(methods) > 1]
+        found = self._hold_out_each(methods, pairs, "Cross-validating")
+        for fold in range(N_FOLDS):
+            held_out, choice = folds.inside(fold), 0
+            best_system, outer[:, held_out] = found[fold, fold]
+            baseline[held_out] = tuning_set.judged_system(best_system)[held_out]
+            if len(methods) > 1:
+                inner = np.zeros_like(outer)
+                for other in set(range(N_FOLDS)) - {fold}:
+                    inner[:, folds.inside(other)] = found[fold, other][1]
+                choice = self._choose(methods, inner, folds.outside(fold))
+            winners[held_out] = outer[choice, held_out]
         gains = [folds.gain(tuning_set.problem.metric, tuning_set.judged(rows), baseline) for rows in outer]
         chosen = methods[self._choose(methods, outer, folds.outside())]
         return HeldOut(chosen, dict(zip(methods, gains, strict=True)), winners, baseline)
@@ -82,18 +87,33 @@ class CrossValidation:
             return {}
         methods = [Method("xbleu", l2, without) for without in (None, *groups)]
         winners = np.empty((len(methods), len(self.folds.fold)), np.int64)
-        with progress("Leaving out feature groups", N_FOLDS) as advance:
-            for fold in range(N_FOLDS):
-                winners[:, self.folds.inside(fold)] = self._hold_out(methods, fold, fold)[1]
-                advance()
+        found = self._hold_out_each(methods, [(fold, fold) for fold in range(N_FOLDS)], "Leaving out feature groups")
+        for fold in range(N_FOLDS):
+            winners[:, self.folds.inside(fold)] = found[fold, fold][1]
         everything, *others = tuning_set.judged(winners)
         return {
             group: self.folds.gain(problem.metric, everything, other)
             for group, other in zip(groups, others, strict=True)
         }
 
-    def _hold_out(self, methods: Sequence[Method], view: int, fold: int) -> tuple[Fitter, Ints]:
-        """Fit without the folds `view` and `fold`, and give each method's winners in `fold` as (methods, segments)."""
+    def _hold_out_each(
+        self, methods: Sequence[Method], pairs: Sequence[tuple[int, int]], description: str
+    ) -> dict[tuple[int, int], tuple[int, Ints]]:
+        """`_hold_out` by (view, fold)."""
+        are_short = len(methods) > 1 and self.tuning_set.problem.features.size <= _MOST_SHORT_FIT
+        with progress(description, len(pairs)) as advance, one_blas_thread():
+
+            def hold_out(pair: tuple[int, int]) -> tuple[int, Ints]:
+                found = self._hold_out(methods, *pair)
+                advance()
+                return found
+
+            return dict(zip(pairs, thread_map(hold_out, pairs, self.options.jobs if are_short else 1), strict=True))
+
+    def _hold_out(self, methods: Sequence[Method], view: int, fold: int) -> tuple[int, Ints]:
+        """Fit without the folds `view` and `fold`: the best system there, and each method's winners in `fold` as
+        (methods, segments).
+        """
         tuning_set, offsets = self.tuning_set, self.tuning_set.problem.offsets
         training = self.folds.outside(view, fold)
         rows = self._training_rows[np.isin(self._training_segment, training)]
@@ -101,7 +121,8 @@ class CrossValidation:
         fitter = Fitter(tuning_set, problem, training, tuning_set.rank[rows], self.options, self.init)
         rows = take_groups(offsets, self.folds.inside(fold))[0]
         held_out = tuning_set.sample(rows, view)
-        return fitter, tuning_set.stand_in[rows[[held_out.choose(fitter.fit(method)) for method in methods]]]
+        winners = rows[[held_out.choose(fitter.fit(method)) for method in methods]]
+        return fitter.best_system, tuning_set.stand_in[winners]
 
     def _choose(self, methods: Sequence[Method], winners: Ints, segments: Ints) -> int:
         """Start from the first method, and move to a later one only where it is clearly better."""

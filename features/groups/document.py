@@ -16,7 +16,8 @@ def document_columns(inputs: FeatureInputs) -> FeatureValues:
     pool, size = corpus.pool, int(tokens.ids.max(initial=0)) + 1
     assert corpus.documents is not None
     positions, offsets = take_groups(tokens.offsets, pool.firsts.ravel())
-    in_list = np.unique(group_of(offsets) * size + tokens.ids[positions])
+    in_list = np.sort(group_of(offsets) * size + tokens.ids[positions])
+    in_list = in_list[np.diff(in_list, prepend=-1) > 0]  # np.unique hashes, which takes 50 times as long here
     in_segment, votes = np.unique(in_list // size // len(pool.systems) * size + in_list % size, return_counts=True)
     if not len(in_segment):
         return {"document.agreement": np.zeros(len(pool))}

@@ -13,6 +13,8 @@ _MOST_STEPS = 50
 _BLOCK_ROWS = 16384
 _HESSIAN_ROWS = 150
 """For each input."""
+_DRAWS = (np.arange(1, _BLOCK_ROWS + 1) * (5**0.5 - 1) / 2 % 1).astype(np.float32)
+"""Multiples of the golden ratio, which cover 0 to 1 more evenly than random numbers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,8 @@ def fit_logistic(batches: Sequence[Batch], penalty: Floats, start: Floats | None
     weights = np.zeros(len(penalty)) if start is None else start
     loss, gradient, curvatures = _derivatives(blocks, penalty, weights)
     for _ in range(_MOST_STEPS):
-        step = np.linalg.solve(_hessian(blocks, penalty, curvatures), gradient)
+        hessian = _hessian(blocks, penalty, curvatures)
+        step = np.linalg.solve(hessian, gradient)
         while gradient @ step > TOLERANCE:
             trial = _derivatives(blocks, penalty, weights - step)
             if trial[0] <= loss:
@@ -58,6 +61,8 @@ def fit_logistic(batches: Sequence[Batch], penalty: Floats, start: Floats | None
             return weights - step
         weights = weights - step
         loss, gradient, curvatures = trial
+        if gradient @ (step := np.linalg.solve(hessian, gradient)) <= TOLERANCE:  # not worth a new Hessian
+            return weights - step
     return weights
 
 
@@ -81,9 +86,8 @@ def _hessian(blocks: Sequence[Batch], penalty: Floats, curvatures: Sequence[Floa
     hessian, wanted = np.diag(penalty), _HESSIAN_ROWS * len(penalty)
     least = sum(float(own.sum()) for own in curvatures) / wanted if sum(map(len, curvatures)) > wanted else 0.0
     for block, curvature in zip(blocks, curvatures, strict=True):
-        stands_for = np.maximum(curvature, max(least, 1e-12))
-        rows = np.flatnonzero(np.diff(np.cumsum(curvature / stands_for, dtype=float).astype(int), prepend=0))
+        rows = np.flatnonzero(curvature > least * _DRAWS[: len(curvature)])
         scaled = np.hstack([columns.take(rows, axis=0) for columns in block.inputs])
-        scaled *= np.sqrt(stands_for[rows])[:, None]
+        scaled *= np.sqrt(np.maximum(curvature[rows], least))[:, None]
         hessian += scaled.T @ scaled
     return hessian
