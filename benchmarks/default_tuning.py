@@ -14,15 +14,15 @@ COMBINER_OF_FOLDER = [sys.executable, "-E", "-m", "combiner"]
 
 def main() -> None:
     parser = parser_with_data(__doc__)
-    parser.add_argument("--checkout", type=Path, help="the other checkout, as from `git worktree add`")
+    parser.add_argument("--against", type=Path, help="the other checkout, as from `git worktree add`")
     parser.add_argument("--repeats", type=int, default=3, help="alternating runs, of which the median counts")
     arguments = parser.parse_args()
-    if arguments.checkout is None:
-        print("skipped: no --checkout to compare with\n")
+    if arguments.against is None:
+        print("skipped: no --against to compare with\n")
         return
-    if not (arguments.checkout / "combiner/__main__.py").exists():
-        parser.error(f"{arguments.checkout} is no checkout of this project")
-    task, trees = arguments.data / TASK, (arguments.checkout, HERE)
+    if not (arguments.against / "combiner/__main__.py").exists():
+        parser.error(f"{arguments.against} is no checkout of this project")
+    task, trees = arguments.data / TASK, (arguments.against, HERE)
     systems = sorted(task.glob("systems/*.txt"))
     with tempfile.TemporaryDirectory() as scratch:
         references = [f"--ref={path}" for path in sorted(task.glob("ref.*.txt"))]

@@ -11,6 +11,8 @@ BENCHMARKS = {
     "consensus_speed": ("data",),
     "startup": (),
     "first_run": ("against",),
+    "default_tuning": ("data", "against"),
+    "scaling": (),
     "deep_lists": ("data",),
     "lm_train": ("data", "kenlm"),
     "ibm_train": ("data",),
@@ -25,7 +27,7 @@ def main() -> None:
     parser.add_argument("--moses", help="a folder that holds Moses's extractor and mert")
     parser.add_argument("--kenlm", help="a folder that holds lmplz")
     parser.add_argument("--joey", help="the Python of an environment with Joey NMT")
-    parser.add_argument("--against", help="another checkout, whose first demo is timed beside ours")
+    parser.add_argument("--against", help="another checkout, whose first demo and default tuning are timed beside ours")
     parser.add_argument("--lists", help="where the large lists are kept")
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     arguments = vars(parser.parse_args())

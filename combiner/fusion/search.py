@@ -1,6 +1,7 @@
 """Fusing each segment's winner with the next best candidates."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -25,7 +26,7 @@ _MOST_DONORS = 16
 _MOST_BYTES = 8000
 """Longer candidates take no part, since aligning two takes quadratic time."""
 _BLOCK_BYTES = 400_000
-"""For one cost. Ctrl-C waits for the running blocks."""
+"""For one cost."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,16 @@ def fuse_parts(
         block = _Block(evidence, worth, winners[segments] - shifts, allowed[rows])
         for index, (segment, shift) in enumerate(zip(segments.tolist(), shifts.tolist(), strict=True)):
             for found, fused in zip(results, block.fuse(index, costs, shift), strict=True):
+                if abandoned.is_set():
+                    return
                 if fused:
                     found[segment] = fused
 
-    each_block(pool, posteriors[0].settings, inputs.tokenizer, part, work, inputs.jobs, _BLOCK_BYTES // len(costs))
+    abandoned = threading.Event()
+    try:
+        each_block(pool, posteriors[0].settings, inputs.tokenizer, part, work, inputs.jobs, _BLOCK_BYTES // len(costs))
+    finally:
+        abandoned.set()  # after Ctrl-C, the threads stop at their next search
     return results
 
 
@@ -95,8 +102,8 @@ class _Block:
         tokens, protected = evidence.encode(Texts.of(numbers)), Tokens.of([protected_codes(piece) for piece in numbers])
         self._pieces = (tokens.ids, tokens.offsets), (protected.ids, protected.offsets)
 
-    def fuse(self, segment: int, costs: Sequence[float], shift: int) -> list[Fused | None]:
-        """`shift` turns this block's rows into the whole pool's."""
+    def fuse(self, segment: int, costs: Sequence[float], shift: int) -> Iterable[Fused | None]:
+        """For each cost, lazily. `shift` turns this block's rows into the whole pool's."""
         first, stop = self._segment_offsets[segment : segment + 2]
         if stop - first < 2:
             return [None] * len(costs)
@@ -108,7 +115,7 @@ class _Block:
         donors, texts = self._donor_offsets[first : stop + 1], [self._texts[row] for row in self._rows[first:stop]]
         local = np.unique(self._piece[donors[0] : donors[-1]], return_inverse=True)[1]
         results = (splice(donors, self._piece, local, *self._pieces, table, float(cost), EDIT_COST) for cost in costs)
-        return [self._assemble(*result, texts, shift) for result in results]
+        return (self._assemble(*result, texts, shift) for result in results)
 
     def _assemble(self, text: Ints, spacing: Ints, gain: float, texts: list[str], shift: int) -> Fused | None:
         """`texts` are the donors, the winner first."""

@@ -132,6 +132,8 @@ def best_cost(metric: Metric, sums: Floats, costs: Floats = LENGTH_COSTS) -> int
 
 def _decoder_order(problem: Problem, rank: Ints) -> Floats:
     """The weights that best reproduce the order of the lists, by least squares. Zeros for lists of one."""
+    if not rank.any():
+        return np.zeros(len(problem.features))
     rows = slice(None, None, max(1, len(rank) // 50_000) | 1)
     features, wanted = problem.features[:, rows].astype(np.float64), -np.log1p(rank[rows], dtype=np.float64)
     gram = np.einsum("ai,bi->ab", features, features) + 1e-3 * len(wanted) * np.eye(len(features))

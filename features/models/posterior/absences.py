@@ -13,6 +13,7 @@ from features.models.posterior.logistic import TOLERANCE, Batch, fit_logistic, s
 from nbest.compute.arrays import Bools, Floats
 from nbest.compute.threads import thread_map
 
+_BLOCK_VALUES = 1 << 17
 _MOST_SHARED_STEPS = 6
 """A fit that needs more has lost a system that mattered greatly, and is made alone."""
 
@@ -107,10 +108,10 @@ def _fit_order(batches: Sequence[Batch], present: Bools) -> tuple[Floats, Floats
     start[:, : present.shape[1]] *= present
     blocks, hessians, sizes = [], [], []
     for batch in batches:
-        blocks.append([_Cases(block, present) for block in batch.blocks()])
+        blocks.append([_Cases(block, present) for block in batch.blocks(_BLOCK_VALUES // len(present) + 1)])
         hessians.append(sum(cases.hessians(whole) for cases in blocks[-1]))
         sizes.append(sum((cases.sizes() for cases in blocks[-1]), np.zeros((2, len(present)))))
-    fitted = []
+    fitted: list[Floats] = []
     for left_out in range(len(batches)):
         others = [number for number in range(len(batches)) if number != left_out]
         curvature = sum(hessians[number] for number in others) + np.diag(penalty) * np.ones((len(present), 1, 1))

@@ -13,7 +13,7 @@ from features.models.posterior.model import Posterior
 from features.tokens.tokenizer import Tokenizer
 from nbest.compute.arrays import Ints, group_ranges, offsets_of
 from nbest.compute.progress import progress
-from nbest.compute.threads import thread_map
+from nbest.compute.threads import count_jobs, thread_map, thread_stream
 from nbest.pool.pool import Corpus, Pool
 
 _BLOCK_TOKENS = 200_000
@@ -76,7 +76,7 @@ def each_block(
     most_bytes: int | None = None,
 ) -> None:
     """Call `work(evidence, segments)` on threads, for blocks of bounded size. `part` is (segments,), and no block
-    holds two parts.
+    holds two parts. Ctrl-C does not wait for the running calls, so that the caller can tell them to stop.
     """
     sizes = np.add.reduceat(pool.texts.ends - pool.texts.starts + 1, pool.offsets[:-1])
     most = most_bytes or (_BLOCK_TOKENS if settings.characters else 5 * _BLOCK_TOKENS)
@@ -88,7 +88,7 @@ def each_block(
             work(NgramEvidence(pool.take_segments(segments), settings, tokenizer), segments)
             advance()
 
-        thread_map(run, blocks, jobs)
+        list(thread_stream(run, blocks, min(count_jobs(jobs), max(len(blocks), 1))))
 
 
 def _spaced(n_segments: int, most: int) -> Ints:

@@ -118,7 +118,7 @@ class LexiconLearner:
                     np.bincount(own[part["ngrams"].entry[occurrence == 0]], minlength=len(keys))
                     for own, part, occurrence in zip(numbers, parts, occurrences, strict=True)
                 ]
-                wanted = sum(segments) >= _LEAST_SEGMENTS
+                wanted = np.sum(segments, axis=0) >= _LEAST_SEGMENTS
                 self._segments = np.array([counts[wanted] for counts in segments])
                 """(parts, entries) how many segments hold each n-gram."""
             renumbered = np.where(wanted, np.cumsum(wanted) - 1, -1).astype(np.int32)

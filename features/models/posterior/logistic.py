@@ -33,10 +33,10 @@ class Batch:
             start += columns.shape[1]
         return logits
 
-    def blocks(self) -> Iterator["Batch"]:
+    def blocks(self, size: int = _BLOCK_ROWS) -> Iterator["Batch"]:
         """These stay in the cache, and keep float32 sums short."""
-        for start in range(0, len(self.hits), _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
+        for start in range(0, len(self.hits), size):
+            rows = slice(start, start + size)
             yield Batch(tuple(columns[rows] for columns in self.inputs), self.hits[rows], self.trials[rows])
 
 
@@ -68,7 +68,8 @@ def fit_logistic(batches: Sequence[Batch], penalty: Floats, start: Floats | None
 
 def _derivatives(blocks: Sequence[Batch], penalty: Floats, weights: Floats) -> tuple[float, Floats, list[Floats]]:
     """The loss, its gradient, and for each block the second derivative by each row's log-odds."""
-    loss, gradient, curvatures = float(penalty @ weights**2) / 2, penalty * weights, []
+    loss, gradient = float(penalty @ weights**2) / 2, penalty * weights
+    curvatures: list[Floats] = []
     for block in blocks:
         logits = block.logits(weights)
         probability = sigmoid(logits)

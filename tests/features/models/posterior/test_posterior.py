@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 from features.groups import GROUPS
 from features.metrics import make_metric
-from features.models.posterior import cross_fit
+from features.models.posterior import cross_fit, logistic
 from features.models.posterior.evidence import NgramEvidence, Settings
 from features.models.posterior.learning import Learner
 from features.models.posterior.lessons import Lesson
@@ -81,13 +81,14 @@ def test_the_lexicon_learns_the_references_apostrophe_for_unseen_words(make_task
     assert matches[2] > matches[3] + 0.3
 
 
-def test_lessons_teach_the_same_as_their_segments_together(make_task, feature_inputs):
+def test_lessons_teach_the_same_as_their_segments_together(make_task, feature_inputs, monkeypatch):
+    monkeypatch.setattr(logistic, "TOLERANCE", 0.01)
     task = make_task(RATES, segments=100)
     inputs = feature_inputs(task.systems, references=task.references)
     together, evidence = fit(inputs)
     lessons, fitted = cross_fit.fit_parts(inputs.corpus, evidence.settings, inputs.tokenizer, np.arange(100) % 5, 1)
     stored = fitted[frozenset()].store([lesson.evidence for lesson in lessons])
-    np.testing.assert_allclose(Posterior.restore(stored).worth(evidence), together.worth(evidence), atol=0.02)
+    np.testing.assert_allclose(Posterior.restore(stored).worth(evidence), together.worth(evidence), atol=0.01)
 
 
 def test_a_view_does_not_depend_on_its_own_folds_references(make_task, feature_inputs):
