@@ -9,6 +9,8 @@ BENCHMARKS = {
     "tuning_speed": ("data", "moses", "lists"),
     "significance_speed": ("data",),
     "consensus_speed": ("data",),
+    "mbr_speed": ("data", "mbrs"),
+    "latency": ("data",),
     "startup": (),
     "first_run": ("against",),
     "default_tuning": ("data", "against"),
@@ -27,6 +29,7 @@ def main() -> None:
     parser.add_argument("--moses", help="a folder that holds Moses's extractor and mert")
     parser.add_argument("--kenlm", help="a folder that holds lmplz")
     parser.add_argument("--joey", help="the Python of an environment with Joey NMT")
+    parser.add_argument("--mbrs", help="mbrs-decode, in an environment of its own")
     parser.add_argument("--against", help="another checkout, whose first demo and default tuning are timed beside ours")
     parser.add_argument("--lists", help="where the large lists are kept")
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def force(work: Work, model: Path, lists: list[Path], part: Path) -> None:
     files = {f"list{index}": folder / LIST_FILE for index, folder in enumerate(lists)}
     pool = load_corpus(Inputs.of(files), ReadOptions.of(input_format="moses", duplicates="keep"), jobs=1).pool
     scores = np.array(score_pairs(loaded, [source[segment] for segment in pool.segment], list(pool.texts), threads=1))
-    arrays = {
+    arrays: dict[str, Any] = {
         folder.name: scores[:, pool.system == pool.systems.index(name)]
         for name, folder in zip(files, lists, strict=True)
     }
