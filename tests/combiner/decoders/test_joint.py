@@ -65,6 +65,15 @@ def test_stored_models_and_weights_give_their_stored_output(cli, stored, pair):
     assert joint.out == (stored / "joint.expected").read_text()
 
 
+def test_a_stored_word_reward_is_applied(cli, stored, pair):
+    def listed(*flags):
+        return cli(
+            "translate", *pair, "--weights", stored / "mix-reward.json", "--nbest", 2, *flags, stdin="a b c\n"
+        ).out
+
+    assert listed() == listed("--word-reward", 2.5364307448294827) != listed("--word-reward", 0)
+
+
 def test_tune_joint_then_an_nbest_list(cli, stored, pair, tmp_path):
     inputs = ["--source", stored / "source.txt", "--ref", stored / "reversed.txt"]
     assert cli("tune-joint", *pair, *inputs, "--rounds", 1, "-o", tmp_path / "mix.json").status == 0

@@ -12,7 +12,9 @@ def stored(fixtures):
     return fixtures / "experiment" / "results.json"
 
 
-def test_stored_results_give_the_same_summary(stored):
+@pytest.mark.parametrize("name", ["results.json", "results-controls.json"])
+def test_stored_results_give_the_same_summary(stored, name):
+    stored = stored.with_name(name)
     assert summary_text(read_results(stored)) + "\n" == stored.with_suffix(".expected").read_text()
 
 

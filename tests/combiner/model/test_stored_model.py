@@ -1,6 +1,8 @@
 """A model of format 1, with every feature group that needs no resource, must give what it gave when it was stored."""
 
 import json
+import shlex
+import sys
 
 import pytest
 
@@ -75,3 +77,21 @@ def test_a_damaged_regression_is_refused(folder, write, key):
     model["posteriors"]["regression"][key].popitem()
     with pytest.raises(combiner.InputError, match="lacks what it learned"):
         combine(folder, write("model.json", json.dumps(model)))
+
+
+def test_a_model_keeps_its_field_and_its_scorers_direction(fixtures, tmp_path):
+    folder = fixtures / "scorer"
+    systems, model = sorted(folder.glob("*.jsonl")), combiner.Model.load(folder / "model.json")
+    scorer = {"fillers": f"command:{shlex.join([sys.executable, str(folder / 'fillers.py')])}"}
+    assert combiner.combine(systems, model, scorer=scorer).texts == (folder / "expected.txt").read_text().splitlines()
+    model.save(tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_text() == (folder / "model.json").read_text()
+
+
+def test_a_score_that_a_tuned_model_does_not_weigh_is_named(fixtures, caplog):
+    folder, scores = (
+        fixtures / "scorer",
+        {f"{name}:{system}": range(8) for name in ("fillers", "qe") for system in "abc"},
+    )
+    combiner.combine(sorted(folder.glob("*.jsonl")), folder / "model.json", scores=scores)
+    assert "no weight for the score qe, so no effect on the choice. Tuning found no use" in caplog.text
