@@ -13,7 +13,7 @@ from combiner.model.model import Model
 from combiner.model.weights import Weights
 from combiner.rescoring.rescorer import RescoredBlock, Rescorer
 from combiner.rescoring.untuned import report_systems, untuned_model
-from combiner.rules.bars import Rule, parse_rules
+from combiner.rules.bars import Rule, joined_rules, parse_rules
 from combiner.rules.outages import blanks, without_outages
 from features.groups.base import CustomFeature
 from features.metrics.base import MetricSettings
@@ -36,8 +36,8 @@ class ChoiceOptions:
     rules: Mapping[str, Rule] = field(default_factory=dict)
     per_document: bool = False
     mbr: str | None = None
-    settings: MetricSettings = _USUAL
-    """Of the utility."""
+    tokenize: str | None = None
+    lowercase: bool = False
 
     @classmethod
     def of(
@@ -49,14 +49,20 @@ class ChoiceOptions:
         tokenize: str | None = None,
         lowercase: bool = False,
     ) -> "ChoiceOptions":
-        return cls(parse_rules(keep), per_document, mbr, MetricSettings(tokenize or _USUAL.tokenize, lowercase))
+        return cls(parse_rules(keep), per_document, mbr, tokenize, lowercase)
+
+    @property
+    def settings(self) -> MetricSettings:
+        """Of the utility."""
+        return MetricSettings(self.tokenize or _USUAL.tokenize, self.lowercase)
 
     def over(self, defaults: "ChoiceOptions") -> "ChoiceOptions":
         return ChoiceOptions(
-            {**defaults.rules, **self.rules},
+            joined_rules(defaults.rules, self.rules),
             self.per_document or defaults.per_document,
             self.mbr or defaults.mbr,
-            defaults.settings if self.settings == _USUAL else self.settings,
+            self.tokenize or defaults.tokenize,
+            self.lowercase or defaults.lowercase,
         )
 
 

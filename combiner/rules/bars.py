@@ -35,10 +35,17 @@ def parse_rules(given: str | Rule | Sequence[str | Rule] | None) -> dict[str, Ru
     rules: dict[str, Rule] = {}
     for entry in [given] if isinstance(given, str) or callable(given) else given or ():
         if callable(entry):
-            name = f"keep.{getattr(entry, '__name__', 'rule').strip('<>')}"
-            rules[f"{name}-{len(rules) + 1}" if name in rules else name] = entry
+            rules = joined_rules(rules, {f"keep.{getattr(entry, '__name__', 'rule').strip('<>')}": entry})
         else:
             rules |= {f"keep.{name}": look_up(RULES, name, "--keep rule") for name in str(entry).split(",")}
+    return rules
+
+
+def joined_rules(first: Mapping[str, Rule], more: Mapping[str, Rule]) -> dict[str, Rule]:
+    """Functions may share a name, as all lambdas do, so a later one gets a number."""
+    rules = dict(first)
+    for name, rule in more.items():
+        rules[name if rules.get(name, rule) is rule else f"{name}-{len(rules) + 1}"] = rule
     return rules
 
 

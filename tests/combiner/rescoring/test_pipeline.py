@@ -44,6 +44,19 @@ def test_a_call_adds_to_the_set_up(tuned):
     assert shared.combine({"B": ["ba@@ ce"]}, sources=SAVE, postprocess="bpe").texts == ["bace"]
 
 
+def test_a_calls_function_does_not_drop_one_of_the_same_name():
+    shared = combiner.Combiner(keep=lambda source, text: "x" not in text)
+    found = shared.combine({"A": [["x", "y", "z"]]}, sources=SAVE, keep=lambda source, text: "y" not in text)
+    assert found.texts == ["z"]
+
+
+def test_a_calls_lowercase_keeps_the_tokenizer_of_the_set_up():
+    samples = {"A": [["完全不同的句子", "今天天气很好", "今天天气很好啊", "今天天气真好"]]}
+    shared = combiner.Combiner(mbr="bleu", tokenize="zh")
+    assert shared.combine(samples, lowercase=True).texts == shared.combine(samples).texts == ["今天天气很好"]
+    assert shared.combine(samples, tokenize="13a").texts == ["完全不同的句子"]
+
+
 @pytest.mark.parametrize("failed", ["", " \u3000", None, "Save the file", "save the  file "])
 def test_the_only_translation_beats_two_failures(model, failed, caplog):
     result = combiner.combine(one(failed, failed, "Datei speichern"), model, sources=SAVE, allow_missing=True)
