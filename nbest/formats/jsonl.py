@@ -10,7 +10,7 @@ from typing import TextIO
 from nbest.errors import InputError
 from nbest.formats.base import OpenedFile
 from nbest.formats.writing import all_columns, iter_candidates
-from nbest.pool.origins import Record as Record
+from nbest.pool.origins import Record
 from nbest.pool.pool import SystemList
 
 _OBJECT = r"""\s*\{\s*["'][^"']*["']\s*:"""
@@ -35,13 +35,13 @@ def is_json_lines(file: OpenedFile) -> bool:
     """Or JSON in another layout. A line in quotes may be plain text, so only the file's name makes it a string."""
     if _is_document(file) or file.mostly(_OBJECT) or file.mostly(_LIST):
         return True
-    if _is_named_json(file) and (file.mostly(r'\s*["\[]') or sample_records(file)):
+    if is_named_json(file.path) and (file.mostly(r'\s*["\[]') or sample_records(file)):
         return True
     return any("sentence_id" in r or {"id", "text"} <= {*r} for r in sample_records(file))
 
 
-def _is_named_json(file: OpenedFile) -> bool:
-    return bool(re.search(r"\.(nd)?jsonl?(\.\w+)?$", str(file.path), re.I))
+def is_named_json(path: object) -> bool:
+    return bool(re.search(r"\.(nd)?jsonl?(\.\w+)?$", str(path), re.I))
 
 
 def _is_document(file: OpenedFile) -> bool:
@@ -49,7 +49,7 @@ def _is_document(file: OpenedFile) -> bool:
     if re.match(rb'\s*+(\[\s*+)?\{\n\s*+"[^"\n]*+"\s*+:|\s*+\[\n\s*+["{\[]', file.head):
         return True
     first = file.sample[0].strip() if file.sample else ""
-    is_array = re.match(rf"\[{_OBJECT}", first) or (first[:1] == "[" and _is_named_json(file))
+    is_array = re.match(rf"\[{_OBJECT}", first) or (first[:1] == "[" and is_named_json(file.path))
     return bool(is_array) and (len(file.sample) == 1 or not first.endswith("]"))
 
 
@@ -76,9 +76,8 @@ def _items(file: OpenedFile) -> Iterator[tuple[int, str]]:
             end = _DECODER.raw_decode(text, start)[1]
         except (ValueError, RecursionError) as error:
             raise _invalid(file, error, getattr(error, "lineno", line)) from None
-        if (
-            not is_array and end == len(text) and not text[:start].strip()
-        ):  # a list inside may be of segments or of candidates
+        if not is_array and end == len(text) and not text[:start].strip():
+            # A list inside may be of segments or of candidates.
             raise file.undecided("is one JSON object", "Give an array of records, or write one on each line.")
         yield line, text[start:end]
 

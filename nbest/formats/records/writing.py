@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any, TextIO
 
-from nbest.formats.jsonl import id_value
+from nbest.formats.jsonl import id_value, is_named_json
 from nbest.formats.records.reader import value_at
 from nbest.formats.records.tables import SEPARATORS, table_suffix
 from nbest.pool.origins import Origin, Origins, Path, Pick, Record, RecordShape
@@ -24,7 +24,7 @@ class RecordWriter:
         text_key = "hypothesis" if origins.id_key == "doc_id" else "text"  # as WMT takes submissions
         first = shapes[0] if shapes else RecordShape([], [origins.id_key], text_key, False, None)
         separator = SEPARATORS.get(suffix or table_suffix(output)) or (
-            None if ".json" in str(output) else first.separator
+            None if is_named_json(output) else first.separator
         )
         separator = ";" if (separator, first.separator) == (",", ";") else separator
         is_alike = len({(shape.text_key, shape.is_nested) for shape in shapes}) == 1

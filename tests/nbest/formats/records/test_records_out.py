@@ -98,6 +98,13 @@ def test_a_table_comes_out_as_it_went_in(cli, write, tmp_path):
     assert cli("combine", path, "--format", "csv", "--nbest", 2).out.endswith("y\nk;worse;-2,5;x\n")
 
 
+@pytest.mark.parametrize("name", ["out.ndjson", "out.JSONL", "runs.json/out"])
+def test_only_the_outputs_own_suffix_makes_it_json(cli, write, tmp_path, name):
+    (tmp_path / "runs.json").mkdir()
+    assert cli("combine", write("a.csv", "id,mt\nd,ferry"), "--format", "records", "-o", tmp_path / name).status == 0
+    assert (tmp_path / name).read_text() == ("id,mt\nd,ferry\n" if "/" in name else '{"id": "d", "mt": "ferry"}\n')
+
+
 def test_a_completion_keeps_only_the_winning_choice(cli, jsonl, completion, batch_line):
     line = batch_line("q", completion(("a", [-2], "stop"), ("b", [-1], "stop")))
     path = jsonl("a", [line])
