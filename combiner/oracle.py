@@ -6,12 +6,12 @@ from typing import Annotated
 import numpy as np
 
 from combiner.arguments import Expand, flattened
-from combiner.reports.tables import Table, printable, text_table
+from combiner.reports.tables import Table, text_table
 from features.metrics import MetricOptions
 from features.metrics.scores import ImportedScores
 from features.scorers import ScorerOptions
 from nbest.compute.arrays import best_rows
-from nbest.errors import InputError, counted, listed, log
+from nbest.errors import InputError, counted, listed, log, printable
 from nbest.loading import load_corpus
 from nbest.loading.inputs import Inputs
 from nbest.loading.options import ReadOptions

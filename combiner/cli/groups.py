@@ -12,6 +12,7 @@ from combiner.cli import options
 if TYPE_CHECKING:
     from combiner.model.selection import FeatureOptions
     from features.metrics import MetricOptions
+    from features.scorers import ScorerOptions
     from nbest.files.reading import Encodings
     from nbest.loading import Inputs, ReadOptions
 
@@ -137,6 +138,12 @@ def _features(
     return FeatureOptions.of(config=config, features=features, share=share or (), lms=lm or ())
 
 
+def _scoring(*, scorer: options.Scorers = None) -> "ScorerOptions":
+    from features.scorers import ScorerOptions
+
+    return ScorerOptions.of(scorer=scorer)
+
+
 def _encodings(*, encoding: _Encoding = None) -> "Encodings":
     from nbest.files.reading import Encodings
 
@@ -153,11 +160,13 @@ LaterInputs = Annotated[Callable[..., "Inputs"], Expand(_later_inputs, systems=N
 NewInputs = Annotated["Inputs", Expand(_inputs, without=("ref", "metric_scores"))]
 JudgedInputs = Annotated["Inputs", Expand(_inputs, without=("scores",))]
 OracleInputs = Annotated["Inputs", Expand(_inputs, without=("docs", "scores"))]
+ScoredInputs = Annotated["Inputs", Expand(_inputs, without=("docs", "scores", "metric_scores"))]
 Reading = Annotated["ReadOptions", Expand(_reading)]
 ReadingAsIs = Annotated["ReadOptions", Expand(_reading, without=("duplicates",))]
 ReadingFirsts = Annotated["ReadOptions", Expand(_reading, without=("top_k", "duplicates"))]
 Metrics = Annotated["MetricOptions", Expand(_metric)]
 Tokenizing = Annotated["MetricOptions", Expand(_metric, without=("metric",))]
 Features = Annotated["FeatureOptions", Expand(_features)]
+Scoring = Annotated["ScorerOptions", Expand(_scoring)]
 Encoding = Annotated["Encodings", Expand(_encodings)]
 """For a command that reads plain text alone."""

@@ -1,31 +1,16 @@
-"""`combiner score`, and the flag that names scorers."""
+"""`combiner score`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from combiner.arguments import Expand
 from combiner.cli import groups, options
-
-if TYPE_CHECKING:
-    from features.scorers import ScorerOptions
-    from nbest.loading import Inputs
-
-
-def _scoring(*, scorer: options.Scorers = None) -> "ScorerOptions":
-    from features.scorers import ScorerOptions
-
-    return ScorerOptions.of(scorer=scorer)
-
-
-Scoring = Annotated["ScorerOptions", Expand(_scoring)]
-_Inputs = Annotated["Inputs", Expand(groups._inputs, without=("docs", "scores", "metric_scores"))]
 
 
 def score(
     *,
-    inputs: _Inputs,
-    scoring: Scoring,
+    inputs: groups.ScoredInputs,
+    scoring: groups.Scoring,
     output: Annotated[str, Option("--output", "-o", metavar="DIR", help="Write DIR/SCORER/SYSTEM.txt.")],
     scheduler: Annotated[
         str | None, Option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster.")

@@ -8,7 +8,6 @@ from typing import Annotated
 from typer import Option
 
 from combiner.cli import groups, options
-from combiner.cli.score import Scoring
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".md": "markdown", ".tex": "latex", ".html": "html"}
 
@@ -34,7 +33,7 @@ def significance(
         ),
     ] = None,
     metrics: groups.Tokenizing,
-    scoring: Scoring,
+    scoring: groups.Scoring,
     model: Annotated[
         str | None,
         Option("--model", metavar="FILE", help="Take the metric settings, and the dev-best system as baseline."),
@@ -110,7 +109,7 @@ def oracle(
     *,
     inputs: groups.OracleInputs,
     metrics: groups.Metrics,
-    scoring: Scoring,
+    scoring: groups.Scoring,
     output: Annotated[
         str | None, Option("--output", "-o", metavar="FILE", help="Also write the oracle's translation here.")
     ] = None,

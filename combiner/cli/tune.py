@@ -5,7 +5,6 @@ from typing import Annotated
 from typer import Context, Option
 
 from combiner.cli import groups, options
-from combiner.cli.score import Scoring
 from nbest.errors import InputError, listed, look_up
 
 _FOR_A_DECODER = {
@@ -23,7 +22,7 @@ def tune(
     output: Annotated[str, Option("--output", "-o", metavar="MODEL.json", help="Where to write the model.")],
     metrics: groups.Metrics,
     features: groups.Features,
-    scoring: Scoring,
+    scoring: groups.Scoring,
     fuse: Annotated[bool, Option("--fuse", help="Also build new candidates from spans of several systems.")] = False,
     optimizer: Annotated[
         str, Option("--optimizer", metavar="NAME", help="auto (by cross-validation), mert, mira, pro or xbleu.")

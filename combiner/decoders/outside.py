@@ -12,10 +12,11 @@ from combiner.model.selection import check_columns, choose_columns
 from combiner.optimizers import TUNERS, Problem, TunerOptions
 from combiner.reports.tables import Table, text_table
 from combiner.tuning.fitting import TuneOptions
+from combiner.tuning.tuning_set import standardise
 from features.groups import GROUPS
 from features.groups.given import column_name
 from features.metrics import MetricOptions
-from nbest.compute.arrays import Floats, group_of
+from nbest.compute.arrays import Floats
 from nbest.errors import InputError
 from nbest.files.reading import FilePath
 from nbest.pool.pool import TOTAL, Corpus
@@ -70,12 +71,13 @@ def tune_decoder(
     scales = np.ones(len(start))
 
     def optimize(problem: Problem, last: Floats) -> Floats:
-        standardised, scales[:] = _standardised(problem)
+        features = np.empty_like(problem.features)
+        scales[:] = [standardise(problem.features[row], problem.offsets, out) for row, out in enumerate(features)]
         begin = last * scales
         if optimizer != "mert":  # the others take steps of a fixed size, whatever the size of the decoder's weights
             begin /= np.linalg.norm(begin[problem.varying]) or 1
         options = TunerOptions(seed=request.seed, jobs=request.jobs, restarts=request.restarts, start=begin)
-        found = TUNERS[optimizer](standardised, options) / scales
+        found = TUNERS[optimizer](replace(problem, features=features), options) / scales
         # A decoder prunes by differences of scores, so the weights that can matter keep their size.
         varying, weights = problem.varying, last.copy()
         weights[varying] = found[varying] * (np.abs(last[varying]).sum() or 1) / (np.abs(found[varying]).sum() or 1)
@@ -116,13 +118,3 @@ def _columns(corpus: Corpus) -> list[FileColumn]:
     if len(corpus.pool) == corpus.pool.n_segments:
         raise InputError("the decoder gives one candidate a segment", cure="Have it print an n-best list.")
     return columns
-
-
-def _standardised(problem: Problem) -> tuple[Problem, Floats]:
-    """With features that vary by 1 within a segment, as tuners expect, and what each was divided by."""
-    starts, segment = problem.offsets[:-1], group_of(problem.offsets)
-    centred = problem.features - problem.features[:, starts][:, segment].astype(np.float64)
-    centred -= (np.add.reduceat(centred, starts, axis=1) / np.diff(problem.offsets))[:, segment]
-    spread = np.sqrt(np.square(centred).mean(axis=1))
-    scales = np.where(spread > 0, spread, 1)
-    return replace(problem, features=np.ascontiguousarray(centred / scales[:, None], np.float32)), scales

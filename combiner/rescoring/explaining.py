@@ -8,6 +8,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from combiner.model.explanation import Explanation
+from combiner.rescoring.lists import best_texts
 from combiner.rescoring.rescorer import PER_DOCUMENT, RescoredBlock
 from nbest.formats.jsonl import id_value
 
@@ -27,7 +28,7 @@ def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
         record |= {"runner_up": None, "reasons": {}}
         if fused := block.fused.get(segment):
             spans = [{"system": pool.systems[pool.system[row]], "text": text} for row, text in fused.spans]
-            record |= {"system": FUSED, "rank": None, "text": fused.text, "score": None, "spans": spans}
+            record |= _fused(fused.text) | {"spans": spans}
             record |= {"runner_up": _candidate(block, winner), "reasons": {"fusion": round(fused.gain, 4)}}
         elif others:
             record |= {"runner_up": _candidate(block, others[0]), "reasons": _reasons(block, winner, others[0])}
@@ -42,13 +43,14 @@ def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
 def ranked_lists(block: RescoredBlock, most: int) -> Iterator[list[dict[str, Any]]]:
     """Each segment's best distinct texts, as an explanation gives its runner-up."""
     for segment in range(block.corpus.pool.n_segments):
-        ranked = [_candidate(block, row) for row in block.ranking(segment, most)]
+        ranked = [_candidate(block, row) for row in best_texts(block, segment, most).values()]
         if fused := block.fused.get(segment):
-            ranked = [
-                {"system": FUSED, "rank": None, "text": fused.text, "score": None},
-                *(other for other in ranked if other["text"] != fused.text),
-            ]
-        yield ranked[:most]
+            ranked[0] = _fused(fused.text)
+        yield ranked
+
+
+def _fused(text: str) -> dict[str, Any]:
+    return {"system": FUSED, "rank": None, "text": text, "score": None}
 
 
 def _candidate(block: RescoredBlock, row: int) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from combiner.model.selection import (
     used_columns,
 )
 from combiner.rescoring.chooser import ChoiceOptions, Chooser
-from combiner.rescoring.export import pool_list, scored_list, write_list
+from combiner.rescoring.export import write_list
+from combiner.rescoring.lists import pool_list, scored_list
 from combiner.rescoring.parallel_text import write_parallel
 from features.groups import GROUPS
 from features.groups.base import FeatureInputs
@@ -56,9 +57,8 @@ def export_features(
     check_output(output, [*inputs.paths(), model, features.config.path, *resources.files()])
     with open_whole(output) as file:
         if loaded:
-            for block in Chooser(loaded, scorer=scorer, jobs=jobs, device=device).blocks(
-                inputs, reading, ChoiceOptions()
-            ):
+            chooser = Chooser(loaded, scorer=scorer, jobs=jobs, device=device)
+            for block in chooser.blocks(inputs, reading, ChoiceOptions()):
                 write_list(file, format, scored_list(block), block.corpus)
         else:
             scorers, inputs = ScorerOptions.of(scorer=scorer).open(device, jobs).directed(inputs)

@@ -15,7 +15,7 @@ from nbest.loading.inputs import Inputs
 from nbest.loading.listings import open_listings
 from nbest.loading.options import ReadOptions
 from nbest.loading.postprocess import TextStep
-from nbest.pool.pool import ALL_SYSTEMS
+from nbest.pool.pool import for_system
 
 
 def write_parallel(folder: FilePath, inputs: Inputs, options: ReadOptions, jobs: int | None) -> None:
@@ -34,7 +34,7 @@ def write_parallel(folder: FilePath, inputs: Inputs, options: ReadOptions, jobs:
     one_line = OneLine("parallel text")
     with ExitStack() as files:
         for name, listing in opened.systems.items():
-            source = texts.get(name, texts.get(ALL_SYSTEMS))
+            source = for_system(texts, name)
             sides = ["target", *["source"] * (source is not None)]
             paths = [folder / f"{quote(name, safe=' #') if '/' in name else name}.{side}" for side in sides]
             for path in paths:

@@ -93,7 +93,7 @@ class TuningSet:
             limit = _LIMIT * usual_deviation(values, pool.offsets) if GROUPS[group].role is Role.ALWAYS else None
             if limit:
                 values = limited(values, pool.offsets, limit)
-            scale = _standardise(values, stand_in, pool.offsets, row)
+            scale = standardise(values[stand_in], pool.offsets, row)
             axes.append(Axis(name, group, scale, owner, centre, limit or None))
         by_axis = {}
         for group, fit in fits.items():
@@ -191,9 +191,9 @@ def _centred(values: Floats, offsets: Ints) -> Floats:
     return centred - np.repeat(np.add.reduceat(centred, offsets[:-1]) / sizes, sizes)
 
 
-def _standardise(values: Floats, stand_in: Ints, offsets: Ints, out: Floats) -> float:
+def standardise(values: Floats, offsets: Ints, out: Floats) -> float:
     """Write values with mean 0 in each segment and spread 1 overall, and return the spread that they had."""
-    centred = _centred(np.asarray(values, np.float64)[stand_in], offsets)
+    centred = _centred(np.asarray(values, np.float64), offsets)
     scale = float(np.sqrt(np.square(centred).mean()))
     scale = scale if scale > -GUARD_WEIGHT / LARGEST_WEIGHT else 1.0  # no weight could make up for less
     np.divide(centred, scale, out=out, casting="same_kind")

@@ -16,7 +16,7 @@ from features.scorers.utility import pruned_utility
 from nbest.compute.arrays import Floats
 from nbest.errors import InputError, listed, log, look_up
 from nbest.loading.directions import check_directions
-from nbest.loading.inputs import Inputs, as_list
+from nbest.loading.inputs import Inputs, as_list, named_pairs
 from nbest.pool.pool import Corpus, Pool
 
 MBR = "mbr"
@@ -33,9 +33,8 @@ class ScorerOptions:
     @classmethod
     def of(cls, *, scorer: str | Sequence[str] | Mapping[str, str] | None = None) -> "ScorerOptions":
         """`scorer` is `NAME=SPEC` each, or specs by name."""
-        pairs = scorer.items() if isinstance(scorer, Mapping) else [str(s).partition("=")[::2] for s in as_list(scorer)]
         specs: dict[str, tuple[str, str]] = {}
-        for name, spec in pairs:
+        for name, spec in named_pairs(scorer):
             kind, _, location = str(spec).partition(":")
             if not re.fullmatch(r"\w[\w.-]*", str(name)) or not location.strip():
                 cure = f"Write NAME=KIND:WHAT, such as qe=comet:Unbabel/wmt22-cometkiwi-da. Kinds: {listed(KINDS)}."

@@ -7,8 +7,8 @@ from nbest.errors import InputError, require_extra
 from nbest.nmt.folders import model_files
 
 
-def weights_identity(location: str, marker: str = "config.json") -> str:
-    """Changes whenever the model does: a folder's checksums, or the revision of a hub model's file `marker`."""
+def weights_identity(location: str) -> str:
+    """Changes whenever the model does: a folder's checksums, or a hub model's revision."""
     if files := model_files(location, *Path(location).glob("[0-9]_*")):  # a sentence encoder's parts are numbered
         return " ".join(map(checksum, files))
     if not on_hub(location, may_be_hub=True):
@@ -18,7 +18,7 @@ def weights_identity(location: str, marker: str = "config.json") -> str:
     from huggingface_hub import hf_hub_download
 
     try:
-        return f"{location}@{Path(hf_hub_download(location, marker)).parent.name}"
+        return f"{location}@{Path(hf_hub_download(location, 'config.json')).parent.name}"
     except Exception as error:  # the hub client's errors have no common base across its versions
         raise InputError(
             f"{location!r} is not a folder, and the Hugging Face hub did not give a model of that name",

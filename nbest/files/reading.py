@@ -80,6 +80,11 @@ def describe(path: FilePath) -> str:
     return "standard input" if path == "-" else str(path)
 
 
+def uncompressed_name(name: str) -> str:
+    """`a.txt` for `a.txt.gz`."""
+    return re.sub(r"\.(gz|bz2|xz|zst)$", "", name)
+
+
 def iter_chunks(path: FilePath, encoding: Encodings | str | None = None) -> Iterator[bytes]:
     """Stream a file as chunks of whole lines in valid UTF-8, each line ended by LF."""
     if not isinstance(path, str | PathLike):

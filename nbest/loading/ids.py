@@ -7,6 +7,7 @@ from nbest.errors import listed
 from nbest.files import limits
 from nbest.files.reading import describe
 from nbest.formats.fields import plain_name
+from nbest.formats.jsonl import id_value
 from nbest.formats.records.candidates import is_numbered_list
 from nbest.formats.records.completions import is_completion
 from nbest.formats.records.reader import Numbered, RecordFile
@@ -37,8 +38,7 @@ class IdOrder:
         """The segment, from 0, or None if the id is of none."""
         if self.ids is not None:
             return self._places.get(name)
-        is_number = name.isascii() and name.isdigit() and len(name) < 19 and int(name) <= limits.SEGMENT_ID
-        return int(name) if is_number else None
+        return number if isinstance(number := id_value(name), int) and number <= limits.SEGMENT_ID else None
 
     def name(self, segment: int) -> str:
         return self.ids[segment] if self.ids is not None and segment < len(self.ids) else str(segment)

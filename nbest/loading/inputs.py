@@ -112,6 +112,11 @@ def as_list(given: Any) -> list[Any]:
     return list(given)
 
 
+def named_pairs(given: Any) -> Iterable[tuple[Any, Any]]:
+    """From `NAME=VALUE` each, or from a mapping."""
+    return given.items() if isinstance(given, Mapping) else [str(s).partition("=")[::2] for s in as_list(given)]
+
+
 def _are_sentences(given: Sequence[Any]) -> bool:
     """Whether strings that were given for paths are more likely text. This only chooses the error's words."""
     if not all(isinstance(item, str) and item != "-" and not (item and exists(split_name(item)[1])) for item in given):
@@ -167,9 +172,8 @@ def _by_system(given: Any) -> list[tuple[str | None, Any]]:
 def score_arguments(scores: Scores, is_metric: bool = False) -> list[ScoreArgument]:
     """What `--scores` takes, and `--metric` for an imported metric."""
     flag, form = ("--metric", "NAME=PATH") if is_metric else ("--scores", "FEATURE=PATH, or FEATURE:SYSTEM=FILE")
-    pairs = scores.items() if isinstance(scores, Mapping) else [str(s).partition("=")[::2] for s in as_list(scores)]
     arguments = []
-    for key, given in pairs:
+    for key, given in named_pairs(scores):
         name, _, system = str(key).partition(":")
         if not name or (isinstance(given, str | Mapping) and not given):
             raise InputError(f"{flag} {str(key)!r} lacks a name or a path", cure=f"Write {form}.")

@@ -16,7 +16,7 @@ from nbest.loading.opening import Opened, Opener
 from nbest.loading.options import ReadOptions
 from nbest.loading.postprocess import TextStep
 from nbest.loading.scores import open_scores
-from nbest.pool.pool import ALL_SYSTEMS
+from nbest.pool.pool import ALL_SYSTEMS, for_system
 
 _FLAGS = {"source": "source", "docs": "doc", "by": "by", "ref": "ref"}
 """The role of each input that is no system. `--input-format` knows them by their flags."""
@@ -35,7 +35,7 @@ class OpenInputs:
     labels: LineStream | None = None
 
     def steps_of(self, system: str) -> Sequence[TextStep]:
-        return self.steps.get(system, self.steps.get(ALL_SYSTEMS, []))
+        return for_system(self.steps, system) or ()
 
 
 def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename: Rename | None = None) -> OpenInputs:
@@ -116,4 +116,4 @@ def _system_formats(
     uses_final_names = formats.keys() - {ALL_SYSTEMS, *inputs.systems, *options.absent}
     names = SystemNames(list(inputs.systems), _without_absent(rename, options.absent) if uses_final_names else None)
     final = names.resolve_keys(formats, "--input-format", options.absent)
-    return {name: final.get(own, final.get(ALL_SYSTEMS)) for name, own in zip(inputs.systems, names.final, strict=True)}
+    return {name: for_system(final, own) for name, own in zip(inputs.systems, names.final, strict=True)}

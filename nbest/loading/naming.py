@@ -1,17 +1,14 @@
 """What systems are called, and how `[NAME=]PATH` arguments are taken apart."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from nbest.errors import InputError, listed
-from nbest.files.reading import FilePath
+from nbest.files.reading import FilePath, uncompressed_name
 from nbest.pool.pool import ALL_SYSTEMS
-
-_COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$")
 
 
 def split_name(argument: FilePath) -> tuple[str | None, FilePath]:
@@ -60,7 +57,7 @@ def require_distinct(names: Sequence[str], origins: Sequence[object]) -> None:
 
 def default_name(path: FilePath) -> str:
     """The file's name without its compression suffix and last extension."""
-    return "stdin" if path == "-" else Path(_COMPRESSION_SUFFIX.sub("", Path(path).name)).stem
+    return "stdin" if path == "-" else Path(uncompressed_name(Path(path).name)).stem
 
 
 def _differing_parts(paths: Sequence[FilePath]) -> list[str]:
@@ -68,7 +65,7 @@ def _differing_parts(paths: Sequence[FilePath]) -> list[str]:
     split = []
     for path in paths:
         whole = Path(os.path.normpath(Path(path).absolute()))
-        name = Path(_COMPRESSION_SUFFIX.sub("", whole.name))
+        name = Path(uncompressed_name(whole.name))
         split.append([*whole.parent.parts, name.stem, name.suffix[1:]])
     for end in (0, -1):
         while all(split) and len({parts[end] for parts in split}) == 1:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from nbest.errors import InputError, log
+from nbest.formats.jsonl import id_value
 from nbest.formats.scores.base import ScoreBatch, Sheet
 from nbest.formats.scores.rows import Placing, ScoreRows, SegmentScores, Use
 from nbest.loading.candidates import Listing
@@ -46,10 +47,10 @@ def _by_number(sheet: Sheet, batch: ScoreBatch, use: Use, listing: Listing) -> t
     """The segments, and whether it is only a guess that their ids count from 1."""
     numbers = []
     for name, line in zip(batch.ids, batch.lines.tolist(), strict=True):
-        if not (name.isascii() and name.isdigit() and len(name) < 19 and int(name) >= (sheet.first_id or 0)):
+        if not isinstance(number := id_value(name), int) or number < (sheet.first_id or 0):
             cure = f"Number the segments from {sheet.first_id or 0}, or give the systems the same ids."
             raise InputError(f"id {name} is no segment's number", path=use.origin, line=line, cure=cure)
-        numbers.append(int(name))
+        numbers.append(number)
     first, guessed = sheet.first_id, False
     if first is None and listing.first_id is not None and not listing.segments:
         first = listing.first_id

@@ -20,11 +20,11 @@ from nbest.formats.scores.rows import METRIC, ScoreRows, Use
 from nbest.formats.scores.table import read_sheets
 from nbest.loading.candidates import Listing
 from nbest.loading.inputs import UNNAMED_METRIC, Inputs, ScoreArgument, is_path
-from nbest.loading.naming import SystemNames
+from nbest.loading.naming import SystemNames, exists
 from nbest.loading.options import ReadOptions
 from nbest.loading.score_ids import rows_for
 from nbest.loading.score_names import Known, find_file, match_labels
-from nbest.pool.pool import ALL_SYSTEMS, Pool, SystemList
+from nbest.pool.pool import Pool, SystemList, for_system
 
 READS_REFERENCES = ".reads-references"
 """The file that marks a folder whose scores were made with references."""
@@ -51,7 +51,7 @@ def open_scores(
         lower = arguments[0].name in inputs.lower_is_better or _is_lower_by_format(arguments[0].name, found)
         files = {}
         for system, (sheet, origin) in found.items():
-            use = Use(key, origin, lower, steps.get(system, steps.get(ALL_SYSTEMS, ())))
+            use = Use(key, origin, lower, for_system(steps, system) or ())
             files[system] = rows_for(sheet, use, listings[system], options.allow_missing)
             opened[system].append(files[system])
         if not arguments[0].is_metric:
@@ -90,7 +90,7 @@ class _Finder:
         if not os.path.isdir(given):  # noqa: PTH112 - Path raises on a name that is too long
             return self._read(scores, given, systems)
         folder = Path(given, scores.name) if os.path.isdir(Path(given, scores.name)) else Path(given)  # noqa: PTH112
-        if not scores.is_metric and os.path.exists(folder / READS_REFERENCES):  # noqa: PTH110
+        if not scores.is_metric and exists(folder / READS_REFERENCES):
             problem = "these scores were made with references, so they cannot be a feature"
             raise InputError(problem, path=folder, cure=f"Give --metric {scores.name}={given}.")
         files = {name: file for name in systems if (file := find_file(folder, name, self._known, scores.name))}

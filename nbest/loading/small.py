@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from nbest.files import limits
-from nbest.files.reading import Encodings
 from nbest.loading.checks import Checks
 from nbest.loading.inputs import Inputs
 from nbest.loading.memory import checked_strings
 from nbest.loading.naming import Rename, SystemNames
 from nbest.loading.options import ReadOptions
 from nbest.pool.columns import Columns
-from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool
+from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool, for_system
 from nbest.pool.texts import Texts
 
 MOST_SEGMENTS = 8
@@ -28,7 +27,7 @@ def small_corpus(inputs: Inputs, options: ReadOptions, rename: Rename | None) ->
     steps = names.resolve_keys(options.steps, "--postprocess")
     lists = {}
     for name, segments in zip(names.final, inputs.systems.values(), strict=True):
-        lists[name] = _candidates(segments, origins[name], steps.get(name, steps.get(ALL_SYSTEMS, ())), options)
+        lists[name] = _candidates(segments, origins[name], for_system(steps, name) or (), options)
     systems = tuple(sorted(lists))
     segments = list(zip(*(lists[name] for name in systems), strict=True))
     rows = [(text, index, rank) for each in segments for index, own in enumerate(each) for rank, text in enumerate(own)]
@@ -49,13 +48,8 @@ def small_corpus(inputs: Inputs, options: ReadOptions, rename: Rename | None) ->
 def _is_simple(inputs: Inputs, options: ReadOptions) -> bool:
     if inputs.references or inputs.scores or inputs.lower_is_better or inputs.docs is not None or inputs.by is not None:
         return False
-    if (
-        options.fields
-        or options.where
-        or options.keep_records
-        or options.absent
-        or (options.encoding or Encodings()).files
-    ):
+    named_files = options.encoding and options.encoding.files
+    if options.fields or options.where or options.keep_records or options.absent or named_files:
         return False
     given: list[Any] = [*inputs.systems.values(), *inputs.sources.values()]
     if options.formats.keys() - {ALL_SYSTEMS} or not all(type(each) in (list, tuple) for each in given):

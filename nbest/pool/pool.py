@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of, take
 from nbest.pool.columns import Columns, Entries, Owned
 from nbest.pool.origins import Origins
 from nbest.pool.texts import Texts
+
+T = TypeVar("T")
 
 TOTAL = "total"
 """The column that holds the decoder's own overall score, where the file has one."""
@@ -179,6 +182,10 @@ ALL_SYSTEMS = ""
 """The key of a setting or source that holds for every system without one of its own."""
 
 
+def for_system(by_system: Mapping[str, T], system: str) -> T | None:
+    return by_system.get(system, by_system.get(ALL_SYSTEMS))
+
+
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """A dev or test set, or a block of whole documents from one."""
@@ -205,4 +212,4 @@ class Corpus:
     origins: Origins | None = None
 
     def source_of(self, system: str) -> Sequence[str] | None:
-        return self.sources.get(system, self.sources.get(ALL_SYSTEMS))
+        return for_system(self.sources, system)

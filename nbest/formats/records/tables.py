@@ -10,6 +10,7 @@ from pathlib import Path
 
 from nbest.errors import counted, listed
 from nbest.files import limits
+from nbest.files.reading import uncompressed_name
 from nbest.formats.base import OpenedFile, is_number
 
 SEPARATORS = {".tsv": "\t", ".tab": "\t", ".csv": ","}
@@ -34,7 +35,7 @@ class Layout:
 
 def table_suffix(path: object) -> str:
     """`.csv` for `a.CSV.gz`, and nothing for a file that is not named as a table."""
-    suffix = Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", str(path).lower())).suffix
+    suffix = Path(uncompressed_name(str(path).lower())).suffix
     return suffix if suffix in SEPARATORS else ""
 
 
