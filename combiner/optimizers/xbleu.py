@@ -6,6 +6,7 @@ import numpy as np
 
 from combiner.optimizers.base import Problem, TunerOptions
 from combiner.optimizers.descent import maximise
+from combiner.optimizers.stepwise import Stepwise
 from nbest.compute.arrays import Floats, Ints, group_ranges
 from nbest.compute.kernels import kernel
 from nbest.compute.progress import progress
@@ -37,24 +38,31 @@ class Expectation:
         self._tasks = [problem.offsets[start : stop + 1] for start, stop in group_ranges(problem.offsets, _TASK_ROWS)]
         self._jobs = jobs if len(self._tasks) > 1 else 1
         self._shares = np.empty(problem.features.shape[1], np.float32)
+        self._stepwise = Stepwise.find(problem.features)
+        self._dense = slice(None) if self._stepwise is None else ~self._stepwise.axes
+        self._features = problem.features[self._dense]
 
     def __call__(self, weights: Floats) -> tuple[float, Floats]:
-        problem = self._problem
-        arrays = (problem.features, problem.statistics, self._shares)
-        single = weights.astype(np.float32)
+        problem, stepwise = self._problem, self._stepwise
+        arrays = (self._features, problem.statistics, self._shares)
+        single = weights[self._dense].astype(np.float32)
+        self._shares[:] = stepwise.scores(weights) if stepwise else 0
         sums = thread_map(lambda offsets: _expect(*arrays, offsets, single), self._tasks, self._jobs)
         value, worth = problem.metric.smooth(np.sum(sums, axis=0))
         worth = worth * problem.scale
         slopes = thread_map(lambda offsets: _differentiate(*arrays, offsets, worth), self._tasks, self._jobs)
-        return problem.scale * float(value), np.sum(slopes, axis=0)
+        gradient = np.empty(len(weights))
+        gradient[self._dense] = np.sum(slopes, axis=0)
+        if stepwise:
+            gradient[stepwise.axes] = stepwise.sums(self._shares)
+        return problem.scale * float(value), gradient
 
 
 @kernel
 def _expect(features: Floats, statistics: Floats, shares: Floats, offsets: Ints, weights: Floats) -> Floats:
-    """Fill `shares` with each candidate's probability, and return the expected statistics."""
+    """Add to the scores in `shares`, turn them into probabilities, and return the expected statistics."""
     for start in range(offsets[0], offsets[-1], _BLOCK_ROWS):
         scores = shares[start : min(start + _BLOCK_ROWS, offsets[-1])]
-        scores[:] = 0
         for axis in range(len(weights)):
             values, weight = features[axis, start:], weights[axis]
             for row in range(len(scores)):
@@ -78,7 +86,10 @@ def _expect(features: Floats, statistics: Floats, shares: Floats, offsets: Ints,
 
 @kernel
 def _differentiate(features: Floats, statistics: Floats, shares: Floats, offsets: Ints, worth: Floats) -> Floats:
-    """The covariance of each feature with the candidates' worth, summed over segments. Overwrites `shares`."""
+    """The covariance of each feature with the candidates' worth, summed over segments.
+
+    It is `features @ shares`, with `shares` as this leaves them.
+    """
     gains = np.empty(offsets[-1] - offsets[0])
     for segment in range(len(offsets) - 1):
         own, counts = shares[offsets[segment] : offsets[segment + 1]], statistics[offsets[segment] :]

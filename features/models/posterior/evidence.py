@@ -63,7 +63,7 @@ class NgramEvidence:
             for block in blocks:
                 mean = (block * voting).sum(axis=1, keepdims=True) / np.maximum(voting.sum(axis=1, keepdims=True), 1)
                 np.copyto(block, mean, casting="same_kind", where=~voting)
-        return np.hstack(blocks)
+        return np.hstack(blocks) if self.settings.deep else blocks[0]
 
     @cached_property
     def ballots(self) -> Floats:

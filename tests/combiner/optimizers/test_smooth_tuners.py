@@ -6,6 +6,7 @@ import pytest
 
 from combiner.optimizers import TUNERS, TunerOptions
 from combiner.optimizers.pro import select_pairs
+from combiner.optimizers.stepwise import Stepwise
 from combiner.optimizers.xbleu import Expectation
 from features.metrics import METRICS
 from nbest.compute.arrays import group_of
@@ -17,15 +18,23 @@ def plain_expectation(problem, weights):
     return problem.scale * problem.metric.smooth(shares @ problem.statistics)[0]
 
 
-@pytest.mark.parametrize("metric", METRICS)
-def test_expectation_and_gradient_equal_a_plain_version(make_problem, metric, monkeypatch):
+def with_flags(problem, n_flags, depth):
+    """Centred flags of that many systems, among the other features."""
+    flags = (np.arange(problem.features.shape[1]) % depth * n_flags // depth == np.arange(n_flags)[:, None]) - 0.02
+    features = np.vstack([problem.features[:3], flags, problem.features[3:]], dtype=np.float32)
+    return replace(problem, features=features)
+
+
+@pytest.mark.parametrize(("metric", "n_flags"), [*((metric, 0) for metric in METRICS), ("bleu", 50)])
+def test_expectation_and_gradient_equal_a_plain_version(make_problem, metric, n_flags, monkeypatch):
     monkeypatch.setattr("combiner.optimizers.xbleu._TASK_ROWS", 2500)
-    problem = make_problem(metric, segments=60, depth=100, n_features=7)
-    weights = np.random.default_rng(0).standard_normal(7)
+    problem = with_flags(make_problem(metric, segments=60, depth=100, n_features=7), n_flags, depth=100)
+    assert (Stepwise.find(problem.features) is not None) == bool(n_flags)
+    weights = np.random.default_rng(0).standard_normal(7 + n_flags)
     value, gradient = Expectation(problem)(weights)
     slopes = [
         (plain_expectation(problem, weights + step) - plain_expectation(problem, weights - step)) / 2e-5
-        for step in 1e-5 * np.eye(7)
+        for step in 1e-5 * np.eye(len(weights))
     ]
     assert value == pytest.approx(plain_expectation(problem, weights), rel=1e-6)
     assert gradient == pytest.approx(slopes, abs=1e-4)
