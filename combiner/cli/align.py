@@ -28,10 +28,10 @@ def align(
     """Train IBM models 1 and 2 in both directions, for the ibm1 and ibm2 features."""
     import math
 
-    from features.models.ibm.tables import write_tables
-    from features.models.ibm.train import train_tables
     from nbest.errors import InputError, log
     from nbest.files.writing import check_output
+    from nbest.ibm.tables import write_tables
+    from nbest.ibm.train import train_tables
     from nbest.loading.lines import read_aligned
 
     if output == "-":

@@ -28,11 +28,11 @@ def train(
 
     The file records --tokenize and --lowercase, and text that it scores is prepared the same way.
     """
-    from features.models.lm.arpa import write_arpa
-    from features.models.lm.train import train_lm
     from nbest.errors import log
     from nbest.files.reading import iter_lines
     from nbest.files.writing import check_output
+    from nbest.lm.arpa import write_arpa
+    from nbest.lm.train import train_lm
 
     encoding.check([text])
     check_output(output, [text])
@@ -59,11 +59,11 @@ def score(
     quiet: Quiet = False,
 ) -> None:
     """Print a text's perplexity and its number of unknown words (OOVs)."""
-    from features.models.lm.loading import load_lm
-    from features.models.lm.report import line_rows, summary_rows, warn_of_mismatch
     from nbest.errors import InputError
     from nbest.files.reading import read_lines
     from nbest.files.writing import check_output, write_lines
+    from nbest.lm.loading import load_lm
+    from nbest.lm.report import line_rows, summary_rows, warn_of_mismatch
 
     if model == text == "-":
         raise InputError("the model and the text cannot both be standard input", cure="Name a file for one of them.")

@@ -13,10 +13,10 @@ from features.groups.base import FeatureInputs
 from features.models.posterior.cross_fit import each_block
 from features.models.posterior.evidence import NgramEvidence
 from features.models.posterior.model import Posterior
-from features.tokens.tokenizer import Tokens
 from nbest.compute.arrays import Bools, Floats, Ints, offsets_of, take_groups
 from nbest.errors import counted, log
 from nbest.pool.texts import Texts
+from nbest.tokens.tokenizer import Tokens
 
 EDIT_COST = 0.25
 """Expected matches that an exchange must gain. Each one risks the grammar, so a slight gain is not worth it."""

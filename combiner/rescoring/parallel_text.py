@@ -14,7 +14,7 @@ from nbest.loading.candidates import Listing
 from nbest.loading.inputs import Inputs
 from nbest.loading.listings import open_listings
 from nbest.loading.options import ReadOptions
-from nbest.loading.postprocess import TextStep
+from nbest.loading.postprocess.steps import TextStep
 from nbest.pool.pool import for_system
 
 

@@ -15,7 +15,7 @@ from nbest.files.writing import check_output, write_lines
 from nbest.loading import BLOCK_CANDIDATES, Inputs, ReadOptions
 from nbest.loading.listings import open_listings
 from nbest.loading.numbered import PLACE, NumberedCorpus
-from nbest.loading.scores import READS_REFERENCES
+from nbest.loading.scores.sources import READS_REFERENCES
 from nbest.pool.pool import Corpus
 
 

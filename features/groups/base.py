@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 from features.metrics.base import Metric, MetricSettings
 from features.models.resources import Resources
-from features.tokens.tokenizer import Tokenizer, Tokens
 from nbest.compute.arrays import Floats, Ints
 from nbest.files.schema import Schema
 from nbest.pool.pool import ALL_SYSTEMS, Corpus
+from nbest.tokens.tokenizer import Tokenizer, Tokens
 
 T = TypeVar("T")
 

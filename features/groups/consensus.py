@@ -3,13 +3,13 @@
 import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
+from features.metrics.agreement import mean_f_scores, segment_chunks, voters
 from features.metrics.chrf import ORDER
-from features.tokens.agreement import mean_f_scores, segment_chunks, voters
-from features.tokens.ngrams import list_items
-from features.tokens.tokenizer import characters
 from nbest.compute.arrays import Floats
 from nbest.compute.threads import thread_map
 from nbest.pool.pool import Pool
+from nbest.tokens.ngrams import list_items
+from nbest.tokens.tokenizer import characters
 
 CONSENSUS = "consensus.chrf"
 

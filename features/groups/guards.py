@@ -7,7 +7,7 @@ candidate loses to any other, and a flag is raised only against the evidence of 
 import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, Role, shared_source
-from features.tokens.agreement import first_voting
+from features.metrics.agreement import first_voting
 from nbest.compute.arrays import Ints, group_of, offsets_of
 from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool
 from nbest.pool.texts import Texts

@@ -8,10 +8,10 @@ import numpy as np
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
 from features.groups.lm import candidate_words, check_coverage
 from features.groups.source import View, every_source, for_each_system, views
-from features.models.ibm.model import FLOOR
-from features.models.ibm.tables import Tables, read_tables
-from features.tokens.tokenizer import Tokens
 from nbest.compute.arrays import Ints, take_groups
+from nbest.ibm.model import FLOOR
+from nbest.ibm.tables import Tables, read_tables
+from nbest.tokens.tokenizer import Tokens
 
 _SUFFIXES = ("forward", "forward-per-token", "backward", "backward-per-token")
 

@@ -1,13 +1,13 @@
 """The `lm` and `target-oov` groups: what n-gram models of the target language make of a candidate."""
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
-from features.models.lm.loading import load_lm
-from features.models.lm.model import LanguageModel, LineScores
-from features.models.lm.report import warn_of_mismatch
 from features.models.resources import NgramLm
-from features.tokens.words import Tokenization
 from nbest.compute.arrays import Ints
+from nbest.lm.loading import load_lm
+from nbest.lm.model import LanguageModel, LineScores
+from nbest.lm.report import warn_of_mismatch
 from nbest.pool.texts import Texts
+from nbest.tokens.words import Tokenization
 
 
 def candidate_words(inputs: FeatureInputs, tokenization: Tokenization) -> tuple[Texts, Ints]:

@@ -10,12 +10,12 @@ import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, Lack
 from features.groups.lm import check_coverage, open_lm
-from features.models.lm.model import LineScores
 from features.models.resources import SourceSide
-from features.tokens.words import Tokenization
 from nbest.compute.arrays import Floats, Ints
 from nbest.errors import listed
+from nbest.lm.model import LineScores
 from nbest.pool.pool import ALL_SYSTEMS
+from nbest.tokens.words import Tokenization
 
 
 @dataclass(frozen=True, eq=False)

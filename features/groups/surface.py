@@ -3,7 +3,7 @@
 import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
-from features.tokens.agreement import first_voting
+from features.metrics.agreement import first_voting
 
 LENGTH = "length.tokens"
 RANK = "rank.log"

@@ -9,11 +9,11 @@ from features.metrics.base import MetricSettings
 from features.metrics.formula import Formula
 from features.metrics.matches import clipped_matches
 from features.metrics.overlap import OverlapMetric, is_unspaced
-from features.tokens.tokenizer import Tokenizer
 from nbest.compute.arrays import Bools, Floats, Ints, group_of
 from nbest.errors import log
 from nbest.pool.pool import Corpus
 from nbest.pool.texts import Texts
+from nbest.tokens.tokenizer import Tokenizer
 
 ORDER = 4
 LENGTH, REFERENCE_LENGTH = 0, 1

@@ -9,9 +9,9 @@ import numpy as np
 from features.metrics.formula import Formula
 from features.metrics.matches import clipped_matches
 from features.metrics.overlap import OverlapMetric
-from features.tokens.tokenizer import Tokens, characters
 from nbest.compute.arrays import Bools, Floats, Ints, group_of
 from nbest.pool.texts import Texts
+from nbest.tokens.tokenizer import Tokens, characters
 
 ORDER = 6
 _BETA_SQUARED = 4

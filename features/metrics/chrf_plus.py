@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from features.metrics.chrf import ORDER, Chrf, f_score
-from features.tokens.tokenizer import Tokenizer, Tokens
 from nbest.pool.texts import Texts
+from nbest.tokens.tokenizer import Tokenizer, Tokens
 
 _WORD_ORDER = 2
 _MARK = f"[{re.escape(string.punctuation)}]"

@@ -6,9 +6,9 @@ A candidate then needs about one look-up a token, whatever the order.
 
 import numpy as np
 
-from features.tokens.tokenizer import Tokens
 from nbest.compute.arrays import Ints, group_of, take_groups
 from nbest.compute.kernels import is_worth_calling, kernel
+from nbest.tokens.tokenizer import Tokens
 
 _SECONDS_AN_NGRAM = 2e-7
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from features.metrics import bleu, chrf
 from features.metrics.base import MetricSettings
-from features.tokens.ngrams import list_items
-from features.tokens.tokenizer import Tokenizer, characters
 from nbest.compute.arrays import Bools, Bytes, Floats, Ints, group_ranges, offsets_of
 from nbest.compute.kernels import kernel
 from nbest.compute.threads import thread_map
 from nbest.pool.copies import first_copies
 from nbest.pool.pool import Pool
+from nbest.tokens.ngrams import list_items
+from nbest.tokens.tokenizer import Tokenizer, characters
 
 UTILITIES = {"chrf": chrf.ORDER, "bleu": bleu.ORDER}
 """The longest n-gram of each."""

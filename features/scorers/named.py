@@ -15,7 +15,7 @@ from features.scorers.metric import ScorerMetric
 from features.scorers.utility import pruned_utility
 from nbest.compute.arrays import Floats
 from nbest.errors import InputError, listed, log, look_up
-from nbest.loading.directions import check_directions
+from nbest.loading.checks.directions import check_directions
 from nbest.loading.inputs import Inputs, as_list, named_pairs
 from nbest.pool.pool import Corpus, Pool
 

@@ -9,11 +9,11 @@ import numpy as np
 from nbest.errors import InputError
 from nbest.formats.records.candidates import ORIGIN
 from nbest.loading.candidates import ENDLESS, CandidateStream
-from nbest.loading.checks import Checks
+from nbest.loading.checks.corpus import Checks
 from nbest.loading.counts import agree_on_segments
 from nbest.loading.lines import LineStream
 from nbest.loading.options import ReadOptions
-from nbest.loading.scores import negated, pool_and_metric
+from nbest.loading.scores.sources import negated, pool_and_metric
 from nbest.pool.origins import Origins
 from nbest.pool.pool import Corpus, SystemList
 

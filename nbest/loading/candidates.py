@@ -18,7 +18,7 @@ from nbest.loading.counts import LineCount
 from nbest.loading.duplicates import is_log_probability
 from nbest.loading.ids import IdOrder
 from nbest.loading.ordering import whole_segments
-from nbest.loading.postprocess import TextStep
+from nbest.loading.postprocess.steps import TextStep
 from nbest.pool.columns import Columns
 from nbest.pool.pool import TOTAL, SystemList
 from nbest.pool.texts import Texts

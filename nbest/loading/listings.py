@@ -14,8 +14,8 @@ from nbest.loading.lines import LineStream
 from nbest.loading.naming import Rename, SystemNames, require_distinct
 from nbest.loading.opening import Opened, Opener
 from nbest.loading.options import ReadOptions
-from nbest.loading.postprocess import TextStep
-from nbest.loading.scores import open_scores
+from nbest.loading.postprocess.steps import TextStep
+from nbest.loading.scores.sources import open_scores
 from nbest.pool.pool import ALL_SYSTEMS, for_system
 
 _FLAGS = {"source": "source", "docs": "doc", "by": "by", "ref": "ref"}

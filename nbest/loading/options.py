@@ -9,7 +9,7 @@ from nbest.formats.fields import Pairs, parse_fields, parse_where
 from nbest.formats.table import FORMATS
 from nbest.loading.duplicates import DUPLICATE_RULES
 from nbest.loading.inputs import as_list
-from nbest.loading.postprocess import TextStep, parse_steps
+from nbest.loading.postprocess.steps import TextStep, parse_steps
 from nbest.pool.pool import ALL_SYSTEMS
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nbest.files import limits
-from nbest.loading.checks import Checks
+from nbest.loading.checks.corpus import Checks
 from nbest.loading.inputs import Inputs
 from nbest.loading.memory import checked_strings
 from nbest.loading.naming import Rename, SystemNames

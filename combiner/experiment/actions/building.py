@@ -6,15 +6,15 @@ from combiner.decoders.training import train_decoder
 from combiner.experiment.corpus import SOURCE_FILE, Part
 from combiner.experiment.results import SchemeStatistics
 from combiner.experiment.steps import Work, version
-from features.models.ibm.tables import write_tables
-from features.models.ibm.train import train_tables
-from features.models.lm.arpa import write_arpa
-from features.models.lm.loading import load_lm
-from features.models.lm.train import train_lm
 from nbest.arabic import preprocess_lines
 from nbest.files.reading import read_lines
 from nbest.files.schema import write_json
 from nbest.files.writing import write_lines
+from nbest.ibm.tables import write_tables
+from nbest.ibm.train import train_tables
+from nbest.lm.arpa import write_arpa
+from nbest.lm.loading import load_lm
+from nbest.lm.train import train_lm
 from nbest.nmt.loading import load_model
 from nbest.nmt.model import RECORD_FILE
 from nbest.nmt.settings import NmtSettings

@@ -10,11 +10,11 @@ from features.models.posterior.evidence import NgramEvidence, Settings
 from features.models.posterior.learning import Learner
 from features.models.posterior.lessons import Lesson
 from features.models.posterior.model import Posterior
-from features.tokens.tokenizer import Tokenizer
 from nbest.compute.arrays import Ints, group_ranges, offsets_of
 from nbest.compute.progress import progress
 from nbest.compute.threads import count_jobs, thread_map, thread_stream
 from nbest.pool.pool import Corpus, Pool
+from nbest.tokens.tokenizer import Tokenizer
 
 _BLOCK_TOKENS = 200_000
 _MOST_ITEMS = 1_000_000

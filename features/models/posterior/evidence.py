@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from features.models.posterior.lexicon import Spellings
-from features.tokens.ngrams import Items, list_items
-from features.tokens.tokenizer import Tokenizer, Tokens, characters
 from nbest.compute.arrays import Floats, Ints, group_of, offsets_of, take_groups
 from nbest.compute.kernels import kernel
 from nbest.files.schema import Schema
 from nbest.pool.pool import TOTAL, Pool
 from nbest.pool.texts import Texts
+from nbest.tokens.ngrams import Items, list_items
+from nbest.tokens.tokenizer import Tokenizer, Tokens, characters
 
 _CLOSENESS_POWERS = (4, 16)
 """Two views of how alike two outputs must be before their votes count as one."""

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from features.models.posterior.logistic import sigmoid
-from features.tokens.ngrams import Items
 from nbest.compute.arrays import Floats, Ints, offsets_of, take_groups
 from nbest.compute.kernels import kernel
+from nbest.tokens.ngrams import Items
 
 Keys = NDArray[np.uint64]
 

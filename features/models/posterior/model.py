@@ -9,11 +9,11 @@ from pydantic import model_validator
 from features.models.posterior.evidence import NgramEvidence, Settings
 from features.models.posterior.lexicon import NgramLexicon
 from features.models.posterior.logistic import sigmoid
-from features.tokens.ngrams import Items
 from nbest.compute.arrays import Floats, Ints
 from nbest.compute.kernels import kernel
 from nbest.errors import InputError
 from nbest.files.schema import Schema
+from nbest.tokens.ngrams import Items
 
 _LEAST_LOGIT = -8.0
 _N_RELATIVE_INPUTS = 14

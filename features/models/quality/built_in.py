@@ -1,4 +1,4 @@
-"""The weights of the terms, learned from people's ratings. benchmarks/built_in.py refits them; NOTICE has credits."""
+"""The weights of the terms, learned from ratings. `benchmarks.quality.built_in` refits them; NOTICE has credits."""
 
 from features.models.quality.estimates import Estimates
 

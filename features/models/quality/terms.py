@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
+from features.metrics.agreement import mean_f_scores, segment_chunks, voters
 from features.metrics.chrf import ORDER
 from features.models.quality.estimates import Estimated, if_voting
 from features.models.quality.scales import centred, means, medians
-from features.tokens.agreement import mean_f_scores, segment_chunks, voters
-from features.tokens.ngrams import list_items
-from features.tokens.tokenizer import PlainWords, Tokens, characters
 from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of
 from nbest.compute.threads import thread_map
 from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool
 from nbest.pool.texts import Texts
+from nbest.tokens.ngrams import list_items
+from nbest.tokens.tokenizer import PlainWords, Tokens, characters
 
 _NEARNESS = 12
 """A text that is a twelfth less similar counts 1 / e as much as a neighbour."""

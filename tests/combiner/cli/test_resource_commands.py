@@ -1,7 +1,7 @@
 import pytest
 
-from features.models.ibm.tables import read_tables
-from features.tokens.words import Tokenization
+from nbest.ibm.tables import read_tables
+from nbest.tokens.words import Tokenization
 
 ENGLISH, GERMAN = ["The house is small.", "The book is big."], ["Das Haus ist klein.", "Das Buch ist groß."]
 

@@ -9,7 +9,7 @@ from sacrebleu import corpus_bleu
 from combiner import Model
 from combiner.decoders.weights_file import WeightsFile
 
-RERANKER = Path(__file__).parents[3] / "benchmarks" / "reranking_decoder.py"
+RERANKER = Path(__file__).parents[3] / "benchmarks" / "quality" / "reranking_decoder.py"
 
 
 def reranking(path, size):

@@ -13,9 +13,9 @@ from combiner.fusion.search import fuse_winners
 from combiner.fusion.splicing import _differences
 from features.metrics.base import MetricSettings
 from features.models.posterior.evidence import Settings
-from features.tokens.ngrams import list_items
-from features.tokens.tokenizer import Tokenizer
 from nbest.pool.texts import Texts
+from nbest.tokens.ngrams import list_items
+from nbest.tokens.tokenizer import Tokenizer
 
 
 class KnownReference:

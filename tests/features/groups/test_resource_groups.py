@@ -5,12 +5,12 @@ import pytest
 
 from features.groups import GROUPS
 from features.groups.base import FeatureInputs
-from features.models.ibm.tables import read_tables, write_tables
-from features.models.ibm.train import train_tables
-from features.models.lm.arpa import read_arpa, write_arpa
-from features.models.lm.train import train_lm
 from features.models.resources import Resources
 from nbest.errors import InputError
+from nbest.ibm.tables import read_tables, write_tables
+from nbest.ibm.train import train_tables
+from nbest.lm.arpa import read_arpa, write_arpa
+from nbest.lm.train import train_lm
 from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool, SystemList
 
 LISTS = {"A": [["The house is small.", ""], "A book"], "B": ["small is house zzz", ["The book.", "A book"]]}

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from features.metrics.matches import clipped_matches
-from features.tokens.tokenizer import PlainWords, Tokenizer, Tokens, characters
 from nbest.compute import kernels
 from nbest.compute.arrays import offsets_of
 from nbest.errors import InputError
@@ -15,6 +14,7 @@ from nbest.formats.base import OpenedFile
 from nbest.formats.moses.lists import read_moses
 from nbest.pool.copies import first_copies
 from nbest.pool.texts import Texts
+from nbest.tokens.tokenizer import PlainWords, Tokenizer, Tokens, characters
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import sacrebleu
 
 from nbest.errors import InputError
 from nbest.loading import Inputs, ReadOptions, load_corpus
-from nbest.loading.postprocess import parse_steps
+from nbest.loading.postprocess.steps import parse_steps
 
 
 def processed(text, steps):

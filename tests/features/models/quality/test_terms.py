@@ -49,7 +49,7 @@ def plain_terms(lists, source, quality, estimate):
 
 @pytest.mark.parametrize("names", ["A", "ABC"])
 def test_terms_match_a_plain_version(make_task, monkeypatch, names):
-    monkeypatch.setattr("features.tokens.agreement._CHUNK_BYTES", 400)
+    monkeypatch.setattr("features.metrics.agreement._CHUNK_BYTES", 400)
     task, rng = make_task(dict.fromkeys(names, 0.3), segments=6, depth=4), np.random.default_rng(0)
     systems = {
         name: [[text.capitalize() + "." for text in texts[: rng.integers(1 + (names == "A"), 5)]] for texts in lists]

@@ -1,0 +1,1 @@
+"""The quality of the output, by metrics and by people's ratings."""

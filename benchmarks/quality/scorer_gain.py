@@ -1,0 +1,43 @@
+"""What a scorer adds on rated tasks: errors removed, as in `benchmarks.quality.ratings`, without it and with it."""
+
+import logging
+
+import numpy as np
+
+import combiner
+from benchmarks.harness import parser_with_data, print_table
+from benchmarks.quality.rated import RatedHalf, read_tasks
+from benchmarks.quality.ratings import baseline, summary
+from nbest.compute.arrays import Floats
+
+
+def errors(dev: RatedHalf, test: RatedHalf, tuned: bool, scorer: dict[str, str], jobs: int | None) -> Floats:
+    """(2, segments) ours and the baseline's."""
+    shared, model = {"scorer": scorer, "jobs": jobs}, None
+    if tuned:
+        model = combiner.tune(**dev.inputs([]), metric={"people": dev.folder / "ratings"}, **shared).model
+    texts = combiner.combine(**test.inputs([]), model=model, **shared).texts
+    return np.array([test.errors_of(texts), baseline(dev, test)])
+
+
+def main() -> None:
+    parser = parser_with_data(__doc__)
+    parser.add_argument("--scorer", default="embedding:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+    parser.add_argument("--tasks", nargs="+", default=["mqm21-en-de", "ted21-zh-en"])
+    parser.add_argument("--jobs", type=int)
+    given = parser.parse_args()
+    logging.getLogger("combiner").setLevel(logging.ERROR)
+    tasks, rows = read_tasks(given.data), []
+    for tuned in (False, True):
+        for scorer in ({}, {"scorer": given.scorer}):
+            name = ("tuned on ratings" if tuned else "untuned") + ", with the scorer" * bool(scorer)
+            by_task = [
+                np.hstack([errors(*pair, tuned, scorer, given.jobs) for pair in (tasks[task], tasks[task][::-1])])
+                for task in given.tasks
+            ]
+            rows.append([name, *(summary([own]) for own in by_task), summary(by_task)])
+    print_table(["Errors removed, %", *given.tasks, "Mean"], rows)
+
+
+if __name__ == "__main__":
+    main()

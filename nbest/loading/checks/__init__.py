@@ -1,0 +1,1 @@
+"""Warnings about input that can be read, but would give a plausible and wrong result."""

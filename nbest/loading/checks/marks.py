@@ -1,0 +1,138 @@
+"""Warnings about text that is not yet as people write it. Each names the `--postprocess` step that mends it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from unicodedata import is_normalized
+
+from nbest.errors import listed, log
+from nbest.loading.postprocess.steps import HTML_ESCAPE, unescape
+from nbest.loading.postprocess.subwords import BYTE_PIECE, SPAN, remove_control_tokens
+
+Samples = Mapping[str, Sequence[str]]
+"""Some lines of each file, by what messages call it."""
+
+_MARKED_SHARE = 0.05
+_MARKS = (  # the step, what it removes, how that shows, and the share of lines that may have it by chance
+    ("bpe", "subword marks (@@)", "@@(?: |$)", 0),
+    ("bpe", "subword marks (</w>)", "^(?!.*<w>).*</w>$", 0.5),
+    ("sentencepiece", "subword marks (▁)", "▁", 0),
+    ("sentencepiece", "byte pieces (<0xE2>)", BYTE_PIECE.pattern, 0),
+    ("wordpiece", "subword marks (##)", r" ##(?<=\w ##)\w", _MARKED_SHARE),
+    ("bytes", "subword marks (Ġ)", r" Ġ[^ ]*+(?: [^ Ġ]++)?+ Ġ", 0.3),
+    ("joiners", "subword marks (￭)", "￭", 0),
+    ("joiners", "case marks (｟mrk_case_modifier_C｠, ￨C)", "｟mrk_|￨[CULMN](?: |$)", 0),
+    ("spans", "phrase spans (|0-1|)", SPAN.pattern, _MARKED_SHARE),
+    ("factors", "factors (house|NN)", r"^(?:[^ |]++\|[^ ]++(?: ++|$)){2,}+$", 0.5),
+)
+_NUMBERS_LEFT = re.compile(r" \|\|\| (?:\w++= ?)?-?[0-9]++[-.][0-9]")
+
+
+def check_marks(systems: Samples, references: Samples, sources: Samples) -> None:
+    _check_subwords(systems, references)
+    _check_control_tokens(systems, {**references, **sources})
+    _check_unicode_forms(systems, references)
+    _check_escapes(systems, references)
+    _check_tokenization(systems, references)
+    if names := _marked(systems, _NUMBERS_LEFT, 0.5):
+        log.warning("scores or alignments after `|||` in %s would be scored as words. Cut them off.", listed(names))
+
+
+def _marked(samples: Samples, pattern: re.Pattern[str], share: float = 0) -> list[str]:
+    """The files in which more than this share of the lines has the pattern."""
+    return [name for name, lines in samples.items() if sum(map(bool, map(pattern.search, lines))) > share * len(lines)]
+
+
+def _flag(steps: str, names: Sequence[str], systems: Samples) -> str:
+    return f"--postprocess {steps}" if len(names) == len(systems) else f"--postprocess {names[0]}={steps}"
+
+
+def _check_subwords(systems: Samples, references: Samples) -> None:
+    for step, marks, pattern, share in _MARKS:
+        if names := _marked(systems, re.compile(pattern), share):
+            flag = _flag(step, names, systems)
+            verb = "Merge" if marks.startswith(("subword", "byte")) else "Remove"
+            log.warning("%s in %s would be scored as words. %s them with %s.", marks, listed(names), verb, flag)
+        if origins := _marked(references, re.compile(pattern), share):
+            cure = "--postprocess is for systems: give raw references."
+            log.warning("%s in %s would be scored as words. %s", marks, listed(origins), cure)
+
+
+def _control_tokens(lines: Sequence[str]) -> list[str]:
+    """One of each line that has any, or none if they are rare."""
+    found = []
+    for line in lines:
+        if (rest := remove_control_tokens(line)) != line:
+            found.append(line.replace(rest, " ", bool(rest)).split()[0][:30])
+    return found if len(found) > _MARKED_SHARE * len(lines) else []
+
+
+def _check_control_tokens(systems: Samples, others: Samples) -> None:
+    expected = {token for lines in others.values() for token in _control_tokens(lines)}
+    found = {name: [t for t in _control_tokens(lines) if t not in expected] for name, lines in systems.items()}
+    if names := [name for name in found if found[name]]:
+        problem = f"control tokens such as {found[names[0]][0]} in {listed(names)} would be scored and written as words"
+        log.warning("%s. Remove them with %s.", problem, _flag("control", names, systems))
+
+
+def _is_composed(lines: Sequence[str]) -> bool | None:
+    """Whether a letter and its accents are one character. None if the lines hardly show it."""
+    forms = [(is_normalized("NFC", line), is_normalized("NFD", line)) for line in lines]
+    composed, other = forms.count((True, False)), sum(not is_nfc for is_nfc, _ in forms)
+    return other < composed if composed + other > _MARKED_SHARE * len(lines) else None
+
+
+def _check_unicode_forms(systems: Samples, references: Samples) -> None:
+    states = {name: _is_composed(lines) for name, lines in {**references, **systems}.items()}
+    composed, others = ([name for name in states if states[name] is state] for state in (True, False))
+    if composed and others:
+        cure = "Normalise the references to NFC"
+        if not references.keys() & others:
+            cure = f"Normalise it with {_flag('nfc', others, systems)}"
+        elif not references.keys() & composed:
+            cure += f", or give {_flag('nfd', composed, systems)}"
+        problem = f"the text is in Unicode's form NFC in {listed(composed, most=3)}, but not in {listed(others)}"
+        log.warning("%s, so words that look the same do not match. %s.", problem, cure)
+
+
+def _check_escapes(systems: Samples, references: Samples) -> None:
+    names = _marked(systems, HTML_ESCAPE, _MARKED_SHARE)
+    others = references or {name: lines for name, lines in systems.items() if name not in names}
+    if names and others and not _marked(others, HTML_ESCAPE):
+        found = {escape for name in names for line in systems[name] for escape in HTML_ESCAPE.findall(line)}
+        log.warning(
+            "escapes such as %s are in %s, but not in %s. Undo them with %s.",
+            min(found),
+            listed(names),
+            listed(others, most=3),
+            _flag("unescape" if all(unescape(escape) != escape for escape in found) else "html", names, systems),
+        )
+
+
+def _is_tokenized(lines: Sequence[str]) -> bool | None:
+    """Whether commas and final stops stand apart from their words. None if that is unclear."""
+    text = "\n".join(line.rstrip() for line in lines) + "\n"
+    apart = text.count(" , ") + text.count(" .\n") + text.count(" ，") + text.count(" 。")
+    marks = text.count(", ") + text.count(".\n") + text.count("，") + text.count("。")
+    return True if apart > 0.7 * marks else False if apart < 0.3 * marks else None
+
+
+def _check_tokenization(systems: Samples, references: Samples) -> None:
+    states = {name: _is_tokenized(lines) for name, lines in systems.items()}
+    tokenized, raw = ([name for name in states if states[name] is state] for state in (True, False))
+    reference_states = {origin: _is_tokenized(lines) for origin, lines in references.items()}
+    tokenized_references, raw_references = (
+        [origin for origin in references if reference_states[origin] is state] for state in (True, False)
+    )
+    if tokenized and (raw or raw_references):
+        log.warning(
+            "the text is tokenized in %s, but not in %s. Detokenize it with %s.",
+            listed(tokenized),
+            listed(raw_references + raw, most=3),
+            _flag("detokenize", tokenized, systems),
+        )
+    elif raw and tokenized_references:
+        log.warning(
+            "the text is tokenized in %s, but not in %s. Give raw references, or no --postprocess that detokenizes.",
+            listed(tokenized_references),
+            listed(raw, most=3),
+        )

@@ -1,0 +1,1 @@
+"""Turning the tokens that a decoder writes back into text."""

@@ -1,0 +1,96 @@
+"""Turning a decoder's tokens back into text."""
+
+import html
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from html.entities import html5
+from unicodedata import normalize
+
+from nbest.errors import InputError, look_up
+from nbest.loading.postprocess.quotes import detokenize
+from nbest.loading.postprocess.subwords import (
+    merge_bpe,
+    merge_bytes,
+    merge_joiners,
+    merge_sentencepiece,
+    merge_wordpiece,
+    remove_control_tokens,
+    remove_factors,
+    remove_spans,
+)
+
+
+@dataclass(frozen=True)
+class TextStep:
+    name: str
+    """As written after `--postprocess`."""
+    apply: Callable[[str], str]
+
+    def __call__(self, text: str) -> str:
+        return self.apply(text)
+
+
+_ESCAPES = {
+    "&amp;": "&",
+    "&lt;": "<",
+    "&gt;": ">",
+    "&apos;": "'",
+    "&quot;": '"',
+    "&#124;": "|",
+    "&#91;": "[",
+    "&#93;": "]",
+    "&bar;": "|",
+    "&bra;": "[",
+    "&ket;": "]",
+}
+MOSES_ESCAPE = re.compile("|".join(_ESCAPES))
+HTML_ESCAPE = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
+
+
+def unescape(text: str) -> str:
+    """Undo Moses's escapes in one pass, so that `&amp;lt;` is `&lt;`."""
+    return MOSES_ESCAPE.sub(lambda match: _ESCAPES[match[0]], text)
+
+
+def unescape_html(text: str) -> str:
+    """As web services need. Only whole entities count, so `?a&copy=1` stays, and none may break the line."""
+
+    def decode(match: re.Match[str]) -> str:
+        known = match[0][1] == "#" or match[0][1:] in html5
+        return html.unescape(match[0]).replace("\n", " ").replace("\r", " ") if known else match[0]
+
+    return HTML_ESCAPE.sub(decode, text)
+
+
+_STEPS: dict[str, Callable[[str], str]] = {
+    "bpe": merge_bpe,
+    "sentencepiece": merge_sentencepiece,
+    "wordpiece": merge_wordpiece,
+    "bytes": merge_bytes,
+    "joiners": merge_joiners,
+    "control": remove_control_tokens,
+    "spans": remove_spans,
+    "factors": remove_factors,
+    "nfc": partial(normalize, "NFC"),
+    "nfd": partial(normalize, "NFD"),
+    "unescape": unescape,
+    "html": unescape_html,
+    "detokenize": detokenize,
+}
+
+
+def parse_steps(text: str) -> list[TextStep]:
+    """The steps of `STEP,...`, to be applied in that order."""
+    steps = []
+    for given in text.split(","):
+        name, colon, language = given.strip().partition(":")
+        step = look_up(_STEPS, name, "--postprocess step")
+        if colon and (step is not detokenize or not re.fullmatch("[a-z]{2,3}", language)):
+            raise InputError(
+                f"cannot read the --postprocess step {given!r}",
+                cure="Only detokenize takes a language, as a code such as detokenize:fr.",
+            )
+        steps.append(TextStep(given.strip(), partial(detokenize, language=language) if colon else step))
+    return steps

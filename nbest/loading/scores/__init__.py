@@ -1,0 +1,1 @@
+"""Matching files of scores to the systems, segments and candidates that they score."""

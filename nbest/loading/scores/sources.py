@@ -1,0 +1,182 @@
+"""Giving each system its outside scores, and telling features from metrics."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from nbest.compute.arrays import Floats
+from nbest.errors import InputError, counted, listed, log
+from nbest.files.reading import FilePath, describe
+from nbest.formats.base import OpenedFile
+from nbest.formats.scores.base import Request, Sheet, Sheets
+from nbest.formats.scores.numbers import sheet_in_memory
+from nbest.formats.scores.rows import METRIC, ScoreRows, Use
+from nbest.formats.scores.table import read_sheets
+from nbest.loading.candidates import Listing
+from nbest.loading.inputs import UNNAMED_METRIC, Inputs, ScoreArgument, is_path
+from nbest.loading.naming import SystemNames, exists
+from nbest.loading.options import ReadOptions
+from nbest.loading.scores.ids import rows_for
+from nbest.loading.scores.names import Known, find_file, match_labels
+from nbest.pool.pool import Pool, SystemList, for_system
+
+READS_REFERENCES = ".reads-references"
+"""The file that marks a folder whose scores were made with references."""
+
+Found = dict[str, tuple[Sheet, str]]
+"""By system, its sheet and what messages call that."""
+
+
+def open_scores(
+    inputs: Inputs, names: SystemNames, options: ReadOptions, listings: Mapping[str, Listing]
+) -> dict[str, list[ScoreRows]]:
+    for name in sorted(inputs.lower_is_better - {scores.name for scores in inputs.scores}):
+        known = listed(dict.fromkeys(scores.name for scores in inputs.scores))
+        cure = f"Use one of: {known}." if known else "It is for --scores NAME=PATH and --metric NAME=PATH."
+        raise InputError(f"--lower-is-better names {name!r}, which is no score or imported metric", cure=cure)
+    finder = _Finder(inputs, names, options, listings)
+    by_key: dict[str, list[ScoreArgument]] = {}
+    for scores in inputs.scores:
+        by_key.setdefault(METRIC * scores.is_metric + scores.name, []).append(scores)
+    steps = names.resolve_keys(options.steps, "--postprocess", options.absent)
+    opened: dict[str, list[ScoreRows]] = {name: [] for name in listings}
+    for key, arguments in by_key.items():
+        found = finder.find_all(arguments)
+        lower = arguments[0].name in inputs.lower_is_better or _is_lower_by_format(arguments[0].name, found)
+        files = {}
+        for system, (sheet, origin) in found.items():
+            use = Use(key, origin, lower, for_system(steps, system) or ())
+            files[system] = rows_for(sheet, use, listings[system], options.allow_missing)
+            opened[system].append(files[system])
+        if not arguments[0].is_metric:
+            _check_feature(arguments, found, files, [name for name in listings if name not in found])
+    return opened
+
+
+class _Finder:
+    """Finds the sheets of the systems that are given, in files, folders and memory."""
+
+    def __init__(self, inputs: Inputs, names: SystemNames, options: ReadOptions, listings: Mapping[str, Listing]):
+        self._names, self._options, self._listing = names, options, next(iter(listings.values()))
+        self._known = {name: Known([name]) for name in listings}
+        for name, given in inputs.systems.items():
+            with suppress(InputError):  # the name of a file with several systems is none of theirs
+                final = names.resolve(name, "")
+                self._known[final] = Known([final, name], str(given) if is_path(given) else None)
+
+    def find_all(self, arguments: Iterable[ScoreArgument]) -> Found:
+        found: Found = {}
+        for scores in arguments:
+            own = self._find(scores)
+            for system in sorted(own.keys() & found.keys())[:1]:
+                raise InputError(f"{_flag(scores)} is given twice for {system}", cure="Give it once.")
+            found |= own
+        return found
+
+    def _find(self, scores: ScoreArgument) -> Found:
+        given = scores.given
+        if scores.system in self._options.absent:
+            return {}
+        systems = [self._names.resolve(scores.system, _flag(scores))] if scores.system else list(self._known)
+        if not isinstance(given, str | PathLike):
+            label = f"the scores {scores.name}:{systems[0]}"
+            return self._assign(scores, {"": sheet_in_memory(given, label)}, label, systems)
+        if not os.path.isdir(given):  # noqa: PTH112 - Path raises on a name that is too long
+            return self._read(scores, given, systems)
+        folder = Path(given, scores.name) if os.path.isdir(Path(given, scores.name)) else Path(given)  # noqa: PTH112
+        if not scores.is_metric and exists(folder / READS_REFERENCES):
+            problem = "these scores were made with references, so they cannot be a feature"
+            raise InputError(problem, path=folder, cure=f"Give --metric {scores.name}={given}.")
+        files = {name: file for name in systems if (file := find_file(folder, name, self._known, scores.name))}
+        if not files:
+            cure = f"Name each file after its system, as in {systems[0]}.txt."
+            raise InputError(f"has no file for {listed(systems)}", path=folder, cure=cure)
+        return {name: self._read(scores, file, [name])[name] for name, file in files.items()}
+
+    def _read(self, scores: ScoreArgument, path: FilePath, systems: list[str]) -> Found:
+        file = OpenedFile(path, self._options.encoding, selection=self._listing.selection)
+        if not file.head and len(systems) > 1:
+            raise file.error("is empty", None, "Check that it was written whole.")
+        called = [name for system in self._known.values() for name in system.names]
+        sheets = read_sheets(file, Request(scores.name, called, self._listing.order.ids is not None))
+        return self._assign(scores, sheets, describe(path), systems)
+
+    def _assign(self, scores: ScoreArgument, sheets: Sheets, origin: str, systems: list[str]) -> Found:
+        labels = match_labels(filter(None, sheets), self._known, origin)
+        if len(sheets) == len(systems) == 1 and not labels:
+            if label := next(iter(sheets)):
+                log.info("%s: the scores of %s are taken for %s", origin, label, systems[0])
+            labels = {systems[0]: label}
+        if "" in sheets and len(systems) > 1:
+            each = _flag(scores) + (" " if _flag(scores) == "--metric-scores" else ":")
+            cure = f"Give a folder with a file for each system, or {each}SYSTEM=FILE"
+            problem = f"{_flag(scores)} does not say which system it scores"
+            raise InputError(problem, cure=f"{cure} for each of: {listed(systems)}.")
+        if not labels.keys() & set(systems):
+            cure = "Give each system as NAME=PATH, with the name that it has in this file."
+            raise InputError(f"scores {listed(sheets)}, but not {listed(systems)}", path=origin, cure=cure)
+        if skipped := [label for label in sheets if label not in labels.values() and not scores.system]:
+            log.info("%s: skipped %s, not given here: %s", origin, counted(len(skipped), "system"), listed(skipped, 4))
+        return {
+            name: (sheets[label], f"{origin} ({label})" if len(sheets) > 1 else origin)
+            for name, label in labels.items()
+            if name in systems
+        }
+
+
+def _flag(scores: ScoreArgument) -> str:
+    if not scores.is_metric:
+        return f"--scores {scores.name}"
+    return "--metric-scores" if scores.name == UNNAMED_METRIC else f"--metric {scores.name}"
+
+
+def _is_lower_by_format(name: str, found: Found) -> bool:
+    origins = {sheet.lower_is_better: origin for sheet, origin in found.values()}
+    if len(origins) > 1:
+        problem = f"lower is better in {origins[True]}, which is MetricX's, but {origins[False]} does not say so"
+        raise InputError(problem, cure=f"Give --lower-is-better {name} if it holds for both, or files of one kind.")
+    if True in origins:
+        log.info("%s is read as MetricX's output, in which lower is better", name)
+    return True in origins
+
+
+def _check_feature(
+    arguments: list[ScoreArgument], found: Found, files: Mapping[str, ScoreRows], lacking: list[str]
+) -> None:
+    """An outside score has one weight for all systems, so all need the same columns."""
+    name = arguments[0].name
+    if lacking:
+        problem = f"the score {name} is given for {listed(found) or 'no system'}, but not for {listed(lacking)}"
+        if all(scores.system for scores in arguments):
+            raise InputError(problem, cure=f"Give --scores {name}:{lacking[0]}=FILE too.")
+        log.warning("%s, where it counts as missing. Check the names.", problem)
+    for origin in [origin for sheet, origin in found.values() if sheet.saw_references][:1]:
+        log.warning("%s holds references. If %s was made with them, it is a --metric and no feature.", origin, name)
+    for first, other in pairwise(files.values()):
+        if other.columns != first.columns:
+            problem = f"has rows of {len(other.columns)}, but {first.origin} has rows of {len(first.columns)}"
+            raise InputError(problem, path=other.origin, cure=f"Give {name} the same columns for every system.")
+
+
+def pool_and_metric(lists: dict[str, SystemList]) -> tuple[Pool, dict[str, Floats] | None]:
+    """The pool with its features, and the imported metrics by name. A system that lacks a score has NaN."""
+    keys = list(dict.fromkeys(key for part in lists.values() for key in part.scores))
+    for name, part in lists.items():
+        if len(part.scores) < len(keys):
+            lists[name] = replace(part, scores={**dict.fromkeys(keys, np.full(len(part.texts), np.nan)), **part.scores})
+    pool = Pool.merge(lists)
+    scores = dict(pool.scores)
+    metric_scores = {key.removeprefix(METRIC): scores.pop(key) for key in keys if key.startswith(METRIC)}
+    return replace(pool, scores=scores), metric_scores or None
+
+
+def negated(files: Iterable[ScoreRows], metrics: bool) -> frozenset[str]:
+    """The names of the features, or of the metrics, for which lower is better in their files."""
+    keys = {file.key for file in files if file.negated}
+    return frozenset(key.removeprefix(METRIC) for key in keys if key.startswith(METRIC) == metrics)
