@@ -51,9 +51,10 @@ def combine(
     Without a model, --scores are weighed as quality estimates, with built-in weights.
     With neither, this takes a single list's own best, or the consensus of several systems.
     """
-    from combiner.rescoring.chooser import ChoiceOptions, Chooser
+    from combiner.rescoring.chooser import Chooser
     from combiner.rescoring.explaining import write_explanations
     from combiner.rescoring.export import BlockWriter
+    from combiner.rescoring.options import ChoiceOptions
     from nbest.files.writing import check_outputs, open_whole
 
     write = BlockWriter(format, nbest, output)

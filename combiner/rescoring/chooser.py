@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,9 +11,9 @@ import numpy as np
 from combiner.model.matching import match_name, match_systems
 from combiner.model.model import Model
 from combiner.model.weights import Weights
+from combiner.rescoring.options import ChoiceOptions
 from combiner.rescoring.rescorer import RescoredBlock, Rescorer
 from combiner.rescoring.untuned import report_systems, untuned_model
-from combiner.rules.bars import Rule, joined_rules, parse_rules
 from combiner.rules.outages import blanks, without_outages
 from features.groups.base import CustomFeature
 from features.metrics.base import MetricSettings
@@ -29,41 +29,6 @@ from nbest.pool.pool import TOTAL, Corpus
 _USUAL = MetricSettings()
 _OFTEN = 0.05
 """The share of segments from which a system's failures are named."""
-
-
-@dataclass(frozen=True)
-class ChoiceOptions:
-    rules: Mapping[str, Rule] = field(default_factory=dict)
-    per_document: bool = False
-    mbr: str | None = None
-    tokenize: str | None = None
-    lowercase: bool = False
-
-    @classmethod
-    def of(
-        cls,
-        *,
-        keep: str | Rule | Sequence[str | Rule] = (),
-        per_document: bool = False,
-        mbr: str | None = None,
-        tokenize: str | None = None,
-        lowercase: bool = False,
-    ) -> "ChoiceOptions":
-        return cls(parse_rules(keep), per_document, mbr, tokenize, lowercase)
-
-    @property
-    def settings(self) -> MetricSettings:
-        """Of the utility."""
-        return MetricSettings(self.tokenize or _USUAL.tokenize, self.lowercase)
-
-    def over(self, defaults: "ChoiceOptions") -> "ChoiceOptions":
-        return ChoiceOptions(
-            joined_rules(defaults.rules, self.rules),
-            self.per_document or defaults.per_document,
-            self.mbr or defaults.mbr,
-            self.tokenize or defaults.tokenize,
-            self.lowercase or defaults.lowercase,
-        )
 
 
 class Chooser:

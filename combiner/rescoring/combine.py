@@ -5,8 +5,9 @@ from numbers import Integral
 from typing import Annotated, Any
 
 from combiner.arguments import Expand, flattened
-from combiner.rescoring.chooser import ChoiceOptions, Chooser
+from combiner.rescoring.chooser import Chooser
 from combiner.rescoring.explaining import explain_choices, ranked_lists
+from combiner.rescoring.options import ChoiceOptions
 from nbest.errors import InputError
 from nbest.files.reading import Encodings
 from nbest.loading import Inputs, ReadOptions

@@ -12,9 +12,10 @@ from combiner.model.selection import (
     require_distinct_names,
     used_columns,
 )
-from combiner.rescoring.chooser import ChoiceOptions, Chooser
+from combiner.rescoring.chooser import Chooser
 from combiner.rescoring.export import write_list
 from combiner.rescoring.lists import pool_list, scored_list
+from combiner.rescoring.options import ChoiceOptions
 from combiner.rescoring.parallel_text import write_parallel
 from features.groups import GROUPS
 from features.groups.base import FeatureInputs
