@@ -12,7 +12,7 @@ from features.models.quality.built_in import WEIGHTS
 from features.models.quality.estimates import Estimates, in_order
 from features.models.quality.ratings import target
 from features.models.quality.regression import RatedSet
-from features.models.quality.terms import Description
+from features.models.quality.terms import QualityFeatures
 from nbest.compute.arrays import Floats
 
 NOT_SHIPPED = ("mqm22-en-zh",)
@@ -48,16 +48,16 @@ def _moments(half: RatedHalf, other: RatedHalf) -> Iterator[tuple[str, Floats]]:
         columns = np.column_stack(in_order(terms, list(WEIGHTS[kind])))
         return kind, columns.T @ np.column_stack([columns, wanted]) / len(wanted)
 
-    rated, everything = RatedSet(Description.of(other.corpus, None, 1), None, -other.errors), other.corpus.pool
+    rated, everything = RatedSet(QualityFeatures.of(other.corpus, None, 1), None, -other.errors), other.corpus.pool
     quality = rated.quality(np.ones(everything.n_segments, bool), target(-other.errors, everything.offsets))
-    yield moments("none", Description.of(corpus, None, 1).terms(quality))
+    yield moments("none", QualityFeatures.of(corpus, None, 1).terms(quality))
     for names in [[name] for name in half.estimates] + [half.estimates] * (len(half.estimates) > 1):
         estimates = Estimates.of({name: pool.scores[name] for name in names}, pool.list_offsets, pool.systems)
-        description = Description.of(corpus, estimates.apply(pool), 1)
-        terms = description.terms(np.array(in_order(estimates.means, pool.systems)))
+        features = QualityFeatures.of(corpus, estimates.apply(pool), 1)
+        terms = features.terms(np.array(in_order(estimates.means, pool.systems)))
         kind = "several" if len(names) > 1 else "one"
         yield moments(kind, terms)
-        terms = description.terms(np.zeros(len(pool.systems))) | {"document": np.zeros(len(pool))}
+        terms = features.terms(np.zeros(len(pool.systems))) | {"document": np.zeros(len(pool))}
         yield moments(f"{kind}, no means", terms)
 
 

@@ -65,7 +65,7 @@ def fuse_parts(
 
     def work(evidence: NgramEvidence, segments: Ints) -> None:
         shifts = pool.offsets[segments] - evidence.pool.offsets[:-1]
-        worth, rows = posteriors[part[segments[0]]].worth(evidence), take_groups(pool.offsets, segments)[0]
+        worth, rows = posteriors[part[segments[0]]].expected_gains(evidence), take_groups(pool.offsets, segments)[0]
         block = _Block(evidence, worth, winners[segments] - shifts, allowed[rows])
         for index, (segment, shift) in enumerate(zip(segments.tolist(), shifts.tolist(), strict=True)):
             for found, fused in zip(results, block.fuse(index, costs, shift), strict=True):

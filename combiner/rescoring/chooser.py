@@ -63,13 +63,13 @@ class Chooser:
         scorers.check_utility(choice.mbr)
         if self.model:
             scorers = scorers.for_model(self.model.scorers, inputs)
-        read = self._read(inputs, reading, bool(inputs.scores or scorers.judges or choice.mbr))
+        read = self._read(inputs, reading, bool(inputs.scores or scorers.by_name or choice.mbr))
         corpora: Iterator[Corpus] = (
             scorers.add_scores(without_outages(own), choice.mbr, choice.settings) for own in read
         )
         rescorer, tally = self._rescorer, _Tally()
         # A bar would hide those of the scorers, which take far longer.
-        with nullcontext(lambda status: None) if scorers.judges else progress("Combining") as advance:
+        with nullcontext(lambda status: None) if scorers.by_name else progress("Combining") as advance:
             if rescorer is None:
                 untuned, corpora = untuned_model(corpora, self._weights, self._custom, choice.mbr)
                 rescorer = self._make_rescorer(untuned.model_copy(update={"scorers": scorers.stored()}))

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from features.scorers import Scorers
-from features.scorers.base import Judge
+from features.scorers.base import Scorer
 from features.scorers.cluster import open_cluster
-from features.scorers.metric import judge_pool
+from features.scorers.metric import score_pool
 from nbest.compute.arrays import Floats
 from nbest.errors import InputError, log
 from nbest.files.writing import check_output, write_lines
@@ -21,26 +21,26 @@ from nbest.pool.pool import Corpus
 
 def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Scorers, scheduler: str | None) -> None:
     """Write OUTPUT/SCORER/SYSTEM.txt, with a number for each candidate line. Higher is better in all."""
-    if not scorers.judges:
+    if not scorers.by_name:
         raise InputError("no scorer is given", cure="Give --scorer NAME=SPEC.")
     if output == "-":
         raise InputError("scores are several files, and cannot go to standard output", cure="Give -o FOLDER.")
     scorers, inputs = scorers.directed(inputs)
     numbered = NumberedCorpus(open_listings(inputs, reading, scorers.jobs), reading)
-    _check_files([Path(output, name) for name in scorers.judges], list(numbered.rows), inputs)
+    _check_files([Path(output, name) for name in scorers.by_name], list(numbered.rows), inputs)
     found: dict[tuple[str, bool], dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
     with open_cluster(scheduler) as cluster:
-        for judge in scorers.judges.values():
-            judge.remote = cluster
+        for scorer in scorers.by_name.values():
+            scorer.remote = cluster
         judged = {
-            name: bool(inputs.references and judge.ask("reads_references")) for name, judge in scorers.judges.items()
+            name: bool(inputs.references and scorer.ask("reads_references")) for name, scorer in scorers.by_name.items()
         }
         if inputs.references and not any(judged.values()):
             log.warning("--ref is not used, because no scorer reads references")
         for corpus in numbered.blocks(BLOCK_CANDIDATES):
             pool = corpus.pool
-            for name, judge in scorers.judges.items():
-                for suffix, values in _columns(judge, corpus, judged[name]).items():
+            for name, scorer in scorers.by_name.items():
+                for suffix, values in _columns(scorer, corpus, judged[name]).items():
                     table = np.column_stack([pool.scores[PLACE], scorers.sign(name) * values + 0.0])
                     for index, system in enumerate(pool.systems):
                         found[name + suffix, judged[name]][system].append(table[pool.system == index])
@@ -50,8 +50,8 @@ def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Sco
         log.info(f"wrote scores in which higher is better; give {flag} {name}={Path(output, name)}")
 
 
-def _columns(judge: Judge, corpus: Corpus, is_metric: bool) -> dict[str, Floats]:
-    return {"": judge_pool(judge, corpus)} if is_metric else judge.features(corpus)
+def _columns(scorer: Scorer, corpus: Corpus, is_metric: bool) -> dict[str, Floats]:
+    return {"": score_pool(scorer, corpus)} if is_metric else scorer.features(corpus)
 
 
 def _check_files(folders: list[Path], systems: list[str], inputs: Inputs) -> None:

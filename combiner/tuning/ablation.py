@@ -13,9 +13,9 @@ from combiner.tuning.folds import N_FOLDS, Folds, Gain
 from combiner.tuning.methods import best_cost, statistics_by_cost
 from features.groups.base import FeatureInputs
 from features.metrics import Metric
-from features.models.posterior.absences import held_out_matches
-from features.models.posterior.cross_fit import fold_lessons
-from features.models.posterior.evidence import Settings
+from features.models.posterior.cross_fit import prepare_folds
+from features.models.posterior.evidence import NgramSettings
+from features.models.posterior.leave_one_system_out import held_out_matches
 from nbest.compute.arrays import Floats
 from nbest.compute.progress import progress
 
@@ -23,14 +23,14 @@ from nbest.compute.progress import progress
 def system_contributions(inputs: FeatureInputs, firsts: Floats, metric: Metric, folds: Folds) -> dict[str, Gain]:
     """The cross-validated loss without each system. `firsts` is (segments, systems, statistics)."""
     pool = inputs.corpus.pool.first_candidates()
-    settings = Settings(characters=False, deep=False, **vars(inputs.settings))
+    settings = NgramSettings(characters=False, deep=False, **vars(inputs.settings))
     n_systems = len(pool.systems)
     present = np.vstack([np.ones(n_systems, bool), ~np.eye(n_systems, dtype=bool)])
     with progress("Leaving out systems"), threadpool_limits(1):
-        lessons = fold_lessons(replace(inputs.corpus, pool=pool), settings, inputs.tokenizer, folds.fold, inputs.jobs)
-        matches = np.concatenate(held_out_matches(lessons, present, inputs.jobs)).reshape(-1, n_systems, len(present))
-    sample = np.concatenate([lesson.segments for lesson in lessons])
-    lengths = np.concatenate([lesson.evidence.items.tokens.lengths for lesson in lessons]).astype(np.float64)
+        training = prepare_folds(replace(inputs.corpus, pool=pool), settings, inputs.tokenizer, folds.fold, inputs.jobs)
+        matches = np.concatenate(held_out_matches(training, present, inputs.jobs)).reshape(-1, n_systems, len(present))
+    sample = np.concatenate([part.segments for part in training])
+    lengths = np.concatenate([part.evidence.items.tokens.lengths for part in training]).astype(np.float64)
     fold, statistics = folds.fold[sample], firsts[sample].reshape(len(lengths), -1)
 
     def held_out_statistics(case: int) -> Floats:

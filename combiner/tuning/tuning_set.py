@@ -15,7 +15,7 @@ from features.groups.given import SHARED
 from features.groups.surface import system_name
 from features.metrics import Metric
 from features.models.quality.ratings import mean_of_equals
-from features.models.quality.scales import limited, means, usual_deviation
+from features.models.quality.scales import limited, means, robust_scale
 from nbest.compute.arrays import Bools, Floats, Ints, best_rows, offsets_of
 from nbest.pool.pool import Pool
 
@@ -90,7 +90,7 @@ class TuningSet:
                 own = pool.system == pool.systems.index(owner)
                 centre = float(values[own].mean())
                 values = values - centre * own
-            limit = _LIMIT * usual_deviation(values, pool.offsets) if GROUPS[group].role is Role.ALWAYS else None
+            limit = _LIMIT * robust_scale(values, pool.offsets) if GROUPS[group].role is Role.ALWAYS else None
             if limit:
                 values = limited(values, pool.offsets, limit)
             scale = standardise(values[stand_in], pool.offsets, row)

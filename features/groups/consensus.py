@@ -3,7 +3,7 @@
 import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
-from features.metrics.agreement import mean_f_scores, segment_chunks, voters
+from features.metrics.agreement import consensus_depth, mean_f_scores, pseudo_references, segment_chunks
 from features.metrics.chrf import ORDER
 from nbest.compute.arrays import Floats
 from nbest.compute.threads import thread_map
@@ -29,7 +29,7 @@ def chrf_agreement(pool: Pool, lowercase: bool = False, jobs: int | None = None)
 
     Where a system casts no vote, its column is the mean of the others.
     """
-    voter = np.where(voters(pool), pool.system, -1)
+    voter = np.where(pseudo_references(pool, consensus_depth(pool)), pool.system, -1)
     agreement = np.zeros((len(pool), len(pool.systems)))
 
     def fill(segments: tuple[int, int]) -> None:

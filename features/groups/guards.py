@@ -7,7 +7,7 @@ candidate loses to any other, and a flag is raised only against the evidence of 
 import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, Role, shared_source
-from features.metrics.agreement import first_voting
+from features.metrics.agreement import pseudo_references
 from nbest.compute.arrays import Ints, group_of, offsets_of
 from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool
 from nbest.pool.texts import Texts
@@ -48,7 +48,7 @@ def copy_columns(inputs: FeatureInputs) -> FeatureValues:
 
 def _medians(pool: Pool, values: Ints) -> tuple[Ints, Ints]:
     """(candidates,) twice: the lower and the upper median over the first few candidates of the segment's lists."""
-    witnesses = first_voting(pool, -(-_LEAST_WITNESSES // len(pool.systems)))
+    witnesses = pseudo_references(pool, -(-_LEAST_WITNESSES // len(pool.systems)))
     offsets = offsets_of(np.bincount(pool.segment[witnesses]))
     ordered = values[witnesses][np.lexsort((values[witnesses], group_of(offsets)))]
     middle = offsets[:-1] + offsets[1:]

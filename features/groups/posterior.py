@@ -7,9 +7,9 @@ import numpy as np
 
 from features.groups.base import CrossFit, FeatureGroup, FeatureInputs, FeatureValues
 from features.models.posterior.cross_fit import each_block, fit_parts
-from features.models.posterior.evidence import NgramEvidence, Settings
-from features.models.posterior.lessons import Lesson
+from features.models.posterior.evidence import NgramEvidence, NgramSettings
 from features.models.posterior.model import Posterior, StoredPosterior
+from features.models.posterior.training_folds import TrainingFold
 from nbest.compute.arrays import Floats, Ints, take_groups
 from nbest.compute.threads import thread_map
 
@@ -33,12 +33,12 @@ def _compute(group: str, inputs: FeatureInputs) -> FeatureValues:
 
 def _fit(group: str, inputs: FeatureInputs, fold: Ints) -> CrossFit:
     corpus, folds = inputs.corpus, range(int(fold.max()) + 1)
-    settings = Settings(characters=group == CHARACTERS, deep=bool(corpus.pool.rank.any()), **vars(inputs.settings))
-    lessons, fitted = fit_parts(corpus, settings, inputs.tokenizer, fold, inputs.jobs)
-    stored = fitted[frozenset()].store([lesson.evidence for lesson in lessons])
+    settings = NgramSettings(characters=group == CHARACTERS, deep=bool(corpus.pool.rank.any()), **vars(inputs.settings))
+    training, fitted = fit_parts(corpus, settings, inputs.tokenizer, fold, inputs.jobs)
+    stored = fitted[frozenset()].store([part.evidence for part in training])
     by_fold = [[fitted[frozenset((own, view))] for view in folds] for own in folds]
     matches_name, length_name = column_names(group)
-    views, lengths = _expected(inputs, by_fold, fold, np.float32, lessons)
+    views, lengths = _expected(inputs, by_fold, fold, np.float32, training)
     return CrossFit(stored, {matches_name: views}, {length_name: lengths}, [by_fold[own][own] for own in folds])
 
 
@@ -47,7 +47,7 @@ def _expected(
     posteriors: Sequence[Sequence[Posterior]],
     part: Ints,
     dtype: type,
-    lessons: Sequence[Lesson] = (),
+    training: Sequence[TrainingFold] = (),
 ) -> tuple[Floats, Floats]:
     """(posteriors, candidates) matches under each of `posteriors[part[segment]]`, and (candidates,) lengths."""
     pool = inputs.corpus.pool
@@ -55,12 +55,12 @@ def _expected(
     lengths: Floats = np.empty(len(pool), dtype)
 
     def fill(evidence: NgramEvidence, segments: Ints) -> None:
-        worth = np.stack([posterior.worth(evidence) for posterior in posteriors[part[segments[0]]]], axis=1)
+        worth = np.stack([posterior.expected_gains(evidence) for posterior in posteriors[part[segments[0]]]], axis=1)
         rows = take_groups(pool.offsets, segments)[0]
         matches[:, rows], lengths[rows] = evidence.items.total(worth).T, evidence.items.tokens.lengths
 
-    if lessons and sum(len(lesson.segments) for lesson in lessons) == pool.n_segments:
-        thread_map(lambda lesson: fill(lesson.evidence, lesson.segments), lessons, inputs.jobs)
+    if training and sum(len(fold.segments) for fold in training) == pool.n_segments:
+        thread_map(lambda fold: fill(fold.evidence, fold.segments), training, inputs.jobs)
     else:
         each_block(pool, posteriors[0][0].settings, inputs.tokenizer, part, fill, inputs.jobs)
     return matches, lengths

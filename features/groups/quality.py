@@ -10,7 +10,7 @@ from features.groups.base import CrossFit, FeatureGroup, FeatureInputs, FeatureV
 from features.models.quality.estimates import Estimates, ScoreSample, in_order
 from features.models.quality.ratings import shared_ratings
 from features.models.quality.regression import RatedSet, Regression
-from features.models.quality.terms import Description
+from features.models.quality.terms import QualityFeatures
 from nbest.compute.arrays import Floats, Ints
 from nbest.compute.progress import progress
 from nbest.files.schema import Schema
@@ -30,8 +30,8 @@ def estimates_in_use(learned: Mapping[str, Schema]) -> set[str]:
 
 def _quality_columns(inputs: FeatureInputs, estimates: Estimates) -> FeatureValues:
     pool = inputs.corpus.pool
-    description = Description.of(inputs.corpus, estimates.apply(pool), inputs.jobs)
-    terms = description.terms(np.array(in_order(estimates.means, pool.systems)))
+    features = QualityFeatures.of(inputs.corpus, estimates.apply(pool), inputs.jobs)
+    terms = features.terms(np.array(in_order(estimates.means, pool.systems)))
     return {term_name(term): values for term, values in terms.items()}
 
 
@@ -43,21 +43,21 @@ def _fit_quality(inputs: FeatureInputs, fold: Ints) -> CrossFit:
 def _regression_columns(inputs: FeatureInputs) -> FeatureValues:
     regression, corpus = inputs.learned[REGRESSION], inputs.corpus
     estimated = regression.estimates and regression.estimates.apply(corpus.pool)
-    return _named(regression.parts(Description.of(corpus, estimated, inputs.jobs)))
+    return _named(regression.parts(QualityFeatures.of(corpus, estimated, inputs.jobs)))
 
 
 def _fit_regression(inputs: FeatureInputs, fold: Ints) -> CrossFit:
     corpus, pool, n_folds = inputs.corpus, inputs.corpus.pool, int(fold.max()) + 1
     assert inputs.ratings is not None
     estimates = ScoreSample(pool).estimates() if pool.scores else None
-    estimates = estimates if estimates and estimates.telling else None
-    description = Description.of(corpus, estimates.apply(pool) if estimates else None, inputs.jobs)
-    rated = RatedSet(description, estimates, shared_ratings(inputs.ratings, pool))
+    estimates = estimates if estimates and estimates.informative else None
+    features = QualityFeatures.of(corpus, estimates.apply(pool) if estimates else None, inputs.jobs)
+    rated = RatedSet(features, estimates, shared_ratings(inputs.ratings, pool))
     pairs = list(combinations_with_replacement(range(n_folds), 2))
     views: dict[str, Floats] = defaultdict(lambda: np.empty((n_folds, len(pool)), np.float32))
     with progress("Fitting the ratings", len(pairs)) as advance:
         for pair in pairs:
-            for name, values in _named(rated.fit(~np.isin(fold, pair)).parts(description)).items():
+            for name, values in _named(rated.fit(~np.isin(fold, pair)).parts(features)).items():
                 for view, own in (pair, pair[::-1]):
                     np.copyto(views[name][view], values, casting="same_kind", where=fold[pool.segment] == own)
             advance()

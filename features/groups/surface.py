@@ -3,7 +3,7 @@
 import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
-from features.metrics.agreement import first_voting
+from features.metrics.agreement import pseudo_references
 
 LENGTH = "length.tokens"
 RANK = "rank.log"
@@ -16,7 +16,7 @@ def system_name(system: str) -> str:
 def length_columns(inputs: FeatureInputs) -> FeatureValues:
     """Tokens, and how far that is from the median of the systems' first candidates."""
     pool, lengths = inputs.corpus.pool, inputs.tokens.lengths.astype(np.float64)
-    firsts = np.where(first_voting(pool, 1), lengths, np.nan)[pool.firsts]
+    firsts = np.where(pseudo_references(pool, 1), lengths, np.nan)[pool.firsts]
     usual = (np.median if pool.voting is None else np.nanmedian)(firsts, axis=1)[pool.segment]
     return {LENGTH: lengths, "length.deviation": np.abs(lengths - usual)}
 

@@ -9,22 +9,25 @@ from nbest.compute.kernels import kernel
 from nbest.pool.pool import Pool
 from nbest.tokens.ngrams import Items
 
-_MOST_VOTERS = 100
-"""Candidates a segment that serve as pseudo-references, shared equally among the systems. It keeps time linear."""
+_MOST_PSEUDO_REFERENCES = 100
+"""In one segment, shared equally among the systems."""
 _CHUNK_BYTES = 1 << 16
 
 
-def voters(pool: Pool) -> Bools:
-    """(candidates,) the first few of each list, unless its system failed."""
-    return first_voting(pool, max(1, _MOST_VOTERS // len(pool.systems)))
+def pseudo_references(pool: Pool, depth: float = np.inf) -> Bools:
+    """(candidates,) whether each is a pseudo-reference: among the first `depth` of its list, and not a failed output.
 
-
-def first_voting(pool: Pool, depth: int) -> Bools:
-    """(candidates,) those within `depth` that vote; in a segment where none of them does, all within it."""
+    In a segment where all of those failed, they all count.
+    """
     first = pool.rank < depth
     if pool.voting is None:
         return first
     return first & (pool.voting | ~np.logical_or.reduceat(first & pool.voting, pool.offsets[:-1])[pool.segment])
+
+
+def consensus_depth(pool: Pool) -> int:
+    """The depth of `pseudo_references` that keeps the time linear in the size of the lists."""
+    return max(1, _MOST_PSEUDO_REFERENCES // len(pool.systems))
 
 
 def segment_chunks(pool: Pool) -> Iterator[tuple[int, int]]:

@@ -9,8 +9,9 @@ import math
 import numpy as np
 
 from features.metrics import bleu, chrf
+from features.metrics.agreement import pseudo_references
 from features.metrics.base import MetricSettings
-from nbest.compute.arrays import Bools, Bytes, Floats, Ints, group_ranges, offsets_of
+from nbest.compute.arrays import Bytes, Floats, Ints, group_ranges, offsets_of
 from nbest.compute.kernels import kernel
 from nbest.compute.threads import thread_map
 from nbest.pool.copies import first_copies
@@ -34,7 +35,7 @@ def expected_utility(
     pool: Pool, utility: str = "chrf", settings: MetricSettings = _DEFAULTS, jobs: int | None = None
 ) -> Floats:
     """(candidates,) from 0 to 100. A repeated text votes each time."""
-    voting = voters(pool)
+    voting = pseudo_references(pool)
     distinct, copy_of = np.unique(first_copies(pool.texts, pool.offsets), return_inverse=True)
     texts, starts = pool.texts.take(distinct), np.searchsorted(distinct, pool.offsets)
     votes = np.bincount(copy_of, voting).astype(np.float64)
@@ -50,13 +51,6 @@ def expected_utility(
 
     thread_map(fill, group_ranges(offsets_of(texts.ends - texts.starts + 1)[starts], _CHUNK_BYTES), jobs)
     return np.round(sums[copy_of] / np.bincount(pool.segment, voting)[pool.segment], _DECIMALS)
-
-
-def voters(pool: Pool) -> Bools:
-    """(candidates,) the pseudo-references: those that vote, or all of a segment in which none does."""
-    if pool.voting is None:
-        return np.ones(len(pool), bool)
-    return pool.voting | (np.bincount(pool.segment, pool.voting) == 0)[pool.segment]
 
 
 @kernel

@@ -20,7 +20,7 @@ Parts = Generator[tuple[str, Sequence[Item], Floats], None, None]
 """Results as they arrive: the identity of what computed them, some of the items, and (items, width) values."""
 
 
-class Request(NamedTuple):
+class ScorerInput(NamedTuple):
     source: str | None
     hypothesis: str
     reference: str | None = None
@@ -33,12 +33,12 @@ class MisalignedError(InputError):
 class Remote(Protocol):
     """Other machines that compute in a scorer's place."""
 
-    def ask(self, scorer: "Scorer", attribute: str) -> object: ...
+    def ask(self, scorer: "CachedModel", attribute: str) -> object: ...
 
-    def parts(self, scorer: "Scorer", items: Sequence[Item]) -> Parts: ...
+    def parts(self, scorer: "CachedModel", items: Sequence[Item]) -> Parts: ...
 
 
-class Scorer(ABC):
+class CachedModel(ABC):
     """Loads its model when the first item is not in the cache. Threads may share it, and take turns."""
 
     kind: ClassVar[str]
@@ -113,7 +113,7 @@ class Scorer(ABC):
         return fresh
 
 
-class Judge(Scorer):
+class Scorer(CachedModel):
     """A scorer of translations, which `--scorer` can name."""
 
     higher_is_better: ClassVar[bool] = True
@@ -129,13 +129,13 @@ class Judge(Scorer):
         """Whether a reference that it is given changes its scores."""
         return True
 
-    def judge(self, requests: Sequence[Request]) -> Floats:
+    def score(self, requests: Sequence[ScorerInput]) -> Floats:
         """(requests,)"""
         return self.values(requests)[:, 0]
 
     def features(self, corpus: Corpus) -> dict[str, Floats]:
         """(candidates,) each, by the suffix of the column's name. References are withheld."""
-        return {"": self.judge(list(map(Request, sources_of(corpus), corpus.pool.texts)))}
+        return {"": self.score(list(map(ScorerInput, sources_of(corpus), corpus.pool.texts)))}
 
     def require(self, requests: Sequence[Item], *, source: bool = False, reference: bool = False) -> None:
         if source and any(request[0] is None for request in requests):

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from features.scorers.base import Item, Parts, Scorer
+from features.scorers.base import CachedModel, Item, Parts
 from nbest.compute.arrays import Floats
 from nbest.compute.cluster import connect
 from nbest.errors import InputError
 
-_Recipe = tuple[type[Scorer], str, str, int | None]
-_loaded: dict[str, dict[_Recipe, Scorer]] = {}
+_Recipe = tuple[type[CachedModel], str, str, int | None]
+_loaded: dict[str, dict[_Recipe, CachedModel]] = {}
 """In a worker, each run's scorers."""
 
 
-def _scorer(run: str, recipe: _Recipe) -> Scorer:
+def _scorer(run: str, recipe: _Recipe) -> CachedModel:
     kind, *arguments = recipe
     return _loaded.setdefault(run, {}).setdefault(recipe, kind(*arguments))  # type: ignore[arg-type]
 
@@ -41,10 +41,10 @@ class Cluster:
     def __init__(self, client: Any) -> None:
         self._client, self.run = client, uuid.uuid4().hex
 
-    def ask(self, scorer: Scorer, attribute: str) -> object:
+    def ask(self, scorer: CachedModel, attribute: str) -> object:
         return _result(self._submit(_ask, scorer, attribute), scorer)
 
-    def parts(self, scorer: Scorer, items: Sequence[Item]) -> Parts:
+    def parts(self, scorer: CachedModel, items: Sequence[Item]) -> Parts:
         """Tasks are tied to no worker, so the scheduler gives those of a dead one to another."""
         from distributed import as_completed
 
@@ -55,12 +55,12 @@ class Cluster:
             identity, values = _result(future, scorer)
             yield identity, running.pop(future), values
 
-    def _submit(self, task: Callable[..., Any], scorer: Scorer, argument: object) -> Any:
+    def _submit(self, task: Callable[..., Any], scorer: CachedModel, argument: object) -> Any:
         recipe = type(scorer), scorer.location, scorer.device, scorer.jobs
         return self._client.submit(task, self.run, recipe, argument, pure=False)
 
 
-def _result(future: Any, scorer: Scorer) -> Any:
+def _result(future: Any, scorer: CachedModel) -> Any:
     from distributed import KilledWorker
 
     try:

@@ -6,49 +6,53 @@ import numpy as np
 
 from features.metrics.base import MetricSettings
 from features.metrics.scores import ImportedScores
-from features.scorers.base import Judge, Request, sources_of
+from features.scorers.base import Scorer, ScorerInput, sources_of
 from nbest.compute.arrays import Floats, Ints, group_of, offsets_of
 from nbest.pool.pool import Corpus
 from nbest.pool.texts import Texts
 
 
-def judge_pool(judge: Judge, corpus: Corpus) -> Floats:
+def score_pool(scorer: Scorer, corpus: Corpus) -> Floats:
     """(candidates,) with the corpus's sources and references, as far as it has them."""
-    return _judge_texts(judge, sources_of(corpus), corpus.pool.texts, corpus.pool.segment.tolist(), corpus.references)
+    return _score_texts(scorer, sources_of(corpus), corpus.pool.texts, corpus.pool.segment, corpus.references)
 
 
-def _judge_texts(
-    judge: Judge, sources: Sequence[str | None], texts: Texts, segments: list[int], references: Sequence[Sequence[str]]
+def _score_texts(
+    scorer: Scorer,
+    sources: Sequence[str | None],
+    texts: Texts,
+    segments: Ints,
+    references: Sequence[Sequence[str]],
 ) -> Floats:
     """(texts,) the mean over the references of each text's segment, without the blank ones."""
     usable: list[list] = [[text for text in own if text.strip()] or [own[0]] for own in zip(*references, strict=True)]
     against = [usable[segment] if usable else [None] for segment in segments]
     requests = [
-        Request(source, text, one) for source, text, own in zip(sources, texts, against, strict=True) for one in own
+        ScorerInput(source, text, one) for source, text, own in zip(sources, texts, against, strict=True) for one in own
     ]
     offsets = offsets_of(list(map(len, against)))
-    return np.add.reduceat(judge.judge(requests), offsets[:-1]) / np.diff(offsets)
+    return np.add.reduceat(scorer.score(requests), offsets[:-1]) / np.diff(offsets)
 
 
 class ScorerMetric(ImportedScores):
     imported = False
 
-    def __init__(self, settings: MetricSettings, name: str, higher_is_better: bool, judge: Judge, spec: str) -> None:
+    def __init__(self, settings: MetricSettings, name: str, higher_is_better: bool, scorer: Scorer, spec: str) -> None:
         super().__init__(settings, name, higher_is_better)
-        self._judge, self._spec = judge, spec
+        self._scorer, self._spec = scorer, spec
         self._sources: Sequence[str] | None = None
         """Of the corpus that it last measured, for new texts of the same segments."""
 
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
         self._sources = next(filter(None, map(corpus.source_of, corpus.pool.systems)), None)
-        return np.column_stack([judge_pool(self._judge, corpus), np.ones(len(corpus.pool))])
+        return np.column_stack([score_pool(self._scorer, corpus), np.ones(len(corpus.pool))])
 
     def statistics(
         self, texts: Texts, offsets: Ints, references: Sequence[Sequence[str]], jobs: int | None = None
     ) -> Floats:
-        segments = group_of(offsets).tolist()
+        segments = group_of(offsets)
         sources = [self._sources[segment] if self._sources else None for segment in segments]
-        return np.column_stack([_judge_texts(self._judge, sources, texts, segments, references), np.ones(len(texts))])
+        return np.column_stack([_score_texts(self._scorer, sources, texts, segments, references), np.ones(len(texts))])
 
     def signature(self, references: Sequence[Sequence[str]]) -> str:
         return f"{self._spec}|nrefs:{len(references)}|mean"

@@ -8,7 +8,7 @@ from features.metrics import METRICS, MetricOptions
 from features.metrics.base import MetricSettings
 from features.metrics.mbr import UTILITIES, expected_utility
 from features.metrics.overlap import is_unspaced
-from features.scorers.base import Judge
+from features.scorers.base import Scorer
 from features.scorers.kinds import KINDS
 from features.scorers.kinds.command import Command
 from features.scorers.metric import ScorerMetric
@@ -48,56 +48,56 @@ class ScorerOptions:
     def as_metrics(
         self, inputs: Inputs, metrics: MetricOptions, device: str, jobs: int | None
     ) -> tuple["Scorers", Inputs, MetricOptions]:
-        """For a command that only judges: the scorers, the inputs to read, and options that know them as metrics."""
+        """For a command that only by_name: the scorers, the inputs to read, and options that know them as metrics."""
         scorers, inputs = self.open(device, jobs).directed(inputs)
         return scorers, inputs, scorers.as_metrics(metrics)[1]
 
     def open(self, device: str = "auto", jobs: int | None = None) -> "Scorers":
         """Loads nothing yet. Two names of one spec share a model."""
-        judges = {spec: KINDS[spec[0]](spec[1], device, jobs) for spec in self.specs.values()}
-        return Scorers({name: judges[spec] for name, spec in self.specs.items()}, jobs)
+        by_name = {spec: KINDS[spec[0]](spec[1], device, jobs) for spec in self.specs.values()}
+        return Scorers({name: by_name[spec] for name, spec in self.specs.items()}, jobs)
 
 
 @dataclass(frozen=True)
 class Scorers:
     """Methods that return `Scorers` give a view, which shares the loaded models."""
 
-    judges: Mapping[str, Judge] = field(default_factory=dict)
+    by_name: Mapping[str, Scorer] = field(default_factory=dict)
     jobs: int | None = None
     lower: frozenset[str] = frozenset()
     """The names for which the user says that lower is better."""
 
     def directed(self, inputs: Inputs) -> tuple["Scorers", Inputs]:
         """Take these scorers' names out of `--lower-is-better`, before the inputs are read."""
-        for name in sorted(self.judges.keys() & {scores.name for scores in inputs.scores}):
+        for name in sorted(self.by_name.keys() & {scores.name for scores in inputs.scores}):
             raise InputError(f"{name} names both a scorer and imported scores", cure="Give them different names.")
-        own = inputs.lower_is_better.intersection(self.judges)
+        own = inputs.lower_is_better.intersection(self.by_name)
         return replace(self, lower=self.lower | own), replace(inputs, lower_is_better=inputs.lower_is_better - own)
 
     def sign(self, name: str) -> int:
-        return 1 if self.judges[name].higher_is_better and name not in self.lower else -1
+        return 1 if self.by_name[name].higher_is_better and name not in self.lower else -1
 
     def as_metrics(self, options: MetricOptions, *, features: bool = False) -> tuple["Scorers", MetricOptions]:
         """The scorers that are left as features, and the options with the others as metrics.
 
         A command without `features` has no use for any that are left, and refuses them.
         """
-        asked = [name for name in as_list(options.metric) if name in list(self.judges)]
-        rest = replace(self, judges={name: judge for name, judge in self.judges.items() if name not in asked})
-        if rest.judges and not features:
-            name = next(iter(rest.judges))
+        asked = [name for name in as_list(options.metric) if name in list(self.by_name)]
+        rest = replace(self, by_name={name: scorer for name, scorer in self.by_name.items() if name not in asked})
+        if rest.by_name and not features:
+            name = next(iter(rest.by_name))
             raise InputError(f"the scorer {name} is not used", cure=f"Add --metric {name}.")
-        judging = replace(self, judges={name: self.judges[name] for name in asked})
+        judging = replace(self, by_name={name: self.by_name[name] for name in asked})
         judging.warn_if_they_chose(rest.stored())
         settings = MetricSettings(options.tokenize or _DEFAULTS.tokenize, options.lowercase)
         return rest, options.with_metrics(
-            ScorerMetric(settings, name, self.sign(name) > 0, self.judges[name], spec)
+            ScorerMetric(settings, name, self.sign(name) > 0, self.by_name[name], spec)
             for name, spec in judging.stored().items()
         )
 
     def stored(self) -> dict[str, str]:
         """What a model keeps of each scorer: enough to ask for it again, and nothing that could be run."""
-        return {name: judge.spec + _LOWER * (name in self.lower) for name, judge in self.judges.items()}
+        return {name: scorer.spec + _LOWER * (name in self.lower) for name, scorer in self.by_name.items()}
 
     def needed_by(self, features: Collection[str]) -> dict[str, str]:
         """`stored`, for the scorers that give any of a model's features."""
@@ -109,42 +109,42 @@ class Scorers:
 
     def for_model(self, stored: Mapping[str, str], inputs: Inputs) -> "Scorers":
         """These scorers, in the model's directions. Scores from files may stand in for one that the model needs."""
-        for name in sorted(self.judges.keys() - stored.keys()):
+        for name in sorted(self.by_name.keys() - stored.keys()):
             log.warning(f"the model does not use the scorer {name}, so it is not run")
         for name, entry in stored.items():
             spec = entry.removesuffix(_LOWER)
-            if name in self.judges and (given := self.judges[name].spec) != spec:
+            if name in self.by_name and (given := self.by_name[name].spec) != spec:
                 log.warning(f"the model was tuned with {name}={spec}, not {given}. Its weight may not fit.")
-            elif name not in self.judges and name not in {scores.name for scores in inputs.scores}:
+            elif name not in self.by_name and name not in {scores.name for scores in inputs.scores}:
                 hint = "command:COMMAND" if spec.startswith("command:") else spec
                 raise InputError(
                     f"the model needs the scorer {name}", cure=f"Give --scorer {name}={hint}, as in tuning."
                 )
         lower = self.lower | {name for name, entry in stored.items() if entry.endswith(_LOWER)}
-        return replace(self, judges={name: own for name, own in self.judges.items() if name in stored}, lower=lower)
+        return replace(self, by_name={name: own for name, own in self.by_name.items() if name in stored}, lower=lower)
 
     def warn_if_they_chose(self, choosers: Mapping[str, str]) -> None:
         """For scorers that judge. `choosers` is `stored` of those that made the output."""
         specs = {entry.removesuffix(_LOWER) for entry in choosers.values()}
-        for name, judge in self.judges.items():
-            if judge.spec in specs:
+        for name, scorer in self.by_name.items():
+            if scorer.spec in specs:
                 log.warning(
                     f"the metric {name} is the scorer that chooses the output, so it will overrate the gain. "
-                    "Judge with another metric too."
+                    "Scorer with another metric too."
                 )
 
     def check_utility(self, mbr: str | None) -> None:
         if mbr is not None:
-            look_up({**UTILITIES, **self.judges}, mbr, "--mbr utility")
+            look_up({**UTILITIES, **self.by_name}, mbr, "--mbr utility")
 
     def add_scores(self, corpus: Corpus, mbr: str | None = None, settings: MetricSettings = _DEFAULTS) -> Corpus:
         """The corpus with each scorer's columns in `pool.scores`, and as MBR the expected utility that `mbr` names."""
         self.check_utility(mbr)
         added = {
             name + suffix: self.sign(name) * values
-            for name, judge in self.judges.items()
+            for name, scorer in self.by_name.items()
             if name != mbr
-            for suffix, values in judge.features(corpus).items()
+            for suffix, values in scorer.features(corpus).items()
         }
         if mbr is not None:
             added[MBR] = self._utility(corpus, mbr, settings)
@@ -152,16 +152,16 @@ class Scorers:
             raise InputError(f"two scores are named {name}", cure="Give the one from --scores another name.")
         scores = dict(sorted({**corpus.pool.scores, **added}.items()))
         corpus = replace(corpus, pool=replace(corpus.pool, scores=scores)) if added else corpus
-        if not corpus.first_segment and any(isinstance(judge, Command) for judge in self.judges.values()):
+        if not corpus.first_segment and any(isinstance(scorer, Command) for scorer in self.by_name.values()):
             check_directions(replace(corpus, negated_scores=corpus.negated_scores | self.lower))
         return corpus
 
     def _utility(self, corpus: Corpus, mbr: str, settings: MetricSettings) -> Floats:
-        pool, judge = corpus.pool, self.judges.get(mbr)
-        if mbr == "bleu" and not judge and not corpus.first_segment:
+        pool, scorer = corpus.pool, self.by_name.get(mbr)
+        if mbr == "bleu" and not scorer and not corpus.first_segment:
             _check_words(pool, settings)
-        exact = expected_utility(pool, "chrf" if judge else mbr, settings, self.jobs)
-        return pruned_utility(judge, self.sign(mbr), corpus, exact) if judge else exact
+        exact = expected_utility(pool, "chrf" if scorer else mbr, settings, self.jobs)
+        return pruned_utility(scorer, self.sign(mbr), corpus, exact) if scorer else exact
 
 
 def _check_words(pool: Pool, settings: MetricSettings) -> None:

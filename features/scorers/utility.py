@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from features.metrics.mbr import voters
-from features.scorers.base import Judge, Request, sources_of
+from features.metrics.agreement import pseudo_references
+from features.scorers.base import Scorer, ScorerInput, sources_of
 from nbest.compute.arrays import Bools, Floats
 from nbest.errors import InputError
 from nbest.pool.pool import Corpus
@@ -17,23 +17,23 @@ _STEP = 1e-6
 _SEGMENTS_AT_ONCE = 1024
 
 
-def pruned_utility(judge: Judge, sign: int, corpus: Corpus, chrf: Floats) -> Floats:
+def pruned_utility(scorer: Scorer, sign: int, corpus: Corpus, chrf: Floats) -> Floats:
     """(candidates,) the mean score of the best distinct texts by `chrf`, against samples spread over the segment.
 
     The other texts come just below these, in the order of `chrf`. `sign` makes higher better.
     """
-    if not judge.reads_references:
+    if not scorer.reads_references:
         cure = "Leave out --mbr to choose by its own estimate, or name a model that reads references."
-        raise InputError(f"{judge.label} reads no reference, so it cannot compare candidates", cure=cure)
-    texts, sources, voting = list(corpus.pool.texts), sources_of(corpus), voters(corpus.pool)
+        raise InputError(f"{scorer.label} reads no reference, so it cannot compare candidates", cure=cure)
+    texts, sources, voting = list(corpus.pool.texts), sources_of(corpus), pseudo_references(corpus.pool)
     segments, utility = list(pairwise(corpus.pool.offsets.tolist())), np.empty(len(texts))
     for first in range(0, len(segments), _SEGMENTS_AT_ONCE):
         some = segments[first : first + _SEGMENTS_AT_ONCE]
         ballots = [_ballot(texts, chrf, voting, start, stop) for start, stop in some]
         requests = [
-            Request(sources[row], texts[row], voter) for rows, votes in ballots for row in rows for voter in votes
+            ScorerInput(sources[row], texts[row], voter) for rows, votes in ballots for row in rows for voter in votes
         ]
-        scores = iter((sign * judge.judge(requests)).tolist())
+        scores = iter((sign * scorer.score(requests)).tolist())
         for (start, stop), (rows, votes) in zip(some, ballots, strict=True):
             means = {texts[row]: sum(count * next(scores) for count in votes.values()) / votes.total() for row in rows}
             pruned = min(means.values()) - _STEP * (101 - chrf[start:stop])

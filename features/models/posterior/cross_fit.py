@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from features.models.posterior.evidence import NgramEvidence, Settings
+from features.models.posterior.evidence import NgramEvidence, NgramSettings
 from features.models.posterior.learning import Learner
-from features.models.posterior.lessons import Lesson
 from features.models.posterior.model import Posterior
+from features.models.posterior.training_folds import TrainingFold
 from nbest.compute.arrays import Ints, group_ranges, offsets_of
 from nbest.compute.progress import progress
 from nbest.compute.threads import count_jobs, thread_map, thread_stream
@@ -24,9 +24,9 @@ _PROBED_SEGMENTS = 40
 
 
 def fit_parts(
-    corpus: Corpus, settings: Settings, tokenizer: Tokenizer, fold: Ints, jobs: int | None
-) -> tuple[list[Lesson], dict[frozenset[int], Posterior]]:
-    """The lesson of each fold; and by the folds left out, the posterior without none, each one and each pair.
+    corpus: Corpus, settings: NgramSettings, tokenizer: Tokenizer, fold: Ints, jobs: int | None
+) -> tuple[list[TrainingFold], dict[frozenset[int], Posterior]]:
+    """The part of each fold; and by the folds left out, the posterior without none, each one and each pair.
 
     Each fit starts from one on a part of its own data, so that it holds no trace of the folds that it leaves out.
     """
@@ -34,8 +34,8 @@ def fit_parts(
     stages = [[folds - {seed} for seed in range(3)], *(list(map(frozenset, combinations(folds, n))) for n in (2, 1, 0))]
     fitted: dict[frozenset[int], Posterior] = {}
     with progress("Learning which n-grams to trust", sum(map(len, stages))) as advance, threadpool_limits(1):
-        lessons = fold_lessons(corpus, settings, tokenizer, fold, jobs)
-        learner = Learner(lessons, jobs)
+        training = prepare_folds(corpus, settings, tokenizer, fold, jobs)
+        learner = Learner(training, jobs)
 
         def fit_without(left_out: frozenset[int]) -> Posterior:
             near = next((fitted[more] for more in reversed(fitted) if more > left_out), None)
@@ -45,30 +45,30 @@ def fit_parts(
 
         for stage in stages:
             fitted |= zip(stage, thread_map(fit_without, stage, jobs), strict=True)
-    return lessons, fitted
+    return training, fitted
 
 
-def fold_lessons(
-    corpus: Corpus, settings: Settings, tokenizer: Tokenizer, fold: Ints, jobs: int | None
-) -> list[Lesson]:
+def prepare_folds(
+    corpus: Corpus, settings: NgramSettings, tokenizer: Tokenizer, fold: Ints, jobs: int | None
+) -> list[TrainingFold]:
     """One for each fold, from as many segments as fit in memory."""
     pool = corpus.pool
     probe = NgramEvidence(pool.take_segments(_spaced(pool.n_segments, _PROBED_SEGMENTS)), settings, tokenizer)
     load = max(len(probe.items) / _MOST_ITEMS, len(probe.items.tokens.ids) / _MOST_TOKENS, 1e-9)
     sample = _spaced(pool.n_segments, max(int(probe.pool.n_segments / load), 1))
 
-    def lesson(number: int) -> Lesson:
+    def prepare(number: int) -> TrainingFold:
         segments = sample[fold[sample] == number] if number in fold[sample] else np.flatnonzero(fold == number)[:1]
         evidence = NgramEvidence(pool.take_segments(segments), settings, tokenizer)
         references = [[lines[segment] for segment in segments] for lines in corpus.references]
-        return Lesson.of(segments, evidence, evidence.labels(references))
+        return TrainingFold.of(segments, evidence, evidence.labels(references))
 
-    return thread_map(lesson, range(int(fold.max()) + 1), jobs)
+    return thread_map(prepare, range(int(fold.max()) + 1), jobs)
 
 
 def each_block(
     pool: Pool,
-    settings: Settings,
+    settings: NgramSettings,
     tokenizer: Tokenizer,
     part: Ints,
     work: Callable[[NgramEvidence, Ints], None],

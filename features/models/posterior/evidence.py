@@ -19,7 +19,7 @@ _CLOSENESS_POWERS = (4, 16)
 _SCORE_SHARPNESS = 2.0
 
 
-class Settings(Schema):
+class NgramSettings(Schema):
     """How n-grams are counted. Fixed at tuning, because the weights belong to these inputs."""
 
     characters: bool
@@ -36,7 +36,7 @@ class Settings(Schema):
 @dataclass(frozen=True, eq=False)
 class NgramEvidence:
     pool: Pool
-    settings: Settings
+    settings: NgramSettings
     tokenizer: Tokenizer
 
     def encode(self, texts: Texts) -> Tokens:
@@ -66,12 +66,12 @@ class NgramEvidence:
         return np.hstack(blocks) if self.settings.deep else blocks[0]
 
     @cached_property
-    def ballots(self) -> Floats:
+    def vote_features(self) -> Floats:
         """(items, inputs) the votes and their totals: all that the first regression sees."""
-        return ballots(self.votes, len(self.pool.systems))
+        return vote_features(self.votes, len(self.pool.systems))
 
     @cached_property
-    def circumstances(self) -> Floats:
+    def context_features(self) -> Floats:
         """(items, inputs) the kind of n-gram and of segment, and how independent the item's voters are there."""
         items, n_systems = self.items, len(self.pool.systems)
         firsts = np.ascontiguousarray(self.votes[:, :n_systems])
@@ -113,7 +113,7 @@ class NgramEvidence:
         return held[own].astype(np.float32)
 
 
-def ballots(votes: Floats, n_systems: int) -> Floats:
+def vote_features(votes: Floats, n_systems: int) -> Floats:
     """(items, inputs) the votes, then for each block of them three functions of its mean, then a constant."""
     shares = votes.reshape(len(votes), votes.shape[1] // n_systems, n_systems).mean(axis=2)
     floor = np.array([0.5 / n_systems] + [0.001] * (shares.shape[1] - 1), np.float32)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import model_validator
 
-from features.models.posterior.evidence import NgramEvidence, Settings
+from features.models.posterior.evidence import NgramEvidence, NgramSettings
 from features.models.posterior.lexicon import NgramLexicon
 from features.models.posterior.logistic import sigmoid
 from nbest.compute.arrays import Floats, Ints
@@ -20,7 +20,7 @@ _N_RELATIVE_INPUTS = 14
 
 
 class StoredPosterior(Schema):
-    settings: Settings
+    settings: NgramSettings
     vote_weights: list[list[float]]
     context_weights: list[list[float]]
     order_weights: list[float]
@@ -38,7 +38,7 @@ class StoredPosterior(Schema):
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    settings: Settings
+    settings: NgramSettings
     vote_weights: Floats
     """(orders, inputs)"""
     context_weights: Floats
@@ -49,13 +49,13 @@ class Posterior:
 
     def probabilities(self, evidence: NgramEvidence) -> Floats:
         """(items,) the probability that a reference holds each item."""
-        items, ballots = evidence.items, evidence.ballots
-        related = relatives(items, weigh(items, (ballots,), self.vote_weights))
-        logits = weigh(items, (ballots, evidence.circumstances, related), self.context_weights)
+        items, vote_features = evidence.items, evidence.vote_features
+        related = relatives(items, weigh(items, (vote_features,), self.vote_weights))
+        logits = weigh(items, (vote_features, evidence.context_features, related), self.context_weights)
         self.lexicon.adjust(evidence.spellings, logits)
         return sigmoid(logits)
 
-    def worth(self, evidence: NgramEvidence) -> Floats:
+    def expected_gains(self, evidence: NgramEvidence) -> Floats:
         """(items,) each item's expected contribution to the metric, in tokens."""
         return self.probabilities(evidence) * self.order_weights[evidence.items.order]
 

@@ -57,5 +57,5 @@ A single list or segment gives no system means, and its estimates must then say 
 def built_in_weights(estimates: Estimates | None) -> dict[str, float]:
     if estimates is None:
         return WEIGHTS["none"]
-    kind = "several" if len(estimates.telling) > 1 else "one"
+    kind = "several" if len(estimates.informative) > 1 else "one"
     return WEIGHTS[kind if any(estimates.means.values()) else f"{kind}, no means"]

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 import numpy as np
 from pydantic import Field
 
-from features.models.quality.scales import centred, deviations, means, spread, usual_deviation
+from features.models.quality.scales import centred, deviations, means, robust_scale, standard_deviation
 from nbest.compute.arrays import Floats, Ints, offsets_of
 from nbest.errors import InputError, listed
 from nbest.files.schema import Schema
@@ -26,16 +26,16 @@ _MOST_SAMPLED = 300_000
 """Candidates, in whole segments, from which the scales and the means are taken."""
 
 
-class Scale(Schema):
+class RobustScaler(Schema):
     width: float = Field(gt=0)
     unit: Unit
 
     @classmethod
-    def of(cls, values: Floats, offsets: Ints) -> "Scale | None":
+    def of(cls, values: Floats, offsets: Ints) -> "RobustScaler | None":
         """None if no segment has two different values."""
-        if not (width := _WIDTH * usual_deviation(values, offsets)):
+        if not (width := _WIDTH * robust_scale(values, offsets)):
             return None
-        return cls(width=width, unit=spread(cls(width=width, unit=1).apply(values, offsets)))
+        return cls(width=width, unit=standard_deviation(cls(width=width, unit=1).apply(values, offsets)))
 
     def apply(self, values: Floats, offsets: Ints) -> Floats:
         """Centred within segments, with outliers softened, and of spread 1."""
@@ -58,7 +58,7 @@ class Estimated:
 class Estimates(Schema):
     """What a first look at the scores found. No rating goes into it."""
 
-    scales: dict[str, Scale | None]
+    scales: dict[str, RobustScaler | None]
     unit: Unit
     """The spread of the mean of the scaled scores."""
     means: dict[str, Bounded]
@@ -68,22 +68,23 @@ class Estimates(Schema):
     def of(cls, scores: Mapping[str, Floats], list_offsets: Ints, systems: Sequence[str]) -> "Estimates":
         """`list_offsets` is as a pool's."""
         offsets = list_offsets[:: len(systems)]
-        scales = {name: Scale.of(values, offsets) for name, values in sorted(scores.items())}
+        scales = {name: RobustScaler.of(values, offsets) for name, values in sorted(scores.items())}
         overall = _mean_of([scale.apply(scores[name], offsets) for name, scale in scales.items() if scale], offsets)
-        unit = max(spread(overall), 1e-6)  # estimates that cancel leave only rounding errors
+        unit = max(standard_deviation(overall), 1e-6)  # estimates that cancel leave only rounding errors
         found = system_means(means(overall / unit, list_offsets).reshape(-1, len(systems)))
         return cls(scales=scales, unit=unit, means=dict(zip(systems, found.tolist(), strict=True)))
 
     @property
-    def telling(self) -> dict[str, Scale]:
+    def informative(self) -> dict[str, RobustScaler]:
         """The scores that tell some candidates apart."""
         return {name: scale for name, scale in self.scales.items() if scale}
 
     def apply(self, pool: Pool) -> Estimated:
-        for name in sorted(self.telling.keys() - pool.scores.keys()):
+        for name in sorted(self.informative.keys() - pool.scores.keys()):
             raise InputError(f"the model needs the score {name}", cure=f"Give --scores {name}=PATH, as in tuning.")
         each = {
-            name: scale.apply(if_voting(pool.scores[name], pool), pool.offsets) for name, scale in self.telling.items()
+            name: scale.apply(if_voting(pool.scores[name], pool), pool.offsets)
+            for name, scale in self.informative.items()
         }
         known = _mean_of(list(each.values()), pool.offsets) / self.unit
         overall = np.where(np.isnan(known), np.array(in_order(self.means, pool.systems))[pool.system], known)

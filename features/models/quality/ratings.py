@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from features.models.quality.scales import centred, comparable, limited, spread, usual_deviation
+from features.models.quality.scales import centred, comparable, limited, robust_scale, standard_deviation
 from nbest.compute.arrays import Floats, Ints
 from nbest.pool.copies import first_copies
 from nbest.pool.pool import Pool
@@ -25,6 +25,6 @@ def shared_ratings(ratings: Floats, pool: Pool) -> Floats:
 
 def target(ratings: Floats, offsets: Ints) -> Floats:
     """(candidates,) centred within segments, with the long tail of severe errors softened, and of spread 1."""
-    values = centred(limited(ratings, offsets, _WILD * usual_deviation(ratings, offsets)), offsets)
-    values = centred(np.tanh(values / (2 * spread(values))), offsets)
-    return values / spread(values)
+    values = centred(limited(ratings, offsets, _WILD * robust_scale(ratings, offsets)), offsets)
+    values = centred(np.tanh(values / (2 * standard_deviation(values))), offsets)
+    return values / standard_deviation(values)

@@ -14,7 +14,7 @@ from features.models.quality.built_in import built_in_weights
 from features.models.quality.estimates import Bounded, Estimates, in_order, system_means
 from features.models.quality.ratings import target
 from features.models.quality.scales import centred, means
-from features.models.quality.terms import Description
+from features.models.quality.terms import QualityFeatures
 from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of
 from nbest.files.schema import Schema
 from nbest.pool.pool import ALL_SYSTEMS
@@ -50,16 +50,16 @@ class Regression(Schema):
     systems: dict[str, Bounded]
     words: dict[str, Bounded]
 
-    def parts(self, description: Description) -> dict[str, Floats]:
+    def parts(self, features: QualityFeatures) -> dict[str, Floats]:
         """(candidates,) each. Their sum is the predicted rating, in standard deviations from the segment's mean."""
-        pool, each = description.corpus.pool, description.estimated.each if description.estimated else {}
-        words = np.array([self.words.get(word, 0.0) for word in description.vocabulary])
+        pool, each = features.corpus.pool, features.estimated.each if features.estimated else {}
+        words = np.array([self.words.get(word, 0.0) for word in features.vocabulary])
         parts = {
             "system": np.array(in_order(self.systems, pool.systems))[pool.system],
-            "agreement": _VOTER_SCALE * (description.similarity * in_order(self.voters, pool.systems)).sum(axis=1),
-            "words": description.word_sums(words),
+            "agreement": _VOTER_SCALE * (features.similarity * in_order(self.voters, pool.systems)).sum(axis=1),
+            "words": features.word_sums(words),
         }
-        terms = description.terms(np.array(in_order(self.quality, pool.systems)))
+        terms = features.terms(np.array(in_order(self.quality, pool.systems)))
         for (name, values), weight in zip(terms.items(), in_order(self.terms, list(terms)), strict=True):
             part = _PART_OF_TERM.get(name, name)
             parts[part] = parts.get(part, 0) + weight * values
@@ -72,32 +72,32 @@ class Regression(Schema):
 class RatedSet:
     """A dev set, ready to be fitted on any of its segments."""
 
-    description: Description
+    features: QualityFeatures
     estimates: Estimates | None
     ratings: Floats
     """(candidates,) see `shared_ratings`."""
 
     def fit(self, segments: Bools) -> Regression:
         """From these segments' ratings alone."""
-        description, corpus, pool = self.description, self.description.corpus, self.description.corpus.pool
+        features, corpus, pool = self.features, self.features.corpus, self.features.corpus.pool
         wanted = target(np.where(segments[pool.segment], self.ratings, np.nan), pool.offsets)
         taken = np.flatnonzero(segments[pool.segment[self._rows]])
         rows, quality = self._rows[taken], self.quality(segments, wanted)
-        terms, prior = description.terms(quality), built_in_weights(self.estimates)
+        terms, prior = features.terms(quality), built_in_weights(self.estimates)
         holds, within = self._words
         # More candidates than any one segment has, so that no word stands for a single segment.
         common = np.flatnonzero(
             holds[taken].sum(axis=0) > max(len(pool.systems), np.diff(self._offsets).max(initial=0))
         )
-        each = description.estimated.each if description.estimated else {}
+        each = features.estimated.each if features.estimated else {}
         dense = {
             "terms": {name: values[rows] for name, values in terms.items() if name not in _FIXED_TERMS},
             "scores": {name: values[rows] for name, values in each.items()},
-            "voters": dict(zip(pool.systems, _VOTER_SCALE * description.similarity[rows].T, strict=True)),
+            "voters": dict(zip(pool.systems, _VOTER_SCALE * features.similarity[rows].T, strict=True)),
             "systems": self._flags(rows),
         }
         keys = [(kind, name) for kind, columns in dense.items() for name in columns]
-        keys += [("words", description.vocabulary[word]) for word in common]
+        keys += [("words", features.vocabulary[word]) for word in common]
         rest = wanted - sum(prior[name] * values for name, values in terms.items())
         columns = [values for own in dense.values() for values in own.values()]
         penalties = [_PENALTIES[kind] for kind, _ in keys]
@@ -117,7 +117,7 @@ class RatedSet:
 
     def quality(self, segments: Bools, wanted: Floats) -> Floats:
         """(systems,) from the `target` of these segments, and in equal part from their estimates."""
-        pool, estimated = self.description.corpus.pool, self.description.estimated
+        pool, estimated = self.features.corpus.pool, self.features.estimated
         rows = self._rows[segments[pool.segment[self._rows]]]
         flags = list(self._flags(rows).values())
         rated = _ridge(flags, wanted[rows], pool.segment[rows], [_QUALITY_PENALTY] * len(flags))
@@ -127,13 +127,13 @@ class RatedSet:
         return (system_means(by_list[segments]) + rated / _RATING_PER_ESTIMATE) / 2
 
     def _flags(self, rows: Ints) -> Mapping[str, Floats]:
-        pool = self.description.corpus.pool
+        pool = self.features.corpus.pool
         return {name: (pool.system[rows] == index).astype(float) for index, name in enumerate(pool.systems)}
 
     @cached_property
     def _rows(self) -> Ints:
         """The rated candidates that are fitted."""
-        pool, random = self.description.corpus.pool, np.random.default_rng(0)
+        pool, random = self.features.corpus.pool, np.random.default_rng(0)
         rows = np.flatnonzero(~np.isnan(self.ratings))
         rows = rows[np.lexsort((random.random(len(rows)) * (pool.rank[rows] > 0), pool.segment[rows]))]
         place = np.arange(len(rows)) - np.searchsorted(pool.segment[rows], pool.segment[rows])
@@ -142,15 +142,15 @@ class RatedSet:
 
     @cached_property
     def _offsets(self) -> Ints:
-        return _runs(self.description.corpus.pool.segment[self._rows])
+        return _runs(self.features.corpus.pool.segment[self._rows])
 
     @cached_property
     def _words(self) -> tuple[Sparse, Sparse]:
         """(rows, vocabulary) twice: whether a candidate has a word, and the same less its segment's mean."""
         from scipy.sparse import csr_array
 
-        text, word = self.description.distinct_words
-        shape, segment = (len(self.ratings), len(self.description.vocabulary)), group_of(self._offsets)
+        text, word = self.features.distinct_words
+        shape, segment = (len(self.ratings), len(self.features.vocabulary)), group_of(self._offsets)
         holds = csr_array((np.ones(len(text)), (text, word)), shape)[self._rows]
         members = csr_array(
             (np.ones(len(segment)), (segment, np.arange(len(segment)))), (len(self._offsets) - 1, len(segment))

@@ -42,14 +42,14 @@ def deviations(values: Floats, offsets: Ints) -> Floats:
     return values - medians(values, offsets)
 
 
-def usual_deviation(values: Floats, offsets: Ints) -> float:
+def robust_scale(values: Floats, offsets: Ints) -> float:
     """The upper quartile of the deviations that are not 0, which a few wild values cannot move. 0 if there is none."""
     sizes = np.abs(deviations(values, offsets))
     sizes = sizes[sizes > 0]
     return float(np.quantile(sizes, 0.75, method="lower")) if len(sizes) else 0.0
 
 
-def spread(values: Floats) -> float:
+def standard_deviation(values: Floats) -> float:
     """The standard deviation, or 1 where there is none to divide by."""
     known = values[~np.isnan(values)]
     return (float(known.std()) if len(known) else 0.0) or 1.0

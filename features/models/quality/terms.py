@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from features.metrics.agreement import mean_f_scores, segment_chunks, voters
+from features.metrics.agreement import consensus_depth, mean_f_scores, pseudo_references, segment_chunks
 from features.metrics.chrf import ORDER
 from features.models.quality.estimates import Estimated, if_voting
 from features.models.quality.scales import centred, means, medians
@@ -25,7 +25,7 @@ _LARGEST_EXPONENT = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Description:
+class QualityFeatures:
     """A corpus, with all pairs of candidates summed up by system. Each system has one vote, however long its list."""
 
     corpus: Corpus
@@ -43,7 +43,7 @@ class Description:
     """(candidates, systems) more for voters with better estimates."""
 
     @classmethod
-    def of(cls, corpus: Corpus, estimated: Estimated | None, jobs: int | None) -> "Description":
+    def of(cls, corpus: Corpus, estimated: Estimated | None, jobs: int | None) -> "QualityFeatures":
         pool, tokenizer = corpus.pool, PlainWords()
         words = tokenizer.encode(pool.texts)
         sources = tokenizer.encode(Texts.of(corpus.sources.get(ALL_SYSTEMS) or [""] * pool.n_segments))
@@ -51,7 +51,7 @@ class Description:
         numbers: dict[str, int] = {}
         lower = np.array([numbers.setdefault(word.lower(), len(numbers)) for word in vocabulary], np.int32)
         say = np.ones(len(pool)) if estimated is None else _exp(estimated.overall)
-        voting = voters(pool)
+        voting = pseudo_references(pool, consensus_depth(pool))
         length, copied = np.empty((2, len(pool)))
         by_system = np.empty((4, len(pool), len(pool.systems)), np.float32)
 
@@ -128,7 +128,7 @@ class _Panel:
         return (chrf + mean_f_scores(list_items(words, offsets, 2), offsets, self._seat, seats, beta=1)) / 200
 
     def sum_up(self, similarity: Floats, say: Floats) -> list[Floats]:
-        """The four tables of a `Description`. `say` is (candidates,)."""
+        """The four tables of a `QualityFeatures`. `say` is (candidates,)."""
         n_systems, rows = self._n_systems, np.arange(len(similarity))
         cells = (rows[:, None] * n_systems + self._system[self._voter]).ravel()
 

@@ -1,9 +1,9 @@
 """The kinds of scorer. `--scorer` can name those in the table; the others serve feature groups."""
 
-from features.scorers.base import Judge
+from features.scorers.base import Scorer
 from features.scorers.kinds.comet import Comet
 from features.scorers.kinds.command import Command
 from features.scorers.kinds.embedding import Embedding
 from features.scorers.kinds.metricx import MetricX
 
-KINDS: dict[str, type[Judge]] = {kind.kind: kind for kind in (Comet, MetricX, Embedding, Command)}
+KINDS: dict[str, type[Scorer]] = {kind.kind: kind for kind in (Comet, MetricX, Embedding, Command)}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from features.scorers.base import Item, Scorer
+from features.scorers.base import CachedModel, Item
 from features.scorers.weights import precision, weights_identity
 from nbest.compute.arrays import Floats
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from features.models.causal import CausalModel
 
 
-class CausalLikelihood(Scorer):
+class CausalLikelihood(CachedModel):
     kind = "causal-lm"
     part_size = 512
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from features.models.resources import checksum, on_hub
-from features.scorers.base import Item, Judge
+from features.scorers.base import Item, Scorer
 from features.scorers.programs import Program
 from nbest.compute.arrays import Floats
 from nbest.errors import InputError
@@ -41,7 +41,7 @@ def find_python() -> str:
     )
 
 
-class Comet(Judge):
+class Comet(Scorer):
     kind = "comet"
     _program: Program | None = None
     _traits: dict[str, bool]

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from features.models.resources import checksum
-from features.scorers.base import Item, Judge, MisalignedError, Parts, Request
+from features.scorers.base import Item, MisalignedError, Parts, Scorer, ScorerInput
 from features.scorers.cache import fingerprint
 from features.scorers.programs import Program
 from nbest.compute.arrays import Floats
@@ -23,7 +23,7 @@ _PROTOCOL = "It must print one number for each line that it reads, and anything 
 _RESUMES = "The same command resumes from the cache."
 
 
-class Command(Judge):
+class Command(Scorer):
     kind = "command"
     part_size = 10_000  # for a cluster: each part starts the program again
 
@@ -64,7 +64,7 @@ class Command(Judge):
         sizes = {path: _size(path) for path in self._files()[1]}
         with tempfile.TemporaryFile() as requests:
             for item in items:
-                record = {key: text for key, text in zip(Request._fields, item, strict=True) if text is not None}
+                record = {key: text for key, text in zip(ScorerInput._fields, item, strict=True) if text is not None}
                 requests.write(json.dumps(record).encode() + b"\n")
             requests.seek(0)
             program = Program(self._arguments, self.label, requests)

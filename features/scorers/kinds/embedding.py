@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from features.scorers.base import Item, Judge, Request, sources_of
+from features.scorers.base import Item, Scorer, ScorerInput, sources_of
 from features.scorers.weights import weights_identity
 from nbest.compute.arrays import Floats, group_of, group_ranges
 from nbest.errors import require_extra
@@ -17,7 +17,7 @@ _DECIMALS = 9
 """Two candidates agree with each other equally, and rounding errors must not pass for an estimate."""
 
 
-class Embedding(Judge):
+class Embedding(Scorer):
     """The cache holds each text's vector, so pairs cost nothing more."""
 
     kind = "embedding"
@@ -50,7 +50,7 @@ class Embedding(Judge):
         vectors = self.values([(text,) for text in texts]).astype(np.float64)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
 
-    def judge(self, requests: Sequence[Request]) -> Floats:
+    def score(self, requests: Sequence[ScorerInput]) -> Floats:
         """The cosine with the reference, or without one with the source."""
         self.require([request for request in requests if request.reference is None], source=True)
         cosines = []

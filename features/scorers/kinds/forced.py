@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from features.models.resources import ForcedScorer
-from features.scorers.base import Item, Scorer
+from features.scorers.base import CachedModel, Item
 from features.scorers.weights import weights_identity
 from nbest.compute.arrays import Floats
 from nbest.errors import require_extra
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from nbest.nmt.translator import Translator
 
 
-class ForcedLikelihood(Scorer):
+class ForcedLikelihood(CachedModel):
     kind = "forced"
     part_size = 4096
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from features.scorers.base import Item, Judge, Request
+from features.scorers.base import Item, Scorer, ScorerInput
 from features.scorers.weights import precision, weights_identity
 from nbest.compute.arrays import Floats
 from nbest.errors import InputError
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_TOKENS = {"23": 1024, "23-qe": 1024, "24": 1536}
 
 
-class MetricX(Judge):
+class MetricX(Scorer):
     kind = "metricx"
     higher_is_better = False
 
@@ -38,7 +38,7 @@ class MetricX(Judge):
     def reads_references(self) -> bool:
         return self._version != "23-qe"
 
-    def judge(self, requests: Sequence[Request]) -> Floats:
+    def score(self, requests: Sequence[ScorerInput]) -> Floats:
         self.require(requests, source=self._version != "23", reference=self._version == "23")
         return self.values([(self._prompt(*request),) for request in requests])[:, 0]
 

@@ -12,7 +12,7 @@ from combiner.fusion.pieces import protected_parts, split_pieces
 from combiner.fusion.search import fuse_winners
 from combiner.fusion.splicing import _differences
 from features.metrics.base import MetricSettings
-from features.models.posterior.evidence import Settings
+from features.models.posterior.evidence import NgramSettings
 from nbest.pool.texts import Texts
 from nbest.tokens.ngrams import list_items
 from nbest.tokens.tokenizer import Tokenizer
@@ -23,9 +23,9 @@ class KnownReference:
 
     def __init__(self, reference, tokenize):
         self.reference = reference
-        self.settings = Settings(characters=False, tokenize=tokenize, lowercase=False, deep=False)
+        self.settings = NgramSettings(characters=False, tokenize=tokenize, lowercase=False, deep=False)
 
-    def worth(self, evidence):
+    def expected_gains(self, evidence):
         return evidence.labels([[self.reference]])
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from features.scorers.base import Request
+from features.scorers.base import ScorerInput
 from features.scorers.kinds.comet import SETTING, Comet, find_python
 from nbest.errors import InputError
 
@@ -37,30 +37,30 @@ def model(write, monkeypatch):
 
 
 def test_the_model_loads_once_and_not_for_cached_texts(model, tmp_path):
-    requests = [Request("s", "w" * size) for size in range(600)]
+    requests = [ScorerInput("s", "w" * size) for size in range(600)]
     scorer = model("qe")
-    assert scorer.judge(requests[:400]).tolist() == list(range(400))
-    assert scorer.judge(requests).tolist() == model("qe").judge(requests).tolist() == list(range(600))
+    assert scorer.score(requests[:400]).tolist() == list(range(400))
+    assert scorer.score(requests).tolist() == model("qe").score(requests).tolist() == list(range(600))
     assert not scorer.reads_references
     assert (tmp_path / "qe/checkpoints/loads").read_text() == "x"
 
 
 def test_a_model_that_needs_references_is_no_feature(model):
     scorer = model("da")
-    assert scorer.judge([Request("s", "ab", "c")]).tolist() == [3]
+    assert scorer.score([ScorerInput("s", "ab", "c")]).tolist() == [3]
     with pytest.raises(InputError, match="cannot be a feature"):
-        scorer.judge([Request("s", "ab")])
+        scorer.score([ScorerInput("s", "ab")])
     with pytest.raises(InputError, match="--source"):
-        scorer.judge([Request(None, "ab", "c")])
+        scorer.score([ScorerInput(None, "ab", "c")])
 
 
 def test_a_crash_is_quoted_and_the_next_call_starts_afresh(model):
     scorer = model("qe")
     with pytest.raises(InputError, match="AssertionError: out of memory"):
-        scorer.judge([Request("s", "crash")])
-    assert scorer.judge([Request("s", "a")]).tolist() == [1]
+        scorer.score([ScorerInput("s", "crash")])
+    assert scorer.score([ScorerInput("s", "a")]).tolist() == [1]
     with pytest.raises(InputError, match="not supported by COMET"):
-        Comet("Unbabel/absent", "cpu").judge([Request("s", "a")])
+        Comet("Unbabel/absent", "cpu").score([ScorerInput("s", "a")])
 
 
 def test_finding_the_environment(write, tmp_path, monkeypatch):

@@ -7,19 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from features.scorers import ScorerOptions
-from features.scorers.base import Request
+from features.scorers.base import ScorerInput
 from nbest.errors import InputError
 
 TEXTS = ["a b c", "a", "a b c d", "a b", "a"]
 COUNTS = [3, 1, 4, 2, 1]
 
 
-def judge_of(spec):
-    return ScorerOptions.of(scorer={"s": spec}).open().judges["s"]
+def scorer_of(spec):
+    return ScorerOptions.of(scorer={"s": spec}).open().by_name["s"]
 
 
 def scores(spec, texts=TEXTS):
-    return judge_of(spec).judge([Request("x", text) for text in texts]).tolist()
+    return scorer_of(spec).score([ScorerInput("x", text) for text in texts]).tolist()
 
 
 def test_each_distinct_text_is_scored_once_shortest_first(counting):
@@ -70,7 +70,7 @@ def test_a_killed_run_resumes(counting, cache):
     wait = f"while sqlite3.connect({str(cache / 'scores-1.sqlite')!r}).execute('select count(*) from scores').fetchone() < (3,): time.sleep(0.02)"  # noqa: E501
     mishap = f"if number == 2:\n import sqlite3, time\n {wait}\n os.kill(os.getppid(), 9); sys.exit()"
     run = "import sys; from features.scorers.kinds.command import *; "
-    run += f"Command(sys.argv[1]).judge([Request('x', text) for text in {TEXTS}])"
+    run += f"Command(sys.argv[1]).score([ScorerInput('x', text) for text in {TEXTS}])"
     arguments = [sys.executable, "-c", run, counting.spec.removeprefix("command:")]
     assert subprocess.run(arguments, env={**os.environ, "MISHAP": mishap}, timeout=60).returncode == -signal.SIGKILL
     assert scores(counting.spec) == COUNTS
@@ -78,9 +78,9 @@ def test_a_killed_run_resumes(counting, cache):
 
 
 def test_threads_share_a_scorer_and_runs_share_a_cache(counting, caplog):
-    shared, requests = judge_of(counting.spec), [Request("x", text) for text in TEXTS]
+    shared, requests = scorer_of(counting.spec), [ScorerInput("x", text) for text in TEXTS]
     with ThreadPoolExecutor(4) as threads:
-        assert [found.tolist() for found in threads.map(shared.judge, [requests] * 4)] == [COUNTS] * 4
+        assert [found.tolist() for found in threads.map(shared.score, [requests] * 4)] == [COUNTS] * 4
         assert len(counting.requests) == 4
         texts = [["w " * size for size in range(start, start + 50)] for start in range(4)]
         found = list(threads.map(scores, [counting.spec] * 4, texts))
@@ -104,4 +104,4 @@ def test_threads_share_a_scorer_and_runs_share_a_cache(counting, caplog):
 )
 def test_bad_specs(scorer, message):
     with pytest.raises(InputError, match=message):
-        ScorerOptions.of(scorer=scorer).open().judges["s"].judge([Request("x", "a")])
+        ScorerOptions.of(scorer=scorer).open().by_name["s"].score([ScorerInput("x", "a")])

@@ -40,7 +40,7 @@ def test_a_metric_averages_references_and_judges_new_text(counting):
 
 def test_a_metric_is_no_feature_and_a_judge_that_chooses_is_warned_of(counting, caplog):
     scorers = opened(judge=counting.spec, qe=counting.spec)
-    assert list(scorers.as_metrics(MetricOptions(metric="judge"), features=True)[0].judges) == ["qe"]
+    assert list(scorers.as_metrics(MetricOptions(metric="judge"), features=True)[0].by_name) == ["qe"]
     assert "the metric judge is the scorer that chooses" in caplog.text
     with pytest.raises(InputError, match="qe is not used"):
         scorers.as_metrics(MetricOptions(metric="judge"))
@@ -57,7 +57,7 @@ def test_a_model_keeps_the_direction_but_not_the_command(counting, caplog):
     assert caplog.text.count("was tuned with")
     with pytest.raises(InputError, match="Give --scorer n=command:COMMAND"):
         opened().for_model(stored, inputs)
-    assert not scorers.for_model(scorers.needed_by(["score[name]"]), inputs).judges
+    assert not scorers.for_model(scorers.needed_by(["score[name]"]), inputs).by_name
     assert "does not use the scorer n" in caplog.text
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from features.scorers import ScorerOptions
-from features.scorers.base import Request
+from features.scorers.base import ScorerInput
 from features.scorers.kinds.causal import CausalLikelihood
 from nbest.errors import InputError
 from nbest.loading import Inputs, load_corpus
@@ -56,8 +56,8 @@ def test_metricx_batches_equal_the_plain_network(tmp_path, name, reference, prom
     inputs = [torch.tensor([list(map(WORDS.index, prompt.format(text).split()))]) for text in texts]
     expected = [network(ids, decoder_input_ids=torch.tensor([[0]])).logits[0, 0, 250089].item() for ids in inputs]
     assert 0 < min(expected) < max(expected) - 0.01 < 24
-    judge = opened(f"metricx:{tmp_path / name}").judges["s"]
-    assert judge.judge([Request("b", text, reference) for text in texts]) == pytest.approx(expected, abs=1e-4)
+    scorer = opened(f"metricx:{tmp_path / name}").by_name["s"]
+    assert scorer.score([ScorerInput("b", text, reference) for text in texts]) == pytest.approx(expected, abs=1e-4)
 
 
 def test_metricx_as_a_feature_is_negated_and_needs_no_reference(tmp_path):

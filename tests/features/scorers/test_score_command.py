@@ -7,7 +7,7 @@ import pytest
 
 from combiner.rescoring.score_files import write_scores
 from features.scorers import ScorerOptions, Scorers
-from features.scorers.base import Judge
+from features.scorers.base import Scorer
 from nbest.errors import InputError
 from nbest.loading import Inputs, ReadOptions, load_corpus
 
@@ -46,7 +46,7 @@ def test_an_input_is_never_overwritten(counting, write, tmp_path):
 def test_a_cluster_gives_the_local_result_when_a_worker_is_killed(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
 
-    class Mortal(Judge):
+    class Mortal(Scorer):
         """Notes each load in a folder, and kills the first worker that meets the text "die"."""
 
         kind, identity, part_size, loaded = "mortal", "1", 5, False

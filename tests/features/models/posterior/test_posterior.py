@@ -7,24 +7,24 @@ from sklearn.linear_model import LogisticRegression
 from features.groups import GROUPS
 from features.metrics import make_metric
 from features.models.posterior import cross_fit, logistic
-from features.models.posterior.evidence import NgramEvidence, Settings
+from features.models.posterior.evidence import NgramEvidence, NgramSettings
 from features.models.posterior.learning import Learner
-from features.models.posterior.lessons import Lesson
 from features.models.posterior.logistic import Batch, fit_logistic
 from features.models.posterior.model import Posterior, StoredPosterior
+from features.models.posterior.training_folds import TrainingFold
 
 RATES = {"A": 0.2, "B": 0.3, "C": 0.4}
 
 
 def evidence_of(inputs, **settings):
     settings = {"characters": False, "tokenize": "13a", "lowercase": False, "deep": False} | settings
-    return NgramEvidence(inputs.corpus.pool, Settings(**settings), inputs.tokenizer)
+    return NgramEvidence(inputs.corpus.pool, NgramSettings(**settings), inputs.tokenizer)
 
 
 def fit(inputs, **settings):
     evidence = evidence_of(inputs, **settings)
-    lesson = Lesson.of(np.arange(evidence.pool.n_segments), evidence, evidence.labels(inputs.corpus.references))
-    return Learner([lesson]).fit([0]), evidence
+    fold = TrainingFold.of(np.arange(evidence.pool.n_segments), evidence, evidence.labels(inputs.corpus.references))
+    return Learner([fold]).fit([0]), evidence
 
 
 def expected_matches(posterior, evidence, inputs):
@@ -86,9 +86,11 @@ def test_lessons_teach_the_same_as_their_segments_together(make_task, feature_in
     task = make_task(RATES, segments=100)
     inputs = feature_inputs(task.systems, references=task.references)
     together, evidence = fit(inputs)
-    lessons, fitted = cross_fit.fit_parts(inputs.corpus, evidence.settings, inputs.tokenizer, np.arange(100) % 5, 1)
-    stored = fitted[frozenset()].store([lesson.evidence for lesson in lessons])
-    np.testing.assert_allclose(Posterior.restore(stored).worth(evidence), together.worth(evidence), atol=0.01)
+    folds, fitted = cross_fit.fit_parts(inputs.corpus, evidence.settings, inputs.tokenizer, np.arange(100) % 5, 1)
+    stored = fitted[frozenset()].store([fold.evidence for fold in folds])
+    np.testing.assert_allclose(
+        Posterior.restore(stored).expected_gains(evidence), together.expected_gains(evidence), atol=0.01
+    )
 
 
 def test_a_view_does_not_depend_on_its_own_folds_references(make_task, feature_inputs):

@@ -8,7 +8,7 @@ import pytest
 from sacrebleu import sentence_chrf
 
 from features.models.quality.estimates import ScoreSample
-from features.models.quality.terms import Description
+from features.models.quality.terms import QualityFeatures
 from nbest.loading import Inputs, ReadOptions, load_corpus
 
 
@@ -60,7 +60,7 @@ def test_terms_match_a_plain_version(make_task, monkeypatch, names):
     corpus = load_corpus(Inputs.of(systems, scores=scores, sources={"": sources}), ReadOptions(duplicates="keep"))
     pool, quality = corpus.pool, np.array([0.3, -0.5, 0.1][: len(names)])
     estimated = ScoreSample(pool).estimates().apply(pool)
-    terms = Description.of(corpus, estimated, 2).terms(quality)
+    terms = QualityFeatures.of(corpus, estimated, 2).terms(quality)
     for segment, lists in enumerate(zip(*systems.values(), strict=True)):
         rows = slice(*pool.offsets[segment : segment + 2])
         for name, values in plain_terms(lists, sources[segment], quality, estimated.overall[rows]).items():
@@ -71,8 +71,8 @@ def test_a_failed_system_changes_no_difference_between_the_others(make_task):
     systems = make_task(dict.fromkeys("ABC", 0.3), segments=8).systems
     whole, sound = (load_corpus(Inputs.of(given)) for given in ({**systems, "D": ["zz"] * 8}, systems))
     whole = replace(whole, pool=replace(whole.pool, voting=whole.pool.system < 3))
-    ours = Description.of(whole, None, 1)
-    theirs = Description.of(sound, None, 1)
+    ours = QualityFeatures.of(whole, None, 1)
+    theirs = QualityFeatures.of(sound, None, 1)
     assert ours.similarity[whole.pool.voting, :3] == pytest.approx(theirs.similarity)
     assert ours.nearness[whole.pool.voting, :3] == pytest.approx(theirs.nearness)
     assert ours.surface["long"][whole.pool.voting] == pytest.approx(theirs.surface["long"])

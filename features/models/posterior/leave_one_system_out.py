@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from features.models.posterior.lessons import Lesson, order_weights, penalties
 from features.models.posterior.logistic import TOLERANCE, Batch, fit_logistic, sigmoid
+from features.models.posterior.training_folds import TrainingFold, order_weights, penalties
 from nbest.compute.arrays import Bools, Floats
 from nbest.compute.threads import thread_map
 
@@ -18,28 +18,31 @@ _MOST_SHARED_STEPS = 6
 """A fit that needs more has lost a system that mattered greatly, and is made alone."""
 
 
-def held_out_matches(lessons: Sequence[Lesson], present: Bools, jobs: int | None) -> list[Floats]:
-    """For each lesson, (candidates, cases) expected matches as the other lessons predict them.
+def held_out_matches(folds: Sequence[TrainingFold], present: Bools, jobs: int | None) -> list[Floats]:
+    """For each fold, (candidates, cases) expected matches as the other folds predict them.
 
     `present` is (cases, systems): who votes in each case. The lists have one candidate each.
     """
-    batches = [[tally.batch for tally in lesson.tallies] for lesson in lessons]
+    batches = [[tally.batch for tally in fold.tallies] for fold in folds]
     fits = thread_map(lambda own: _fit_order(own, present), zip(*batches, strict=True), jobs)
     weights, words, matches = (np.stack(part, axis=1) for part in zip(*fits, strict=True))
 
     def predict(number: int) -> Floats:
-        lesson, worths = lessons[number], order_weights(words[number, 0], matches[number]).astype(np.float32)
+        fold, worths = (
+            folds[number],
+            order_weights(words[number, 0], matches[number]).astype(np.float32),
+        )
         by_order = [
             (sigmoid(_Cases(tally.batch, present).logits(own)) * worth).take(tally.row, axis=0)
-            for tally, own, worth in zip(lesson.tallies, weights[number], worths, strict=True)
+            for tally, own, worth in zip(fold.tallies, weights[number], worths, strict=True)
         ]
-        return lesson.evidence.items.total(lesson.by_item(by_order))
+        return fold.evidence.items.total(fold.by_item(by_order))
 
-    return thread_map(predict, range(len(lessons)), jobs)
+    return thread_map(predict, range(len(folds)), jobs)
 
 
 class _Cases:
-    """A batch of ballots as each case sees it. Weights are (cases, inputs), and 0 for an absent system."""
+    """A batch of vote_features as each case sees it. Weights are (cases, inputs), and 0 for an absent system."""
 
     def __init__(self, batch: Batch, present: Bools) -> None:
         self._batch, self._present, self._n_systems = batch, present, present.shape[1]
@@ -54,7 +57,7 @@ class _Cases:
             np.log(self._shares + 0.5 / n_present) * self._offered,
             self._offered,
         ]
-        """The other inputs of `ballots`, and 0 for the items that nobody present offers."""
+        """The other inputs of `vote_features`, and 0 for the items that nobody present offers."""
 
     def logits(self, weights: Floats) -> Floats:
         """(rows, cases)"""

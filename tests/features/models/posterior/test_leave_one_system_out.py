@@ -1,21 +1,21 @@
 import numpy as np
 import pytest
 
-from features.models.posterior import absences
-from features.models.posterior.cross_fit import fold_lessons
-from features.models.posterior.evidence import Settings, ballots
-from features.models.posterior.lessons import penalties
+from features.models.posterior import leave_one_system_out
+from features.models.posterior.cross_fit import prepare_folds
+from features.models.posterior.evidence import NgramSettings, vote_features
 from features.models.posterior.logistic import Batch, fit_logistic, sigmoid
+from features.models.posterior.training_folds import penalties
 
 
-def plain_matches(lessons, kept):
-    """The first lesson's expected matches, from a fit on every item of the others that the kept systems offer."""
-    held_out, *others = lessons
-    inputs = np.vstack([ballots(lesson.evidence.votes[:, kept], len(kept)) for lesson in others])
-    labels = np.concatenate([lesson.labels for lesson in others])
-    orders = np.concatenate([lesson.evidence.items.order for lesson in others])
+def plain_matches(folds, kept):
+    """The first fold's expected matches, from a fit on every item of the others that the kept systems offer."""
+    held_out, *others = folds
+    inputs = np.vstack([vote_features(fold.evidence.votes[:, kept], len(kept)) for fold in others])
+    labels = np.concatenate([fold.labels for fold in others])
+    orders = np.concatenate([fold.evidence.items.order for fold in others])
     share, items = inputs[:, len(kept)], held_out.evidence.items
-    new, worth = ballots(held_out.evidence.votes[:, kept], len(kept)), np.zeros(len(items))
+    new, worth = vote_features(held_out.evidence.votes[:, kept], len(kept)), np.zeros(len(items))
     for order in range(4):
         rows = (orders == order) & (share > 0)
         batch = Batch((inputs[rows],), labels[rows], np.ones(rows.sum(), np.float32))
@@ -28,13 +28,13 @@ def plain_matches(lessons, kept):
 @pytest.mark.parametrize("rates", [(0.2, 0.3, 0.4, 0.4, 0.5), (0.0, 0.3, 0.4), (0.2, 0.3)])
 @pytest.mark.parametrize("shared_steps", [1, 6])
 def test_fitting_all_absences_at_once_equals_fitting_each(make_task, feature_inputs, monkeypatch, rates, shared_steps):
-    monkeypatch.setattr(absences, "_MOST_SHARED_STEPS", shared_steps)
+    monkeypatch.setattr(leave_one_system_out, "_MOST_SHARED_STEPS", shared_steps)
     task, n_systems = make_task(dict(zip("ABCDE", rates, strict=False)), segments=150), len(rates)
     inputs = feature_inputs(task.systems, references=task.references)
-    settings = Settings(characters=False, tokenize="13a", lowercase=False, deep=False)
-    lessons = fold_lessons(inputs.corpus, settings, inputs.tokenizer, np.arange(150) % 5, 1)
+    settings = NgramSettings(characters=False, tokenize="13a", lowercase=False, deep=False)
+    folds = prepare_folds(inputs.corpus, settings, inputs.tokenizer, np.arange(150) % 5, 1)
     present = np.vstack([np.ones(n_systems, bool), ~np.eye(n_systems, dtype=bool)])
-    matches = absences.held_out_matches(lessons, present, 1)[0].reshape(-1, n_systems, len(present))
+    matches = leave_one_system_out.held_out_matches(folds, present, 1)[0].reshape(-1, n_systems, len(present))
     for case, kept in enumerate(map(np.flatnonzero, present)):
-        expected = plain_matches(lessons, kept).reshape(-1, n_systems)
+        expected = plain_matches(folds, kept).reshape(-1, n_systems)
         np.testing.assert_allclose(matches[:, kept, case], expected[:, kept], rtol=0.02, atol=0.05)

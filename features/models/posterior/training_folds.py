@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from features.models.posterior.evidence import NgramEvidence, ballots
+from features.models.posterior.evidence import NgramEvidence, vote_features
 from features.models.posterior.logistic import Batch, fit_logistic
 from nbest.compute.arrays import Floats, Ints
 
@@ -22,11 +22,11 @@ class Tally:
     row: Ints
     """(items,) in `batch`."""
     batch: Batch
-    """Its inputs are the ballots."""
+    """Its inputs are the vote_features."""
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingFold:
     segments: Ints
     """Of the whole pool."""
     evidence: NgramEvidence
@@ -35,14 +35,14 @@ class Lesson:
     """By order."""
 
     @classmethod
-    def of(cls, segments: Ints, evidence: NgramEvidence, labels: Floats) -> "Lesson":
+    def of(cls, segments: Ints, evidence: NgramEvidence, labels: Floats) -> "TrainingFold":
         votes, tallies = evidence.votes, []
         fingerprints = np.einsum("iv,v->i", votes, np.random.default_rng(0).random(votes.shape[1]))
         for order in range(evidence.items.n_orders):
             items = np.flatnonzero(evidence.items.order == order)
             _, example, row = np.unique(fingerprints[items], return_index=True, return_inverse=True)
             hits, trials = (np.bincount(row, counted).astype(np.float32) for counted in (labels[items], None))
-            inputs = ballots(votes[items[example]], len(evidence.pool.systems))
+            inputs = vote_features(votes[items[example]], len(evidence.pool.systems))
             tallies.append(Tally(items, row, Batch((inputs,), hits, trials)))
         return cls(segments, evidence, labels, tallies)
 
@@ -60,7 +60,7 @@ def penalties(n_inputs: int, n_votes: int) -> Floats:
 
 
 def fit_orders(batches: Sequence[Sequence[Batch]], n_votes: int, start: Floats | None) -> Floats:
-    """(orders, inputs) one regression for each order, from `batches[lesson][order]`."""
+    """(orders, inputs) one regression for each order, from `batches[fold][order]`."""
     penalty = penalties(sum(columns.shape[1] for columns in batches[0][0].inputs), n_votes)
     return np.array(
         [
