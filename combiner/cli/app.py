@@ -8,7 +8,7 @@ from typer.core import TyperGroup
 
 from combiner.arguments import flattened
 from combiner.cli import align, arabic, combine, demo, experiment, export, lm, nmt, score, significance, table, tune
-from combiner.cli.slips import WatchfulCommand
+from combiner.cli.command import Command
 
 _TOOLKIT = "The toolkit of Sadat and Habash (2006)"
 
@@ -16,9 +16,11 @@ _TOOLKIT = "The toolkit of Sadat and Habash (2006)"
 class _TwoLists(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for heading in ("Commands", _TOOLKIT):
-            own = {name: each for name, each in self.commands.items() if (name in _toolkit) == (heading == _TOOLKIT)}
+            commands = {
+                name: each for name, each in self.commands.items() if (name in _toolkit) == (heading == _TOOLKIT)
+            }
             with formatter.section(heading):
-                formatter.write_dl([(name, each.get_short_help_str(200)) for name, each in own.items()])
+                formatter.write_dl([(name, each.get_short_help_str(200)) for name, each in commands.items()])
 
 
 # Plain help text: importing rich would double the time that `--help` takes.
@@ -53,7 +55,7 @@ def _options(
 def _add(parent: typer.Typer, *commands: Callable[..., None]) -> list[str]:
     names = [command.__name__.replace("_", "-") for command in commands]
     for name, command in zip(names, commands, strict=True):
-        parent.command(name, cls=WatchfulCommand)(flattened(command))
+        parent.command(name, cls=Command)(flattened(command))
     return names
 
 

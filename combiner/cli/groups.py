@@ -44,10 +44,7 @@ def _inputs(
             help="Outside scores, such as quality estimates: a file, or a folder with one for each system.",
         ),
     ] = None,
-    metric_scores: Annotated[
-        list[str] | None,
-        Option("--metric-scores", metavar="SYSTEM=FILE", help="Imported scores, such as COMET, for --metric scores."),
-    ] = None,
+    metric_scores: Annotated[list[str] | None, Option("--metric-scores", hidden=True)] = None,
     lower_is_better: Annotated[
         list[str] | None,
         Option("--lower-is-better", metavar="NAME", help="This score or imported metric counts errors or costs."),
@@ -103,7 +100,9 @@ def _reading(
     ] = False,
     duplicates: Annotated[
         str | None,
-        Option("--duplicates", metavar="best|sum|keep", help="Repeats in a list: best, or keep with --features given."),
+        Option(
+            "--duplicates", metavar="best|sum|keep", help="Keep the best of a list's repeats, sum them, or keep all."
+        ),
     ] = None,
 ) -> "ReadOptions":
     flags: dict[str, Any] = dict(locals())

@@ -54,7 +54,7 @@ def significance(
     ] = False,
     explain: Annotated[
         str | None,
-        Option("--explain", metavar="FILE", help="Read the file of `combine --explain`: choices, and winners' scores."),
+        Option("--explain", metavar="FILE", help="The file that `combine --explain` wrote.", rich_help_panel="Inputs"),
     ] = None,
     by: Annotated[
         str | None,
