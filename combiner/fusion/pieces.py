@@ -3,17 +3,20 @@
 import re
 import zlib
 
+from nbest.tokens.markup import MARKUP
+
 _UNSPACED = "\u2e80-\u303f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff0f\uff1a-\uff20"
 """Chinese and Japanese, in which each character is a piece."""
-_MARKUP = r"</?[A-Za-z][^<>]{0,200}>"
-_URL = r"(?:[A-Za-z][A-Za-z0-9+.-]{0,20}://|www\.)[!-~]+"
-_PIECE = re.compile(rf"(\s*)((?:{_MARKUP}|[^\s{_UNSPACED}])+|\S)")
+_ANGLE_BRACKETED = r"</?[A-Za-z][^<>]{0,200}>"
+_ADDRESS = r"(?:[A-Za-z][A-Za-z0-9+.-]{0,20}://|www\.)[!-~]+"
+_PIECE = re.compile(rf"(\s*)((?:{_ANGLE_BRACKETED}|[^\s{_UNSPACED}])+|\S)")
 _PROTECTED = re.compile(
-    rf"{_MARKUP}|{_URL}|(?<![\w.+-])[\w.+-]+@[\w.-]+|&#?\w+;|%[sd]|[@#]\w+|`|\*\*"
+    rf"{_ANGLE_BRACKETED}|{_ADDRESS}|(?<![\w.+-])[\w.+-]+@[\w.-]+|&#?\w+;|%[sd]|[@#]\w+|`|\*\*"
     r"|(?:(?<!\w)[-−])?\d+(?:[.,:/]\d+)*"
     r"|[\"“”„‟«»‹›‚()\[\]{}<>（）［］｛｝【】〔〕「」『』《》〈〉¿¡]"
     r"|(?<![A-Za-zÀ-ɏЀ-ӿ])['‘’]|['‘’](?![A-Za-zÀ-ɏЀ-ӿ])"  # single quotes, but not the apostrophe inside a word
 )
+"""What fusion protects besides `MARKUP`. Narrowing it would change the output of stored models."""
 
 
 def split_pieces(text: str) -> list[tuple[str, str]]:
@@ -24,7 +27,8 @@ def split_pieces(text: str) -> list[tuple[str, str]]:
 
 def protected_parts(text: str) -> list[str]:
     """The quotes, brackets, numbers, addresses and markup, in order. Fusion never changes this list."""
-    return _PROTECTED.findall(text)
+    matches = [*MARKUP.finditer(text), *_PROTECTED.finditer(text)]
+    return [match[0] for match in sorted(matches, key=re.Match.start)]
 
 
 def protected_codes(piece: str) -> list[int]:

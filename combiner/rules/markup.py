@@ -5,23 +5,8 @@ from collections import Counter
 from functools import lru_cache
 from itertools import count
 
-_URL = r"(?i:https?://|ftp://|mailto:|(?<![a-z0-9.@])www\.)[!#-&(-;=?-Z\[\]_a-z~]{1,2000}"
-_ATTRIBUTE = r"""([A-Za-z0-9_:.@-]++)(?:\s*+=\s*+("[^"<]*+"|'[^'<]*+'|[^\s"'<>/]++))?"""
-_TAG = (
-    r"<(?P<closing>/?)(?P<name>[A-Za-z][A-Za-z0-9:._-]*+|[0-9]++)"
-    rf"(?P<attributes>(?:\s++{_ATTRIBUTE})*+)\s*+(?P<empty>/?)>"
-)
-# No blank is a flag, and no digit comes before: "50% of" and "100%ig" are text.
-_PRINTF = (
-    r"%%|(?<![0-9])%(?:(?P<place>[1-9][0-9]?)\$|\((?P<key>\w++)\))?"
-    r"(?P<conversion>[-+#0']*+(?:[0-9]++|\*)?(?:\.(?:[0-9]++|\*))?(?:hh|ll|[hlLzjt])?[diuoxXeEfFgGcsrpvq@])"
-)
-_NUMBERED = r"(?P<numbered>%[1-9](?![0-9$]))"
-_BRACES = r"[$%]?\{\{[^{}]*+\}\}|[$%]?\{[^{}]*+\}"
-_CHOICE = r"\{\s*+(?P<argument>\w++)\s*+,\s*+(?P<kind>plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+[0-9]++)?"
-_PART = re.compile(
-    rf"(?P<choice>{_CHOICE})|(?P<tag>{_TAG})|(?P<url>{_URL})|(?P<printf>{_PRINTF})|{_NUMBERED}|{_BRACES}|(?P<brace>[{{}}])"
-)
+from nbest.tokens.markup import ATTRIBUTE, MARKUP
+
 _BRANCH = re.compile(r"\s*+(?:(?P<selector>=?[\w-]++)\s*+\{|\})")
 _PLURAL_FORMS = {"zero", "one", "two", "few", "many", "other"}
 _TRANSLATED_ATTRIBUTES = {"alt", "title", "placeholder", "label", "aria-label"}
@@ -55,7 +40,7 @@ def _parts(source: str, text: str) -> tuple[Parts, Parts]:
 
 
 def without_markup(text: str) -> str:
-    return _PART.sub(lambda match: match["numbered"] or " ", text)
+    return MARKUP.sub(lambda match: match["numbered"] or " ", text)
 
 
 @lru_cache(maxsize=256)
@@ -73,7 +58,7 @@ class _Markup:
     def _read(self, depth: int) -> Parts:
         """To the end of the text or, inside an ICU message, of the branch."""
         parts: Parts = Counter()
-        while match := _PART.search(self._text, self._at):
+        while match := MARKUP.search(self._text, self._at):
             self._at = match.end()
             if match["brace"] == "}" and depth:
                 return parts
@@ -105,7 +90,7 @@ class _Markup:
                 self._open.pop()
             self.nested &= bool(self._open)
             del self._open[-1:]
-        attributes = re.findall(_ATTRIBUTE, match["attributes"])
+        attributes = re.findall(ATTRIBUTE, match["attributes"])
         kept = {
             (key, frozenset(_markup(value).parts) if key in _TRANSLATED_ATTRIBUTES else value.strip("\"'"))
             for key, value in attributes

@@ -85,12 +85,22 @@ def test_unspaced_text_is_fused_without_spaces(fuse):
         ("a cat (a small one) sat here", "a cat a small one) sat here"),
         ("go to https://a.example/x for more", "go to https://a.example/y for more"),
         ('press <a class="x y">this link</a> now', 'press <a class="x z">this link</a> now'),
+        ("we sent {name} a letter", "we sent {Name} a letter"),
+        ("we sent ${name} a letter", "we sent {name} a letter"),
+        ("we sent %(user)s a letter", "we sent %(Benutzer)s a letter"),
+        ("we sent %1$s a letter", "we sent %1$d a letter"),
+        ("we sent %i more letters", "we sent many more letters"),
     ],
 )
 def test_protected_parts_stay_even_against_the_reference(fuse, winner, donor):
     assert fuse([f"{winner} and so on wrong", f"{donor} and so on right"], f"{donor} and so on right").text == (
         f"{winner} and so on right"
     )
+
+
+def test_a_placeholder_with_spaces_is_not_altered(fuse):
+    texts = ["we sent {{ name }} a letter today", "we sent {{ Name }} a letter"]
+    assert fuse(texts, "we sent {{ Name }} a letter today") is None
 
 
 WORDS = st.lists(st.sampled_from(["a", "b", "c", "d,", "(", ")", '"', "7"]), max_size=10).map(" ".join)
