@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from nbest.compute.programs import Program, split_command
 from nbest.errors import InputError, log
 from nbest.files.reading import FilePath
 from nbest.files.writing import write_lines
@@ -43,16 +44,20 @@ class DecoderCommand:
             log.info(f"round {number}: resuming with {kept}")
             return self._read(kept)
         self.folder.mkdir(exist_ok=True)
-        given, printed = (self.folder / f"round{number}.{suffix}" for suffix in ("weights", "out"))
-        write_lines(given, weights)
+        weights_file, printed = (self.folder / f"round{number}.{suffix}" for suffix in ("weights", "out"))
+        write_lines(weights_file, weights)
         printed.unlink(missing_ok=True)  # the decoder of a killed run may still be writing to it
+        arguments = [argument.replace(PLACEHOLDER, str(weights_file)) for argument in self.arguments]
         with printed.open("wb") as file:
-            arguments = [argument.replace(PLACEHOLDER, str(given)) for argument in self.arguments]
-            status = subprocess.run(arguments, stdin=subprocess.DEVNULL, stdout=file, check=False).returncode
-        if status or not printed.stat().st_size:
-            fault = f"ended with status {status}" if status else "printed nothing"
-            cure = f"It must print its n-best list on standard output. It was run as: {shlex.join(arguments)}"
-            raise InputError(f"in round {number} the decoder {fault}", cure=cure)
+            program = Program(arguments, f"in round {number} the decoder", subprocess.DEVNULL, file)
+        cure = f"It must print its n-best list on standard output. It was run as: {shlex.join(arguments)}"
+        try:
+            if program.process.wait():
+                raise program.failure(program.ending(), cure)
+            if not printed.stat().st_size:
+                raise program.failure("printed nothing", cure)
+        finally:
+            program.stop()
         corpus = self._read(printed)
         printed.replace(kept)
         return corpus
@@ -70,10 +75,7 @@ class DecoderCommand:
 
 
 def _split(command: str) -> list[str]:
-    try:
-        arguments = shlex.split(command)
-    except ValueError as error:
-        raise InputError(f"--decoder cannot be split into words ({error})", cure="Check its quotes.") from None
+    arguments = split_command(command, "--decoder")
     if not any(PLACEHOLDER in argument for argument in arguments):
         raise InputError(f"--decoder has no {PLACEHOLDER}", cure="Write it where the weights file's path belongs.")
     if words := [argument for argument in arguments if argument in _SHELL_WORDS]:

@@ -19,6 +19,7 @@ from features.groups.base import CustomFeature
 from features.metrics.base import MetricSettings
 from features.models.config import FeatureConfig, read_config
 from features.scorers import ScorerOptions
+from features.scorers.mbr import add_scores_and_mbr, check_utility
 from nbest.compute.progress import progress
 from nbest.errors import InputError, counted, listed, log
 from nbest.files.reading import FilePath
@@ -60,12 +61,12 @@ class Chooser:
                 "both --model and --mbr are given", cure="Leave out --mbr, or tune with --features auto,mbr-chrf."
             )
         scorers, inputs = self._scorers.directed(self.config.complete(inputs))
-        scorers.check_utility(choice.mbr)
+        check_utility(scorers, choice.mbr)
         if self.model:
             scorers = scorers.for_model(self.model.scorers, inputs)
         read = self._read(inputs, reading, bool(inputs.scores or scorers.by_name or choice.mbr))
         corpora: Iterator[Corpus] = (
-            scorers.add_scores(without_outages(own), choice.mbr, choice.settings) for own in read
+            add_scores_and_mbr(without_outages(own), scorers, choice.mbr, choice.settings) for own in read
         )
         rescorer, tally = self._rescorer, _Tally()
         # A bar would hide those of the scorers, which take far longer.

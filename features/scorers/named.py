@@ -1,23 +1,20 @@
-"""The scorers that a user names with `--scorer`, and their three uses: feature, metric and utility."""
+"""The scorers that a user names with `--scorer`, and their use as features and as metrics."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from features.metrics import METRICS, MetricOptions
 from features.metrics.base import MetricSettings
-from features.metrics.mbr import UTILITIES, expected_utility
-from features.metrics.overlap import is_unspaced
 from features.scorers.base import Scorer
 from features.scorers.kinds import KINDS
 from features.scorers.kinds.command import Command
 from features.scorers.metric import ScorerMetric
-from features.scorers.utility import pruned_utility
 from nbest.compute.arrays import Floats
 from nbest.errors import InputError, listed, log, look_up
 from nbest.loading.checks.directions import check_directions
 from nbest.loading.inputs import Inputs, as_list, named_pairs
-from nbest.pool.pool import Corpus, Pool
+from nbest.pool.pool import Corpus
 
 MBR = "mbr"
 """The score that `--mbr` adds to a pool."""
@@ -69,10 +66,12 @@ class Scorers:
 
     def directed(self, inputs: Inputs) -> tuple["Scorers", Inputs]:
         """Take these scorers' names out of `--lower-is-better`, before the inputs are read."""
-        for name in sorted(self.by_name.keys() & {scores.name for scores in inputs.scores}):
-            raise InputError(f"{name} names both a scorer and imported scores", cure="Give them different names.")
-        own = inputs.lower_is_better.intersection(self.by_name)
-        return replace(self, lower=self.lower | own), replace(inputs, lower_is_better=inputs.lower_is_better - own)
+        if clashes := self.by_name.keys() & {scores.name for scores in inputs.scores}:
+            raise InputError(
+                f"{min(clashes)} names both a scorer and imported scores", cure="Give them different names."
+            )
+        lower = inputs.lower_is_better.intersection(self.by_name)
+        return replace(self, lower=self.lower | lower), replace(inputs, lower_is_better=inputs.lower_is_better - lower)
 
     def sign(self, name: str) -> int:
         return 1 if self.by_name[name].higher_is_better and name not in self.lower else -1
@@ -97,10 +96,10 @@ class Scorers:
 
     def stored(self) -> dict[str, str]:
         """What a model keeps of each scorer: enough to ask for it again, and nothing that could be run."""
-        return {name: scorer.spec + _LOWER * (name in self.lower) for name, scorer in self.by_name.items()}
+        return {name: scorer.spec + (_LOWER if name in self.lower else "") for name, scorer in self.by_name.items()}
 
     def needed_by(self, features: Collection[str]) -> dict[str, str]:
-        """`stored`, for the scorers that give any of a model's features."""
+        """The entries of `stored` for the scorers that give any of a model's features."""
         return {
             name: entry
             for name, entry in self.stored().items()
@@ -113,18 +112,20 @@ class Scorers:
             log.warning(f"the model does not use the scorer {name}, so it is not run")
         for name, entry in stored.items():
             spec = entry.removesuffix(_LOWER)
-            if name in self.by_name and (given := self.by_name[name].spec) != spec:
-                log.warning(f"the model was tuned with {name}={spec}, not {given}. Its weight may not fit.")
+            if name in self.by_name and (new_spec := self.by_name[name].spec) != spec:
+                log.warning(f"the model was tuned with {name}={spec}, not {new_spec}. Its weight may not fit.")
             elif name not in self.by_name and name not in {scores.name for scores in inputs.scores}:
                 hint = "command:COMMAND" if spec.startswith("command:") else spec
                 raise InputError(
                     f"the model needs the scorer {name}", cure=f"Give --scorer {name}={hint}, as in tuning."
                 )
         lower = self.lower | {name for name, entry in stored.items() if entry.endswith(_LOWER)}
-        return replace(self, by_name={name: own for name, own in self.by_name.items() if name in stored}, lower=lower)
+        return replace(
+            self, by_name={name: scorer for name, scorer in self.by_name.items() if name in stored}, lower=lower
+        )
 
     def warn_if_they_chose(self, choosers: Mapping[str, str]) -> None:
-        """For scorers that judge. `choosers` is `stored` of those that made the output."""
+        """Warn if a scorer that serves as a metric also chose the output. `choosers` is as `stored` returns it."""
         specs = {entry.removesuffix(_LOWER) for entry in choosers.values()}
         for name, scorer in self.by_name.items():
             if scorer.spec in specs:
@@ -133,37 +134,24 @@ class Scorers:
                     "Scorer with another metric too."
                 )
 
-    def check_utility(self, mbr: str | None) -> None:
-        if mbr is not None:
-            look_up({**UTILITIES, **self.by_name}, mbr, "--mbr utility")
+    def add_scores(self, corpus: Corpus) -> Corpus:
+        """The corpus with each scorer's columns in `pool.scores`."""
+        return self.with_scores(corpus, self.columns(corpus, self.by_name))
 
-    def add_scores(self, corpus: Corpus, mbr: str | None = None, settings: MetricSettings = _DEFAULTS) -> Corpus:
-        """The corpus with each scorer's columns in `pool.scores`, and as MBR the expected utility that `mbr` names."""
-        self.check_utility(mbr)
-        added = {
+    def columns(self, corpus: Corpus, names: Iterable[str]) -> dict[str, Floats]:
+        """(candidates,) each: the scores of the named scorers, turned so that higher is better."""
+        return {
             name + suffix: self.sign(name) * values
-            for name, scorer in self.by_name.items()
-            if name != mbr
-            for suffix, values in scorer.features(corpus).items()
+            for name in names
+            for suffix, values in self.by_name[name].features(corpus).items()
         }
-        if mbr is not None:
-            added[MBR] = self._utility(corpus, mbr, settings)
-        for name in sorted(added.keys() & corpus.pool.scores.keys()):
-            raise InputError(f"two scores are named {name}", cure="Give the one from --scores another name.")
+
+    def with_scores(self, corpus: Corpus, added: Mapping[str, Floats]) -> Corpus:
+        """The corpus with more scores. A command does not declare its direction, so that is checked."""
+        if clashes := added.keys() & corpus.pool.scores.keys():
+            raise InputError(f"two scores are named {min(clashes)}", cure="Give the one from --scores another name.")
         scores = dict(sorted({**corpus.pool.scores, **added}.items()))
         corpus = replace(corpus, pool=replace(corpus.pool, scores=scores)) if added else corpus
         if not corpus.first_segment and any(isinstance(scorer, Command) for scorer in self.by_name.values()):
             check_directions(replace(corpus, negated_scores=corpus.negated_scores | self.lower))
         return corpus
-
-    def _utility(self, corpus: Corpus, mbr: str, settings: MetricSettings) -> Floats:
-        pool, scorer = corpus.pool, self.by_name.get(mbr)
-        if mbr == "bleu" and not scorer and not corpus.first_segment:
-            _check_words(pool, settings)
-        exact = expected_utility(pool, "chrf" if scorer else mbr, settings, self.jobs)
-        return pruned_utility(scorer, self.sign(mbr), corpus, exact) if scorer else exact
-
-
-def _check_words(pool: Pool, settings: MetricSettings) -> None:
-    if settings.tokenize in ("13a", "intl", "none") and is_unspaced([list(pool.texts.take(pool.offsets[:-1]))]):
-        log.warning("the text has no spaces between words. Give --tokenize zh, ja-mecab or char, or use --mbr chrf.")

@@ -13,8 +13,8 @@ import numpy as np
 
 from features.models.resources import checksum, on_hub
 from features.scorers.base import Item, Scorer
-from features.scorers.programs import Program
 from nbest.compute.arrays import Floats
+from nbest.compute.programs import Program
 from nbest.errors import InputError
 
 SETTING = "COMBINER_COMET_PYTHON"

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -15,9 +14,9 @@ import numpy as np
 from features.models.resources import checksum
 from features.scorers.base import Item, MisalignedError, Parts, Scorer, ScorerInput
 from features.scorers.cache import fingerprint
-from features.scorers.programs import Program
 from nbest.compute.arrays import Floats
-from nbest.errors import InputError, counted
+from nbest.compute.programs import Program, split_command
+from nbest.errors import counted
 
 _PROTOCOL = "It must print one number for each line that it reads, and anything else on standard error."
 _RESUMES = "The same command resumes from the cache."
@@ -29,10 +28,7 @@ class Command(Scorer):
 
     def __init__(self, location: str, device: str = "auto", jobs: int | None = None) -> None:
         super().__init__(location, device, jobs)
-        try:
-            self._arguments = shlex.split(location)
-        except ValueError as error:
-            raise InputError(f"cannot split {self.label} ({error})", cure="Quote it as in a shell.") from None
+        self._arguments = split_command(location, self.label)
 
     @property
     def spec(self) -> str:

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from features.metrics import MetricOptions
-from features.scorers import MBR, ScorerOptions, utility
+from features.metrics.base import MetricSettings
+from features.scorers import MBR, ScorerOptions, mbr
+from features.scorers.mbr import add_scores_and_mbr
 from nbest.errors import InputError
 from nbest.loading import Inputs, ReadOptions, load_corpus
 from nbest.pool.texts import Texts
@@ -62,13 +64,18 @@ def test_a_model_keeps_the_direction_but_not_the_command(counting, caplog):
 
 
 def test_a_utility_counts_repeats_and_is_no_feature(counting):
-    scores = opened(u=counting.spec).add_scores(corpus_of({"A": [["a b", "a", "a", "b c d"]]}), "u").pool.scores
+    scores = add_scores_and_mbr(
+        corpus_of({"A": [["a b", "a", "a", "b c d"]]}), opened(u=counting.spec), "u", MetricSettings()
+    ).pool.scores
     assert {name: values.tolist() for name, values in scores.items()} == {MBR: [1.25, 0.75, 0.75, 1]}
 
 
 def test_a_utility_sees_only_the_best_by_chrf(counting):
     corpus = corpus_of({"A": [[f"the same start {'w' * number}" for number in range(100)]]})
-    found, chrf = (opened(u=counting.spec).add_scores(corpus, name).pool.scores[MBR] for name in ("u", "chrf"))
-    assert len([request for request in counting.requests if "reference" in request]) == utility.FINALISTS * 32
-    pruned = slice(utility.FINALISTS, None)
+    found, chrf = (
+        add_scores_and_mbr(corpus, opened(u=counting.spec), name, MetricSettings()).pool.scores[MBR]
+        for name in ("u", "chrf")
+    )
+    assert len([request for request in counting.requests if "reference" in request]) == mbr.FINALISTS * 32
+    pruned = slice(mbr.FINALISTS, None)
     assert np.argsort(-found, kind="stable")[pruned].tolist() == np.argsort(-chrf, kind="stable")[pruned].tolist()

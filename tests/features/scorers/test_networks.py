@@ -3,9 +3,11 @@ import json
 import numpy as np
 import pytest
 
+from features.metrics.base import MetricSettings
 from features.scorers import ScorerOptions
 from features.scorers.base import ScorerInput
 from features.scorers.kinds.causal import CausalLikelihood
+from features.scorers.mbr import add_scores_and_mbr
 from nbest.errors import InputError
 from nbest.loading import Inputs, load_corpus
 
@@ -67,7 +69,7 @@ def test_metricx_as_a_feature_is_negated_and_needs_no_reference(tmp_path):
     with pytest.raises(InputError, match="cannot be a feature"):
         opened("metricx:google/metricx-23-large-v2p0").add_scores(corpus)
     with pytest.raises(InputError, match="cannot compare candidates"):
-        opened("metricx:google/metricx-23-qe-large-v2p0").add_scores(corpus, "s")
+        add_scores_and_mbr(corpus, opened("metricx:google/metricx-23-qe-large-v2p0"), "s", MetricSettings())
 
 
 def test_embedding_columns_are_cosines_of_mean_states(tmp_path):
@@ -87,7 +89,9 @@ def test_embedding_columns_are_cosines_of_mean_states(tmp_path):
     assert scores["s.agreement"][0] == scores["s.agreement"][1]
     without_source = load_corpus(Inputs.of(systems))
     assert list(scorers.add_scores(without_source).pool.scores) == ["s.agreement"]
-    assert scorers.add_scores(without_source, "s").pool.scores["mbr"] == pytest.approx(scores["s.agreement"], abs=1e-5)
+    assert add_scores_and_mbr(without_source, scorers, "s", MetricSettings()).pool.scores["mbr"] == pytest.approx(
+        scores["s.agreement"], abs=1e-5
+    )
 
 
 def test_values_from_a_gpu_are_not_given_to_the_cpu(write, monkeypatch):

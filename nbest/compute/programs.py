@@ -1,6 +1,7 @@
-"""Scorers that are other programs: starting one, and quoting it when it fails."""
+"""Running a user's program, such as a scorer or a decoder, and reporting how it failed."""
 
 import os
+import shlex
 import subprocess
 import tempfile
 import weakref
@@ -13,13 +14,22 @@ from nbest.errors import InputError
 _LAST_BYTES, _LAST_LINES = 2000, 8
 
 
-class Program:
-    """A running program, which ends with this object. Its standard error is kept aside."""
+def split_command(command: str, label: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"cannot split {label} into words ({error})", cure="Check its quotes.") from None
 
-    def __init__(self, arguments: Sequence[str], label: str, stdin: IO[bytes] | int) -> None:
+
+class Program:
+    """A running program, which ends with this object."""
+
+    def __init__(self, arguments: Sequence[str], label: str, stdin: IO | int, stdout: IO | None = None) -> None:
+        """Without a file as `stdout`, read from `output`; standard error is then hidden, and quoted by `failure`."""
         self._label, self._errors = label, tempfile.TemporaryFile()  # noqa: SIM115
+        stderr = None if stdout else self._errors
         try:
-            self.process = subprocess.Popen(arguments, stdin=stdin, stdout=subprocess.PIPE, stderr=self._errors)
+            self.process = subprocess.Popen(arguments, stdin=stdin, stdout=stdout or subprocess.PIPE, stderr=stderr)
         except OSError as error:
             self._errors.close()
             cure = "Check its path, and that it is executable. No shell is used."
@@ -28,13 +38,13 @@ class Program:
         self.stop = weakref.finalize(self, _stop, self.process, self._errors)
 
     def send(self, message: bytes) -> None:
-        """If the program has died, its output will tell."""
+        """Write to its standard input. If the program has died, the caller finds out when it reads the output."""
         with suppress(BrokenPipeError):
             (pipe := cast(IO[bytes], self.process.stdin)).write(message)
             pipe.flush()
 
     def ending(self) -> str:
-        """Waits for it, and says how it ended."""
+        """Wait for the program to end, and return a phrase that says how it did."""
         status = self.process.wait()
         return f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
 
