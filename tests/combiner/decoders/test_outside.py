@@ -66,7 +66,7 @@ def test_the_round_that_decoded_best_is_kept_and_not_the_last(cli, task, monkeyp
 def test_a_broken_run_resumes_without_decoding_again_to_the_same_model(cli, task, write):
     counting = 'echo >> calls; [ $(wc -l < calls) != 3 ] || { echo "0 ||| cut"; kill -9 $$; }; exec "$@"'
     command = ["tune", "--decoder", f"sh -c {shlex.quote(counting)} sh {reranking('all lines.nbest', 3)}", *task]
-    assert "in round 2 the decoder ended with status -9" in cli(*command).err
+    assert "in round 2 the decoder was killed by signal 9" in cli(*command).err
     assert not Path("m.json").exists()
     resumed = cli(*command)
     assert resumed.err.count("resuming") == 2
