@@ -1,6 +1,7 @@
 """`combiner score`: run scorers once, and write the folders that `--scores` and `--metric` read."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,8 @@ from nbest.compute.arrays import Floats
 from nbest.errors import InputError, log
 from nbest.files.writing import check_output, write_lines
 from nbest.loading import BLOCK_CANDIDATES, Inputs, ReadOptions
+from nbest.loading.blocks import BlockReader
 from nbest.loading.listings import open_listings
-from nbest.loading.numbered import PLACE, NumberedCorpus
 from nbest.loading.scores.sources import READS_REFERENCES
 from nbest.pool.pool import Corpus
 
@@ -26,8 +27,9 @@ def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Sco
     if output == "-":
         raise InputError("scores are several files, and cannot go to standard output", cure="Give -o FOLDER.")
     scorers, inputs = scorers.directed(inputs)
-    numbered = NumberedCorpus(open_listings(inputs, reading, scorers.jobs), reading)
-    _check_files([Path(output, name) for name in scorers.by_name], list(numbered.rows), inputs)
+    every_line = replace(reading, top_k=None, duplicates="keep")
+    numbered = BlockReader(open_listings(inputs, reading, scorers.jobs), every_line, numbered=True)
+    _check_files([Path(output, name) for name in scorers.by_name], list(numbered.n_lines), inputs)
     found: dict[tuple[str, bool], dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
     with open_cluster(scheduler) as cluster:
         for scorer in scorers.by_name.values():
@@ -41,11 +43,11 @@ def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Sco
             pool = corpus.pool
             for name, scorer in scorers.by_name.items():
                 for suffix, values in _columns(scorer, corpus, judged[name]).items():
-                    table = np.column_stack([pool.scores[PLACE], scorers.sign(name) * values + 0.0])
+                    table = np.column_stack([corpus.positions, scorers.sign(name) * values + 0.0])
                     for index, system in enumerate(pool.systems):
                         found[name + suffix, judged[name]][system].append(table[pool.system == index])
     for (name, is_metric), by_system in found.items():
-        _write_folder(Path(output, name), by_system, numbered.rows, is_metric)
+        _write_folder(Path(output, name), by_system, numbered.n_lines, is_metric)
         flag = "--metric" if is_metric else "--scores"
         log.info(f"wrote scores in which higher is better; give {flag} {name}={Path(output, name)}")
 
@@ -71,7 +73,7 @@ def _write_folder(folder: Path, by_system: dict[str, list[Floats]], rows: dict[s
         (folder / READS_REFERENCES).touch()
     for system, tables in by_system.items():
         places, values = np.concatenate(tables).T
-        column, in_file = np.full(rows[system], np.nan), ~np.isnan(places)
+        column, in_file = np.full(rows[system], np.nan), places >= 0
         column[places[in_file].astype(np.int64)] = values[in_file]
         write_lines(folder / f"{system}.txt", map(repr, column.tolist()))
     if not is_metric and {file.stem for file in folder.glob("*.txt")} <= by_system.keys():

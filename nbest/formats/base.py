@@ -42,6 +42,18 @@ class Format:
     """The total is a log-probability, so never above 0."""
 
 
+class WarnOnce:
+    """Logs warnings about one input. Each `kind`, or else each message, is logged only the first time."""
+
+    def __init__(self, origin: str) -> None:
+        self._origin, self._logged = origin, set[str]()
+
+    def __call__(self, message: str, line: int | None = None, kind: str = "") -> None:
+        if (kind or message) not in self._logged:
+            self._logged.add(kind or message)
+            log.warning("%s%s: %s", self._origin, f", line {line}" if line else "", message)
+
+
 class OpenedFile:
     """A file that is read once, as a pipe must be, but whose start can be looked at first."""
 
@@ -60,7 +72,7 @@ class OpenedFile:
         self._chunks = iter_chunks(path, encoding)
         self.head = next(self._chunks, b"")
         """The first chunk."""
-        self._warned: set[str] = set()
+        self.warn = WarnOnce(describe(path))
         self._noticed: set[str] = set()
 
     @cached_property
@@ -88,15 +100,6 @@ class OpenedFile:
         if message not in self._noticed:
             self._noticed.add(message)
             log.info("%s: %s", describe(self.path), message)
-
-    def warn(self, message: str, line: int | None = None) -> None:
-        """Each message is given once, for the first line that draws it."""
-        if message not in self._warned:
-            self._warned.add(message)
-            log.warning("%s%s: %s", describe(self.path), f", line {line}" if line else "", message)
-
-    def has_warned(self, part: str) -> bool:
-        return any(part in message for message in self._warned)
 
     def error(self, problem: str, line: int | None, cure: str) -> InputError:
         return InputError(problem, path=self.path, line=line, cure=cure)

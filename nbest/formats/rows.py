@@ -25,6 +25,9 @@ class Rows:
     """Where in the file, from 1."""
     columns: Columns[str]
     scores: Mapping[str, Floats] = field(default_factory=dict)
+    metrics: Mapping[str, Floats] = field(default_factory=dict)
+    position: Ints | None = None
+    """The row's place among the system's candidate lines, from 0, if the loader was asked to number them."""
     unscored: Bools | None = None
     """Rows whose NaN stands for a score that the line does not have. `take` and `concatenate` drop this."""
 
@@ -38,8 +41,9 @@ class Rows:
 
     def take(self, rows: Ints | slice) -> "Rows":
         """These rows, in the order given. A slice shares memory."""
-        scores = {name: values[rows] for name, values in self.scores.items()}
-        return Rows(self.texts.take(rows), self.segment[rows], self.line[rows], self.columns.take(rows), scores)
+        scores, metrics = ({name: values[rows] for name, values in c.items()} for c in (self.scores, self.metrics))
+        texts, position = self.texts.take(rows), None if self.position is None else self.position[rows]
+        return Rows(texts, self.segment[rows], self.line[rows], self.columns.take(rows), scores, metrics, position)
 
     @classmethod
     def empty(cls) -> "Rows":
@@ -134,8 +138,8 @@ class _Buffers:
     def __init__(self) -> None:
         self.text, self.values = _Growing(np.uint8), _Growing()
         self.starts, self.ends, self.segment, self.line, self.row, self.column = (_Growing(np.int64) for _ in range(6))
-        self.dense: dict[str, _Growing] = defaultdict(_Growing)
-        self.scores: dict[str, _Growing] = defaultdict(_Growing)
+        self.position = _Growing(np.int64)
+        self.named = [defaultdict[str, _Growing](_Growing) for _ in ("dense", "scores", "metrics")]
         self.sparse: dict[str, int] = {}
 
     def append(self, part: Rows) -> None:
@@ -148,7 +152,9 @@ class _Buffers:
         self.text.extend(texts.data)
         self.segment.extend(part.segment)
         self.line.extend(part.line)
-        for buffers, columns in ((self.dense, part.columns.dense), (self.scores, part.scores)):
+        if part.position is not None:
+            self.position.extend(part.position)
+        for buffers, columns in zip(self.named, (part.columns.dense, part.scores, part.metrics), strict=True):
             for name, values in columns.items():
                 buffers[name].extend(values)
 
@@ -163,6 +169,7 @@ class _Buffers:
     def rows(self) -> Rows:
         texts = Texts(self.text.finish(), self.starts.finish(), self.ends.finish())
         entries = Entries(self.row.finish(), self.column.finish(), self.values.finish())
-        dense, scores = ({name: values.finish() for name, values in own.items()} for own in (self.dense, self.scores))
+        dense, scores, metrics = ({name: array.finish() for name, array in buffers.items()} for buffers in self.named)
         columns = Columns(len(texts), dense, tuple(self.sparse), entries)
-        return Rows(texts, self.segment.finish(), self.line.finish(), columns, scores)
+        position = self.position.finish() if self.position.size else None
+        return Rows(texts, self.segment.finish(), self.line.finish(), columns, scores, metrics, position)

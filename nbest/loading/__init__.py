@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from nbest.loading.blocks import Streams
-from nbest.loading.candidates import ENDLESS, CandidateStream, Treatment
-from nbest.loading.duplicates import DUPLICATE_RULES
+from nbest.loading.blocks import BlockReader
+from nbest.loading.candidates import ENDLESS
 from nbest.loading.inputs import Inputs
 from nbest.loading.listings import open_listings
 from nbest.loading.naming import Rename
@@ -36,11 +35,5 @@ def iter_corpus(
     return iter([small]) if small else _open(inputs, options, jobs, rename).blocks(BLOCK_CANDIDATES)
 
 
-def _open(inputs: Inputs, options: ReadOptions, jobs: int | None, rename: Rename | None) -> Streams:
-    opened = open_listings(inputs, options, jobs, rename)
-    rule = DUPLICATE_RULES[options.duplicates or "best"]
-    systems = {}
-    for name, listing in opened.systems.items():
-        treatment = Treatment(opened.scores[name], options.top_k, opened.steps_of(name), rule, options.allow_missing)
-        systems[name] = CandidateStream(listing, treatment)
-    return Streams(systems, opened.references, opened.sources, opened.documents, opened.labels, options)
+def _open(inputs: Inputs, options: ReadOptions, jobs: int | None, rename: Rename | None) -> BlockReader:
+    return BlockReader(open_listings(inputs, options, jobs, rename), options)

@@ -1,4 +1,4 @@
-"""One system's candidates on their way from a reader to the pool, a range of segments at a time."""
+"""One system's candidate lines: checking them in the order of the file, and then filtering each segment's."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -7,27 +7,26 @@ from itertools import chain
 
 import numpy as np
 
-from nbest.compute.arrays import group_of, offsets_of
-from nbest.errors import InputError, counted, listed, log
+from nbest.compute.arrays import Floats, group_of
+from nbest.errors import InputError
 from nbest.files import limits
+from nbest.formats.base import WarnOnce
 from nbest.formats.fields import Selection
 from nbest.formats.records.candidates import CandidateReader
 from nbest.formats.rows import Rows
 from nbest.formats.scores.rows import ScoreRows
-from nbest.loading.counts import LineCount
-from nbest.loading.duplicates import is_log_probability
+from nbest.loading.duplicates import DUPLICATE_RULES, is_log_probability
 from nbest.loading.ids import IdOrder
-from nbest.loading.ordering import whole_segments
-from nbest.loading.postprocess.steps import TextStep
+from nbest.loading.options import ReadOptions
+from nbest.loading.postprocess.steps import TextStep, postprocessed
 from nbest.pool.columns import Columns
-from nbest.pool.pool import TOTAL, SystemList
+from nbest.pool.pool import TOTAL
 from nbest.pool.texts import Texts
 
 ENDLESS = sys.maxsize
 """More segments or rows than any file has."""
 
 _ROUNDING = 1e-3
-_MISSING_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -37,212 +36,94 @@ class Listing:
     origin: str
     batches: Iterator[Rows]
     first_id: int | None = None
-    """None where the lines have no ids, and every `block` of them is a segment."""
+    """None if the lines have no ids. Every `block` lines are then one segment."""
     block: int = 1
     segments: int | None = None
-    """How many there should be, where the input says so apart from its ids."""
+    """The number of segments, if the input states it apart from its ids."""
     name_segment: Callable[[int], str] | None = None
     scattered: bool = False
     log_total: bool = False
     unit: str = "line"
     cure: str = ""
-    """For a wrong number of lines."""
+    """The hint to give if the number of lines is wrong."""
     reader: CandidateReader | None = None
-    """Of a file of records."""
+    """Set only for a file of records."""
     order: IdOrder = field(default_factory=IdOrder)
     selection: Selection = field(default_factory=Selection)
 
-
-@dataclass(frozen=True)
-class Treatment:
-    """What is done to the candidates, in this order."""
-
-    scores: Sequence[ScoreRows] = ()
-    top_k: int | None = None
-    steps: Sequence[TextStep] = ()
-    merge_duplicates: Callable[[Rows], Rows] = field(default=lambda rows: rows)
-    allow_missing: bool = False
-
-
-class CandidateStream:
-    def __init__(self, listing: Listing, treatment: Treatment) -> None:
-        self.listing, self.treatment = listing, treatment
-        self._lines = self._blank_tail = self._filled_in = self._present = 0
-        self._first_missing = ENDLESS
-        self._warned: set[str] = set()
-        self._held = Rows.empty()
-        self._start = self._end = 0
-        """The segments that were read, and not yet handed over."""
-        self._ended = False
-        batches = map(self._admit, listing.batches)
-        segments = whole_segments(batches, listing.origin, self._name, listing.scattered)
-        self._batches = map(self._treat, segments)
-
     @property
     def has_ids(self) -> bool:
-        return self.listing.first_id is not None
+        return self.first_id is not None
 
-    @property
-    def has_gaps(self) -> bool:
-        return self._present < (self.listing.segments if self._ended and self.listing.segments else self._end)
+    def id_of(self, segment: int) -> str:
+        """The segment's id as the file writes it."""
+        return self.name_segment(segment) if self.name_segment else str(segment + (self.first_id or 0))
 
-    @property
-    def is_faulty(self) -> bool:
-        """Whether what was read so far will be refused, once the number of segments is known for the message."""
-        ran_out = any(scores.ran_out for scores in self.treatment.scores)
-        return ran_out or (self.has_gaps and not self.treatment.allow_missing)
 
-    def segments_within(self, rows: int) -> int:
-        """The segment at which about this many more rows end, or ENDLESS if the list ends first."""
-        self._read_while(lambda held: held <= rows)
-        return int(self._held.segment[rows]) + 1 if len(self._held) > rows else ENDLESS
+class CandidateLines:
+    """Counts and checks every line of a listing in the order of the file, and attaches its outside scores."""
 
-    def goes_beyond(self, segment: int) -> bool:
-        self._read_while(lambda _: self._end <= segment)
-        return self._end > segment
+    def __init__(self, listing: Listing, score_files: Sequence[ScoreRows], numbered: bool) -> None:
+        """With `numbered`, the rows also get their `position`."""
+        self._listing, self.score_files, self._numbered = listing, score_files, numbered
+        self.n_lines = self.blank_tail = 0
+        self._warn = WarnOnce(listing.origin)
 
-    def count(self) -> LineCount:
-        """Reads to the end."""
-        self.goes_beyond(ENDLESS)
-        listing = self.listing
-        if self.has_ids:
-            return LineCount(listing.origin, listing.segments or self._end, unit="segment", cure=listing.cure)
-        return LineCount(listing.origin, self._lines, self._blank_tail, listing.block, listing.unit, listing.cure)
-
-    def check_complete(self, segments: int) -> None:
-        """Refuse a list that lacks some of these segments, unless that is allowed."""
-        lacking = segments - self._present
-        if not self.has_ids or lacking <= 0:
-            return
-        if not self.treatment.allow_missing:
-            raise self._missing_error(segments, lacking)
-        self._check_filling(lacking)
-        first = min([self._first_missing, *self._gaps(segments)])
-        missing = counted(lacking, "missing segment")
-        log.warning("%s: blank lines stand in for %s, from id %s", self.listing.origin, missing, self._name(first))
-
-    def check_scores(self, segments: int) -> None:
-        lines = self._lines if self.has_ids else segments * self.listing.block
-        for scores in self.treatment.scores:
-            scores.check_count(lines, self._lines - lines, self.listing.origin)
-
-    def take(self, start: int, stop: int) -> SystemList:
-        """Hand over these segments, which must be the next ones."""
-        cut = int(np.searchsorted(self._held.segment, stop))
-        rows, self._held, self._start = self._held.take(slice(cut)), self._held.take(slice(cut, None)), stop
-        if not len(self._held):
-            self._held = Rows.concatenate([self._held])  # an empty slice would keep the whole buffers alive
-        sizes = np.bincount(rows.segment - start, minlength=stop - start)
-        if not sizes.all():
-            rows = self._fill_in(rows, start + np.flatnonzero(sizes == 0))
-        columns = rows.columns
-        return SystemList(rows.texts, offsets_of(np.maximum(sizes, 1)), columns, frozenset(columns.sparse), rows.scores)
-
-    def _read_while(self, wanted: Callable[[int], bool]) -> None:
-        def more(held: int) -> Iterator[Rows]:
-            while wanted(held):
-                batch = next(self._batches, None)
-                if batch is None:
-                    self._ended = True
-                    return
-                self._end = int(batch.segment[-1]) + 1
-                self._present += len(batch.run_offsets) - 1
-                held += len(batch)
-                yield batch
-
-        if not self._ended and wanted(len(self._held)):
-            self._held = Rows.concatenate(chain([self._held], more(len(self._held))))
-
-    def _admit(self, batch: Rows) -> Rows:
-        """What must see every line in the order of the file: counts, checks and outside scores."""
-        check_text_sizes(batch.texts.ends - batch.texts.starts, batch.line, self.listing.origin)
-        scores = {name: values for file in self.treatment.scores for name, values in file.take(batch).items()}
-        self._lines += len(batch)
-        if not self.has_ids:
+    def admit(self, batch: Rows) -> Rows:
+        check_text_sizes(batch.texts.ends - batch.texts.starts, batch.line, self._listing.origin)
+        scores, metrics = dict(batch.scores), dict[str, Floats]()
+        for file in self.score_files:
+            (metrics if file.use.is_metric else scores).update(file.take(batch))
+        position = self.n_lines + np.arange(len(batch)) if self._numbered else None
+        self.n_lines += len(batch)
+        if not self._listing.has_ids:
             last = next((row for row in reversed(range(len(batch))) if not _is_blank_line(batch, row)), None)
-            self._blank_tail = self._blank_tail + len(batch) if last is None else len(batch) - 1 - last
-            batch = replace(batch, segment=batch.segment // self.listing.block)
+            self.blank_tail = self.blank_tail + len(batch) if last is None else len(batch) - 1 - last
+            batch = replace(batch, segment=batch.segment // self._listing.block)
         self._check_values(batch)
-        return replace(batch, scores={**batch.scores, **scores})
+        return replace(batch, scores=scores, metrics=metrics, position=position)
 
-    def _treat(self, rows: Rows) -> Rows:
-        treatment = self.treatment
-        if self.listing.block > 1:
-            rows = _without_padding(rows)
-        if treatment.top_k:
-            offsets = rows.run_offsets
-            rows = rows.take(np.flatnonzero(np.arange(len(rows)) - offsets[group_of(offsets)] < treatment.top_k))
-        if treatment.steps:
-            texts: Iterator[str] = iter(rows.texts)
-            for step in treatment.steps:
-                texts = map(step, texts)
-            rows = replace(rows, texts=Texts.of(texts))
-        return treatment.merge_duplicates(rows)
+    def check_score_counts(self, segments: int) -> None:
+        lines = self.n_lines if self._listing.has_ids else segments * self._listing.block
+        for file in self.score_files:
+            file.check_count(lines, self.n_lines - lines, self._listing.origin)
 
     def _check_values(self, batch: Rows) -> None:
         usable = batch.columns.finite() if batch.unscored is None else batch.columns.finite() | batch.unscored
         if not usable.all():
-            self._warn_not_finite(batch, batch.columns, int(np.argmin(usable)))
+            row = int(np.argmin(usable))
+            name, value = _first_not_finite(batch.columns.take(np.array([row])))
+            message = f"{name} is {value}; a candidate with a NaN or infinite value loses to any without"
+            self._warn(message, batch.line[row], "not finite")
         for name, values in batch.columns.dense.items():
-            if is_log_probability(name) or (name == TOTAL and self.listing.log_total):
-                for row in np.flatnonzero((values > _ROUNDING) & usable)[:1]:
-                    message = f"{name} is {values[row]:g}, but a log-probability cannot be positive; is it a cost?"
-                    self._warn_once("positive", int(batch.line[row]), message)
+            is_log = is_log_probability(name) or (name == TOTAL and self._listing.log_total)
+            if is_log and len(rows := np.flatnonzero((values > _ROUNDING) & usable)):
+                message = f"{name} is {values[rows[0]]:g}, but a log-probability cannot be positive; is it a cost?"
+                self._warn(message, batch.line[rows[0]], "positive")
 
-    def _warn_not_finite(self, rows: Rows, columns: Columns[str], row: int) -> None:
-        own = columns.take(np.array([row]))
-        sparse = zip((own.sparse[index] for index in own.entries.column), own.entries.value, strict=True)
-        values = chain(((name, values[0]) for name, values in own.dense.items()), sparse)
-        name, value = next((name, value) for name, value in values if not np.isfinite(value))
-        message = f"{name} is {value}; a candidate with a NaN or infinite value loses to any without"
-        self._warn_once("not finite", int(rows.line[row]), message)
 
-    def _warn_once(self, kind: str, line: int, message: str) -> None:
-        if kind not in self._warned:
-            self._warned.add(kind)
-            log.warning("%s, line %d: %s", self.listing.origin, line, message)
+def _first_not_finite(row: Columns[str]) -> tuple[str, float]:
+    dense = ((name, values[0]) for name, values in row.dense.items())
+    sparse = zip((row.sparse[index] for index in row.entries.column), row.entries.value, strict=True)
+    return next((name, value) for name, value in chain(dense, sparse) if not np.isfinite(value))
 
-    def _fill_in(self, rows: Rows, missing: np.ndarray) -> Rows:
-        """A blank candidate for each missing segment, with NaN for its scores so that it loses to any other."""
-        self._filled_in += len(missing)
-        self._check_filling(self._filled_in)
-        self._first_missing = min(self._first_missing, int(missing[0]))
-        unknown, nowhere = np.full(len(missing), np.nan), np.zeros(len(missing), np.int64)
-        columns = Columns(len(missing), dict.fromkeys(rows.columns.dense, unknown))
-        texts = Texts(rows.texts.data[:0], nowhere, nowhere)
-        joined = Rows.concatenate([rows, Rows(texts, missing, nowhere, columns, dict.fromkeys(rows.scores, unknown))])
-        return joined.take(np.argsort(joined.segment, kind="stable"))
 
-    def _check_filling(self, segments: int) -> None:
-        if segments > limits.MISSING_SEGMENTS:
-            problem = f"lacks more than the limit of {limits.MISSING_SEGMENTS:,} segments"
-            raise InputError(problem, path=self.listing.origin, cure="Check its ids.")
-
-    def _missing_error(self, segments: int, lacking: int) -> InputError:
-        gaps = self._gaps(segments)
-        ids = listed(map(self._name, gaps)) + (f" and {lacking - len(gaps)} more" if lacking > len(gaps) else "")
-        cure = "Translate them, or give --allow-missing to take them as blank lines."
-        if self.listing.reader and self.listing.order.ids:
-            cure += " To use only a part, such as one language pair, give --where KEY=PATTERN."
-        if gaps[0] == 0 and self._present and not self.listing.name_segment:
-            cure = f"Ids must count from {self.listing.first_id}. If they do: {cure[0].lower()}{cure[1:]}"
-        problem = f"lacks {lacking} of {counted(segments, 'segment')}: {'id' if lacking == 1 else 'ids'} {ids}"
-        return InputError(problem, path=self.listing.origin, cure=cure)
-
-    def _gaps(self, segments: int) -> list[int]:
-        """The first few missing segments that were not handed over. Looks at no more segments than it must."""
-        near = np.arange(self._start, min(segments, self._start + len(self._held) + _MISSING_SHOWN))
-        return np.setdiff1d(near, self._held.segment)[:_MISSING_SHOWN].tolist()
-
-    def _name(self, segment: int) -> str:
-        name = self.listing.name_segment
-        return name(segment) if name else str(segment + (self.listing.first_id or 0))
+def prepare_segments(rows: Rows, block: int, steps: Sequence[TextStep], options: ReadOptions) -> Rows:
+    """Drop padding, keep the top k, postprocess the texts and merge duplicates. `rows` holds whole segments."""
+    if block > 1:
+        rows = _without_padding(rows)
+    if options.top_k:
+        offsets = rows.run_offsets
+        rows = rows.take(np.flatnonzero(np.arange(len(rows)) - offsets[group_of(offsets)] < options.top_k))
+    if steps:
+        rows = replace(rows, texts=Texts.of(postprocessed(rows.texts, steps)))
+    return DUPLICATE_RULES[options.duplicates or "best"](rows)
 
 
 def check_text_sizes(sizes: np.ndarray, lines: np.ndarray, origin: str) -> None:
-    for row in np.flatnonzero(sizes > limits.TEXT_BYTES)[:1]:
+    if len(too_long := np.flatnonzero(sizes > limits.TEXT_BYTES)):
         problem = f"the text is longer than the limit of {limits.TEXT_BYTES >> 20} MiB"
-        raise InputError(problem, path=origin, line=int(lines[row]), cure="Split it into segments.")
+        raise InputError(problem, path=origin, line=int(lines[too_long[0]]), cure="Split it into segments.")
 
 
 def _is_blank_line(rows: Rows, row: int) -> bool:

@@ -149,8 +149,8 @@ def record_streams(
             if texts != known and any(texts.values()):
                 cure = "Give each segment one record, select with --where, or name the ids with --field id=KEY."
                 raise file.error(problem, line, cure)
-            if not is_system and not file.has_warned("is also on line"):
-                file.warn(f"{problem}, with the same text", line)
+            if not is_system:
+                file.warn(f"{problem}, with the same text", line, "repeated id")
     size = max(len(order.ids or ()) if records.id_keys else 0, max(found) + 1)
     if lacking := size - len(found):
         gaps = [order.name(segment) for segment in range(min(size, len(found) + 5)) if segment not in found][:5]

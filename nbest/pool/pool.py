@@ -34,6 +34,9 @@ class SystemList:
     """The columns that lines may leave out, meaning 0. Another file of the same system may lack them altogether."""
     scores: Mapping[str, Floats] = field(default_factory=dict)
     """Columns from outside score files, (candidates,) each."""
+    metrics: Mapping[str, Floats] = field(default_factory=dict)
+    positions: Ints | None = None
+    """The loader fills in these two, which become `Corpus.metric_scores` and `Corpus.positions`."""
 
     @classmethod
     def of(cls, segments: Sequence[str | Sequence[str]]) -> "SystemList":
@@ -77,20 +80,35 @@ class Pool:
         rank = np.arange(len(system), dtype=np.int32) - np.repeat(lists_offsets[:-1].astype(np.int32), sizes)
         rows = [np.flatnonzero(system == index) for index in range(len(parts))] if len(parts) > 1 else []
         texts = Texts.concatenate([part.texts for part in parts])
-        columns = _merge_columns(names, parts, system, rows)
-        return cls(
+        pool = cls(
             systems=names,
             texts=texts.take(np.argsort(np.concatenate(rows))) if rows else texts,
             offsets=lists_offsets[:: len(parts)].copy(),
             system=system,
             rank=rank,
-            columns=columns,
+            columns=_merge_columns(names, parts, system, rows),
             sparse=frozenset((name, column) for name in names for column in lists[name].sparse),
-            scores={
-                name: _spread({i: part.scores[name] for i, part in enumerate(parts) if name in part.scores}, rows)
-                for name in sorted({name for part in parts for name in part.scores})
-            },
         )
+        scores = pool.interleave_columns({name: part.scores for name, part in lists.items()})
+        return replace(pool, scores=dict(sorted(scores.items())))
+
+    def interleave(self, by_system: Mapping[str, np.ndarray], fill: float = np.nan) -> np.ndarray:
+        """A (candidates,) column from each system's values for its candidates. Other systems' rows get `fill`."""
+        if len(self.systems) == len(by_system) == 1:
+            return by_system[self.systems[0]]
+        column = np.full(len(self), fill)
+        for system, values in by_system.items():
+            column[self._rows_by_system[system]] = values
+        return column
+
+    def interleave_columns(self, by_system: Mapping[str, Mapping[str, Floats]]) -> dict[str, Floats]:
+        """`interleave` for each column that some system has."""
+        names = dict.fromkeys(name for columns in by_system.values() for name in columns)
+        return {name: self.interleave({s: c[name] for s, c in by_system.items() if name in c}) for name in names}
+
+    @cached_property
+    def _rows_by_system(self) -> dict[str, Ints]:
+        return {name: np.flatnonzero(self.system == index) for index, name in enumerate(self.systems)}
 
     def __len__(self) -> int:
         return len(self.system)
@@ -149,16 +167,6 @@ class Pool:
         )
 
 
-def _spread(values: Mapping[int, Floats], rows: Sequence[Ints]) -> Floats:
-    """A pool's column from some systems' own. `rows` has each system's rows, and is empty if there is only one."""
-    if not rows:
-        return values[0]
-    column = np.zeros(sum(map(len, rows)))
-    for index, own in values.items():
-        column[rows[index]] = own
-    return column
-
-
 def _merge_columns(
     names: Sequence[str], parts: Sequence[SystemList], system: Ints, rows: Sequence[Ints]
 ) -> Columns[tuple[str, str]]:
@@ -210,6 +218,8 @@ class Corpus:
     labels: Sequence[str] | None = None
     """[segment] the part of the set that it belongs to, such as a domain."""
     origins: Origins | None = None
+    positions: Ints | None = None
+    """(candidates,) each one's place among its system's candidate lines, from 0. It is -1 for a missing segment."""
 
     def source_of(self, system: str) -> Sequence[str] | None:
         return for_system(self.sources, system)

@@ -20,9 +20,6 @@ from nbest.formats.rows import RowBuilder, Rows
 from nbest.pool.origins import Origin, Path, Pick, Record, RecordShape
 from nbest.pool.pool import CUT_OFF, TOTAL
 
-ORIGIN = "\0origin"
-"""The score under which a row's place in `CandidateReader.origins` travels, until the corpus is made."""
-
 _SCORES = (TOTAL, "logprob")
 _NO_FEATURE = "|".join([*USUAL_KEYS["id"], *USUAL_KEYS["doc"], r"unnamed:_\d+|\d+|created|status_code"])
 
@@ -64,6 +61,7 @@ class CandidateReader:
         self._unread.update(filter(None, map(records.find, judging)))
         self._has_choices = False
         self.origins: list[Origin] | None = [] if keep_origins else None
+        """The origin of each row so far, by its `position`."""
 
     @property
     def shape(self) -> RecordShape:
@@ -87,12 +85,10 @@ class CandidateReader:
             if cut_off.any():
                 message = f"{counted(cut_off.sum(), 'choice')} cut off; such a choice loses to any that is whole"
                 self._file.warn(message, candidates[cut_off.argmax()].line)
+            if self.origins is not None:
+                self.origins += [candidate.origin for candidate in candidates]
             for made in rows.flush():
-                made = replace(made, unscored=cut_off if made.unscored is None else cut_off | made.unscored)
-                if self.origins is not None:
-                    made = replace(made, scores={ORIGIN: len(self.origins) + np.arange(len(made), dtype=np.float64)})
-                    self.origins += [candidate.origin for candidate in candidates]
-                yield made
+                yield replace(made, unscored=cut_off if made.unscored is None else cut_off | made.unscored)
 
     def _unpack(self, record: Record, line: int, segment: int) -> list[_Candidate]:
         if not self._is_list and record.get("error") and not value_at(record, self._key, None):

@@ -9,13 +9,11 @@ from unicodedata import normalize
 import numpy as np
 
 from nbest.compute.arrays import Floats, Ints
-from nbest.errors import InputError, counted, log
+from nbest.errors import InputError, counted
+from nbest.formats.base import WarnOnce
 from nbest.formats.moses.labels import column_names
 from nbest.formats.rows import Rows
 from nbest.formats.scores.base import ScoreBatch, Sheet
-
-METRIC = "metric:"
-"""Before its name while an imported metric travels with the features, whose names hold no colon."""
 
 _LARGEST_RATING = 1e30
 _SPACING = re.compile(r"[\s▁￭\ufeff]|@@")
@@ -26,8 +24,8 @@ _MARKERS = (999, 9999, 99999)
 class Use:
     """What a sheet is read for."""
 
-    key: str
-    """A feature's name, or METRIC and a metric's."""
+    name: str
+    is_metric: bool
     origin: str
     negated: bool
     steps: Sequence[Callable[[str], str]] = ()
@@ -38,14 +36,11 @@ class ScoreRows:
     """Gives each candidate line the next row."""
 
     def __init__(self, sheet: Sheet, use: Use) -> None:
-        self.key, self.origin, self.negated = use.key, use.origin, use.negated
-        self._name, self._is_metric = use.key.removeprefix(METRIC), use.key.startswith(METRIC)
-        self._steps, self._exact_texts = use.steps, sheet.exact_texts
-        self._warned: set[str] = set()
+        self.use, self._exact_texts, self._warn = use, sheet.exact_texts, WarnOnce(use.origin)
         self._rows = self._optional = self._taken = self._missing = self._first_missing = self._used = 0
         self._batches: Iterator[ScoreBatch] = map(self._admit, sheet.batches)
         self._held = next(self._batches, None) or ScoreBatch(np.zeros((0, 1)), np.zeros(0, np.int64))
-        self.columns = column_names(use.key, self._held.values.shape[1])
+        self.columns = column_names(use.name, self._held.values.shape[1])
         self.ran_out = False
 
     def take(self, candidates: Rows) -> dict[str, Floats]:
@@ -61,14 +56,14 @@ class ScoreRows:
         self._first_missing = int(lines[missing[0]]) if len(missing) and not self._missing else self._first_missing
         self._missing += len(missing)
         self._taken += len(candidates)
-        return dict(zip(self.columns, 0 - values if self.negated else values, strict=True))
+        return dict(zip(self.columns, 0 - values if self.use.negated else values, strict=True))
 
     def check_count(self, lines: int, dropped: int, system: str) -> None:
         """The system's file has `lines` candidate lines, and then `dropped` blank ones that may have rows too."""
         self._check_used(lines, dropped, system)
-        if self._missing and not self._is_metric:
-            message = f"{self._name} is missing for {counted(self._missing, 'candidate')} of {system}"
-            self._warn_once("missing", self._first_missing, message)
+        if self._missing and not self.use.is_metric:
+            message = f"{self.use.name} is missing for {counted(self._missing, 'candidate')} of {system}"
+            self._warn(message, self._first_missing, "missing")
 
     def _find(self, candidates: Rows) -> Iterator[tuple[Ints, ScoreBatch, Ints]]:
         """Some of the candidates, and the batch and rows that score them."""
@@ -87,34 +82,31 @@ class ScoreRows:
         for _ in self._batches:
             pass
         if not lines <= self._rows <= lines + dropped + self._optional:
-            raise InputError(
-                f"has {counted(self._rows, 'row')}, but {system} has {counted(lines, 'candidate line')}",
-                path=self.origin,
-                cure="Scores need a row for each candidate line of the system's own file, duplicates and padding too.",
-            )
+            problem = f"has {counted(self._rows, 'row')}, but {system} has {counted(lines, 'candidate line')}"
+            cure = "Scores need a row for each candidate line of the system's own file, duplicates and padding too."
+            raise self._error(problem, 0, cure)
 
     def _admit(self, batch: ScoreBatch) -> ScoreBatch:
         values = batch.values
         self._rows += len(values)
         self._optional += len(values) * batch.optional
-        if self._is_metric and values.shape[1] > 1:
+        if self.use.is_metric and values.shape[1] > 1:
             problem = f"has {values.shape[1]} numbers in a row"
-            raise InputError(problem, path=self.origin, cure="A metric needs one score for each candidate.")
-        for row, column in np.argwhere(abs(values) > _LARGEST_RATING if self._is_metric else np.isinf(values))[:1]:
-            line, problem = int(batch.lines[row]), f"{self._name} is {values[row, column]:g}"
-            if self._is_metric:
+            raise self._error(problem, 0, "A metric needs one score for each candidate.")
+        if len(extreme := np.argwhere(abs(values) > _LARGEST_RATING if self.use.is_metric else np.isinf(values))):
+            row, column = extreme[0]
+            line, problem = int(batch.lines[row]), f"{self.use.name} is {values[row, column]:g}"
+            if self.use.is_metric:
                 raise self._error(f"{problem}, which is too large to average", line, "Write None if it is missing.")
-            self._warn_once("infinite", line, f"{problem}; a candidate with an infinite value loses to any without")
+            self._warn(f"{problem}; a candidate with an infinite value loses to any without", line, "infinite")
         if values.shape[1] == 1 and (row := _find_outlier(values[:, 0])) is not None:
-            problem = f"{self._name} is {values[row, 0]:g}, far from all its other values"
-            self._warn_once(
-                "outlier", int(batch.lines[row]), f"{problem}. If that marks a failure, write None instead."
-            )
+            problem = f"{self.use.name} is {values[row, 0]:g}, far from all its other values"
+            self._warn(f"{problem}. If that marks a failure, write None instead.", batch.lines[row], "outlier")
         return batch
 
     def _check_text(self, scored: str, line: int, candidate: str, candidate_line: int) -> None:
         forms = [candidate]
-        for step in self._steps:
+        for step in self.use.steps:
             forms.append(step(forms[-1]))
         if _spelling(scored) in map(_spelling, forms):
             return
@@ -123,15 +115,10 @@ class ScoreRows:
         problem = f"scores the text {shown[0]}, but line {candidate_line} of the system is {shown[1]}"
         if self._exact_texts and _letters(scored) not in map(_letters, forms):
             raise self._error(problem, line, "Give the scores of this very output, in its order.")
-        self._warn_once("text", line, f"{problem}. Are these the scores of this output?")
+        self._warn(f"{problem}. Are these the scores of this output?", line, "text")
 
     def _error(self, problem: str, line: int, cure: str) -> InputError:
-        return InputError(problem, path=self.origin, line=line or None, cure=cure)
-
-    def _warn_once(self, kind: str, line: int, message: str) -> None:
-        if kind not in self._warned:
-            self._warned.add(kind)
-            log.warning("%s%s: %s", self.origin, f", line {line}" if line else "", message)
+        return InputError(problem, path=self.use.origin, line=line or None, cure=cure)
 
 
 @dataclass(frozen=True)

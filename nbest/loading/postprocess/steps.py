@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from html.entities import html5
@@ -30,6 +30,12 @@ class TextStep:
 
     def __call__(self, text: str) -> str:
         return self.apply(text)
+
+
+def postprocessed(texts: Iterable[str], steps: Iterable[TextStep]) -> Iterable[str]:
+    for step in steps:
+        texts = map(step, texts)
+    return texts
 
 
 _ESCAPES = {

@@ -3,20 +3,16 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
-
-from nbest.compute.arrays import Floats
 from nbest.errors import InputError, counted, listed, log
 from nbest.files.reading import FilePath, describe
 from nbest.formats.base import OpenedFile
 from nbest.formats.scores.base import Request, Sheet, Sheets
 from nbest.formats.scores.numbers import sheet_in_memory
-from nbest.formats.scores.rows import METRIC, ScoreRows, Use
+from nbest.formats.scores.rows import ScoreRows, Use
 from nbest.formats.scores.table import read_sheets
 from nbest.loading.candidates import Listing
 from nbest.loading.inputs import UNNAMED_METRIC, Inputs, ScoreArgument, is_path
@@ -24,7 +20,7 @@ from nbest.loading.naming import SystemNames, exists
 from nbest.loading.options import ReadOptions
 from nbest.loading.scores.ids import rows_for
 from nbest.loading.scores.names import Known, find_file, match_labels
-from nbest.pool.pool import Pool, SystemList, for_system
+from nbest.pool.pool import for_system
 
 READS_REFERENCES = ".reads-references"
 """The file that marks a folder whose scores were made with references."""
@@ -41,21 +37,21 @@ def open_scores(
         cure = f"Use one of: {known}." if known else "It is for --scores NAME=PATH and --metric NAME=PATH."
         raise InputError(f"--lower-is-better names {name!r}, which is no score or imported metric", cure=cure)
     finder = _Finder(inputs, names, options, listings)
-    by_key: dict[str, list[ScoreArgument]] = {}
+    by_key: dict[tuple[str, bool], list[ScoreArgument]] = {}
     for scores in inputs.scores:
-        by_key.setdefault(METRIC * scores.is_metric + scores.name, []).append(scores)
+        by_key.setdefault((scores.name, scores.is_metric), []).append(scores)
     steps = names.resolve_keys(options.steps, "--postprocess", options.absent)
     opened: dict[str, list[ScoreRows]] = {name: [] for name in listings}
-    for key, arguments in by_key.items():
+    for (name, is_metric), arguments in by_key.items():
         found = finder.find_all(arguments)
-        lower = arguments[0].name in inputs.lower_is_better or _is_lower_by_format(arguments[0].name, found)
+        lower = name in inputs.lower_is_better or _is_lower_by_format(name, found)
         files = {}
         for system, (sheet, origin) in found.items():
-            use = Use(key, origin, lower, for_system(steps, system) or ())
+            use = Use(name, is_metric, origin, lower, for_system(steps, system) or ())
             files[system] = rows_for(sheet, use, listings[system], options.allow_missing)
             opened[system].append(files[system])
-        if not arguments[0].is_metric:
-            _check_feature(arguments, found, files, [name for name in listings if name not in found])
+        if not is_metric:
+            _check_feature(arguments, found, files, [system for system in listings if system not in found])
     return opened
 
 
@@ -160,23 +156,5 @@ def _check_feature(
         log.warning("%s holds references. If %s was made with them, it is a --metric and no feature.", origin, name)
     for first, other in pairwise(files.values()):
         if other.columns != first.columns:
-            problem = f"has rows of {len(other.columns)}, but {first.origin} has rows of {len(first.columns)}"
-            raise InputError(problem, path=other.origin, cure=f"Give {name} the same columns for every system.")
-
-
-def pool_and_metric(lists: dict[str, SystemList]) -> tuple[Pool, dict[str, Floats] | None]:
-    """The pool with its features, and the imported metrics by name. A system that lacks a score has NaN."""
-    keys = list(dict.fromkeys(key for part in lists.values() for key in part.scores))
-    for name, part in lists.items():
-        if len(part.scores) < len(keys):
-            lists[name] = replace(part, scores={**dict.fromkeys(keys, np.full(len(part.texts), np.nan)), **part.scores})
-    pool = Pool.merge(lists)
-    scores = dict(pool.scores)
-    metric_scores = {key.removeprefix(METRIC): scores.pop(key) for key in keys if key.startswith(METRIC)}
-    return replace(pool, scores=scores), metric_scores or None
-
-
-def negated(files: Iterable[ScoreRows], metrics: bool) -> frozenset[str]:
-    """The names of the features, or of the metrics, for which lower is better in their files."""
-    keys = {file.key for file in files if file.negated}
-    return frozenset(key.removeprefix(METRIC) for key in keys if key.startswith(METRIC) == metrics)
+            problem = f"has rows of {len(other.columns)}, but {first.use.origin} has rows of {len(first.columns)}"
+            raise InputError(problem, path=other.use.origin, cure=f"Give {name} the same columns for every system.")
