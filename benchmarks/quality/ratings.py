@@ -18,8 +18,8 @@ from benchmarks.harness import parser_with_data, print_table
 from benchmarks.quality.built_in import Refit
 from benchmarks.quality.rated import RatedHalf, read_tasks
 from features.models.quality.built_in import WEIGHTS
-from features.models.quality.scales import centred
 from nbest.compute.arrays import Floats
+from nbest.compute.segments import centred
 
 Pick = Callable[[RatedHalf], list[str]]
 """Which quality estimates to use."""

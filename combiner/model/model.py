@@ -22,7 +22,7 @@ GUARD_WEIGHT = -1e6
 LARGEST_WEIGHT = 1e100
 """Weighted sums stay finite below this."""
 _FINGERPRINT_SEGMENTS = 10
-_EXTENSIONS = ("field", "limit", "lower_is_better", "scorers")
+_EXTENSIONS = ("field", "limit", "lower_is_better", "scorers", "single_list_failures")
 
 
 class _Extended(Schema):
@@ -156,6 +156,8 @@ class Model(_Extended):
     """The dev lists' dense columns, and the sparse ones in use."""
     features: tuple[Feature, ...]
     fusion: Fusion | None = None
+    single_list_failures: bool = False
+    """Whether this model of a single list was tuned without failed output. Several systems always go without it."""
     scorers: dict[str, str] = Field(default_factory=dict)
     """By name, what each scorer was. The user gives them again, so nothing here is ever run."""
     resources: StoredResources = StoredResources()

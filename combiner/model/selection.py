@@ -1,7 +1,7 @@
 """Which feature groups and file columns to use, from what the user asked for and what was given."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from features.groups.base import FeatureInputs, Role
 from features.metrics import Metric
 from features.models.config import FeatureConfig, read_config
 from features.models.resources import Resources
-from nbest.compute.arrays import Bools
 from nbest.errors import InputError, listed, log, look_up
 from nbest.files.reading import FilePath
 from nbest.loading import ReadOptions
@@ -106,11 +105,6 @@ def check_columns(pool: Pool, tuned: Sequence[FileColumn]) -> None:
 
 def _fires_mostly(pool: Pool, key: tuple[str, str]) -> bool:
     return bool(2 * np.count_nonzero(pool.columns[key]) > np.sum(pool.system == pool.systems.index(key[0])))
-
-
-def usable(pool: Pool) -> Bools:
-    """(candidates,) False for a NaN or infinite column, or an infinite score. A score that is NaN is only missing."""
-    return replace(pool, scores={name: np.where(np.isnan(own), 0, own) for name, own in pool.scores.items()}).finite
 
 
 def is_guard(group: str) -> bool:

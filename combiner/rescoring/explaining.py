@@ -9,7 +9,8 @@ import numpy as np
 
 from combiner.model.explanation import Explanation
 from combiner.rescoring.lists import best_texts
-from combiner.rescoring.rescorer import PER_DOCUMENT, RescoredBlock
+from combiner.rescoring.rescorer import RescoredBlock
+from combiner.rules.tiers import PER_DOCUMENT
 from nbest.formats.jsonl import id_value
 
 FUSED = "fused"
@@ -33,15 +34,15 @@ def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
         elif others:
             record |= {"runner_up": _candidate(block, others[0]), "reasons": _reasons(block, winner, others[0])}
         agreeing = _agreeing(block, segment, record["text"])
-        more = {"barred": _barred(block, segment), "scorers": block.model.scorers}
+        more = {"barred": _demoted_systems(block, segment), "scorers": block.model.scorers}
         record |= {key: value for key, value in more.items() if value}
-        if origins and (own := id_value(origins.ids[segment])) != record["id"]:
-            record["segment_id"] = own
+        if origins and (segment_id := id_value(origins.ids[segment])) != record["id"]:
+            record["segment_id"] = segment_id
         yield Explanation(**record, agreeing=agreeing).model_dump(exclude_unset=True)
 
 
 def ranked_lists(block: RescoredBlock, most: int) -> Iterator[list[dict[str, Any]]]:
-    """Each segment's best distinct texts, as an explanation gives its runner-up."""
+    """Each segment's best distinct texts, in the form that an explanation has for its runner-up."""
     for segment in range(block.corpus.pool.n_segments):
         ranked = [_candidate(block, row) for row in best_texts(block, segment, most).values()]
         if fused := block.fused.get(segment):
@@ -67,17 +68,19 @@ def _reasons(block: RescoredBlock, winner: int, loser: int) -> dict[str, float]:
     """Each feature's part of the winner's margin, largest first."""
     columns, weights = block.columns, block.model.weights
     parts = {name: float(weights[name] * (values[winner] - values[loser])) for name, values in columns.items()}
-    parts |= {name: bar.penalty * (int(bar.flags[loser]) - int(bar.flags[winner])) for name, bar in block.bars.items()}
+    parts |= {name: float(values[loser] - values[winner]) for name, values in block.tiers.demotions.items()}
     largest = sorted(filter(parts.get, parts), key=lambda name: -abs(parts[name]))[:_MOST_REASONS]
     return {name: float(f"{parts[name]:.4g}") for name in largest}
 
 
-def _barred(block: RescoredBlock, segment: int) -> dict[str, list[str]]:
-    """By rule, the systems of which it bars a candidate."""
-    pool = block.corpus.pool
+def _demoted_systems(block: RescoredBlock, segment: int) -> dict[str, list[str]]:
+    """For each rule or kind of failure, the systems of which it demotes a candidate."""
+    pool, demoted = block.corpus.pool, {}
     rows = slice(*pool.offsets[segment : segment + 2])
-    found = {name: set(pool.system[rows][bar.flags[rows]]) for name, bar in block.bars.items() if name != PER_DOCUMENT}
-    return {name: [pool.systems[index] for index in sorted(own)] for name, own in found.items() if own}
+    for name, penalties in block.tiers.demotions.items():
+        if name != PER_DOCUMENT and (systems := set(pool.system[rows][penalties[rows] > 0])):
+            demoted[name] = [pool.systems[index] for index in sorted(systems)]
+    return demoted
 
 
 def _agreeing(block: RescoredBlock, segment: int, text: str) -> list[str]:

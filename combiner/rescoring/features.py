@@ -17,6 +17,7 @@ from combiner.rescoring.export import write_list
 from combiner.rescoring.lists import pool_list, scored_list
 from combiner.rescoring.options import ChoiceOptions
 from combiner.rescoring.parallel_text import write_parallel
+from combiner.rules.failures import mark_failures
 from features.groups import GROUPS
 from features.groups.base import FeatureInputs
 from features.metrics import Metric, MetricOptions
@@ -64,7 +65,7 @@ def export_features(
         else:
             scorers, inputs = ScorerOptions.of(scorer=scorer).open(device, jobs).directed(inputs)
             metric = metrics.make_one(True)
-            corpus = scorers.add_scores(load_corpus(inputs, features.complete(reading), jobs))
+            corpus = scorers.add_scores(mark_failures(load_corpus(inputs, features.complete(reading), jobs)))
             given = FeatureInputs(corpus, resources, metric.settings, device, jobs, share=features.share)
             write_list(file, format, _computed_list(given, features.groups, metric), corpus)
 

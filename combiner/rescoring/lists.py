@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from combiner.model.model import FileColumn
+from combiner.model.selection import is_guard
 from combiner.model.weights import short_names, sparse_names
 from combiner.rescoring.rescorer import RescoredBlock
 from features.groups.base import FeatureValues
@@ -31,7 +32,10 @@ def pool_list(
 
 def scored_list(block: RescoredBlock) -> SystemList:
     """Every candidate, with the model's features and its score."""
-    return pool_list(block.corpus.pool, block.columns, block.scores, block.model.columns)
+    model, columns = block.model, block.columns
+    if not (model.settings.method or model.posteriors):  # an untuned sort by one number lists only that number
+        columns = {feature.name: columns[feature.name] for feature in model.features if not is_guard(feature.group)}
+    return pool_list(block.corpus.pool, columns, block.scores, model.columns)
 
 
 def reranked_list(block: RescoredBlock, most: int) -> SystemList:
@@ -62,11 +66,11 @@ def _keep_losing(pool: Pool, columns: FeatureValues, sparse: Collection[str]) ->
     rows = np.flatnonzero(~pool.finite)
     if not len(rows):
         return columns
-    own = Columns.of(pool.columns, len(pool), pool.sparse).take(rows).dense
-    given = [(f"score[{name}]", values[rows]) for name, values in pool.scores.items()]
-    given += [(column_name(system, key[1]), values) for key, values in own.items() for system in (key[0], SHARED)]
+    dense = Columns.of(pool.columns, len(pool), pool.sparse).take(rows).dense
+    originals = [(f"score[{name}]", values[rows]) for name, values in pool.scores.items()]
+    originals += [(column_name(system, key[1]), values) for key, values in dense.items() for system in (key[0], SHARED)]
     columns, marked = dict(columns), np.zeros(len(rows), bool)
-    for name, values in given:
+    for name, values in originals:
         if name in columns and (bad := ~np.isfinite(values)).any():
             columns[name] = np.array(columns[name], np.float64)
             columns[name][rows[bad]] = values[bad]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from combiner.rules.bars import Rule, joined_rules, parse_rules
+from combiner.rules.constraints import Rule, joined_rules, parse_rules
 from features.metrics.base import MetricSettings
 
 _USUAL = MetricSettings()

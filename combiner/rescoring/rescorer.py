@@ -7,12 +7,13 @@ import numpy as np
 
 from combiner.fusion.search import Fused, fuse_winners
 from combiner.model.model import GUARD_WEIGHT, Model
-from combiner.model.selection import check_columns, is_guard, usable, used_columns
-from combiner.rules.bars import UNUSABLE, Bar, Rule, best_allowed, find_bars, other_systems, passes
-from combiner.rules.outages import blanks
+from combiner.model.selection import check_columns, is_guard, used_columns
+from combiner.rules.constraints import Rule, passes
+from combiner.rules.tiers import Tiers, best_in_top_tier, finite_or_missing
 from features.groups import GROUPS
 from features.groups.base import CustomFeature, FeatureInputs, FeatureValues
 from features.groups.given import STRICT_SCORES, column_name, custom_name, score_name
+from features.groups.guards import blanks
 from features.groups.posterior import WORDS, learned_posterior
 from features.groups.quality import estimates_in_use
 from features.metrics.base import MetricSettings
@@ -21,8 +22,6 @@ from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError, listed, log
 from nbest.pool.pool import Corpus, Pool
 
-PER_DOCUMENT = "per-document"
-
 
 @dataclass(frozen=True, eq=False)
 class RescoredBlock:
@@ -30,14 +29,10 @@ class RescoredBlock:
     corpus: Corpus
     columns: FeatureValues
     scores: Floats
-    """(candidates,) -inf for a candidate with a NaN or infinite value. The bars' penalties are taken off."""
-    penalties: Floats
-    """(candidates,) the lower wins, whatever the scores."""
-    bars: Mapping[str, Bar]
+    """(candidates,) with the penalties subtracted, and -inf for a candidate with a NaN or infinite value."""
+    tiers: Tiers
     winners: Ints
     """(segments,)"""
-    unkept: Mapping[str, int]
-    """By rule, the segments whose winner breaks it."""
     fused: Mapping[int, Fused] = field(default_factory=dict)
     """By segment, where a new candidate beat the winner."""
 
@@ -51,7 +46,7 @@ class RescoredBlock:
         pool = self.corpus.pool
         start, stop = pool.offsets[segment : segment + 2]
         best: dict[str, int] = {}
-        for row in (start + np.lexsort((-self.scores[start:stop], self.penalties[start:stop]))).tolist():
+        for row in (start + np.lexsort((-self.scores[start:stop], self.tiers.penalties[start:stop]))).tolist():
             best.setdefault(pool.texts[row], row)
             if len(best) == most:
                 break
@@ -64,6 +59,7 @@ class Rescorer:
     def __init__(self, model: Model, custom: Mapping[str, CustomFeature], device: str, jobs: int | None) -> None:
         self.model, self._custom, self._device, self._jobs = model, custom, device, jobs
         self._versions = {feature.group: feature.version for feature in model.features}
+        self._guards = [f.name for f in model.features if is_guard(f.group) and f.weight <= GUARD_WEIGHT]
         self._warned = False
         self._check_definitions()
         self._resources = model.open_resources()
@@ -74,37 +70,27 @@ class Rescorer:
         scores = np.zeros(len(pool))
         for feature in model.features:
             scores += feature.weight * columns[feature.name]
-        finite = pool.finite if self._versions.get("scores") == STRICT_SCORES else usable(pool)
+        finite = pool.finite if self._versions.get("scores") == STRICT_SCORES else finite_or_missing(pool)
         scores[~finite] = -np.inf
-        flagged = sum((columns[f.name] for f in model.features if is_guard(f.group)), np.zeros(len(pool))) > 0
-        bars, broken = find_bars(corpus, rules, finite)
-        penalties = sum((bar.penalty * bar.flags for bar in bars.values()), UNUSABLE * ~finite)
+        tiers = Tiers.of(corpus, finite, [columns[name] for name in self._guards], rules)
         if per_document:
-            penalties -= GUARD_WEIGHT * flagged
-            bars[PER_DOCUMENT] = other_systems(corpus, scores, penalties)
-            penalties += bars[PER_DOCUMENT].penalty * bars[PER_DOCUMENT].flags
-        for bar in bars.values():
-            scores -= bar.penalty * bar.flags
-        winners, fused = best_allowed(scores, penalties, pool.offsets), {}
+            tiers = tiers.per_document(corpus, scores)
+        for penalties in tiers.demotions.values():
+            scores -= penalties
+        winners, fused = best_in_top_tier(scores, tiers.penalties, pool.offsets), {}
         if model.fusion and not per_document:
-            posterior, allowed = learned_posterior(WORDS, inputs), ~flagged & (penalties == 0)
+            posterior, allowed = learned_posterior(WORDS, inputs), tiers.penalties == 0
             for segment, new in fuse_winners(inputs, posterior, winners, allowed, model.fusion.length_cost).items():
                 if all(passes(rule, corpus, winners[segment], new.text) for rule in rules.values()):
                     fused[segment] = new
-        unkept = {name: int(rows[winners].sum()) for name, rows in broken.items()}
-        return RescoredBlock(model, corpus, columns, scores, penalties, bars, winners, unkept, fused)
+        return RescoredBlock(model, corpus, columns, scores, tiers, winners, fused)
 
     def _columns(self, corpus: Corpus) -> tuple[FeatureInputs, FeatureValues]:
         model, pool = self.model, corpus.pool
-        down = _wholly_blank(pool) if model.columns else set()
+        absent = _wholly_blank(pool) if model.columns else set()
         if not corpus.first_segment:  # a file's dense columns never change, and a short last block may lack sparse ones
             check_columns(
-                pool,
-                [
-                    column
-                    for column in model.columns
-                    if column.system not in down or (column.system, column.name) in pool.columns
-                ],
+                pool, [c for c in model.columns if c.system not in absent or (c.system, c.name) in pool.columns]
             )
             self._warn_of_unused(pool)
         inputs = FeatureInputs(
@@ -118,13 +104,13 @@ class Rescorer:
             {name: function for name, function in self._custom.items() if custom_name(name) in model.weights},
             model.posteriors,
         )
-        seen = _hyphens_kept(inputs)
-        computed = {group: self._compute(group, seen) for group in self._versions}
+        normalised = _hyphens_kept(inputs)
+        computed = {group: self._compute(group, normalised) for group in self._versions}
         columns = {}
         for feature in model.features:
             if feature.name in computed[feature.group]:
                 values = computed[feature.group][feature.name]
-            elif any(feature.name.startswith(column_name(system, "")) for system in down):
+            elif any(feature.name.startswith(column_name(system, "")) for system in absent):
                 values = np.zeros(len(pool))
             else:
                 cure = GROUPS[feature.group].cure.format(name=feature.name.partition("[")[2].removesuffix("]"))
@@ -158,13 +144,13 @@ class Rescorer:
                     f"the model uses version {feature.version} of the feature group {feature.group!r}, which is unknown"
                 )
                 raise InputError(problem, cure="Upgrade nbest-combiner, or restore the file if it was edited.")
-        needed = {*self._versions, *[WORDS] * bool(model.fusion)}
+        needed = {*self._versions, WORDS} if model.fusion else self._versions
         if lacking := {group for group in needed if GROUPS[group].fit} - model.posteriors.keys():
             raise InputError(f"the model lacks its {listed(sorted(lacking))}", cure="Restore the file, or tune again.")
 
 
 def _wholly_blank(pool: Pool) -> set[str]:
-    """The systems that gave nothing, and so none of their columns."""
+    """The systems whose output is all blank, and whose columns may therefore be missing."""
     return set(pool.systems) - {pool.systems[index] for index in np.unique(pool.system[~blanks(pool.texts)])}
 
 

@@ -1,67 +1,53 @@
 """The model that `combine` makes for itself when it is given none."""
 
 import pickle
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from itertools import chain
 from tempfile import TemporaryFile
+from typing import Any
 
-from combiner.model.model import GUARD_WEIGHT, Feature, FileColumn, Model
+from combiner.model.building import build_model, guard_features, make_feature
+from combiner.model.model import Feature, FileColumn, Model
 from combiner.model.selection import choose_columns, used_columns
 from combiner.model.weights import Weights, resolve_weights
-from features.groups import GROUPS
 from features.groups.consensus import CONSENSUS
 from features.groups.given import STRICT_SCORES, column_name, custom_name, score_name
-from features.groups.guards import guard_flags
+from features.groups.guards import COPY_FLAG, LENGTH_FLAGS
 from features.groups.quality import QUALITY, term_name
 from features.groups.surface import RANK
 from features.models.quality.built_in import built_in_weights
 from features.models.quality.estimates import Estimates, ScoreSample
 from features.scorers import MBR
 from nbest.errors import listed, log
-from nbest.pool.pool import TOTAL, Corpus, Pool
+from nbest.pool.pool import ALL_SYSTEMS, TOTAL, Corpus, Pool
 
 
 def untuned_model(
     blocks: Iterator[Corpus], weights: Weights | None, custom: Collection[str], mbr: str | None
 ) -> tuple[Model, Iterator[Corpus]]:
-    """The model for this input, and all its blocks again."""
+    """The model for this input, and an iterator that gives all of its blocks from the start."""
     first = next(blocks)
     if weights is not None:
         return _weighted_model(first.pool, weights, custom), chain([first], blocks)
     if first.pool.scores.keys() == ({MBR} if mbr else set()):
-        return _plain_model(first.pool), chain([first], blocks)
+        return _plain_model(first), chain([first], blocks)
     sample = ScoreSample(first.pool)
     rest = _read_ahead(blocks, sample)
     estimates = sample.estimates()
     log.info("no --model, so weighing %s with the built-in weights", listed(estimates.scales))
     if flat := [name for name, scale in estimates.scales.items() if scale is None]:
         log.warning("no segment has two different scores of %s, so no effect on the choice", listed(flat))
-    return estimated_model(first, estimates), chain([first], rest)
+    return _estimated_model(first, estimates), chain([first], rest)
 
 
-def estimated_model(corpus: Corpus, estimates: Estimates) -> Model:
+def _estimated_model(corpus: Corpus, estimates: Estimates) -> Model:
     """The built-in weights of the `quality` group, and the guards. Any block of the input serves as `corpus`."""
-    weights = built_in_weights(estimates)
-    features = [_feature(term_name(term), QUALITY, weight) for term, weight in weights.items()]
-    features += [_feature(flag, group, GUARD_WEIGHT) for flag, group in guard_flags(corpus).items()]
-    model = _model(corpus.pool, features, choose_columns(corpus.pool, ["auto"], ()))
-    return model.model_copy(update={"posteriors": {QUALITY: estimates}})
-
-
-def report_systems(model: Model, wins: Mapping[int, int]) -> None:
-    """Say what the estimates showed of each system. `wins` counts segments by the system's index."""
-    estimates = model.posteriors.get(QUALITY)
-    if not isinstance(estimates, Estimates) or len(model.systems) == 1:
-        return
-    log.info("each system's mean estimate, in standard deviations within a segment, and how often it was chosen:")
-    width, segments = max(map(len, model.systems)), sum(wins.values())
-    for index, name in sorted(enumerate(model.systems), key=lambda pair: -estimates.means[pair[1]]):
-        share = wins.get(index, 0) / segments
-        log.info("  %s  %+.2f  %3.0f%%", name.ljust(width), round(estimates.means[name], 2) + 0.0, 100 * share)
+    features = [_feature(term_name(term), QUALITY, weight) for term, weight in built_in_weights(estimates).items()]
+    return _guarded_model(corpus, features, posteriors={QUALITY: estimates})
 
 
 def _read_ahead(blocks: Iterator[Corpus], sample: ScoreSample) -> Iterator[Corpus]:
-    """Show the sample every block now, and give them again later.
+    """Add every block to the sample now, and return an iterator that gives them again.
 
     They wait in a file without a name, because a pipe cannot be read twice and a scorer should not run twice.
     """
@@ -83,7 +69,7 @@ def _read_ahead(blocks: Iterator[Corpus], sample: ScoreSample) -> Iterator[Corpu
 
 
 def _weighted_model(pool: Pool, weights: Weights, custom: Collection[str]) -> Model:
-    """Given weights of the files' columns, the scores and the user's functions."""
+    """The user's weights for columns, scores and functions. There are no guards, as a decoder has none."""
     columns = choose_columns(pool, ["auto"], ())
     columns += [
         FileColumn(system=system, name=name, sparse=True, required=False)
@@ -92,11 +78,13 @@ def _weighted_model(pool: Pool, weights: Weights, custom: Collection[str]) -> Mo
     groups = {column_name(*key): "given" for key in used_columns(columns)}
     groups |= {score_name(name): "scores" for name in pool.scores} | {custom_name(name): "custom" for name in custom}
     chosen = resolve_weights(weights, groups, pool.systems, columns)
-    return _model(pool, [_feature(name, groups[name], weight) for name, weight in chosen.items()], columns)
+    columns = [column for column in columns if not column.sparse or column_name(column.system, column.name) in chosen]
+    return build_model(pool, [_feature(name, groups[name], weight) for name, weight in chosen.items()], columns)
 
 
-def _plain_model(pool: Pool) -> Model:
+def _plain_model(corpus: Corpus) -> Model:
     """The highest expected utility; else a single list's own best, or the consensus of several."""
+    pool = corpus.pool
     if MBR in pool.scores:
         feature = _feature(score_name(MBR), "scores", 1.0)
     elif len(pool.systems) > 1:
@@ -110,15 +98,17 @@ def _plain_model(pool: Pool) -> Model:
         if pool.rank.any():
             log.info("the list has no total score, so taking each segment's first. For samples, give --mbr chrf.")
         feature = _feature(RANK, "rank", -1.0)
-    return _model(pool, [feature], choose_columns(pool, ["auto"], ()))
+    return _guarded_model(corpus, [feature], "sample-guards" if MBR in pool.scores else "guards")
 
 
 def _feature(name: str, group: str, weight: float) -> Feature:
-    version = STRICT_SCORES if group == "scores" else GROUPS[group].version
-    return Feature(name=name, group=group, version=version, scale=1, weight=weight)
+    feature = make_feature(name, group, weight)
+    return feature.model_copy(update={"version": STRICT_SCORES}) if group == "scores" else feature
 
 
-def _model(pool: Pool, features: Sequence[Feature], columns: Sequence[FileColumn]) -> Model:
-    names = {feature.name for feature in features}
-    kept = tuple(c for c in columns if not c.sparse or column_name(c.system, c.name) in names)
-    return Model(systems=pool.systems, best_system=pool.systems[0], columns=kept, features=tuple(features))
+def _guarded_model(corpus: Corpus, features: list[Feature], guards: str = "guards", **fields: Any) -> Model:
+    features = features + guard_features(guards, LENGTH_FLAGS)
+    if ALL_SYSTEMS in corpus.sources:
+        features += guard_features("copy-guard", [COPY_FLAG])
+    dense = [column for column in choose_columns(corpus.pool, ["auto"], ()) if not column.sparse]
+    return build_model(corpus.pool, features, dense, **fields)

@@ -1,1 +1,1 @@
-"""Rules that make a candidate lose whatever its score: outages, and what `--keep` keeps from the source."""
+"""What makes a candidate lose whatever its score: failed output, the guards, and the rules of `--keep`."""

@@ -11,6 +11,7 @@ from combiner.model.model import DevSet, Fusion, Model, StoredMetric, TuningSett
 from combiner.model.selection import AUTO, FeatureOptions, choose_columns, choose_groups, used_columns
 from combiner.model.weights import Weights, resolve_weights
 from combiner.optimizers import TUNERS, Problem, TunerOptions
+from combiner.rules.failures import mark_failures
 from combiner.tuning.ablation import system_contributions
 from combiner.tuning.folds import N_FOLDS, Folds, both_scored
 from combiner.tuning.methods import BEST_SYSTEM, Fitter, Method, automatic_methods
@@ -53,10 +54,12 @@ def tune_corpus(corpus: Corpus, metrics: MetricOptions, features: FeatureOptions
     """Pass the only reference to `corpus`, so that its texts and columns are freed as soon as they have served."""
     # With features and optimizer both named there is nothing to choose, and tuning is a single fit.
     validates, custom = request.fuse or AUTO in (*features.groups, request.optimizer), request.custom or {}
+    corpus = mark_failures(corpus)
     metric = metrics.make_one(corpus)
     _check(corpus, metric, features, request.fuse)
     statistics, dev_set = metric.corpus_statistics(corpus, request.jobs), DevSet.of(corpus)
-    if features.groups == ("given",) and metric.length_columns and not (validates or custom):  # nothing reads texts
+    reads_texts = validates or custom or corpus.pool.voting is not None or not metric.length_columns
+    if features.groups == ("given",) and not reads_texts:
         corpus = replace(corpus, pool=replace(corpus.pool, texts=Texts.of([])))
     columns = choose_columns(corpus.pool, features.groups, features.share)
     ratings = _ratings(corpus.pool, metric, statistics)
@@ -125,6 +128,7 @@ def tune_corpus(corpus: Corpus, metrics: MetricOptions, features: FeatureOptions
         columns=tuple(columns),
         features=weighted,
         fusion=fusion,
+        single_list_failures=len(corpus.pool.systems) == 1,
         resources=features.resources.store(Path.cwd()),
         posteriors={group: fit.stored for group, fit in fits.items() if group in in_use},
     )
@@ -205,7 +209,7 @@ def _prepare(
         raise InputError(f"--features {','.join(asked)} gives no feature for these files", cure=cure)
     fallback = [group for group in ("system", "rank") if group not in groups and request.optimizer == AUTO]
     untuned = {group: GROUPS[group].compute(inputs) for group in fallback}
-    return TuningSet.build(corpus.pool, statistics, metric, columns, untuned, fits, fold), fits
+    return TuningSet.build(corpus, statistics, metric, columns, untuned, fits, fold), fits
 
 
 def _validate(

@@ -6,18 +6,21 @@ from functools import cached_property
 
 import numpy as np
 
+from combiner.model.building import guard_features, make_feature
 from combiner.model.model import GUARD_WEIGHT, LARGEST_WEIGHT, Feature
-from combiner.model.selection import is_guard, require_distinct_names, usable
+from combiner.model.selection import is_guard, require_distinct_names
 from combiner.optimizers.base import Problem
+from combiner.rules.tiers import Tiers, finite_or_missing
 from features.groups import GROUPS
 from features.groups.base import CrossFit, Role
 from features.groups.given import SHARED
 from features.groups.surface import system_name
 from features.metrics import Metric
 from features.models.quality.ratings import mean_of_equals
-from features.models.quality.scales import limited, means, robust_scale
+from features.models.quality.scales import limited, robust_scale
 from nbest.compute.arrays import Bools, Floats, Ints, best_rows, offsets_of
-from nbest.pool.pool import Pool
+from nbest.compute.segments import centred, means
+from nbest.pool.pool import Corpus, Pool
 
 _LIMIT = 6
 """In usual deviations from the segment's median: how far an outside score can count."""
@@ -44,13 +47,12 @@ class TuningSet:
     problem: Problem
     """With the learned columns cross-fitted."""
     stand_in: Ints
-    """(candidates,) the row that each row of the problem copies. Barred candidates copy one that is not."""
+    """(candidates,) the row that each row of the problem copies. One in a lower tier copies one in the best."""
     rank: Ints
     systems: tuple[str, ...]
     firsts: Floats
     """(segments, systems, statistics) of each system's own first choice."""
-    guards: dict[str, str]
-    """The group of each guard's flag."""
+    guards: list[Feature]
     first_rows: Ints
     """(segments, systems)"""
     rated: Bools
@@ -61,7 +63,7 @@ class TuningSet:
     @classmethod
     def build(
         cls,
-        pool: Pool,
+        corpus: Corpus,
         statistics: Floats,
         metric: Metric,
         columns: Mapping[str, Mapping[str, Floats]],
@@ -69,27 +71,26 @@ class TuningSet:
         fits: Mapping[str, CrossFit],
         fold: Ints,
     ) -> "TuningSet":
-        """`columns` and `untuned` are by group."""
-        flags = {name: group for group in columns if is_guard(group) for name in columns[group]}
-        barred = sum((columns[group][name] for name, group in flags.items()), np.where(usable(pool), 0, np.inf))
-        stand_in = _stand_ins(barred, pool)
+        """`columns`, `untuned` and `fits` are by group. `fold` is (segments,)."""
+        pool, finite = corpus.pool, finite_or_missing(corpus.pool)
+        guards = [guard for group in columns if is_guard(group) for guard in guard_features(group, columns[group])]
+        tiers = Tiers.of(corpus, finite, [columns[guard.group][guard.name] for guard in guards], {})
+        stand_in = _stand_ins(tiers.penalties, finite, pool)
         tunable = {group: values for group, values in columns.items() if not is_guard(group)}
         for group, fit in fits.items():
-            own = fold[pool.segment], np.arange(len(pool))
-            tunable[group] = {name: views[own] for name, views in fit.views.items()} | dict(fit.fixed)
+            held_out = fold[pool.segment], np.arange(len(pool))
+            tunable[group] = {name: views[held_out] for name, views in fit.views.items()} | dict(fit.fixed)
         named = [(group, name) for group, values in {**tunable, **untuned}.items() for name in values]
         require_distinct_names([name for _, name in named])
         matrix, axes = np.empty((len(named), len(pool)), np.float32), []
         for row, (group, name) in zip(matrix, named, strict=True):
             values = tunable[group][name] if group in tunable else untuned[group][name]
-            owner, centre = (
-                _owner(name, pool) if GROUPS[group].role is Role.OWNED and "system" in tunable else None,
-                0.0,
-            )
+            owner = _owner(name, pool) if GROUPS[group].role is Role.OWNED and "system" in tunable else None
+            centre = 0.0
             if owner is not None:
-                own = pool.system == pool.systems.index(owner)
-                centre = float(values[own].mean())
-                values = values - centre * own
+                owned = pool.system == pool.systems.index(owner)
+                centre = float(values[owned].mean())
+                values = values - centre * owned
             limit = _LIMIT * robust_scale(values, pool.offsets) if GROUPS[group].role is Role.ALWAYS else None
             if limit:
                 values = limited(values, pool.offsets, limit)
@@ -100,16 +101,16 @@ class TuningSet:
             for name, learned in fit.views.items():
                 index = named.index((group, name))
                 by_axis[index] = np.stack(
-                    [_centred(view[stand_in], pool.offsets) / axes[index].scale for view in learned], dtype=np.float32
+                    [centred(view[stand_in], pool.offsets) / axes[index].scale for view in learned], dtype=np.float32
                 )
         rated = np.ones(len(pool), bool)
         if metric.imported:
             statistics, rated = _with_guesses(statistics, pool)
         firsts = statistics[pool.firsts].astype(np.float64)
-        problem = Problem(matrix, statistics[stand_in] if barred.any() else statistics, pool.offsets, metric)
+        problem = Problem(matrix, statistics[stand_in] if tiers.penalties.any() else statistics, pool.offsets, metric)
         n_tunable = sum(group in tunable for group, _ in named)
         return cls(
-            axes, n_tunable, problem, stand_in, pool.rank, pool.systems, firsts, flags, pool.firsts, rated, by_axis
+            axes, n_tunable, problem, stand_in, pool.rank, pool.systems, firsts, guards, pool.firsts, rated, by_axis
         )
 
     @cached_property
@@ -146,12 +147,8 @@ class TuningSet:
         raw = {axis.name: float(weight) / axis.scale for axis, weight in zip(self.axes, weights, strict=True)}
         self._move_centres(raw, -1)
         in_use = {axis.group for axis in self.axes if raw[axis.name]}
-        tuned = [(axis, raw[axis.name]) for axis in self.axes if axis.group in in_use]
-        fixed = [(Axis(name, group, 1.0), GUARD_WEIGHT) for name, group in self.guards.items()]
-        return tuple(
-            Feature(name=a.name, group=a.group, version=GROUPS[a.group].version, scale=a.scale, weight=w, limit=a.limit)
-            for a, w in tuned + fixed
-        )
+        tuned = [make_feature(a.name, a.group, raw[a.name], a.scale, a.limit) for a in self.axes if a.group in in_use]
+        return (*tuned, *self.guards)
 
     def _move_centres(self, raw: dict[str, float], sign: int) -> None:
         for axis in self.axes:
@@ -179,22 +176,16 @@ def _owner(name: str, pool: Pool) -> str | None:
     return max(owners, key=len) if owners and len(pool.systems) > 1 else None
 
 
-def _stand_ins(barred: Floats, pool: Pool) -> Ints:
-    """A barred candidate is replaced by a copy of the first allowed one, so no weights can make it win."""
-    first_allowed = best_rows(-barred, pool.offsets)[pool.segment]
-    return np.where((barred == barred[first_allowed]) & np.isfinite(barred), np.arange(len(pool)), first_allowed)
-
-
-def _centred(values: Floats, offsets: Ints) -> Floats:
-    sizes = np.diff(offsets)
-    centred = values - np.repeat(values[offsets[:-1]], sizes)  # so that a constant comes out as exactly 0
-    return centred - np.repeat(np.add.reduceat(centred, offsets[:-1]) / sizes, sizes)
+def _stand_ins(penalties: Floats, finite: Bools, pool: Pool) -> Ints:
+    """A candidate below its segment's best tier is replaced by the first in that tier, so no weights make it win."""
+    first = best_rows(-penalties, pool.offsets)[pool.segment]
+    return np.where((penalties == penalties[first]) & finite, np.arange(len(pool)), first)
 
 
 def standardise(values: Floats, offsets: Ints, out: Floats) -> float:
-    """Write values with mean 0 in each segment and spread 1 overall, and return the spread that they had."""
-    centred = _centred(np.asarray(values, np.float64), offsets)
-    scale = float(np.sqrt(np.square(centred).mean()))
+    """Centre the values in each segment and write them with variance 1. Return their standard deviation."""
+    values = centred(np.asarray(values, np.float64), offsets)
+    scale = float(np.sqrt(np.square(values).mean()))
     scale = scale if scale > -GUARD_WEIGHT / LARGEST_WEIGHT else 1.0  # no weight could make up for less
-    np.divide(centred, scale, out=out, casting="same_kind")
+    np.divide(values, scale, out=out, casting="same_kind")
     return scale

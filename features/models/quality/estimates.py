@@ -7,8 +7,9 @@ from typing import Annotated, TypeVar
 import numpy as np
 from pydantic import Field
 
-from features.models.quality.scales import centred, deviations, means, robust_scale, standard_deviation
+from features.models.quality.scales import deviations, robust_scale, standard_deviation
 from nbest.compute.arrays import Floats, Ints, offsets_of
+from nbest.compute.segments import centred, means
 from nbest.errors import InputError, listed
 from nbest.files.schema import Schema
 from nbest.pool.pool import Pool

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from features.models.quality.scales import centred, comparable, limited, robust_scale, standard_deviation
+from features.models.quality.scales import comparable, limited, robust_scale, standard_deviation
 from nbest.compute.arrays import Floats, Ints
+from nbest.compute.segments import centred
 from nbest.pool.copies import first_copies
 from nbest.pool.pool import Pool
 

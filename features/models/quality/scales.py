@@ -2,31 +2,10 @@
 
 import numpy as np
 
-from nbest.compute.arrays import Floats, Ints, group_of
+from nbest.compute.arrays import Floats, Ints
+from nbest.compute.segments import medians
 
 _LARGEST = 1e30
-
-
-def means(values: Floats, offsets: Ints) -> Floats:
-    """(groups,) of the values that are there; NaN where none is."""
-    known = ~np.isnan(values)
-    counts = np.add.reduceat(known, offsets[:-1], dtype=np.int64)
-    return np.add.reduceat(np.where(known, values, 0), offsets[:-1]) / np.where(counts, counts, np.nan)
-
-
-def centred(values: Floats, offsets: Ints) -> Floats:
-    """Less the mean of the segment. Equal values come out as exactly 0."""
-    sizes = np.diff(offsets)
-    values = values - np.repeat(np.fmax.reduceat(values, offsets[:-1]), sizes)
-    return values - np.repeat(means(values, offsets), sizes)
-
-
-def medians(values: Floats, offsets: Ints) -> Floats:
-    """(candidates,) the median of each one's segment."""
-    segment = group_of(offsets)
-    ordered = values[np.lexsort((values, segment))]
-    counts = np.add.reduceat(~np.isnan(values), offsets[:-1], dtype=np.int64).clip(1)
-    return ((ordered[offsets[:-1] + (counts - 1) // 2] + ordered[offsets[:-1] + counts // 2]) / 2)[segment]
 
 
 def comparable(values: Floats, offsets: Ints) -> Floats:

@@ -8,8 +8,8 @@ import numpy as np
 from features.metrics.agreement import consensus_depth, mean_f_scores, pseudo_references, segment_chunks
 from features.metrics.chrf import ORDER
 from features.models.quality.estimates import Estimated, if_voting
-from features.models.quality.scales import centred, means, medians
 from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of
+from nbest.compute.segments import centred, means, medians
 from nbest.compute.threads import thread_map
 from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool
 from nbest.pool.texts import Texts

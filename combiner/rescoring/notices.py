@@ -1,0 +1,80 @@
+"""What `combine` tells the user about its options, and about its result once all blocks are done."""
+
+from collections import Counter
+
+import numpy as np
+
+from combiner.model.model import Model
+from combiner.rescoring.options import ChoiceOptions
+from combiner.rescoring.rescorer import RescoredBlock
+from features.groups.guards import blanks
+from features.groups.quality import QUALITY
+from features.metrics.base import MetricSettings
+from features.models.quality.estimates import Estimates
+from nbest.errors import counted, listed, log
+from nbest.pool.pool import Corpus
+
+_DEFAULTS = MetricSettings()
+_OFTEN = 0.05
+"""The share of segments from which a system's failures are named."""
+
+
+def warn_of_options(corpus: Corpus, choice: ChoiceOptions, model: Model | None) -> None:
+    if choice.per_document and len(corpus.pool.systems) == 1:
+        log.warning("--per-document has no effect on a single system")
+    if choice.settings != _DEFAULTS and not choice.mbr:
+        log.warning("--tokenize and --lowercase have no effect without --mbr")
+    elif choice.settings.tokenize != _DEFAULTS.tokenize and choice.mbr != "bleu":
+        log.warning("--tokenize has no effect without --mbr bleu")
+    if not model:
+        return
+    if choice.per_document and model.fusion:
+        log.warning("--per-document keeps to one system, so this model's fusion is left out")
+    if model.posteriors and model.dev_set.is_start_of(corpus):
+        log.warning("this is the model's own dev set. It knows the answers, so any score will be too high.")
+    if negated := sorted(corpus.negated_scores - set(model.settings.lower_is_better)):
+        log.warning(
+            "lower is better for %s here, but not in tuning. That is right only if those files were negated.",
+            listed(negated),
+        )
+
+
+class Tally:
+    """Counts wins, failures and broken rules over the blocks."""
+
+    def __init__(self) -> None:
+        self.segments = self._blank_winners = 0
+        self._wins: Counter[int] = Counter()
+        self._broken_rules: Counter[str] = Counter()
+        self._failures: Counter[tuple[str, str]] = Counter()
+
+    def add(self, block: RescoredBlock) -> None:
+        pool, tiers = block.corpus.pool, block.tiers
+        self.segments += pool.n_segments
+        self._blank_winners += int(blanks(pool.texts.take(block.winners)).sum())
+        self._wins.update(pool.system[block.winners].tolist())
+        self._broken_rules.update({name: int(rows[block.winners].sum()) for name, rows in tiers.breaks_rule.items()})
+        names = pool.systems if len(pool.systems) > 1 else ["the list's first candidate"]
+        for name, failure in (("blank", "is blank or absent"), ("copied", "copies the source")):
+            if name in tiers.demotions:
+                self._failures.update((names[i], failure) for i in np.nonzero(tiers.demotions[name][pool.firsts])[1])
+
+    def report_systems(self, untuned: Model) -> None:
+        """Say what the quality estimates showed of each system."""
+        estimates, systems = untuned.posteriors.get(QUALITY), untuned.systems
+        if not isinstance(estimates, Estimates) or len(systems) == 1:
+            return
+        log.info("each system's mean estimate, in standard deviations within a segment, and how often it was chosen:")
+        for index, name in sorted(enumerate(systems), key=lambda pair: -estimates.means[pair[1]]):
+            mean, share = round(estimates.means[name], 2) + 0.0, self._wins[index] / self.segments
+            log.info("  %s  %+.2f  %3.0f%%", name.ljust(max(map(len, systems))), mean, 100 * share)
+
+    def warn(self) -> None:
+        total = counted(self.segments, "segment")
+        for (system, failure), count in sorted(self._failures.items()):
+            if count >= _OFTEN * self.segments:
+                log.warning(f"{system} {failure} in {count} of {total}, where it neither wins nor votes")
+        for name, count in (+self._broken_rules).items():
+            log.warning(f"the winner breaks the rule {name} in {count} of {total}, since no better candidate passes it")
+        if blank := self._blank_winners:
+            log.warning("%d of %d lines of the output are blank, because an empty candidate won", blank, self.segments)

@@ -1,0 +1,80 @@
+"""The tier of each candidate, for `tune` and `combine` alike. Scores only decide within a segment's best tier."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+
+from combiner.model.model import GUARD_WEIGHT
+from combiner.rules.constraints import Rule, violations
+from features.groups.guards import blanks
+from nbest.compute.arrays import Bools, Floats, Ints, best_rows
+from nbest.compute.segments import any_in_segment
+from nbest.errors import InputError
+from nbest.pool.pool import Corpus, Pool
+
+PER_DOCUMENT = "per-document"
+
+
+class Tier(float, Enum):
+    """The tiers below the top one, from best to worst. The value is a penalty, and a candidate's penalties add up."""
+
+    OTHER_SYSTEM = 1e4
+    FLAGGED = -GUARD_WEIGHT
+    BREAKS_RULE = 1e7
+    NOT_FINITE = 1e9
+    COPY = 1e10
+    BLANK = 1e11
+
+
+@dataclass(frozen=True, eq=False)
+class Tiers:
+    penalties: Floats
+    """(candidates,) 0 in the top tier. The lower penalty wins, whatever the scores."""
+    demotions: Mapping[str, Floats]
+    """(candidates,) the penalties that explanations name. Guards are explained by their weights instead."""
+    breaks_rule: Mapping[str, Bools]
+    """(candidates,) for each rule. Breaking one demotes a candidate only if a rival passes it."""
+
+    @classmethod
+    def of(cls, corpus: Corpus, finite: Bools, guard_flags: Iterable[Floats], rules: Mapping[str, Rule]) -> "Tiers":
+        """The corpus must have been through `mark_failures`. `finite` and each flag are (candidates,)."""
+        pool, demotions, breaks_rule = corpus.pool, {}, {}
+        rivals = finite
+        if pool.voting is not None:
+            blank, rivals = blanks(pool.texts), finite & pool.voting
+            demotions["blank"] = Tier.BLANK.value * (~pool.voting & blank)
+            demotions["copied"] = Tier.COPY.value * (~pool.voting & ~blank)
+        for name, rule in rules.items():
+            by_form = violations(rule, corpus)
+            demoted = [rows & any_in_segment(rivals & ~rows, pool.offsets) for rows in by_form]
+            breaks_rule[name], demotions[name] = by_form[0], Tier.BREAKS_RULE.value * np.any(demoted, axis=0)
+        flagged = sum(guard_flags) > 0
+        penalties = np.where(finite, Tier.FLAGGED.value * flagged, Tier.NOT_FINITE.value)
+        return cls(sum(demotions.values(), penalties), demotions, breaks_rule)
+
+    def per_document(self, corpus: Corpus, scores: Floats) -> "Tiers":
+        """Demote all systems but one in each document: the one with the lowest penalty, then the highest score."""
+        pool, documents = corpus.pool, corpus.documents
+        if documents is None:
+            raise InputError("--per-document needs the documents", cure="Give --docs FILE.")
+        rows = best_in_top_tier(scores, self.penalties, pool.list_offsets).reshape(pool.firsts.shape)
+        sums = np.zeros((2, documents.max() + 1, len(pool.systems)))
+        for total, values in zip(sums, (np.where(np.isfinite(scores), scores, 0), self.penalties), strict=True):
+            np.add.at(total, documents, values[rows])
+        chosen = best_in_top_tier(sums[0].ravel(), sums[1].ravel(), np.arange(len(sums[0]) + 1) * len(pool.systems))
+        penalties = Tier.OTHER_SYSTEM.value * (pool.system != (chosen % len(pool.systems))[documents][pool.segment])
+        return Tiers(self.penalties + penalties, {**self.demotions, PER_DOCUMENT: penalties}, self.breaks_rule)
+
+
+def best_in_top_tier(scores: Floats, penalties: Floats, offsets: Ints) -> Ints:
+    """The row with the best score, among those of each group with the lowest penalty."""
+    lowest = np.repeat(np.minimum.reduceat(penalties, offsets[:-1]), np.diff(offsets))
+    return best_rows(np.where(penalties == lowest, np.maximum(scores, np.finfo(float).min), -np.inf), offsets)
+
+
+def finite_or_missing(pool: Pool) -> Bools:
+    """(candidates,) False for a NaN or infinite column, or an infinite score. A score that is NaN is only missing."""
+    scores = {name: np.where(np.isnan(values), 0, values) for name, values in pool.scores.items()}
+    return replace(pool, scores=scores).finite
