@@ -17,7 +17,7 @@ class Expand:
         self.parameters = [
             parameter.replace(default=defaults.get(name, parameter.default))
             for name, parameter in signature(make).parameters.items()
-            if name not in without
+            if name not in without and not name.startswith("_")
         ]
 
 
@@ -35,7 +35,8 @@ def flattened(function: Callable[P, R]) -> Flattened[P, R]:
     offered: list[Parameter] = []
     for name, parameter in written.parameters.items():
         marks = [mark for mark in getattr(parameter.annotation, "__metadata__", ()) if isinstance(mark, Expand)]
-        groups |= {name: marks[0]} if marks else {}
+        if marks:
+            groups[name] = marks[0]
         offered += marks[0].parameters if marks else [parameter]
     flat = written.replace(parameters=sorted(offered, key=lambda parameter: parameter.kind))
 
@@ -43,13 +44,14 @@ def flattened(function: Callable[P, R]) -> Flattened[P, R]:
     def call(*arguments: Any, **keywords: Any) -> R:
         bound = flat.bind(*arguments, **keywords)
         bound.apply_defaults()
-        given = bound.arguments
+        values = bound.arguments
         records = {
-            name: group.make(**{own.name: given.pop(own.name) for own in group.parameters})
+            name: group.make(**{parameter.name: values.pop(parameter.name) for parameter in group.parameters})
             for name, group in groups.items()
         }
-        return cast(Callable[..., R], function)(**records, **given)
+        return cast(Callable[..., R], function)(**records, **values)
 
-    call.__annotations__ = {own.name: own.annotation for own in offered} | {"return": written.return_annotation}
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in offered}
+    call.__annotations__["return"] = written.return_annotation
     vars(call).update(__signature__=flat, parsed=function)
     return cast(Flattened[P, R], call)

@@ -77,43 +77,42 @@ def find_oracle(
         log.warning("--source is not used without --scorer")
     metrics.make_one(bool(inputs.references))
     corpus = load_corpus(metrics.complete(inputs), replace(reading, duplicates="keep"), jobs)
-    scorer = metrics.make_one(corpus)
-    if (corpus.metric_scores or {}).keys() - {scorer.name}:
-        log.warning("--metric-scores is not used without --metric scores")
-    pool, statistics = corpus.pool, scorer.corpus_statistics(corpus, jobs)
-    gains = scorer.sign * scorer.sentence_scores(statistics)
+    metric = metrics.make_one(corpus)
+    metrics.warn_if_unused([metric])
+    pool, statistics = corpus.pool, metric.corpus_statistics(corpus, jobs)
+    gains = metric.sign * metric.sentence_scores(statistics)
     rated = ~np.isnan(gains)
     gains[~rated] = -np.inf
     if lacking := [pool.systems[index] for index in np.flatnonzero(~rated[pool.firsts].any(axis=0))]:
         cure = "Give scores for every system, or leave out those that have none."
-        raise InputError(f"there are no {scorer.label} scores for {listed(lacking)}", cure=cure)
+        raise InputError(f"there are no {metric.label} scores for {listed(lacking)}", cure=cure)
     winners = best_rows(gains, pool.offsets)
     offers_best = np.maximum.reduceat(gains, pool.list_offsets[:-1]).reshape(pool.firsts.shape) == gains[winners, None]
     offers_best = offers_best[rated[winners]]
     ties = offers_best.sum(axis=1, keepdims=True)
-    own_scores = scorer.score(statistics[pool.firsts].sum(axis=0, dtype=np.float64))
-    ranking = np.argsort(-scorer.sign * own_scores, kind="stable")
+    system_scores = metric.score(statistics[pool.firsts].sum(axis=0, dtype=np.float64))
+    ranking = np.argsort(-metric.sign * system_scores, kind="stable")
 
     def by_system(values: np.ndarray) -> dict[str, float]:
         return {pool.systems[index]: float(values[index]) for index in ranking}
 
-    score = float(scorer.score(statistics[winners].sum(axis=0, dtype=np.float64)))
+    score = float(metric.score(statistics[winners].sum(axis=0, dtype=np.float64)))
     shared = winners[rated[pool.firsts[:, ranking[0]]]]
-    notes = "Lower is better\n" if isinstance(scorer, ImportedScores) and not scorer.higher_is_better else ""
+    notes = "Lower is better\n" if isinstance(metric, ImportedScores) and not metric.higher_is_better else ""
     if not rated.all():
         notes += (
             f"Missing scores: {len(offers_best)} of {pool.n_segments} segments have some. Each mean is over the scores "
             f"that exist, and the gain over the best system's {counted(len(shared), 'segment')}\n"
         )
     return Oracle(
-        metric=scorer.label,
-        signature=scorer.signature(corpus.references),
+        metric=metric.label,
+        signature=metric.signature(corpus.references),
         score=score,
-        system_scores=by_system(own_scores),
+        system_scores=by_system(system_scores),
         shares=by_system((offers_best / ties).mean(axis=0)),
         sole_shares=by_system((offers_best & (ties == 1)).mean(axis=0)),
         texts=list(pool.texts.take(winners)),
-        _decimals=scorer.decimals(score),
-        _gain=float(scorer.score(statistics[shared].sum(axis=0, dtype=np.float64)) - own_scores[ranking[0]]),
+        _decimals=metric.decimals(score),
+        _gain=float(metric.score(statistics[shared].sum(axis=0, dtype=np.float64)) - system_scores[ranking[0]]),
         _notes=notes,
     )

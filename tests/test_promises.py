@@ -64,5 +64,8 @@ def test_the_api_and_the_flags_are_the_promised_ones(fixtures):
     promised, current = set((fixtures / "promises.txt").read_text().splitlines()), current_lines()
     once = {line.removesuffix(" (repeated)") for line in current}  # a flag that may be repeated may be given once
     optional = {line for line in promised if line.replace(" (required)", "") in current}
-    assert not promised - current - once - optional, "these promises are broken"
-    assert not current - promised, "add these to promises.txt, or make them private"
+    # None means unset, and acts as False does unless a model or a Combiner says otherwise.
+    was_false = {line.replace(" = None)", " = False)"): line for line in current}
+    unset = {was_false[line] for line in promised if line in was_false}
+    assert not promised - current - once - optional - was_false.keys(), "these promises are broken"
+    assert not current - promised - unset, "add these to promises.txt, or make them private"

@@ -18,7 +18,7 @@ def combine(
         Option("--mbr", metavar="chrf|bleu|SCORER", help="For samples: take the one that agrees best with the others."),
     ] = None,
     tokenize: options.Tokenize = None,
-    lowercase: options.Lowercase = False,
+    lowercase: options.Lowercase = None,
     config: options.Config = None,
     weights: Annotated[
         str | None, Option("--weights", metavar="FILE", help="Instead of --model: weights of the lists' own columns.")

@@ -96,8 +96,8 @@ def _reading(
         ),
     ] = None,
     allow_missing: Annotated[
-        bool, Option("--allow-missing", help="Take a segment, or a model's system, that is missing as blank.")
-    ] = False,
+        bool | None, Option("--allow-missing", help="Take a segment, or a model's system, that is missing as blank.")
+    ] = None,
     duplicates: Annotated[
         str | None,
         Option(
@@ -112,7 +112,7 @@ def _reading(
 
 
 def _metric(
-    *, metric: options.Metric = "bleu", tokenize: options.Tokenize = None, lowercase: options.Lowercase = False
+    *, metric: options.Metric = "bleu", tokenize: options.Tokenize = None, lowercase: options.Lowercase = None
 ) -> "MetricOptions":
     from features.metrics import MetricOptions
 

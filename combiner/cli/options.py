@@ -30,13 +30,13 @@ Metric = Annotated[
     Option(
         "--metric",
         metavar="NAME[=PATH]",
-        help="bleu, chrf, chrf++ or ter; or NAME=PATH for imported scores, such as COMET's or ratings.",
+        help="Such as bleu, chrf, chrf++ or ter, with options as NAME:OPTION=VALUE; or NAME=PATH for imported scores.",
     ),
 ]
 Tokenize = Annotated[
     str | None, Option("--tokenize", metavar="NAME", help="BLEU's tokenizer: 13a (default), intl, zh, char, none, ...")
 ]
-Lowercase = Annotated[bool, Option("--lowercase", help="Score without regard to case.")]
+Lowercase = Annotated[bool | None, Option("--lowercase", help="Score without regard to case.")]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option("--jobs", metavar="N", min=1, help="Workers. Default: every core.")]
 Device = Annotated[str, Option("--device", metavar="auto|cpu|cuda", help="Where neural models run.")]

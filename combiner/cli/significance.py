@@ -83,8 +83,7 @@ def significance(
     if inputs.sources and format != "html" and not scoring.specs:
         log.warning("--source shows only in the HTML report; give --format html")
     metrics = replace(metrics, metric=metric)
-    to_read = scoring.as_metrics(inputs, metrics, device, jobs)[2].complete(inputs) if metric else inputs
-    check_output(output, [*to_read.paths(), model, explain, by])
+    check_output(output, [*metrics.with_imports(inputs).paths(), model, explain, by])
     testing = TestOptions(
         test=test, resamples=resamples, all_pairs=all_pairs, sacrebleu_compatible=sacrebleu_compatible, seed=seed
     )
@@ -122,9 +121,9 @@ def oracle(
     from combiner.oracle import find_oracle
     from nbest.files.writing import check_output, open_output, write_lines
 
-    check_output(output, scoring.as_metrics(inputs, metrics, device, jobs)[2].complete(inputs).paths())
-    found = find_oracle.parsed(inputs, metrics, reading, scoring, jobs=jobs, device=device)
+    check_output(output, metrics.with_imports(inputs).paths())
+    result = find_oracle.parsed(inputs, metrics, reading, scoring, jobs=jobs, device=device)
     if output is not None:
-        write_lines(output, found.texts)
+        write_lines(output, result.texts)
     with open_output(None) as stdout:
-        (sys.stderr if output == "-" else stdout).write(str(found))
+        (sys.stderr if output == "-" else stdout).write(str(result))

@@ -1,14 +1,15 @@
 """A tuned model: everything that `combine` needs, as one JSON file."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field, PrivateAttr, SerializeAsAny, field_validator, model_serializer, model_validator
 
 from features.groups import GROUPS
-from features.metrics import MetricOptions
+from features.metrics import Metric, MetricOptions, make_metric
+from features.metrics.scores import ImportedScores
 from features.models.resources import Resources, StoredResources
 from nbest.errors import listed, log
 from nbest.files.reading import FilePath
@@ -22,11 +23,11 @@ GUARD_WEIGHT = -1e6
 LARGEST_WEIGHT = 1e100
 """Weighted sums stay finite below this."""
 _FINGERPRINT_SEGMENTS = 10
-_EXTENSIONS = ("field", "limit", "lower_is_better", "scorers", "single_list_failures")
+_EXTENSIONS = ("field", "limit", "lower_is_better", "options", "scorers", "single_list_failures")
 
 
 class _Extended(Schema):
-    """Keys that the first release lacks are written only where they say something, so its models save unchanged."""
+    """Leaves out the empty keys that the first release lacks, so that its models save unchanged."""
 
     @model_serializer(mode="wrap")
     def _without_empty_extensions(self, write: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
@@ -39,15 +40,28 @@ class StoredMetric(_Extended):
     lowercase: bool = False
     signature: str = ""
     lower_is_better: bool = False
-    """Of an imported metric."""
+    """True for an imported metric that counts errors."""
+    options: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    """The metric's options other than `tokenize` and `lowercase`."""
 
-    def under(self, given: MetricOptions) -> MetricOptions:
-        """These options, with the model's wherever none is given."""
-        return MetricOptions(
-            metric=given.metric or self.name,
-            tokenize=given.tokenize or self.tokenize,
-            lowercase=given.lowercase or self.lowercase,
+    @classmethod
+    def of(cls, metric: Metric, references: Sequence[Sequence[str]]) -> "StoredMetric":
+        return cls(
+            name=metric.name,
+            signature=metric.signature(references),
+            lower_is_better=isinstance(metric, ImportedScores) and not metric.higher_is_better,
+            options=metric.options,
+            **vars(metric.settings),
         )
+
+    def make(self) -> Metric:
+        return make_metric(
+            self.name, self.tokenize, self.lowercase, lower_is_better=self.lower_is_better, options=self.options
+        )
+
+    def defaults(self) -> MetricOptions:
+        stored = {self.name: self.options}
+        return MetricOptions(metric=self.name, tokenize=self.tokenize, lowercase=self.lowercase, _stored_options=stored)
 
 
 class ReadSettings(_Extended):
@@ -63,13 +77,13 @@ class ReadSettings(_Extended):
     @classmethod
     def of(cls, options: ReadOptions) -> "ReadSettings":
         def entries(by_system: Mapping[str, str]) -> tuple[str, ...]:
-            return tuple(f"{system}={own}" if system else own for system, own in by_system.items())
+            return tuple(f"{system}={value}" if system else value for system, value in by_system.items())
 
         return cls(
             input_format=",".join(entries(options.formats)) or None,
             nbest_size=options.nbest_size,
             top_k=options.top_k,
-            postprocess=entries({name: ",".join(step.name for step in own) for name, own in options.steps.items()}),
+            postprocess=entries({name: ",".join(step.name for step in steps) for name, steps in options.steps.items()}),
             duplicates=options.duplicates or "best",
             field=tuple(f"{role}={key}" for role, key in options.fields),
         )
@@ -91,7 +105,7 @@ class TuningSettings(_Extended):
 
 
 class DevSet(Schema):
-    """Enough about the dev set to warn of two mistakes."""
+    """What is needed to warn a user who tests on the dev set, or who forgets --docs."""
 
     has_documents: bool = False
     fingerprint: str = ""
@@ -110,13 +124,13 @@ class Feature(_Extended):
     name: str
     group: str
     version: int
-    """Of the feature's definition."""
+    """The version of the feature's definition."""
     scale: float
-    """Its spread within a dev segment. Weight times scale is comparable between features."""
+    """Its standard deviation within a dev segment. Weight times scale is comparable between features."""
     weight: float
-    """Of the unscaled value. The candidate with the highest weighted sum wins."""
+    """The weight of the unscaled value. The candidate with the highest weighted sum wins."""
     limit: float | None = Field(default=None, gt=0)
-    """A value counts as hardly further than this from the median of its segment."""
+    """Values are soft-clipped at this distance from the median of their segment."""
 
     @field_validator("weight")
     @classmethod
@@ -137,7 +151,7 @@ class FileColumn(Schema):
 
 class Fusion(Schema):
     length_cost: float
-    """In expected matches a token."""
+    """The cost of each token, in expected n-gram matches."""
 
 
 class Model(_Extended):
@@ -162,20 +176,20 @@ class Model(_Extended):
     """By name, what each scorer was. The user gives them again, so nothing here is ever run."""
     resources: StoredResources = StoredResources()
     posteriors: dict[str, SerializeAsAny[Schema]] = Field(default_factory=dict)
-    """What each feature group that learns has learned."""
+    """The fitted state of each feature group that learns from the dev set."""
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
     """What the paths in `resources` are relative to."""
 
     @field_validator("posteriors", mode="before")
     @classmethod
-    def _read_learned(cls, given: Any) -> Any:
+    def _read_fitted_state(cls, stored: Any) -> Any:
         schemas = {name: group.stores for name, group in GROUPS.items() if group.stores}
-        if not isinstance(given, dict):
-            return given
-        if unknown := given.keys() - schemas.keys():
+        if not isinstance(stored, dict):
+            return stored
+        if unknown := stored.keys() - schemas.keys():
             raise ValueError(f"unknown feature group {listed(sorted(unknown))}; a newer nbest-combiner may know it")
-        return {name: schemas[name].model_validate(own) for name, own in given.items()}
+        return {name: schemas[name].model_validate(state) for name, state in stored.items()}
 
     @model_validator(mode="after")
     def _check_names(self) -> "Model":
@@ -200,11 +214,11 @@ class Model(_Extended):
         folder = Path.cwd() if path == "-" else Path(path).resolve().parent
         write_json(path, self.model_copy(update={"resources": resources.store(folder)}))
 
-    def read_options(self, given: ReadOptions) -> ReadOptions:
-        """These options, with the dev lists' own wherever none is given."""
-        if given.nbest_size and not self.reading.nbest_size:
+    def read_options(self, options: ReadOptions) -> ReadOptions:
+        """These options, with each unset one as it was for the dev lists."""
+        if options.nbest_size and not self.reading.nbest_size:
             log.warning("the model was tuned without --nbest-size, which is for input. To write a list, give --nbest.")
-        return given.over(self.reading.options())
+        return options.over(self.reading.options().remembered())
 
     def files(self) -> list[Path]:
         """The resource files that this model names."""

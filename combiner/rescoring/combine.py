@@ -1,6 +1,6 @@
 """`combine` and `Combiner`: from new outputs to one translation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Annotated, Any
 
@@ -9,7 +9,6 @@ from combiner.rescoring.chooser import Chooser
 from combiner.rescoring.explaining import explain_choices, ranked_lists
 from combiner.rescoring.options import ChoiceOptions
 from nbest.errors import InputError
-from nbest.files.reading import Encodings
 from nbest.loading import Inputs, ReadOptions
 
 _Inputs = Annotated[Inputs, Expand(Inputs.of, without=("references", "metric_scores"))]
@@ -61,12 +60,5 @@ class Combiner:
     @flattened
     def combine(self, inputs: _Inputs, reading: _Reading, choice: _Choice, *, nbest: int | None = None) -> Combination:
         """What `combine` returns. Keywords that are given here add to those of the set-up, or replace them."""
-        usual = self._reading
-        reading = replace(
-            reading.over(usual),
-            allow_missing=reading.allow_missing or usual.allow_missing,
-            encoding=usual.encoding if reading.encoding == Encodings() else reading.encoding,
-            fields=reading.fields or usual.fields,
-            where=reading.where or usual.where,
-        )
+        reading = reading.over(self._reading).over(self._reading.remembered())
         return combine.parsed(inputs, self._chooser, reading, choice.over(self._choice), nbest=nbest)

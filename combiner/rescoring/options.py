@@ -5,40 +5,30 @@ from dataclasses import dataclass, field
 
 from combiner.rules.constraints import Rule, joined_rules, parse_rules
 from features.metrics.base import MetricSettings
-
-_USUAL = MetricSettings()
+from nbest.options import Options, merged_by
 
 
 @dataclass(frozen=True)
-class ChoiceOptions:
-    rules: Mapping[str, Rule] = field(default_factory=dict)
-    per_document: bool = False
+class ChoiceOptions(Options):
+    rules: Mapping[str, Rule] = field(default_factory=dict, metadata=merged_by(joined_rules))
+    per_document: bool | None = None
     mbr: str | None = None
     tokenize: str | None = None
-    lowercase: bool = False
+    lowercase: bool | None = None
 
     @classmethod
     def of(
         cls,
         *,
         keep: str | Rule | Sequence[str | Rule] = (),
-        per_document: bool = False,
+        per_document: bool | None = None,
         mbr: str | None = None,
         tokenize: str | None = None,
-        lowercase: bool = False,
+        lowercase: bool | None = None,
     ) -> "ChoiceOptions":
         return cls(parse_rules(keep), per_document, mbr, tokenize, lowercase)
 
     @property
     def settings(self) -> MetricSettings:
-        """Of the utility."""
-        return MetricSettings(self.tokenize or _USUAL.tokenize, self.lowercase)
-
-    def over(self, defaults: "ChoiceOptions") -> "ChoiceOptions":
-        return ChoiceOptions(
-            joined_rules(defaults.rules, self.rules),
-            self.per_document or defaults.per_document,
-            self.mbr or defaults.mbr,
-            self.tokenize or defaults.tokenize,
-            self.lowercase or defaults.lowercase,
-        )
+        """The settings of the MBR utility."""
+        return MetricSettings.of(self.tokenize, self.lowercase)

@@ -85,19 +85,20 @@ def compare(
     `systems` is a list of `[NAME=]PATH`, or maps each name to a path or to a list of strings. `NAME#1` and `NAME#2`
     are runs of one system. `by` and each of `references` is a path or a list of strings.
     """
+    flags = metrics
     if model is not None:
         from combiner.model.model import Model
 
         model = model if isinstance(model, Model) else Model.load(model)
-        metrics, reading = model.metric.under(metrics), roles.read_as_tuned(reading, model, list(inputs.systems))
-        if model.metric.lower_is_better and model.metric.name in scoring.specs:
+        metrics = flags.over(model.metric.defaults())
+        reading = roles.read_as_tuned(reading, model, list(inputs.systems))
+        named = {*scoring.specs, *(scores.name for scores in metrics.with_imports(inputs).scores)}
+        if model.metric.lower_is_better and model.metric.name in named:
             inputs = replace(inputs, lower_is_better=inputs.lower_is_better | {model.metric.name})
-    judges, inputs, metrics = scoring.as_metrics(inputs, metrics, device, jobs)
-    inputs = metrics.complete(replace(inputs, by=by))
-    if model is not None and model.metric.lower_is_better:
-        inputs = inputs.with_lower_is_better([model.metric.name])
-    corpus = load_corpus(inputs, replace(reading, duplicates="keep"), jobs)
+    scorers, inputs, metrics = scoring.as_metrics(inputs, metrics, device, jobs)
+    corpus = load_corpus(metrics.complete(replace(inputs, by=by)), replace(reading, duplicates="keep"), jobs)
     measures = metrics.make(corpus)
+    flags.warn_if_unused(measures)
     if (
         model is not None
         and model.dev_set.has_documents
@@ -111,7 +112,7 @@ def compare(
     labels = segments_by_label(corpus.labels or ())
     outputs = replace(gather(corpus, runs, measures, baseline, explain, jobs), labels=labels)
     choosers = outputs.explanations[0].scorers if outputs.explanations else {}
-    judges.warn_if_they_chose((model.scorers if model else {}) | choosers)
+    scorers.warn_if_they_chose((model.scorers if model else {}) | choosers)
     for metric in measures:
         if borrowers := outputs.borrowers.get(metric.name):
             log.info(f"no {metric.label} is given for {listed(borrowers)}; using that of systems with the same text")

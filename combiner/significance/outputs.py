@@ -11,9 +11,8 @@ from combiner.significance.roles import system_of
 from combiner.significance.winners import borrowed_scores, find_combined
 from features.metrics.base import Metric
 from nbest.compute.arrays import Bools, Floats, Ints
-from nbest.errors import InputError, listed, log
+from nbest.errors import InputError, listed
 from nbest.files.reading import FilePath
-from nbest.loading.inputs import UNNAMED_METRIC
 from nbest.pool.pool import Corpus
 
 
@@ -105,9 +104,6 @@ def gather(
     imported: dict[str, Floats] = {}
     borrowers: dict[str, list[str]] = {}
     for name, scores in (corpus.metric_scores or {}).items():
-        if all(metric.name != name for metric in metrics):
-            log.warning("--metric-scores is not used without --metric scores")
-            continue
         firsts, borrowers[name] = scores[pool.firsts], []
         for index in np.setdiff1d(np.arange(len(pool.systems)), pool.system[~np.isnan(scores)]):
             preferred = [list(runs[baseline])] * pool.n_segments
@@ -143,17 +139,14 @@ def gather(
 
 
 def _require_scores(measured: Sequence[Measured], systems: Sequence[str], baseline: str) -> None:
-    def flag(metric: Metric, system: str) -> str:
-        return f"--metric{'-scores ' if metric.name == UNNAMED_METRIC else f' {metric.name}:'}{system}=FILE"
-
     for own in measured:
         if not own.statistics:
             raise InputError(
                 f"there are no imported scores for the baseline {baseline} under the metric {own.metric.name!r}",
-                cure=f"Give {flag(own.metric, baseline)}, or choose another with --baseline.",
+                cure=f"Give --metric {own.metric.name}:{baseline}=FILE, or choose another with --baseline.",
             )
     if lacking := [name for name in systems if all(name not in own.statistics for own in measured)]:
         raise InputError(
             f"there are no imported scores for {listed(lacking)} in any segment that the baseline {baseline} has",
-            cure=f"Give {flag(measured[0].metric, lacking[0])}, or leave the system out.",
+            cure=f"Give --metric {measured[0].metric.name}:{lacking[0]}=FILE, or leave the system out.",
         )

@@ -1,7 +1,8 @@
-"""Who is who among the listed outputs: runs of one system, the model's members, the baseline."""
+"""Which listed outputs are runs of one system, which the model combines, and which is the baseline."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from combiner.model.matching import match_name
@@ -49,23 +50,24 @@ def require_equal_runs(systems: Mapping[str, Sequence[str]]) -> None:
 
 def members_of(model: "Model", systems: Sequence[str]) -> dict[str, str]:
     """The model's name for each listed system that it combines. A model of one list takes the first for it."""
-    members = {found: member for member in model.systems if (found := match_name(member, systems)) is not None}
+    members = {name: member for member in model.systems if (name := match_name(member, systems)) is not None}
     return {systems[0]: model.systems[0]} if not members and len(model.systems) == 1 else members
 
 
 def read_as_tuned(options: ReadOptions, model: "Model", names: Sequence[str]) -> ReadOptions:
-    """Fill what `options` leaves open from the model, for its members only: a combined output is finished text."""
+    """Take unset options from the model. Its formats and postprocessing apply only to the systems that it combines."""
     tuned, members = model.reading.options(), members_of(model, list(group_runs(names)))
     member_of = {name: members[system_of(name)] for name in names if system_of(name) in members}
 
     def of_members(by_system: Mapping[str, T]) -> dict[str, T]:
-        found = {name: by_system.get(member, by_system.get(ALL_SYSTEMS)) for name, member in member_of.items()}
-        return {name: own for name, own in found.items() if own}
+        values = {name: by_system.get(member, by_system.get(ALL_SYSTEMS)) for name, member in member_of.items()}
+        return {name: value for name, value in values.items() if value}
 
-    formats = of_members(tuned.formats)
+    formats = {flag: name for flag, name in tuned.formats.items() if flag in {"ref", "source", "docs"} - {*names}}
+    formats |= of_members(tuned.formats)
     if tuned.nbest_size and not options.nbest_size:
         formats |= {name: "plain" for name in names if name not in member_of}
-    return options.over(ReadOptions(formats, of_members(tuned.steps), tuned.nbest_size))
+    return options.over(replace(tuned.remembered(), formats=formats, steps=of_members(tuned.steps)))
 
 
 def choose_baseline(systems: Sequence[str], named: str | None, model: "Model | None") -> tuple[str, Sequence[str]]:

@@ -1,22 +1,32 @@
 """A metric is additive statistics for each candidate, and a score of their sum."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
 from features.metrics.formula import Formula
 from nbest.compute.arrays import Floats, Ints
+from nbest.errors import InputError, listed
 from nbest.pool.pool import Corpus
 from nbest.pool.texts import Texts
+
+OptionValues = Mapping[str, Any]
+"""A metric's options by name. Each is a bool, an int, a float or a string."""
 
 
 @dataclass(frozen=True)
 class MetricSettings:
+    """The two options that have flags of their own, because features use them too."""
+
     tokenize: str = "13a"
     lowercase: bool = False
+
+    @classmethod
+    def of(cls, tokenize: str | None, lowercase: bool | None) -> "MetricSettings":
+        return cls(tokenize or cls.tokenize, bool(lowercase))
 
 
 class Metric(ABC):
@@ -24,6 +34,8 @@ class Metric(ABC):
     """As written after `--metric`."""
     label: str
     """As printed in tables."""
+    defaults: ClassVar[OptionValues] = {}
+    """The metric's options. A value is read as its default's type. Name `tokenize` and `lowercase` if it uses them."""
     higher_is_better: bool = True
     needs_references: ClassVar[bool] = True
     imported: ClassVar[bool] = False
@@ -31,11 +43,28 @@ class Metric(ABC):
     counts_characters: ClassVar[bool] = False
     length_columns: ClassVar[tuple[int, int] | None] = None
     """Which statistics are the length and the reference's length, if it has them."""
-    formula: ClassVar[Formula]
+    formula: Formula
     """The corpus score of one row of summed statistics, which kernels can call as well."""
 
-    def __init__(self, settings: MetricSettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: MetricSettings, **options: Any) -> None:
+        options = {name: self._read_option(name, value) for name, value in options.items()}
+        self.settings = replace(settings, **{name: options[name] for name in vars(settings) if name in options})
+        self.options = {
+            name: options.get(name, default) for name, default in self.defaults.items() if name not in vars(settings)
+        }
+        """The values of all its options but those in `settings`."""
+
+    def _read_option(self, name: str, value: Any) -> Any:
+        from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+        if name not in self.defaults:
+            cure = f"It has: {listed(self.defaults)}." if self.defaults else "It has none."
+            raise InputError(f"the metric {self.name} has no option {name!r}", cure=cure)
+        try:
+            return TypeAdapter(type(self.defaults[name]), config=ConfigDict(allow_inf_nan=False)).validate_python(value)
+        except ValidationError:
+            cure = f"Give a value like the default: --metric {self.name}:{name}={self.defaults[name]}."
+            raise InputError(f"the option {name} of {self.name} is {value!r}", cure=cure) from None
 
     @property
     def noun(self) -> str:
@@ -94,6 +123,7 @@ class Metric(ABC):
         """The factor that turns scores into points like BLEU's, in which the tuners' constants are stated."""
         return 1.0
 
-    @abstractmethod
     def signature(self, references: Sequence[Sequence[str]]) -> str:
-        """sacrebleu's signature for these settings and references."""
+        """What a reader needs to reproduce the score, in the form of sacrebleu's signatures."""
+        values = {**vars(self.settings), **self.options}
+        return "|".join([f"nrefs:{len(references)}", *(f"{name}:{values[name]}" for name in self.defaults)])

@@ -1,7 +1,7 @@
 """BLEU (Papineni et al. 2002). Statistics: length, closest reference length, 4 matches, 4 n-gram totals."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -40,12 +40,13 @@ def _corpus_bleu(sums: Floats) -> float:
 class Bleu(OverlapMetric):
     name = "bleu"
     label = "BLEU"
+    defaults: ClassVar = vars(MetricSettings())
     formula = Formula(_corpus_bleu, 2 + 2 * ORDER)
     length_columns = LENGTH, REFERENCE_LENGTH
 
-    def __init__(self, settings: MetricSettings) -> None:
-        super().__init__(settings)
-        self.tokenizer = Tokenizer(settings.tokenize, settings.lowercase)
+    def __init__(self, settings: MetricSettings, **options: Any) -> None:
+        super().__init__(settings, **options)
+        self.tokenizer = Tokenizer(self.settings.tokenize, self.settings.lowercase)
 
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
         statistics = super().corpus_statistics(corpus, jobs)

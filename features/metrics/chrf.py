@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -39,6 +39,7 @@ def f_score(n_orders: int) -> Formula:
 class Chrf(OverlapMetric):
     name = "chrf"
     label = "chrF"
+    defaults: ClassVar = {"lowercase": False}
     counts_characters = True
     formula = f_score(ORDER)
 
@@ -52,9 +53,9 @@ class Chrf(OverlapMetric):
         for cut, order in self.units():
             tokens, reference_tokens, each = cut(texts), cut(references), []
             totals = np.maximum(tokens.lengths[:, None] - np.arange(order), 0)
-            for own in np.arange(usable.size).reshape(usable.shape).T:
-                wanted = np.maximum(reference_tokens.lengths[own, None] - np.arange(order), 0)[segment]
-                matches = clipped_matches(tokens, offsets, reference_tokens, own[:, None], order)
+            for columns in np.arange(usable.size).reshape(usable.shape).T:
+                wanted = np.maximum(reference_tokens.lengths[columns, None] - np.arange(order), 0)[segment]
+                matches = clipped_matches(tokens, offsets, reference_tokens, columns[:, None], order)
                 each.append(np.stack([totals * (wanted > 0), wanted, matches], axis=-1).reshape(-1, 3 * order))
             by_unit.append(np.stack(each, axis=1))
         statistics = np.concatenate(by_unit, axis=2, dtype=np.float64)

@@ -12,7 +12,7 @@ from nbest.loading.inputs import UNNAMED_METRIC
 from nbest.pool.pool import Corpus
 from nbest.pool.texts import Texts
 
-_SPREAD_OF_SENTENCE_BLEU = 10.0
+_DEVIATION_OF_SENTENCE_BLEU = 10.0
 
 
 def _mean(sums: Floats) -> float:
@@ -52,8 +52,7 @@ class ImportedScores(Metric):
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
         scores = (corpus.metric_scores or {}).get(self.name)
         if scores is None:
-            flag = "--metric-scores SYSTEM=FILE" if self.name == UNNAMED_METRIC else f"--metric {self.name}=PATH"
-            raise InputError(f"the metric {self.name!r} has no scores", cure=f"Give {flag}.")
+            raise InputError(f"the metric {self.name!r} has no scores", cure=f"Give --metric {self.name}=PATH.")
         rated = ~np.isnan(scores)
         return np.column_stack([np.where(rated, self.sign * scores, 0) + 0.0, rated])
 
@@ -67,13 +66,13 @@ class ImportedScores(Metric):
         return self.sign * value, self.sign * np.stack([1 / count, -value / count], axis=-1)
 
     def tuning_scale(self, statistics: Floats, offsets: Ints) -> float:
-        """Files score from 0 to 1, to 100, or anyhow, so the scale comes from their spread within a segment."""
+        """Scores may be on any scale, so the factor comes from their standard deviation within segments."""
         rated = statistics[:, 1] > 0
         _, first, segment = np.unique(group_of(offsets)[rated], return_index=True, return_inverse=True)
         scores = statistics[rated, 0] - statistics[rated, 0][first[segment]]
         means = np.bincount(segment, scores) / np.bincount(segment)
-        spread = float(np.std(scores - means[segment])) if rated.any() else 0.0
-        return _SPREAD_OF_SENTENCE_BLEU / spread if spread > 0 else 1.0
+        deviation = float(np.std(scores - means[segment])) if rated.any() else 0.0
+        return _DEVIATION_OF_SENTENCE_BLEU / deviation if deviation > 0 else 1.0
 
     def signature(self, references: Sequence[Sequence[str]]) -> str:
         return "imported|mean" + ("" if self.higher_is_better else "|lower-is-better")

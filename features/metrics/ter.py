@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from features.metrics.base import MetricSettings
 from features.metrics.formula import Formula
 from features.metrics.overlap import OverlapMetric, is_unspaced
 from features.metrics.ter_edits import fewest_edits
@@ -31,17 +30,13 @@ class Ter(OverlapMetric):
     dtype = np.float64
     chunk_rows = 64
 
-    def __init__(self, settings: MetricSettings) -> None:
-        super().__init__(settings)
-        self._tokenizer = Tokenizer("none", lowercase=True)
-
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
         if is_unspaced(corpus.references):
             log.warning("the references have no spaces between words, which TER needs. Segment them, or use chrF.")
         return super().corpus_statistics(corpus, jobs)
 
     def chunk_statistics(self, texts: Texts, offsets: Ints, references: Texts, usable: Bools) -> Floats:
-        tokens, wanted = self._tokenizer.encode(texts), self._tokenizer.encode(references)
+        tokens, wanted = map(Tokenizer("none", lowercase=True).encode, (texts, references))
         lengths = wanted.lengths.reshape(usable.shape).sum(axis=1) / usable.sum(axis=1)
         edits = fewest_edits(tokens.ids, tokens.offsets, offsets, wanted.ids, wanted.offsets, usable)
         return np.column_stack([edits, lengths[group_of(offsets)]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from nbest.errors import InputError, look_up
 from nbest.files.reading import Encodings
@@ -10,28 +11,37 @@ from nbest.formats.table import FORMATS
 from nbest.loading.duplicates import DUPLICATE_RULES
 from nbest.loading.inputs import as_list
 from nbest.loading.postprocess.steps import TextStep, parse_steps
+from nbest.options import Options, merged_by
 from nbest.pool.pool import ALL_SYSTEMS
 
 
+def _steps_by_system(defaults: Mapping[str, Any], steps: Mapping[str, Any]) -> Mapping[str, Any]:
+    return steps if ALL_SYSTEMS in steps else {**defaults, **steps}
+
+
+def _fields_by_role(defaults: Pairs, fields: Pairs) -> Pairs:
+    return (*fields, *(pair for pair in defaults if pair[0] not in dict(fields)))
+
+
 @dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(Options):
     formats: Mapping[str, str] = field(default_factory=dict)
     """The format's name by system, or for ALL_SYSTEMS."""
-    steps: Mapping[str, Sequence[TextStep]] = field(default_factory=dict)
+    steps: Mapping[str, Sequence[TextStep]] = field(default_factory=dict, metadata=merged_by(_steps_by_system))
     """The postprocessing by system, or for ALL_SYSTEMS. A system's own steps replace those for all."""
     nbest_size: int | None = None
     top_k: int | None = None
     encoding: Encodings | None = None
-    allow_missing: bool = False
+    allow_missing: bool | None = None
     duplicates: str | None = None
     fields: Pairs = ()
-    """Each a role, and a key of the records that plays it."""
+    """Pairs of a role and the key of the records that has that role."""
     where: Pairs = ()
-    """Each a key, and a shell pattern for its values."""
-    remembered_fields: Pairs = ()
-    """A model's. Unlike `fields`, no file need have them."""
+    """Pairs of a key and a shell pattern for its values."""
+    remembered_fields: Pairs = field(default=(), metadata=merged_by(_fields_by_role))
+    """Fields from a model, for the roles that `fields` leaves out. It is no error if no file has them."""
     totalled: tuple[str, ...] = ()
-    """The files of which a model needs a `total` and no `score`. There, a `translation`'s `score` is Sockeye's cost."""
+    """The files for which the model expects a `total` column. In these, `score` is read as Sockeye's cost."""
     keep_records: bool = False
     """Whether the corpus shall know the record that each candidate came from."""
     absent: tuple[str, ...] = ()
@@ -46,7 +56,7 @@ class ReadOptions:
         top_k: int | None = None,
         encoding: str | Sequence[str] | None = None,
         postprocess: Sequence[str] = (),
-        allow_missing: bool = False,
+        allow_missing: bool | None = None,
         duplicates: str | None = None,
         field: Sequence[str] | Mapping[str, str] = (),
         where: Sequence[str] | Mapping[str, str] = (),
@@ -65,26 +75,20 @@ class ReadOptions:
             formats[system] = name.lower().replace("opennmt-py", "opennmt")
             look_up(FORMATS, formats[system], "--input-format")
         steps: dict[str, list[TextStep]] = {}
-        for given in as_list(postprocess):
-            system, _, names = given.rpartition("=")
+        for entry in as_list(postprocess):
+            system, _, names = entry.rpartition("=")
             steps.setdefault(system, []).extend(parse_steps(names))
         records = parse_fields(_entries(field)), parse_where(_entries(where))
-        return cls(formats, steps, nbest_size, top_k, Encodings.of(encoding), allow_missing, duplicates, *records)
+        encodings = Encodings.of(encoding) if encoding else None
+        return cls(formats, steps, nbest_size, top_k, encodings, allow_missing, duplicates, *records)
 
-    def over(self, defaults: "ReadOptions") -> "ReadOptions":
-        """These options, with the defaults wherever they say nothing."""
-        return replace(
-            self,
-            formats=self.formats or defaults.formats,
-            steps=self.steps if ALL_SYSTEMS in self.steps else {**defaults.steps, **self.steps},
-            nbest_size=self.nbest_size or defaults.nbest_size,
-            top_k=self.top_k or defaults.top_k,
-            duplicates=self.duplicates or defaults.duplicates,
-            remembered_fields=defaults.fields,
-        )
+    def remembered(self) -> "ReadOptions":
+        """These options as defaults for other files, which need not have the same fields."""
+        return replace(self, fields=(), remembered_fields=self.fields)
 
 
-def _entries(given: object) -> list[str]:
-    if isinstance(given, Mapping):
-        return [f"{key}={each}" for key, own in given.items() for each in (own if isinstance(own, list) else [own])]
-    return as_list(given)
+def _entries(argument: object) -> list[str]:
+    if not isinstance(argument, Mapping):
+        return as_list(argument)
+    lists = {key: value if isinstance(value, list) else [value] for key, value in argument.items()}
+    return [f"{key}={value}" for key, values in lists.items() for value in values]

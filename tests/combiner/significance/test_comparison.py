@@ -158,7 +158,7 @@ def test_a_comparison_can_go_to_another_process(sample):
         (["--test", "t"], "unknown test"),
         (["--format", "pdf"], "unknown format"),
         (["--metric", "meteor"], "unknown metric"),
-        (["--metric", "scores"], "--metric-scores"),
+        (["--metric", "scores"], "--metric scores=PATH"),
         (["--resamples", "0"], "resamples is 0"),
         (["--sacrebleu-compatible", "--seed", "0"], "seed 0"),
         (["--sacrebleu-compatible", "--docs", "ref.txt"], "cannot resample documents"),

@@ -49,7 +49,7 @@ def test_without_explanations_the_baselines_score_of_a_text_comes_first_and_then
 
 
 def test_an_output_that_shares_no_text_is_refused(score):
-    with pytest.raises(InputError, match=r"no imported scores for out.*--metric-scores out=FILE"):
+    with pytest.raises(InputError, match=r"no imported scores for out.*--metric scores:out=FILE"):
         score(None, {**SYSTEMS, "out": ["x", "y", "z"]})
 
 

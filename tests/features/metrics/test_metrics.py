@@ -142,7 +142,7 @@ def test_imported_scores_are_averaged_and_must_be_there():
     metric = make_metric("scores")
     corpus = Corpus(pool, metric_scores={"scores": np.array([-1.0, 4]), "MQM": np.array([-2, np.nan])})
     assert metric.score(metric.corpus_statistics(corpus).sum(axis=0)) == 1.5
-    with pytest.raises(InputError, match="--metric-scores"):
+    with pytest.raises(InputError, match="--metric scores=PATH"):
         metric.corpus_statistics(Corpus(pool))
     errors = make_metric("MQM", lower_is_better=True)
     assert (errors.label, errors.sign, errors.corpus_statistics(corpus).tolist()) == ("MQM", -1, [[2, 1], [0, 0]])

@@ -113,7 +113,7 @@ def test_a_flag_that_would_do_nothing_is_refused(keyed, options, message):
 
 
 def test_a_models_fields_hold_where_a_file_has_them(keyed):
-    options = ReadOptions().over(ReadOptions.of(field=["text=de", "ref=gold"]))
+    options = ReadOptions().over(ReadOptions.of(field=["text=de", "ref=gold"]).remembered())
     assert list(load_corpus(Inputs.of([keyed("A", "x", key="de"), keyed("B", "x")]), options).pool.texts) == [
         "Ax",
         "Bx",
