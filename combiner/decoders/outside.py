@@ -88,7 +88,7 @@ def tune_decoder(
     model = Model(
         systems=(system,),
         best_system=system,
-        metric=StoredMetric(name=metric.name, signature=metric.signature(first.references), **vars(metric.settings)),
+        metric=StoredMetric.of(metric, first.references),
         seed=request.seed,
         settings=TuningSettings(
             features=(_GIVEN,),

@@ -214,11 +214,11 @@ class Model(_Extended):
         folder = Path.cwd() if path == "-" else Path(path).resolve().parent
         write_json(path, self.model_copy(update={"resources": resources.store(folder)}))
 
-    def read_options(self, options: ReadOptions) -> ReadOptions:
+    def read_options(self, given: ReadOptions) -> ReadOptions:
         """These options, with each unset one as it was for the dev lists."""
-        if options.nbest_size and not self.reading.nbest_size:
+        if given.nbest_size and not self.reading.nbest_size:
             log.warning("the model was tuned without --nbest-size, which is for input. To write a list, give --nbest.")
-        return options.over(self.reading.options().remembered())
+        return given.over(self.reading.options().remembered())
 
     def files(self) -> list[Path]:
         """The resource files that this model names."""

@@ -47,8 +47,8 @@ def export_features(
     chosen = (
         features.groups != (AUTO,) or features.share or len(features.resources.lms) > len(features.config.models.lms)
     )
-    if loaded and (chosen or metrics != MetricOptions() or reading.duplicates):
-        problem = "--features, --share, --lm, --tokenize, --lowercase and --duplicates come from the model"
+    if loaded and (chosen or metrics != MetricOptions()):
+        problem = "--features, --share, --lm, --tokenize and --lowercase come from the model"
         raise InputError(problem, cure="Leave them out, or leave out --model.")
     if format == "parallel":
         if scorer:

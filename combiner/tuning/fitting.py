@@ -108,12 +108,7 @@ def tune_corpus(corpus: Corpus, metrics: MetricOptions, features: FeatureOptions
     model = Model(
         systems=corpus.pool.systems,
         best_system=corpus.pool.systems[fitter.best_system],
-        metric=StoredMetric(
-            name=metric.name,
-            signature=metric.signature(corpus.references),
-            lower_is_better=ratings is not None and not metric.higher_is_better,
-            **vars(metric.settings),
-        ),
+        metric=StoredMetric.of(metric, corpus.references),
         seed=request.seed,
         settings=TuningSettings(
             features=features.groups,
@@ -160,8 +155,6 @@ def tune_corpus(corpus: Corpus, metrics: MetricOptions, features: FeatureOptions
 
 def _check(corpus: Corpus, metric: Metric, features: FeatureOptions, fuse: bool) -> None:
     pool = corpus.pool
-    if (corpus.metric_scores or {}).keys() - {metric.name}:
-        raise InputError("--metric-scores is given, but not used", cure="Add --metric scores.")
     if fuse and metric.imported:
         raise InputError("fused output has no imported scores", cure="Leave out --fuse, or use another --metric.")
     if fuse and pool.n_segments < N_FOLDS:

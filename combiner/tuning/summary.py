@@ -12,7 +12,7 @@ from combiner.model.selection import is_guard
 from combiner.reports.tables import Table, text_table
 from combiner.tuning.folds import N_FOLDS, Gain
 from combiner.tuning.methods import BEST_SYSTEM
-from features.metrics import Metric, make_metric
+from features.metrics import Metric
 from nbest.errors import look_up, printable
 
 FORMATS = dict.fromkeys(("text", "json"))
@@ -78,7 +78,7 @@ class Tuning:
 
     @cached_property
     def _metric(self) -> Metric:
-        return make_metric(self.model.metric.name, lower_is_better=self.model.metric.lower_is_better)
+        return self.model.metric.make()
 
     def _number(self, value: float, sign: str = "") -> str:
         decimals = self._metric.decimals()

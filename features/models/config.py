@@ -9,7 +9,7 @@ from pydantic import Field
 from features.models.resources import Location, Resources, add_named, on_hub
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema, read_toml
-from nbest.loading.inputs import Inputs
+from nbest.loading.inputs import Inputs, score_arguments
 from nbest.pool.pool import ALL_SYSTEMS
 
 
@@ -38,7 +38,7 @@ class FeatureConfig(Schema):
 
     def complete(self, inputs: Inputs) -> Inputs:
         """A flag wins over the file."""
-        return inputs.over(self.sources, self.docs, self.scores)
+        return inputs.over(Inputs(sources=dict(self.sources), docs=self.docs, scores=score_arguments(self.scores)))
 
     def resources(self, extra_lms: Iterable[FilePath] = ()) -> Resources:
         """The file's models and these target LMs, all checked to exist."""

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from operator import or_
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from nbest.errors import InputError, listed
 from nbest.files.reading import FilePath
 from nbest.loading.naming import exists, name_systems, split_name
+from nbest.options import Options, merged_by
 from nbest.pool.pool import ALL_SYSTEMS, SystemList
 
 Lines = FilePath | Sequence[str]
@@ -33,16 +35,21 @@ class ScoreArgument:
     is_metric: bool = False
 
 
+def _scores_by_name(defaults: list[ScoreArgument], scores: list[ScoreArgument]) -> list[ScoreArgument]:
+    taken = {(score.name, score.system) for score in scores if not score.is_metric}
+    return [score for score in defaults if not taken & {(score.name, score.system), (score.name, None)}] + scores
+
+
 @dataclass(frozen=True)
-class Inputs:
-    systems: dict[str, System]
-    named: frozenset[str]
+class Inputs(Options):
+    systems: dict[str, System] = field(default_factory=dict)
+    named: frozenset[str] = frozenset()
     """The systems whose names the user chose."""
-    references: list[Lines]
-    sources: dict[str, Lines]
-    docs: Lines | None
-    scores: list[ScoreArgument]
-    """Of features and of imported metrics."""
+    references: list[Lines] = field(default_factory=list)
+    sources: dict[str, Lines] = field(default_factory=dict, metadata=merged_by(or_))
+    docs: Lines | None = None
+    scores: list[ScoreArgument] = field(default_factory=list, metadata=merged_by(_scores_by_name))
+    """The scores of features and of imported metrics."""
     lower_is_better: frozenset[str] = frozenset()
     by: Lines | None = None
     """The group of each segment, for a comparison by groups."""
@@ -83,13 +90,6 @@ class Inputs:
         """With the directions that a model remembers, for those of its scores that are given."""
         given = {score.name for score in self.scores}
         return replace(self, lower_is_better=self.lower_is_better | given.intersection(names))
-
-    def over(self, sources: Mapping[str, Lines], docs: Lines | None, scores: Mapping[str, FilePath]) -> "Inputs":
-        """These inputs, with a config's wherever they say nothing."""
-        own = {(score.name, score.system) for score in self.scores if not score.is_metric}
-        others = [each for each in score_arguments(scores) if not own & {(each.name, each.system), (each.name, None)}]
-        docs = docs if self.docs is None else self.docs
-        return replace(self, sources={**sources, **self.sources}, docs=docs, scores=others + self.scores)
 
     def paths(self) -> list[FilePath]:
         everything: list[Any] = [*self.systems.values(), *self.references, *self.sources.values(), self.docs, self.by]

@@ -8,7 +8,7 @@ def test_parallel_text_makes_no_folder_named_like_standard_output(cli, write, tm
     assert not (tmp_path / "-").exists()
 
 
-def test_a_duplicates_rule_beside_a_model_is_refused(cli, write, tmp_path):
+def test_a_feature_setting_beside_a_model_is_refused(cli, write, tmp_path):
     Model(systems=("A",), best_system="A", features=()).save(tmp_path / "model.json")
-    outcome = cli("features", write("A.txt", ["a"]), "--model", tmp_path / "model.json", "--duplicates=sum", "-o", "-")
-    assert (outcome.status, "--duplicates come from the model" in outcome.err) == (2, True)
+    outcome = cli("features", write("A.txt", ["a"]), "--model", tmp_path / "model.json", "--lowercase", "-o", "-")
+    assert (outcome.status, "--lowercase come from the model" in outcome.err) == (2, True)

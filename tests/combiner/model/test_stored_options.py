@@ -8,7 +8,7 @@ import typer
 
 import combiner
 from combiner.cli.app import app
-from combiner.model.model import Feature, FileColumn, Model, ReadSettings, StoredMetric
+from combiner.model.model import Model, ReadSettings, StoredMetric
 
 TEXTS = ["the cat sat on the mat", "a dog ran in the park"]
 WRONG = ["x y z w", "p q r s"]
@@ -25,7 +25,7 @@ READING = {
     "nbest_size": (["--nbest-size", "2"], [TEXTS[0], WRONG[0], TEXTS[1], WRONG[1]]),
     "top_k": (["--top-k", "1"], moses((TEXTS, -1), (WRONG, -2))),
     "postprocess": (["--postprocess", "bpe"], [text.replace("the", "th@@ e") for text in TEXTS]),
-    "duplicates": (["--duplicates", "sum"], moses((WRONG, -1), (TEXTS, -1.1), (TEXTS, -1.1))),
+    "duplicates": (["--duplicates", "keep"], moses((TEXTS, -1), (TEXTS, -2), (WRONG, -3))),
     "field": (["--field", "text=edited"], [json.dumps({"mt": WRONG[n], "edited": TEXTS[n]}) for n in range(2)]),
 }
 METRIC = {"name": "chrf", "tokenize": "char", "lowercase": True}
@@ -71,17 +71,12 @@ def test_a_stored_reading_option_acts_as_its_flag_does(cli, run, write, option):
     write("list", lines)
     assert cli("tune", "A=list", "--ref", "ref.txt", *flags, "-o", "tuned.json").status == 0
     tuned = Model.load("tuned.json")
-    if "|||" in lines[0] and option != "input_format":
-        columns = tuple(FileColumn(system="A", name=name) for name in ("f", "total"))
-        total = Feature(name="A.total", group="given", version=1, scale=1, weight=1)
-        tuned = tuned.model_copy(update={"features": (total,), "columns": columns})
     forgetful = tuned.model_copy(update={"reading": ReadSettings()})
     for command in COMMANDS:
         stored = run(command, tuned)
         assert "error:" not in stored
         if (command, option) not in UNAFFECTED:
-            if (command, option) != ("features", "duplicates"):  # refused beside --model
-                assert stored == run(command, forgetful, *flags), command
+            assert stored == run(command, forgetful, *flags), command
             assert stored != run(command, forgetful), command
 
 
