@@ -3,10 +3,9 @@
 import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
-from features.metrics.agreement import consensus_depth, mean_f_scores, pseudo_references, segment_chunks
+from features.metrics.agreement import consensus_depth, map_chunks, mean_f_scores, pseudo_references
 from features.metrics.chrf import ORDER
-from nbest.compute.arrays import Floats
-from nbest.compute.threads import thread_map
+from nbest.compute.arrays import Floats, Ints
 from nbest.pool.pool import Pool
 from nbest.tokens.ngrams import list_items
 from nbest.tokens.tokenizer import characters
@@ -29,18 +28,16 @@ def chrf_agreement(pool: Pool, lowercase: bool = False, jobs: int | None = None)
 
     Where a system casts no vote, its column is the mean of the others.
     """
-    voter = np.where(pseudo_references(pool, consensus_depth(pool)), pool.system, -1)
+    group = np.where(pseudo_references(pool, consensus_depth(pool)), pool.system, -1)
     agreement = np.zeros((len(pool), len(pool.systems)))
 
-    def fill(segments: tuple[int, int]) -> None:
-        offsets = pool.offsets[segments[0] : segments[1] + 1]
-        rows, offsets = slice(offsets[0], offsets[-1]), offsets - offsets[0]
+    def fill(_: slice, rows: slice, offsets: Ints) -> None:
         items = list_items(characters(pool.texts.take(rows), lowercase), offsets, ORDER)
-        agreement[rows] = mean_f_scores(items, offsets, voter[rows], len(pool.systems), beta=2)
+        agreement[rows] = mean_f_scores(items, offsets, group[rows], len(pool.systems), beta=2)
 
-    thread_map(fill, segment_chunks(pool), jobs)
+    map_chunks(fill, pool.texts, pool.offsets, jobs)
     if pool.voting is not None:
-        heard = (np.maximum.reduceat(voter, pool.list_offsets[:-1]) >= 0).reshape(pool.n_segments, -1)[pool.segment]
+        heard = (np.maximum.reduceat(group, pool.list_offsets[:-1]) >= 0).reshape(pool.n_segments, -1)[pool.segment]
         agreement = np.where(heard, agreement, agreement.mean(axis=1, where=heard, keepdims=True))
     return agreement
 

@@ -1,12 +1,18 @@
-"""How far the texts of a segment agree with those among them that vote."""
+"""Comparing the candidates of a segment with its pseudo-references, which are other candidates.
 
-from collections.abc import Iterator
+Each n-gram gets a row with a byte for each pseudo-reference, so that a text's matches with all of them are a sum of
+rows. Consensus, the quality features and minimum Bayes risk all count matches in this way.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from nbest.compute.arrays import Bools, Floats, Ints, group_ranges, offsets_of
+from nbest.compute.arrays import Bools, Bytes, Floats, Ints, group_ranges, offsets_of
 from nbest.compute.kernels import kernel
+from nbest.compute.threads import thread_map
 from nbest.pool.pool import Pool
+from nbest.pool.texts import Texts
 from nbest.tokens.ngrams import Items
 
 _MOST_PSEUDO_REFERENCES = 100
@@ -30,71 +36,90 @@ def consensus_depth(pool: Pool) -> int:
     return max(1, _MOST_PSEUDO_REFERENCES // len(pool.systems))
 
 
-def segment_chunks(pool: Pool) -> Iterator[tuple[int, int]]:
-    """(start, stop) ranges of segments whose n-grams fit in the cache."""
-    return group_ranges(offsets_of(pool.texts.ends - pool.texts.starts + 1)[pool.offsets], _CHUNK_BYTES)
+def map_chunks(work: Callable[[slice, slice, Ints], None], texts: Texts, offsets: Ints, jobs: int | None) -> None:
+    """Call `work(segments, rows, offsets from 0)` on threads, for runs of segments whose n-grams fit in the cache."""
+
+    def run(chunk: tuple[int, int]) -> None:
+        bounds = offsets[chunk[0] : chunk[1] + 1]
+        work(slice(*chunk), slice(bounds[0], bounds[-1]), bounds - bounds[0])
+
+    chunks = list(group_ranges(offsets_of(texts.ends - texts.starts + 1)[offsets], _CHUNK_BYTES))
+    thread_map(run, chunks, jobs if len(chunks) > 1 else 1)
 
 
-def mean_f_scores(items: Items, offsets: Ints, voter: Ints, n_groups: int, beta: float) -> Floats:
-    """(texts, groups) each text's mean F-score, from 0 to 100 and by chrF's formula, against each group of voters.
+def mean_f_scores(items: Items, offsets: Ints, group: Ints, n_groups: int, beta: float) -> Floats:
+    """(texts, groups) each text's mean F-score against each group of pseudo-references, from 0 to 100.
 
-    `voter` is (texts,): the group that a text votes in, or -1.
+    The formula is chrF's (Popović 2015). `group` is (texts,), and -1 for a text that is no pseudo-reference.
     """
-    agreement = np.zeros((len(voter), n_groups))
-    _agree(items.member, items.tokens.offsets, items.offsets, offsets, voter.astype(np.int32), beta**2.0, agreement)
-    return agreement
+    means = np.zeros((len(group), n_groups))
+    _add_f_scores(items.member, items.tokens.offsets, items.offsets, offsets, group.astype(np.int32), beta, means)
+    return means
 
 
 @kernel
-def _agree(
-    member: Ints,
-    text_offsets: Ints,
-    item_offsets: Ints,
-    offsets: Ints,
-    voter: Ints,
-    beta_squared: float,
-    agreement: Floats,
+def index_references(member: Ints, spans: Ints, references: Ints, n_items: int, row_of: Ints) -> Bytes:
+    """(rows, references) whether each reference holds each of a segment's `n_items` items. Row 0 is empty.
+
+    `row_of` (items,) gets the items' rows. It must be 0 for all items of the segment.
+    """
+    most = member.shape[1] * (spans[references + 1] - spans[references]).sum()
+    holds, n_rows = np.zeros((min(n_items, most) + 1, len(references)), np.uint8), 0
+    for column, text in enumerate(references):
+        for n in range(member.shape[1]):
+            for token in range(spans[text] + n, spans[text + 1]):
+                item = np.uint32(member[token, n])
+                n_rows += row_of[item] == 0
+                row_of[item] = row_of[item] or n_rows
+                holds[np.uint32(row_of[item]), column] = 1
+    return holds
+
+
+@kernel
+def count_matches(member: Ints, row_of: Ints, holds: Bytes, matches: Floats) -> None:
+    """Fill `matches` (orders, references) with the clipped n-gram matches of the text whose items are `member`."""
+    width = holds.shape[1]
+    rows, part = np.empty(len(member) + 8, np.uint32), np.empty(width, np.uint8)
+    for n in range(len(matches)):
+        count, matched = 0, matches[n]
+        for token in range(n, len(member)):
+            row = rows[count] = row_of[member[token, n]]
+            count += row > 0
+        for spare in range(count, count + 8):
+            rows[spare] = 0
+        for i in range(width):
+            matched[i] = 0
+        for start in range(0, count, 248):  # as many as a byte can count, eight at a time
+            for i in range(width):
+                part[i] = 0
+            for at in range(start, min(count, start + 248), 8):
+                a, b, c, d = holds[rows[at]], holds[rows[at + 1]], holds[rows[at + 2]], holds[rows[at + 3]]
+                e, f, g, h = holds[rows[at + 4]], holds[rows[at + 5]], holds[rows[at + 6]], holds[rows[at + 7]]
+                for i in range(width):
+                    part[i] += a[i] + b[i] + c[i] + d[i] + e[i] + f[i] + g[i] + h[i]
+            for i in range(width):
+                matched[i] += part[i]
+
+
+@kernel
+def _add_f_scores(
+    member: Ints, spans: Ints, item_offsets: Ints, offsets: Ints, group: Ints, beta: float, means: Floats
 ) -> None:
-    """Each item gets a byte for each voter, so that a candidate's matches with all voters are one sum of vectors."""
-    n_orders = member.shape[1]
+    """This divides where `mbr._chrf` multiplies by reciprocals. Stored models depend on the rounding of each."""
+    n_orders, row_of = member.shape[1], np.zeros(item_offsets[-1], np.int32)
     for segment in range(len(offsets) - 1):
-        base = item_offsets[segment]
-        voters = np.empty(offsets[segment + 1] - offsets[segment], np.int64)
-        counts = np.zeros(agreement.shape[1])
-        n_voters = 0
+        references = offsets[segment] + np.flatnonzero(group[offsets[segment] : offsets[segment + 1]] >= 0)
+        holds = index_references(member, spans, references, item_offsets[segment + 1] - item_offsets[segment], row_of)
+        counts, matches = np.bincount(group[references]), np.empty((n_orders, len(references)))
         for text in range(offsets[segment], offsets[segment + 1]):
-            if voter[text] >= 0:
-                voters[n_voters] = text
-                counts[voter[text]] += 1
-                n_voters += 1
-        width = (n_voters + 31) // 32 * 32
-        holds = np.zeros((item_offsets[segment + 1] - base, width), np.uint8)
-        sizes = np.zeros(width)
-        for column in range(n_voters):
-            start, end = text_offsets[voters[column]], text_offsets[voters[column] + 1]
-            sizes[column] = end - start
-            for token in range(start, end):
-                for n in range(min(n_orders, token - start + 1)):
-                    holds[member[token, n] - base, column] = 1
-        matches = np.empty(width, np.int32)
-        precision, recall = np.empty(width), np.empty(width)
-        for text in range(offsets[segment], offsets[segment + 1]):
-            start, end = text_offsets[text], text_offsets[text + 1]
-            for column in range(width):
-                precision[column] = recall[column] = 0
-            for n in range(min(n_orders, end - start)):
-                for column in range(width):
-                    matches[column] = 0
-                for token in range(start + n, end):
-                    held = holds[member[token, n] - base]
-                    for column in range(width):
-                        matches[column] += held[column]
-                for column in range(width):
-                    precision[column] += matches[column] / (end - start - n)
-                    recall[column] += matches[column] / max(sizes[column] - n, 1.0)
-            for column in range(n_voters):
-                if precision[column] > 0:
-                    score = 100 * (1 + beta_squared) * precision[column] * recall[column]
-                    score /= beta_squared * precision[column] + recall[column]
-                    group = voter[voters[column]]
-                    agreement[text, group] += score / min(n_orders, end - start, sizes[column]) / counts[group]
+            count_matches(member[spans[text] : spans[text + 1]], row_of, holds, matches)
+            length = spans[text + 1] - spans[text]
+            for column, reference in enumerate(references):
+                precision, recall, reference_length = 0.0, 0.0, spans[reference + 1] - spans[reference]
+                orders = min(n_orders, length, reference_length)
+                for n in range(orders):
+                    precision += matches[n, column] / (length - n)
+                    recall += matches[n, column] / (reference_length - n)
+                if precision > 0:
+                    score = 100 * (1 + beta**2) * precision * recall / (beta**2 * precision + recall)
+                    means[text, group[reference]] += score / orders / counts[group[reference]]

@@ -5,12 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from features.metrics.agreement import consensus_depth, mean_f_scores, pseudo_references, segment_chunks
+from features.metrics.agreement import consensus_depth, map_chunks, mean_f_scores, pseudo_references
 from features.metrics.chrf import ORDER
 from features.models.quality.estimates import Estimated, if_voting
 from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of
 from nbest.compute.segments import centred, means, medians
-from nbest.compute.threads import thread_map
 from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool
 from nbest.pool.texts import Texts
 from nbest.tokens.ngrams import list_items
@@ -55,17 +54,14 @@ class QualityFeatures:
         length, copied = np.empty((2, len(pool)))
         by_system = np.empty((4, len(pool), len(pool.systems)), np.float32)
 
-        def fill(segments: tuple[int, int]) -> None:
-            start, stop = segments
-            rows, offsets = slice(*pool.offsets[[start, stop]]), pool.offsets[start : stop + 1] - pool.offsets[start]
+        def fill(segments: slice, rows: slice, offsets: Ints) -> None:
             letters, lowered = characters(pool.texts.take(rows)), _part(words, rows, lower)
             length[rows] = letters.lengths
-            copied[rows] = _copied(lowered, _part(sources, slice(start, stop), lower), offsets, voting[rows])
+            copied[rows] = _copied(lowered, _part(sources, segments, lower), offsets, voting[rows])
             panel = _Panel(offsets, pool.system[rows], np.flatnonzero(voting[rows]), len(pool.systems))
             by_system[:, rows] = panel.sum_up(panel.similarity(letters, lowered), say[rows])
 
-        chunks = list(segment_chunks(pool))
-        thread_map(fill, chunks, jobs if len(chunks) > 1 else 1)
+        map_chunks(fill, pool.texts, pool.offsets, jobs)
         ratio = np.log((length + 1) / (medians(if_voting(length, pool), pool.offsets) + 1))
         surface = {"long": 10 * ratio.clip(0, 0.5), "short": 10 * (-ratio).clip(0, 0.5), "copied": copied}
         return cls(corpus, estimated, words, vocabulary, surface, *by_system)

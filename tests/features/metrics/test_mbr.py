@@ -37,7 +37,7 @@ def test_equals_a_sacrebleu_loop(utility, lists):
 def test_many_samples_with_repeats_span_tiles(utility):
     rng = random.Random(0)
     samples = [" ".join(rng.choices("abcde", k=rng.randint(1, 9))) for _ in range(1100)]
-    assert 2 * mbr._TILE_VOTERS < len(set(samples)) < len(samples)
+    assert 2 * mbr._TILE_REFERENCES < len(set(samples)) < len(samples)
     found = utilities([["x"], samples], utility)[1:]
     for row in (0, 500, 1099):
         scores = [PLAIN[utility].sentence_score(samples[row], [other]).score for other in samples]
