@@ -30,7 +30,7 @@ OTHERS = ["a ferry goes at six", "hold a rope", "we drift out"]
 def each(line: str, head: str = "", tail: str = "") -> str:
     """A line for each segment, in which $T is its text, $I its number from 0, and $N from 1."""
     lines = (line.replace("$T", text).replace("$I", str(n)).replace("$N", str(n + 1)) for n, text in enumerate(TEXTS))
-    return head + "".join(f"{own}\n" for own in lines) + tail
+    return head + "".join(f"{line}\n" for line in lines) + tail
 
 
 def array(item: str) -> str:
@@ -172,23 +172,26 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     signal.signal(signal.SIGPROF, stop_run)
     warnings.simplefilter("error", RuntimeWarning)  # numpy's would reach the user
-    sound = {name: own.read_bytes() if isinstance(own, Path) else own.encode() for name, (own, _) in SAMPLES.items()}
+    sound = {
+        name: sample.read_bytes() if isinstance(sample, Path) else sample.encode()
+        for name, (sample, _) in SAMPLES.items()
+    }
     counts: Counter[int | str] = Counter()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         write_companions()
-        if refused := {name: found for name in arguments.only if (found := outcome(name, sound[name], 0))}:
+        if refused := {name: result for name in arguments.only if (result := outcome(name, sound[name], 0))}:
             sys.exit(f"these samples are not read as they are: {refused}")
         for number in range(arguments.runs):
             name = arguments.only[number % len(arguments.only)]
             data = mutated(sound[name], random.Random(f"{arguments.seed} {number}"))
             # A second try has no kernel left to compile.
-            found = outcome(name, data, CPU_SECONDS)
-            found = outcome(name, data, CPU_SECONDS) if "TooSlow" in str(found) else found
-            if found not in (0, 2):
-                print(f"run {number}, {name}: {found}", flush=True)
+            result = outcome(name, data, CPU_SECONDS)
+            result = outcome(name, data, CPU_SECONDS) if "TooSlow" in str(result) else result
+            if result not in (0, 2):
+                print(f"run {number}, {name}: {result}", flush=True)
                 if arguments.keep:
                     (arguments.keep / f"{number}.{name}").write_bytes(data)
-            counts[found if found in (0, 2) else "failed"] += 1
+            counts[result if result in (0, 2) else "failed"] += 1
     print(json.dumps({"results": counts[0], "refused": counts[2], "failed": counts["failed"]}))
     sys.exit(bool(counts["failed"]))
 

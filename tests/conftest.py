@@ -30,7 +30,7 @@ def _own_score_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def _kernels_for_small_inputs_too():
-    kernels._PATIENCE_SECONDS = 0
+    kernels._FALLBACK_SECONDS = 0
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ def four_way(tag: str) -> str:
 
 def clitics(analysis: Analysis) -> str:
     proclitics = to_arabic(f"{analysis.conjunction} {analysis.particle} {analysis.article}").split()
-    return " ".join(proclitics + ["PRON"] * bool(analysis.pronoun))
+    return " ".join([*proclitics, "PRON"] if analysis.pronoun else proclitics)
 
 
 def wikinews_scores(path: Path, disambiguator: Disambiguator, careless: bool = False) -> np.ndarray:
@@ -60,8 +60,8 @@ def wikinews_scores(path: Path, disambiguator: Disambiguator, careless: bool = F
     scores = []
     for _, sentence in groupby(rows, lambda row: row["sentence"]):
         tokens = [(token, row) for row in sentence for token in arabic_tokens(row["word"])]
-        found = disambiguator.analyze([token.translate(CARELESS) if careless else token for token, _ in tokens])
-        for (_, row), analysis in zip(tokens, found, strict=True):
+        analyses = disambiguator.analyze([token.translate(CARELESS) if careless else token for token, _ in tokens])
+        for (_, row), analysis in zip(tokens, analyses, strict=True):
             if analysis and WORD.fullmatch(row["word"]):
                 lemma = clean(row["lemma"]).translate(CARELESS)
                 content = [tag for tag in re.split("[+/]", row["pos"]) if tag in FOUR_WAY]
@@ -78,8 +78,8 @@ def wikinews_scores(path: Path, disambiguator: Disambiguator, careless: bool = F
 def treebank_scores(sentences: Sequence[Sentence], disambiguator: Disambiguator) -> Iterator[tuple[bool, bool, bool]]:
     """The same for a treebank, which does not split off the article."""
     for sentence in sentences:
-        found = disambiguator.analyze([token for token, _ in sentence])
-        for (_, gold), analysis in zip(sentence, found, strict=True):
+        analyses = disambiguator.analyze([token for token, _ in sentence])
+        for (_, gold), analysis in zip(sentence, analyses, strict=True):
             if gold and analysis:
                 yield (
                     (analysis.conjunction + analysis.particle, bool(analysis.pronoun))

@@ -74,11 +74,11 @@ class Task:
 
         lists = [list(texts) for texts in zip(*self.test.systems.values(), strict=True)]
         utilities = [[sum(row) for row in matrix] for matrix in pairwise_chrf(lists, lists)]
-        return [texts[own.index(max(own))] for texts, own in zip(lists, utilities, strict=True)], self.ranking[0]
+        return [texts[sums.index(max(sums))] for texts, sums in zip(lists, utilities, strict=True)], self.ranking[0]
 
     def oracle(self) -> tuple[list[str], str]:
-        found = combiner.find_oracle(self.test.systems, self.test.references, tokenize=self.tokenize)
-        return list(found.texts), self.ranking[0]
+        oracle = combiner.find_oracle(self.test.systems, self.test.references, tokenize=self.tokenize)
+        return list(oracle.texts), self.ranking[0]
 
     def gain(self, metric: BLEU | CHRF | PlainBleu, texts: list[str], baseline: str) -> float:
         return metric.corpus_score(texts, None).score - metric.corpus_score(self.test.systems[baseline], None).score

@@ -26,9 +26,9 @@ class Refit:
     def __init__(self, tasks: dict[str, tuple[RatedHalf, RatedHalf]]) -> None:
         self._moments: dict[str, dict[str, Floats]] = {kind: {} for kind in WEIGHTS}
         for task, halves in tasks.items():
-            found = [*_moments(*halves), *_moments(*halves[::-1])]
-            for kind in dict(found):
-                self._moments[kind][task] = np.mean([moments for own, moments in found if own == kind], axis=0)
+            pairs = [*_moments(*halves), *_moments(*halves[::-1])]
+            for kind in dict(pairs):
+                self._moments[kind][task] = np.mean([moments for key, moments in pairs if key == kind], axis=0)
 
     def without(self, tasks: Collection[str]) -> dict[str, dict[str, float]]:
         weights = {}
@@ -51,7 +51,7 @@ def _moments(half: RatedHalf, other: RatedHalf) -> Iterator[tuple[str, Floats]]:
     rated, everything = RatedSet(QualityFeatures.of(other.corpus, None, 1), None, -other.errors), other.corpus.pool
     quality = rated.quality(np.ones(everything.n_segments, bool), target(-other.errors, everything.offsets))
     yield moments("none", QualityFeatures.of(corpus, None, 1).terms(quality))
-    for names in [[name] for name in half.estimates] + [half.estimates] * (len(half.estimates) > 1):
+    for names in [[name] for name in half.estimates] + ([half.estimates] if len(half.estimates) > 1 else []):
         estimates = Estimates.of({name: pool.scores[name] for name in names}, pool.list_offsets, pool.systems)
         features = QualityFeatures.of(corpus, estimates.apply(pool), 1)
         terms = features.terms(np.array(in_order(estimates.means, pool.systems)))

@@ -76,9 +76,9 @@ def main() -> None:
     bases = {"`system`": ["system"], "the default groups": [name for name in automatic if name != "sl"]}
 
     def gain(groups: list[str], resources: Resources) -> str:
-        given = {"sources": source, "config": FeatureConfig(models=resources), "features": groups}
+        settings = {"sources": source, "config": FeatureConfig(models=resources), "features": groups}
         gains = [
-            combiner.tune(systems, references, seed=seed, **given).validation.gain for seed in range(arguments.seeds)
+            combiner.tune(systems, references, seed=seed, **settings).validation.gain for seed in range(arguments.seeds)
         ]
         return f"{np.mean([g.value for g in gains]):+.2f} ± {np.mean([g.margin for g in gains]):.2f}"
 

@@ -22,15 +22,15 @@ def try_half(folder: Path, rng: random.Random) -> list[int]:
     systems = [Texts.of(read_lines(path)) for path in sorted(folder.glob("systems/*"))]
     alarms = len(find_shifts([reference, *systems])) + bool(find_source_shift(source, [reference, *systems]))
     alarms += len(find_unrelated([reference, *systems]))
-    found = near = 0
+    detected = near = 0
     for system in systems:
         alarms += len(find_shifts([reference, system])) + bool(find_source_shift(source, [system]))
         line = rng.randrange(len(system) - 20)
         for shift in find_shifts([reference, drop_line(system, line)]):
-            found += 1
+            detected += 1
             near += abs(shift.start - line) <= NEAR
     shifted_source = drop_line(source, rng.randrange(len(source) - 100))
-    return [len(systems), alarms, found, near, bool(find_source_shift(shifted_source, [reference, *systems]))]
+    return [len(systems), alarms, detected, near, bool(find_source_shift(shifted_source, [reference, *systems]))]
 
 
 def main() -> None:

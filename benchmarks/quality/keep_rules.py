@@ -41,9 +41,9 @@ def marked(model: combiner.Model | None, systems: dict[str, list[str]], source: 
         for name, lines in systems.items()
     }
     sources = {"": [with_markup(line, part, rng) for line, part in zip(source, parts, strict=False)]}
-    possible = [segment for segment in range(N_MARKED) if any(own[segment] for own in intact.values())]
+    possible = [segment for segment in range(N_MARKED) if any(flags[segment] for flags in intact.values())]
     results = (combiner.combine(outputs, model, sources=sources, keep=keep).explanations for keep in ((), "markup"))
-    return [len(possible), *(sum(not intact[found[n]["system"]][n] for n in possible) for found in results)]
+    return [len(possible), *(sum(not intact[result[n]["system"]][n] for n in possible) for result in results)]
 
 
 def untouched(task: Path, untuned: bool, show: bool) -> list[object]:

@@ -33,7 +33,9 @@ def main() -> None:
     means = {
         name: np.hstack([*map(errors, halves)]).mean(axis=1) for name, halves in tasks.items() if halves[0].estimates
     }
-    print_table(["Task", *WAYS], [[name, *(f"{mean:.2f}" for mean in own)] for name, own in means.items()])
+    print_table(
+        ["Task", *WAYS], [[name, *(f"{mean:.2f}" for mean in task_means)] for name, task_means in means.items()]
+    )
 
 
 if __name__ == "__main__":

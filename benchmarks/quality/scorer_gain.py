@@ -25,18 +25,18 @@ def main() -> None:
     parser.add_argument("--scorer", default="embedding:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
     parser.add_argument("--tasks", nargs="+", default=["mqm21-en-de", "ted21-zh-en"])
     parser.add_argument("--jobs", type=int)
-    given = parser.parse_args()
+    arguments = parser.parse_args()
     logging.getLogger("combiner").setLevel(logging.ERROR)
-    tasks, rows = read_tasks(given.data), []
+    tasks, rows = read_tasks(arguments.data), []
     for tuned in (False, True):
-        for scorer in ({}, {"scorer": given.scorer}):
-            name = ("tuned on ratings" if tuned else "untuned") + ", with the scorer" * bool(scorer)
+        for scorer in ({}, {"scorer": arguments.scorer}):
+            name = ("tuned on ratings" if tuned else "untuned") + (", with the scorer" if scorer else "")
             by_task = [
-                np.hstack([errors(*pair, tuned, scorer, given.jobs) for pair in (tasks[task], tasks[task][::-1])])
-                for task in given.tasks
+                np.hstack([errors(*pair, tuned, scorer, arguments.jobs) for pair in (tasks[task], tasks[task][::-1])])
+                for task in arguments.tasks
             ]
-            rows.append([name, *(summary([own]) for own in by_task), summary(by_task)])
-    print_table(["Errors removed, %", *given.tasks, "Mean"], rows)
+            rows.append([name, *(summary([task_errors]) for task_errors in by_task), summary(by_task)])
+    print_table(["Errors removed, %", *arguments.tasks, "Mean"], rows)
 
 
 if __name__ == "__main__":

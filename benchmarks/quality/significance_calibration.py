@@ -35,7 +35,7 @@ Trial = tuple[Floats, Ints | None]
 """Statistics (systems, runs, segments, statistics), and each segment's document if the test is told."""
 
 
-class Task:
+class RealStatistics:
     def __init__(self, statistics: Floats, documents: Ints) -> None:
         """`statistics` is (segments, real systems, statistics)."""
         self.statistics, self.documents, self.n_systems = statistics, documents, statistics.shape[1]
@@ -43,8 +43,8 @@ class Task:
     def by_segment(self, random: np.random.Generator, runs: int = 1, changed: float = 1, systems: int = 2) -> Trial:
         """Each run draws again for a share `changed` of its system's segments."""
         segments = random.choice(len(self.statistics), SEGMENTS, replace=False)
-        usual, own = (random.integers(self.n_systems, size=(systems, rows, SEGMENTS)) for rows in (1, runs))
-        return self.statistics[segments, np.where(random.random(own.shape) < changed, own, usual)], None
+        usual, redrawn = (random.integers(self.n_systems, size=(systems, rows, SEGMENTS)) for rows in (1, runs))
+        return self.statistics[segments, np.where(random.random(redrawn.shape) < changed, redrawn, usual)], None
 
     def by_document(self, random: np.random.Generator, documents: int, told: bool = True, systems: int = 2) -> Trial:
         chosen = random.choice(self.documents.max() + 1, documents, replace=False)
@@ -67,18 +67,18 @@ def p_values(trial: Trial, resamples: int, seed: int) -> list[float]:
     systems, documents = trial
     ours = Resampler(BLEU, [sum_by_document(runs, documents) for runs in systems], resamples, seed, jobs=1)
     randomization, bootstrap = inference.randomization_test(ours, PAIR), inference.bootstrap_test(ours, PAIR)
-    found = [randomization.p_values[0], bootstrap.p_values[0]]
+    paired = [randomization.p_values[0], bootstrap.p_values[0]]
     if randomization.p_stratified is not None:
-        return [*found, np.nan, np.nan, randomization.p_stratified[0]]
+        return [*paired, np.nan, np.nan, randomization.p_stratified[0]]
     theirs = Resampler(BLEU, list(systems), resamples, seed, jobs=1)
     outcomes = compatible.randomization_test(theirs, PAIR, 0), compatible.bootstrap_test(theirs, PAIR)
-    return [*found, *(outcome.p_values[0] for outcome in outcomes), np.nan]
+    return [*paired, *(outcome.p_values[0] for outcome in outcomes), np.nan]
 
 
 def false_positives(draw: Callable[[np.random.Generator], Trial], comparisons: int, resamples: int) -> list[str]:
     random = np.random.default_rng(0)
-    found = np.array([p_values(draw(random), resamples, seed) for seed in range(1, comparisons + 1)])
-    return ["" if np.isnan(column[0]) else f"{np.mean(column <= inference.LEVEL):.1%}" for column in found.T]
+    results = np.array([p_values(draw(random), resamples, seed) for seed in range(1, comparisons + 1)])
+    return ["" if np.isnan(column[0]) else f"{np.mean(column <= inference.LEVEL):.1%}" for column in results.T]
 
 
 def one_set(trial: Trial, metric: Metric, resamples: int, seed: int) -> ComparisonRecord:
@@ -104,33 +104,33 @@ def false_marks(draw: Callable[..., Trial], metric: Metric, comparisons: int, re
 
     The tables are as many as the test sets, and draw theirs from that one stock.
     """
-    random, found = np.random.default_rng(0), []
+    random, shares = np.random.default_rng(0), []
     stock = [one_set(draw(random, systems=len(TABLE_SYSTEMS)), metric, resamples, seed) for seed in range(comparisons)]
     for size in TABLE_SETS:
         averages, marked = [], []
         for _ in stock:
             chosen = random.choice(len(stock), size, replace=False)
-            own = tabulate({str(index): stock[index] for index in chosen}).metrics[metric.name]
-            averages += [(entry.p_value, *entry.delta_ci) for entry in own.average.values() if entry.delta_ci]
-            columns = [own.average, *(column.systems for column in own.sets.values())]
+            table = tabulate({str(index): stock[index] for index in chosen}).metrics[metric.name]
+            averages += [(entry.p_value, *entry.delta_ci) for entry in table.average.values() if entry.delta_ci]
+            columns = [table.average, *(column.systems for column in table.sets.values())]
             marked.append(any(entry.significant for column in columns for entry in column.values()))
         p_value, low, high = np.array(averages).T
-        found += [np.mean(p_value <= inference.LEVEL), np.mean((low > 0) | (high < 0)), np.mean(marked)]
-    return [f"{share:.1%}" for share in found]
+        shares += [np.mean(p_value <= inference.LEVEL), np.mean((low > 0) | (high < 0)), np.mean(marked)]
+    return [f"{share:.1%}" for share in shares]
 
 
-def bleu_task(folder: Path) -> Task:
+def bleu_task(folder: Path) -> RealStatistics:
     systems, references = sorted(folder.glob("systems/*.txt")), sorted(folder.glob("ref.*.txt"))
     corpus = load_corpus(Inputs.of(systems, references=references, docs=folder / "docs.txt"))
-    return Task(BLEU.corpus_statistics(corpus)[corpus.pool.firsts].astype(np.float64), corpus.documents)
+    return RealStatistics(BLEU.corpus_statistics(corpus)[corpus.pool.firsts].astype(np.float64), corpus.documents)
 
 
-def rated_task(folder: Path) -> Task:
+def rated_task(folder: Path) -> RealStatistics:
     ratings = np.column_stack([np.loadtxt(path) for path in sorted(folder.glob("ratings/*.txt"))])
-    return Task(np.stack([ratings, np.ones_like(ratings)], axis=-1), np.arange(len(ratings)))
+    return RealStatistics(np.stack([ratings, np.ones_like(ratings)], axis=-1), np.arange(len(ratings)))
 
 
-def print_tests(task: Task, comparisons: int, resamples: int) -> None:
+def print_tests(task: RealStatistics, comparisons: int, resamples: int) -> None:
     settings = {
         f"{SEGMENTS} independent segments": task.by_segment,
         **{f"{count} documents, `--docs`": partial(task.by_document, documents=count) for count in (80, 50, 15)},
@@ -142,7 +142,7 @@ def print_tests(task: Task, comparisons: int, resamples: int) -> None:
     print_table(["Test set", *COLUMNS], rows)
 
 
-def print_main_table(task: Task, rated: Task, comparisons: int, resamples: int) -> None:
+def print_main_table(task: RealStatistics, rated: RealStatistics, comparisons: int, resamples: int) -> None:
     log.setLevel(logging.ERROR)
     settings = {
         f"BLEU, {SEGMENTS} segments": (task.by_segment, BLEU),

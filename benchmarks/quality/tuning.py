@@ -17,7 +17,7 @@ from nbest.pool.pool import TOTAL
 FOLDS = 5
 
 
-def spread(scores: list[float]) -> str:
+def summarize_seeds(scores: list[float]) -> str:
     return f"{np.mean(scores):.2f} ({min(scores):.2f} to {max(scores):.2f})"
 
 
@@ -25,13 +25,15 @@ def mert_row(folder: Path, seeds: range, moses: Moses | None) -> list[str]:
     nbest, reference = folder / "nbest.gz", folder / "ref.txt"
     settings = {"features": "given", "optimizer": "mert", "tokenize": "none"}
     row = [
-        spread([tune([nbest], [reference], duplicates=rule, seed=seed, **settings).dev_score for seed in seeds])
+        summarize_seeds(
+            [tune([nbest], [reference], duplicates=rule, seed=seed, **settings).dev_score for seed in seeds]
+        )
         for rule in ("keep", "best")
     ]
     if moses is None:
         return [folder.name, *row, "skipped"]
     moses.extract(moses.relabel(nbest), reference)
-    return [folder.name, *row, spread([moses.mert(seed + 1, threads=1)[1] for seed in seeds])]
+    return [folder.name, *row, summarize_seeds([moses.mert(seed + 1, threads=1)[1] for seed in seeds])]
 
 
 def load_problem(folder: Path) -> Problem:

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.harness import parser_with_data, print_table
 from benchmarks.quality import reranking_decoder
-from benchmarks.quality.tuning import spread
+from benchmarks.quality.tuning import summarize_seeds
 from combiner.decoders.command import DecoderCommand
 from combiner.decoders.outside import tune_decoder
 from combiner.model.weights import short_names
@@ -33,8 +33,8 @@ def row(folder: Path, seeds: range, scratch: Path) -> list[str]:
     return [
         folder.name,
         f"{loops[0][0]:.2f}",
-        spread([max(scores) for scores in loops]),
-        spread([tuning.dev_score for tuning in whole]),
+        summarize_seeds([max(scores) for scores in loops]),
+        summarize_seeds([tuning.dev_score for tuning in whole]),
         f"{min(map(len, loops))} to {max(map(len, loops))}",
     ]
 

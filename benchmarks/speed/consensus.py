@@ -23,12 +23,12 @@ print(json.dumps([[sum(row) / len(row) for row in matrix] for matrix in pairwise
 
 def variants(text: str, words: list[str], rng: random.Random) -> list[str]:
     """DEPTH distinct texts: a real output, and copies with a word put in."""
-    found = {text.strip(): None}
-    while len(found) < DEPTH:
+    distinct = {text.strip(): None}
+    while len(distinct) < DEPTH:
         tokens = text.split()
         tokens.insert(rng.randint(0, len(tokens)), rng.choice(words))
-        found[" ".join(tokens)] = None
-    return list(found)
+        distinct[" ".join(tokens)] = None
+    return list(distinct)
 
 
 def main() -> None:

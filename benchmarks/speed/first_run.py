@@ -17,13 +17,13 @@ def first_demo(checkout: Path) -> Run:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="such as a `git worktree` of a release")
-    against, own = parser.parse_args().against, Path(__file__).resolve().parents[2]
+    against, this_checkout = parser.parse_args().against, Path(__file__).resolve().parents[2]
     if against is None:
         print("Skipped: give --against CHECKOUT.\n")
         return
     if not (against / "combiner").is_dir():
         parser.error(f"{against} is no checkout of this project")
-    pairs = [(first_demo(against.resolve()), first_demo(own)) for _ in range(REPEATS)]
+    pairs = [(first_demo(against.resolve()), first_demo(this_checkout)) for _ in range(REPEATS)]
     theirs, ours = (sorted(runs, key=lambda run: run.seconds)[REPEATS // 2] for runs in zip(*pairs, strict=True))
     print_runs("The first demo", (str(against), theirs), ("this checkout", ours))
 

@@ -39,9 +39,9 @@ def compare_with_nltk(sources: list[str], targets: list[str]) -> None:
     start = time.process_time()
     train_tables(sources, targets, jobs=1)
     middle = time.process_time()
-    for emitted, given in ((targets, sources), (sources, targets)):
+    for emitted, conditioning in ((targets, sources), (sources, targets)):
         # NLTK runs model 1 for twice this many iterations first: 9 in all, against our 10.
-        IBMModel2([AlignedSent(e.split(), g.split()) for e, g in zip(emitted, given, strict=True)], 3)
+        IBMModel2([AlignedSent(e.split(), g.split()) for e, g in zip(emitted, conditioning, strict=True)], 3)
     ours, theirs = middle - start, time.process_time() - middle
     row = [f"{len(sources):,}", f"{ours:.2f}", f"{theirs:.1f}", f"{theirs / ours:.0f}"]
     print_table(["sentence pairs", "combiner CPU seconds", "NLTK CPU seconds", "NLTK / combiner"], [row])

@@ -25,7 +25,8 @@ def write_list(data: Path, depth: int, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_lines(folder / "ref.txt", map(" ".join, _read(task, "ref.A.txt")))
     segments = enumerate(zip(*systems, strict=True))
-    write_lines(folder / "scaled.nbest", (f"{n} ||| {rest}" for n, own in segments for rest in _lines(own, depth, rng)))
+    lines = (f"{n} ||| {rest}" for n, outputs in segments for rest in _lines(outputs, depth, rng))
+    write_lines(folder / "scaled.nbest", lines)
 
 
 def _read(task: Path, name: str) -> list[Words]:

@@ -25,14 +25,14 @@ for start in range(0, len(lines), size):
 
 
 def samples_of(outputs: tuple[str, ...], size: int, rng: random.Random) -> list[str]:
-    sentences, found = [output.split() for output in outputs], {}
+    sentences, samples = [output.split() for output in outputs], {}
     words = [word for sentence in sentences for word in sentence]
-    while len(found) < size:
+    while len(samples) < size:
         (head, tail), cut = rng.sample(sentences, 2), rng.random()
         tokens = head[: round(cut * len(head))] + tail[round(cut * len(tail)) :]
         tokens[rng.randrange(len(tokens))] = rng.choice(words)
-        found[" ".join(tokens)] = None
-    return list(found)
+        samples[" ".join(tokens)] = None
+    return list(samples)
 
 
 def main() -> None:
@@ -41,26 +41,30 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=1024)
     parser.add_argument("--fastchrf", default=sys.executable, metavar="PYTHON", help="an interpreter that has fastchrf")
     parser.add_argument("--mbrs", metavar="PROGRAM", help="mbrs-decode, in an environment of its own")
-    given = parser.parse_args()
-    systems = map(read_lines, sorted((given.data / "systems/wmt22-zh-en/dev/systems").iterdir()))
+    arguments = parser.parse_args()
+    systems = map(read_lines, sorted((arguments.data / "systems/wmt22-zh-en/dev/systems").iterdir()))
     segments = [texts for texts in zip(*systems, strict=True) if min(len(text.split()) for text in texts) >= 10]
     rng = random.Random(0)
-    lines = [text for texts in rng.sample(segments, given.segments) for text in samples_of(texts, given.samples, rng)]
-    title = f"{given.segments} x {given.samples:,} samples of {sum(map(len, lines)) / len(lines):.0f} characters"
+    lines = [
+        text for texts in rng.sample(segments, arguments.segments) for text in samples_of(texts, arguments.samples, rng)
+    ]
+    title = (
+        f"{arguments.segments} x {arguments.samples:,} samples of {sum(map(len, lines)) / len(lines):.0f} characters"
+    )
     with tempfile.TemporaryDirectory() as scratch:
         write_lines(path := Path(scratch, "samples.txt"), lines)
-        peers = {"fastchrf": [given.fastchrf, "-c", FASTCHRF, path, given.samples]}
-        if given.mbrs:
+        peers = {"fastchrf": [arguments.fastchrf, "-c", FASTCHRF, path, arguments.samples]}
+        if arguments.mbrs:
             exact = ["--decoder", "mbr", "--metric", "chrf", "--metric.fastchrf", "true"]
-            peers["mbrs, with fastchrf"] = [given.mbrs, path, "-n", given.samples, *exact, "--quiet", "true"]
-        command = [*COMBINER, "combine", path, "--nbest-size", given.samples, "--mbr", "chrf"]
+            peers["mbrs, with fastchrf"] = [arguments.mbrs, path, "-n", arguments.samples, *exact, "--quiet", "true"]
+        command = [*COMBINER, "combine", path, "--nbest-size", arguments.samples, "--mbr", "chrf"]
         measure(command)  # warms the compile cache
         ours = measure_median(command)
         for name, peer in peers.items():
             theirs = measure(peer)
             print_runs(title, (name, theirs), ("combiner combine --mbr chrf", ours))
             same = sum(a == b for a, b in zip(ours.output.splitlines(), theirs.output.splitlines(), strict=True))
-            print(f"The same choice in {same} of {given.segments} segments\n")
+            print(f"The same choice in {same} of {arguments.segments} segments\n")
 
 
 if __name__ == "__main__":

@@ -132,7 +132,10 @@ def main() -> None:
         [
             [
                 name,
-                *(f"{s:.1f} s ({s / own:.1f}x)" if s else "" for s, own in zip(seconds, ours[:3], strict=True)),
+                *(
+                    f"{s:.1f} s ({s / our_seconds:.1f}x)" if s else ""
+                    for s, our_seconds in zip(seconds, ours[:3], strict=True)
+                ),
                 f"{corpus_bleu(texts, [references], lowercase=True).score:.1f}",
             ]
             for name, (*seconds, texts) in results.items()

@@ -35,7 +35,7 @@ def synthetic_outputs(n_outputs: int) -> list[list[str]]:
         def word(choices: list[str]) -> str:
             return choices[0 if rng.random() > rate else min(1 + int(rng.expovariate(0.7)), len(choices) - 1)]
 
-        return [" ".join([*(word(own) for own in places if rng.random() > rate / 8), "."]) for places in sentences]
+        return [" ".join([*(word(place) for place in places if rng.random() > rate / 8), "."]) for places in sentences]
 
     return [output(rng.uniform(0.1, 0.35)) for _ in range(n_outputs)]
 

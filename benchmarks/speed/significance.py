@@ -27,11 +27,11 @@ def agreement(ours: str, theirs: str) -> list[str]:
     """Equal p-values, and the largest gap between the ends of intervals, in two JSON outputs."""
     results = [system["metrics"]["bleu"] for system in json.loads(ours)["systems"]]
     pairs = list(zip(results, (system["BLEU"] for system in json.loads(theirs)), strict=True))
-    equal = sum(own["p_value"] == other["p_value"] for own, other in pairs[1:])
+    equal = sum(entry["p_value"] == other["p_value"] for entry, other in pairs[1:])
     gaps = [
         abs(end - (other["mean"] + side * other["ci"]))
-        for own, other in pairs
-        for end, side in zip(own["ci"], (-1, 1), strict=True)
+        for entry, other in pairs
+        for end, side in zip(entry["ci"], (-1, 1), strict=True)
         if other["ci"] is not None
     ]
     return [f"{equal} of {len(pairs) - 1}", f"{max(gaps):.1e}" if gaps else "sacrebleu printed none"]
@@ -44,12 +44,12 @@ def main() -> None:
         ours = [*COMBINER, "significance", *systems, *(f"--ref={path}" for path in references), "--format=json"]
         theirs = [*SACREBLEU, *references, "-i", *systems, "-m", "bleu", "-f", "json"]
         measure(ours)  # fills the compile cache
-        own, peer = measure_median(ours), measure([*theirs, "--paired-ar"])
+        our_run, peer = measure_median(ours), measure([*theirs, "--paired-ar"])
         checks = [
             [test, *agreement(measure([*ours, "--sacrebleu-compatible", f"--test={test}"]).output, output)]
             for test, output in (("ar", peer.output), ("bootstrap", measure([*theirs, "--paired-bs"]).output))
         ]
-    print_runs("10,000 randomizations, 12 systems", ("sacrebleu --paired-ar", peer), ("combiner significance", own))
+    print_runs("10,000 randomizations, 12 systems", ("sacrebleu --paired-ar", peer), ("combiner significance", our_run))
     print_table(["--sacrebleu-compatible --test", "Equal p-values", "Largest gap in an interval"], checks)
 
 

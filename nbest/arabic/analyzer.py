@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from functools import cache
+from itertools import chain, product
 from typing import NamedTuple
 
 from nbest.arabic.analysis import Analysis, spell
@@ -21,7 +22,7 @@ class Reading(NamedTuple):
     origin: str
     """listed: the three tables allow it. loose: its parts are listed, their combination is not.
     guessed: the word is unknown. rival: a guess that a known word is a name."""
-    slips: tuple[str, ...] = ()
+    typos: tuple[str, ...] = ()
     """For each letter that differs from the standard spelling, the written one and the right one."""
     inflection: str = ""
     role: str = ""
@@ -29,7 +30,7 @@ class Reading(NamedTuple):
 
 
 _CLEAR_IMPERATIVE = re.compile("^[A>]...|..wA$")
-"""Shorter ones match names by chance."""
+"""Shorter imperatives match names by chance."""
 _PLURAL_TAGS = {"NN": "NNS", "NNP": "NNPS"}
 _TAKES_POSSESSIVE = frozenset({"NN", "NNS", "NNP", "NNPS", "JJ", "CD", "DT", "WP", "RB"})
 _AFTER_PREPOSITION = frozenset({"IN", "CC", "RB", "WP"})
@@ -41,30 +42,30 @@ class Analyzer:
         self._regenerator = Regenerator(lexicon)
         self._longest_prefix = max(map(len, lexicon.prefixes))
         self._longest_suffix = max(map(len, lexicon.suffixes))
-        self._affix_pairs: dict[tuple[str, str, str], list[tuple[Prefix, Suffix, str]]] = {}
+        self._affixes = cache(self._find_affixes)
 
     def readings(self, word: str) -> list[Reading]:
         """At least one reading of a word in Buckwalter transliteration, always in the same order."""
-        found = [*self._look_up(word), *self._relatives_after_l(word)]
-        exact = [reading.analysis for reading in found if reading.origin == "listed" and not reading.slips]
+        readings = [*self._look_up(word), *self._relatives_after_l(word)]
+        exact = [reading.analysis for reading in readings if reading.origin == "listed" and not reading.typos]
         if exact:
-            found = [reading for reading in found if reading.origin == "listed" or _is_function_word(reading)]
+            readings = [reading for reading in readings if reading.origin == "listed" or _is_function_word(reading)]
             # A foreign name can look like a proclitic and a listed word: bwls is Paul, not b+ wls.
             if all(map(_could_be_a_name, exact)):
-                found.append(Reading(Analysis(word, word, "NNP"), "rival"))
-            return found
+                readings.append(Reading(Analysis(word, word, "NNP"), "rival"))
+            return readings
         imperatives = list(self._imperatives(word))
         if any(_CLEAR_IMPERATIVE.search(reading.analysis.base) for reading in imperatives):
-            return found + imperatives
+            return readings + imperatives
         guessed = [Reading(guess, "guessed", inflection=inflection) for guess, inflection in guesses(word)]
-        return found + imperatives + guessed
+        return readings + imperatives + guessed
 
     def _imperatives(self, word: str) -> Iterator[Reading]:
         for reading in chain.from_iterable(map(self._look_up, jussives_of(word))):
-            if reading.entry and reading.origin == "listed" and not reading.slips:
+            if reading.entry and reading.origin == "listed" and not reading.typos:
                 analysis = imperative_of(reading.analysis, reading.entry, reading.inflection)
                 if analysis and fold(spell(analysis)) == fold(word):
-                    yield reading._replace(analysis=analysis, slips=_slips(word, spell(analysis)) or ())
+                    yield reading._replace(analysis=analysis, typos=_typos(word, spell(analysis)) or ())
 
     def _look_up(self, word: str) -> Iterator[Reading]:
         lexicon, folded = self._lexicon, fold(word)
@@ -76,10 +77,10 @@ class Analyzer:
                 for stem in lexicon.stems(folded[start:end]):
                     for prefix, suffix, origin in self._affixes(folded[:start], stem.category, folded[end:]):
                         if _can_combine(prefix, stem, suffix, origin):
-                            slips = _slips(word, prefix.spelled + stem.spelled + suffix.spelled)
-                            if slips is not None and not _has_hamza_on_article(word, prefix):
+                            typos = _typos(word, prefix.spelled + stem.spelled + suffix.spelled)
+                            if typos is not None and not _has_hamza_on_article(word, prefix):
                                 analysis = self._assemble(prefix, stem, suffix)
-                                yield Reading(analysis, origin, slips, suffix.inflection, prefix.role, stem)
+                                yield Reading(analysis, origin, typos, suffix.inflection, prefix.role, stem)
 
     def _relatives_after_l(self, word: str) -> Iterator[Reading]:
         """ll*y is l + Al*y: the relative pronoun begins with an article of its own, which l shortens."""
@@ -91,19 +92,12 @@ class Analyzer:
                 if stem.tag == "WP" and spell(analysis) == word:
                     yield Reading(analysis, "listed", role="PREP", entry=stem)
 
-    def _affixes(self, before: str, category: str, after: str) -> list[tuple[Prefix, Suffix, str]]:
+    def _find_affixes(self, before: str, category: str, after: str) -> list[tuple[Prefix, Suffix, str]]:
         """The prefixes and suffixes with these folded spellings that can stand around a category of stem."""
-        key = (before, category, after)
-        if key not in self._affix_pairs:
-            self._affix_pairs[key] = [
-                (prefix, suffix, origin)
-                for prefix in self._lexicon.prefixes[before]
-                for suffix in self._lexicon.suffixes[after]
-                if (origin := self._origin(prefix, category, suffix))
-            ]
-        return self._affix_pairs[key]
+        pairs = product(self._lexicon.prefixes[before], self._lexicon.suffixes[after])
+        return [(*pair, origin) for pair in pairs if (origin := self._origin(category, *pair))]
 
-    def _origin(self, prefix: Prefix, category: str, suffix: Suffix) -> str:
+    def _origin(self, category: str, prefix: Prefix, suffix: Suffix) -> str:
         """How far the tables support a combination; empty if it is out of the question."""
         lexicon = self._lexicon
         prefix_fits = (prefix.category, category) in lexicon.prefix_stem
@@ -147,7 +141,7 @@ class Analyzer:
 
 
 def _can_combine(prefix: Prefix, stem: Stem, suffix: Suffix, origin: str) -> bool:
-    """What the categories do not show: a slot that the stem itself fills, or a word that no preposition governs."""
+    """False if the stem already has the clitic, or cannot follow a preposition. The tables show neither."""
     if (stem.particle and prefix.particle) or (stem.article and prefix.article) or (stem.pronoun and suffix.pronoun):
         return False
     if origin == "loose" and stem.category.startswith("FW"):
@@ -156,7 +150,7 @@ def _can_combine(prefix: Prefix, stem: Stem, suffix: Suffix, origin: str) -> boo
 
 
 def _has_hamza_on_article(word: str, prefix: Prefix) -> bool:
-    """Then it is no article: >lbwm is an album, not Al+ bwm."""
+    """With a hamza, Al is not the article: >lbwm is an album, not Al+ bwm."""
     return prefix.spelled.endswith("Al") and word[len(prefix.spelled) - 2] != "A"
 
 
@@ -170,9 +164,9 @@ def _is_function_word(reading: Reading) -> bool:
     return reading.entry is not None and reading.entry.category.startswith("FW")
 
 
-def _slips(written: str, standard: str) -> tuple[str, ...] | None:
-    """None if no writer would make them: a hamza on w or y may be left out, but is not added."""
+def _typos(written: str, standard: str) -> tuple[str, ...] | None:
+    """The misspelled letters, or None if they are implausible: a hamza on w or y may be left out, but not added."""
     if written == standard:
         return ()
-    slips = tuple(found + right for found, right in zip(written, standard, strict=True) if found != right)
-    return None if any(slip[0] in "&}" for slip in slips) else slips
+    typos = tuple(typed + right for typed, right in zip(written, standard, strict=True) if typed != right)
+    return None if any(typo[0] in "&}" for typo in typos) else typos

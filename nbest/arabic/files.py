@@ -38,7 +38,7 @@ def preprocess_file(
             for row in rows:
                 print(*row, sep="\t", file=file, flush=source == "-")
         return
-    inputs = [source, *preprocessor.own_files(), *other_inputs]
+    inputs = [source, *preprocessor.user_files(), *other_inputs]
     with _output_paths(output, names) as paths, ExitStack() as stack, progress("Preprocessing") as advance:
         for path in paths:
             check_output(path, inputs)

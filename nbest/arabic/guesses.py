@@ -43,6 +43,6 @@ def _possessed(name: Analysis) -> Iterator[tuple[Analysis, str]]:
         for ending, (suffix, tag, inflection) in _POSSESSED_ENDINGS.items():
             stem = name.stem.removesuffix(ending + enclitic)
             if len(ending + enclitic) > 1 and _SHORTEST_STEM <= len(stem) < len(name.stem):
-                noun = name._replace(stem=stem, lemma=stem + "p" * (suffix == "p"), suffix=suffix, tag=tag)
+                noun = name._replace(stem=stem, lemma=stem + "p" if suffix == "p" else stem, suffix=suffix, tag=tag)
                 yield noun._replace(pronoun="P:" + person, enclitic=enclitic, bound=name.stem), inflection
                 break

@@ -1,6 +1,6 @@
-"""What a misspelling costs a reading, in natural log odds.
+"""The costs of typos in a reading, in natural log odds.
 
-An edited treebank has too few slips to learn costs from, so they are set here and training works around them.
+An edited treebank has too few typos to learn costs from, so they are set here and training works around them.
 """
 
 import re
@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 
 class Habit(NamedTuple):
-    slips: tuple[str, ...]
+    typos: tuple[str, ...]
     """The written letter, then the right one, in Buckwalter transliteration."""
     cost: float
     denial: re.Pattern[str]
-    """What shows that a line's writer does not have the habit."""
+    """A match in a line shows that its writer does not have the habit."""
 
 
 HABITS = (
@@ -22,21 +22,21 @@ HABITS = (
     Habit(("Yy",), 3.5, re.compile(r"ي\b")),
     Habit(("hp",), 6.5, re.compile("ة")),
 )
-_COSTS = {slip: habit.cost for habit in HABITS for slip in habit.slips}
+_COSTS = {typo: habit.cost for habit in HABITS for typo in habit.typos}
 _OTHER_COST = 5.5
 _DENIED_COST = 3.0
 _SHOWN_REFUND = 2.0
 
 
-def slip_cost(slips: Iterable[str]) -> float:
-    """The cost of a reading's slips, wherever it stands. One slip makes the others in its word less surprising."""
-    costs = [_COSTS.get(slip, _OTHER_COST) for slip in slips]
+def typo_cost(typos: Iterable[str]) -> float:
+    """The cost of a reading's typos, wherever it stands. One typo makes the others in its word less surprising."""
+    costs = [_COSTS.get(typo, _OTHER_COST) for typo in typos]
     return (sum(costs) + max(costs)) / 2 if costs else 0.0
 
 
-def habits_needed(slips: Iterable[str]) -> int:
-    """A bit for each of HABITS that a reading's slips suppose."""
-    return sum({1 << bit for slip in slips for bit, habit in enumerate(HABITS) if slip in habit.slips})
+def habits_needed(typos: Iterable[str]) -> int:
+    """A bit for each of HABITS that a reading's typos suppose."""
+    return sum({1 << bit for typo in typos for bit, habit in enumerate(HABITS) if typo in habit.typos})
 
 
 def habits_denied(tokens: Sequence[str]) -> int:
@@ -55,7 +55,7 @@ def habits_shown(needed_by_word: Iterable[int]) -> int:
 
 
 def line_cost(needed: int, denied: int, shown: int = 0) -> float:
-    """What the rest of a line adds to `slip_cost`, or takes from it: writers are fairly consistent."""
+    """What the rest of a line adds to `typo_cost`, or takes from it: writers are fairly consistent."""
     if shown:  # who is careless in one way is likely to be in the others
         shown |= ~denied
     return _DENIED_COST * (needed & denied & ~shown).bit_count() - _SHOWN_REFUND * (needed & shown).bit_count()

@@ -20,7 +20,7 @@ from nbest.compute.threads import count_jobs
 _BLOCK_LINES = 5000
 """One worker's task."""
 _SERIAL_LINES = 200_000
-"""Divided by the workers, the lines done before any starts. Each must analyse the common words again for itself."""
+"""Workers start only after this many lines, divided by their number, since each must analyse common words anew."""
 
 _render = lru_cache(4 * CACHED_TYPES)(render)
 
@@ -54,7 +54,7 @@ class Preprocessor:
                     yield from chain.from_iterable(parallel(delayed(self._block)(block) for block in wave))
                     wave = list(islice(blocks, workers))
 
-    def own_files(self) -> list[Path]:
+    def user_files(self) -> list[Path]:
         """The files of the user's own lexicon and ranker."""
         files = list(lexicon_files(self.lexicon).values()) if self.lexicon else []
         return [*files, Path(self.ranker)] if self.ranker else files
@@ -72,7 +72,7 @@ class Preprocessor:
             yield [" ".join(self._pieces(scheme, line, tokens, analyses)) for scheme in self.schemes]
 
     def _disambiguator(self) -> Disambiguator:
-        stamps = tuple(path.stat().st_mtime_ns for path in self.own_files() if path.is_file())
+        stamps = tuple(path.stat().st_mtime_ns for path in self.user_files() if path.is_file())
         return _load(self.lexicon, self.ranker, stamps)
 
     def _pieces(self, scheme: Scheme, line: str, tokens: list[str], analyses: list[Analysis | None]) -> Iterable[str]:

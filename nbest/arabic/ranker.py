@@ -10,8 +10,8 @@ from pydantic import Field, StrictFloat
 
 from nbest.arabic.analysis import Analysis
 from nbest.arabic.analyzer import Analyzer
-from nbest.arabic.cues import END, START, State, pair_cues, reading_cues, state_of, state_of_sign
-from nbest.arabic.habits import habits_denied, habits_needed, habits_shown, line_cost, slip_cost
+from nbest.arabic.features import END, START, State, pair_features, reading_features, state_of, state_of_sign
+from nbest.arabic.habits import habits_denied, habits_needed, habits_shown, line_cost, typo_cost
 from nbest.arabic.script import to_buckwalter
 from nbest.arabic.tokenization import is_arabic
 from nbest.files.reading import FilePath
@@ -90,7 +90,7 @@ class Disambiguator:
             for index, (left, _, _, _) in enumerate(lefts):
                 pair = pair_scores.get(left)
                 if pair is None:
-                    pair = pair_scores[left] = self._score(pair_cues(self._states[left], self._states[right]))
+                    pair = pair_scores[left] = self._score(pair_features(self._states[left], self._states[right]))
                 if totals[index] + pair > best:
                     best, best_left = totals[index] + pair, index
             new_totals.append(best + score - (habits and cost(habits)))
@@ -98,24 +98,24 @@ class Disambiguator:
         return new_totals, best_lefts
 
     def _find_choices(self, token: str) -> list[_Choice]:
-        """The best reading for each state and set of spelling habits, likeliest first. Context sees no more."""
+        """The best reading for each state and set of spelling habits, likeliest first. No other can win."""
         if not is_arabic(token):
             return [_Choice(self._state_id(state_of_sign(token)), 0.0, None)]
         word = to_buckwalter(token)
         scored = [
-            (self._score(reading_cues(word, reading)) - slip_cost(reading.slips), reading)
+            (self._score(reading_features(word, reading)) - typo_cost(reading.typos), reading)
             for reading in self._analyzer.readings(word)
         ]
         scored.sort(key=lambda pair: -pair[0])
         choices: dict[tuple[int, int], _Choice] = {}
         for score, reading in scored:
             if score >= scored[0][0] - _MARGIN:
-                state, habits = self._state_id(state_of(reading)), habits_needed(reading.slips)
+                state, habits = self._state_id(state_of(reading)), habits_needed(reading.typos)
                 choices.setdefault((state, habits), _Choice(state, score, reading.analysis, habits))
         return list(choices.values())
 
-    def _score(self, cues: Iterable[str]) -> float:
-        return sum(filter(None, map(self._weights.get, cues)))
+    def _score(self, features: Iterable[str]) -> float:
+        return sum(filter(None, map(self._weights.get, features)))
 
     def _state_id(self, state: State) -> int:
         if state not in self._state_ids:

@@ -1,6 +1,7 @@
 """Spelling a word as it would be without its pronoun: mktbt(hm) as mktbp, mstwA(h) as mstwY, ktbw(h) as ktbwA."""
 
 from collections import defaultdict
+from functools import cache
 from operator import eq
 
 from nbest.arabic.entries import Stem, Suffix
@@ -17,15 +18,10 @@ class Regenerator:
             for suffix in suffixes:
                 if not suffix.pronoun:
                     self._free_suffixes[suffix.inflection].append(suffix)
-        self._known: dict[tuple[Stem, str], tuple[str, str]] = {}
-
-    def free_form(self, stem: Stem, inflection: str) -> tuple[str, str]:
-        """The letters of the stem and of the suffix."""
-        if (stem, inflection) not in self._known:
-            self._known[stem, inflection] = self._search(stem, inflection)
-        return self._known[stem, inflection]
+        self.free_form = cache(self._search)
 
     def _search(self, bound: Stem, inflection: str) -> tuple[str, str]:
+        """The letters of the stem and of the suffix."""
         suffixes = self._free_suffixes[inflection]
         # A pronoun changes at most the stem's last letter; a stem that differs by more is another form of the lemma.
         variants = [

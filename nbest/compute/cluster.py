@@ -1,4 +1,4 @@
-"""Reaching a Dask cluster."""
+"""Connecting to a Dask cluster."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,7 @@
-"""The decorator for compiled kernels."""
+"""The decorator for compiled kernels.
+
+The cache uses private parts of numba, so pyproject.toml allows no release newer than the one that the tests ran on.
+"""
 
 import inspect
 import zlib
@@ -18,8 +21,8 @@ from nbest.errors import log
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_PATIENCE_SECONDS = 0.5
-"""How long plain code may stand in for one kernel in one process. Compiling such a kernel takes 1 to 3 seconds."""
+_FALLBACK_SECONDS = 0.5
+"""How long plain code may stand in for one kernel in one process. Compiling it takes up to 3 seconds."""
 _seconds_without: defaultdict[object, float] = defaultdict(float)
 
 
@@ -40,7 +43,7 @@ class _CompileNotice(event.Listener):
 event.register("numba:compile", _CompileNotice())
 
 
-class _ForgivingCache(FunctionCache):
+class _TolerantCache(FunctionCache):
     """numba's own cache fails on every later run once a file of it is cut short, and fails on a full disk."""
 
     def load_overload(self, signature: object, context: object) -> object:
@@ -53,16 +56,16 @@ class _ForgivingCache(FunctionCache):
             rtsys.initialize(context)
             if (stored := self._load_overload(signature, context)) is not None:
                 return stored
-        with self._forgetting_on_failure():
+        with self._discard_on_error():
             return super().load_overload(signature, context)
         return None
 
     def save_overload(self, signature: object, compiled: object) -> None:
-        with self._forgetting_on_failure():
+        with self._discard_on_error():
             super().save_overload(signature, compiled)
 
     @contextmanager
-    def _forgetting_on_failure(self) -> Iterator[None]:
+    def _discard_on_error(self) -> Iterator[None]:
         try:
             yield
         except Exception:  # a damaged pickle can raise anything
@@ -73,7 +76,7 @@ class _ForgivingCache(FunctionCache):
 def _cached(compiled: Any, function: Callable[..., Any]) -> Any:
     """numba has no public way to choose a cache."""
     with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
-        compiled._cache = _ForgivingCache(function)
+        compiled._cache = _TolerantCache(function)
     return compiled
 
 
@@ -91,12 +94,12 @@ def kernel(function: F) -> F:
 
 
 def is_worth_calling(function: Any, plain_seconds: float) -> bool:
-    """Whether to call this kernel, or plain code that gives the same result in about so many seconds.
+    """Whether to call this kernel rather than plain code that gives the same result in about `plain_seconds`.
 
-    A kernel that has been compiled, by this run or an earlier one, always is. A small input does not wait for one.
+    It is True once the kernel has been compiled, by this run or an earlier one, or once plain code has taken too long.
     """
     _seconds_without[function] += plain_seconds
-    return _seconds_without[function] >= _PATIENCE_SECONDS or _is_compiled(function)
+    return _seconds_without[function] >= _FALLBACK_SECONDS or _is_compiled(function)
 
 
 def _is_compiled(function: Any) -> bool:

@@ -2,11 +2,11 @@
 
 LINE_BYTES = 64 << 20
 TEXT_BYTES = 1 << 20
-"""Of one candidate, reference or source segment."""
+"""The size of one candidate, reference or source segment."""
 SEGMENT_ID = 100_000_000
 MISSING_SEGMENTS = 1_000_000
 """How many segments `allow_missing` fills in for one system."""
 DENSE_FEATURES = 10_000
 SPARSE_FEATURES = 5_000_000
 NESTING = 64
-"""Of XML elements."""
+"""The depth of XML elements."""

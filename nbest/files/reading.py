@@ -36,20 +36,20 @@ class EncodingError(InputError):
 
 @dataclass(frozen=True)
 class Encodings:
-    """What `--encoding` says."""
+    """The encodings that `--encoding` names."""
 
     default: str | None = None
-    """Of the files that are not UTF-8 and have no byte-order mark."""
+    """The encoding of files that are not UTF-8 and have no byte-order mark."""
     files: tuple[tuple[str, str], ...] = ()
     """Pairs of a path and the encoding that it has, whatever it looks like."""
 
     @classmethod
-    def of(cls, given: "Encodings | str | Sequence[str] | None") -> "Encodings":
+    def of(cls, entries: "Encodings | str | Sequence[str] | None") -> "Encodings":
         """Parse `[FILE=]NAME` entries."""
-        if isinstance(given, Encodings):
-            return given
+        if isinstance(entries, Encodings):
+            return entries
         names: dict[str, str] = {}
-        for entry in [given] if given and isinstance(given, str) else given or ():
+        for entry in [entries] if entries and isinstance(entries, str) else entries or ():
             file, _, name = entry.rpartition("=")
             if file in names:
                 log.warning(f"--encoding is given twice, and only {entry} counts. For a single file, give FILE=NAME.")
@@ -75,9 +75,9 @@ class Encodings:
                 )
 
 
-def describe(path: FilePath) -> str:
-    """The path as messages show it."""
-    return "standard input" if path == "-" else str(path)
+def describe(path: FilePath, part: str = "") -> str:
+    """The path as messages show it. `part` names one of several systems or references in the file."""
+    return ("standard input" if path == "-" else str(path)) + (f" ({part})" if part else "")
 
 
 def uncompressed_name(name: str) -> str:

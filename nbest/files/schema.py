@@ -23,15 +23,17 @@ S = TypeVar("S", bound=Schema)
 def validate(schema: type[S], data: Any, what: str, path: FilePath | None = None) -> S:
     """Check parsed data. The default of the schema's `format_version`, if it has one, is the newest known."""
     if "format_version" in schema.model_fields and isinstance(data, dict):
-        known, found = schema.model_fields["format_version"].default, data.get("format_version")
-        if isinstance(found, int) and found > known:
+        newest, version = schema.model_fields["format_version"].default, data.get("format_version")
+        if isinstance(version, int) and version > newest:
             raise InputError(
-                f"this {what} has format_version {found}, and this program reads up to {known}",
+                f"this {what} has format_version {version}, and this program reads up to {newest}",
                 path=path,
                 cure="Upgrade nbest-combiner.",
             )
-        if "format_version" in data and (type(found) is not int or found < 1):
-            raise InputError(f"format_version is {found!r}", path=path, cure=f"Expected a whole number up to {known}.")
+        if "format_version" in data and (type(version) is not int or version < 1):
+            raise InputError(
+                f"format_version is {version!r}", path=path, cure=f"Expected a whole number up to {newest}."
+            )
     try:
         return schema.model_validate(data)
     except ValidationError as error:

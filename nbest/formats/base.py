@@ -25,15 +25,15 @@ class Format:
     name: str
     """As `--input-format` takes it."""
     read: Callable[["OpenedFile"], Any]
-    """Yields Rows in the order of the file, none empty; without ids, a line is a segment. Or returns one of these:"""
+    """Yields non-empty Rows in file order; without ids, a line is a segment. But see `markup`, `records`."""
     recognises: Callable[["OpenedFile"], bool] | None = None
-    """Looks only at the file's start, and raises `file.undecided` where that cannot decide. None: read only by name."""
+    """Looks at the file's start, and raises `file.undecided` if unsure. Without it, the format must be named."""
     write: Callable[[TextIO, SystemList, int], None] | None = None
-    """Takes the id of the first segment last."""
+    """Its last argument is the id of the first segment."""
     markup: bool = False
-    """A Markup: segments are known by document and id, and it can hold a source and references too."""
+    """`read` returns a Markup, whose segments have a document and an id. It may hold a source and references."""
     records: bool = False
-    """A RecordFile, which can serve in any role."""
+    """`read` returns a RecordFile, which can serve in any role."""
     first_id: int | None = None
     """The id of the first segment, in a format that has ids."""
     blocks: bool = False
@@ -42,19 +42,28 @@ class Format:
     """The total is a log-probability, so never above 0."""
 
 
-class WarnOnce:
-    """Logs warnings about one input. Each `kind`, or else each message, is logged only the first time."""
+class Reporter:
+    """Notices, warnings and errors about one input. No message is logged twice."""
 
-    def __init__(self, origin: str) -> None:
-        self._origin, self._logged = origin, set[str]()
+    def __init__(self, path: FilePath) -> None:
+        self.path, self._logged = path, set[str]()
 
-    def __call__(self, message: str, line: int | None = None, kind: str = "") -> None:
+    def notice(self, message: str) -> None:
+        if message not in self._logged:
+            self._logged.add(message)
+            log.info("%s: %s", describe(self.path), message)
+
+    def warn(self, message: str, line: int | None = None, kind: str = "") -> None:
+        """Of the warnings that share a `kind`, only the first is logged."""
         if (kind or message) not in self._logged:
             self._logged.add(kind or message)
-            log.warning("%s%s: %s", self._origin, f", line {line}" if line else "", message)
+            log.warning("%s%s: %s", describe(self.path), f", line {line}" if line else "", message)
+
+    def error(self, problem: str, line: int | None, cure: str) -> InputError:
+        return InputError(problem, path=self.path, line=line or None, cure=cure)
 
 
-class OpenedFile:
+class OpenedFile(Reporter):
     """A file that is read once, as a pipe must be, but whose start can be looked at first."""
 
     def __init__(
@@ -67,13 +76,11 @@ class OpenedFile:
         role: str = "score",
     ) -> None:
         """`role` is one of `--field`'s, and "text" for a system."""
-        self.selection, self.role = selection or Selection(), role
-        self.path, self.nbest_size, self.jobs = path, nbest_size, jobs
+        super().__init__(path)
+        self.selection, self.role, self.nbest_size, self.jobs = selection or Selection(), role, nbest_size, jobs
         self._chunks = iter_chunks(path, encoding)
         self.head = next(self._chunks, b"")
         """The first chunk."""
-        self.warn = WarnOnce(describe(path))
-        self._noticed: set[str] = set()
 
     @cached_property
     def sample(self) -> list[str]:
@@ -96,20 +103,12 @@ class OpenedFile:
         """The numbered lines of each chunk."""
         return (list(enumerate(split_lines(chunk), first)) for first, chunk in self.chunks())
 
-    def notice(self, message: str) -> None:
-        if message not in self._noticed:
-            self._noticed.add(message)
-            log.info("%s: %s", describe(self.path), message)
-
-    def error(self, problem: str, line: int | None, cure: str) -> InputError:
-        return InputError(problem, path=self.path, line=line, cure=cure)
-
     def undecided(self, problem: str, cure: str) -> InputError:
         flag = {"text": "", "score": "", "doc": "docs="}.get(self.role, f"{self.role}=")
         return self.error(problem, None, f"{cure} If it is plain text, give --input-format {flag}plain.")
 
-    def unexpected(self, expected: str, found: object, line: int) -> InputError:
-        shown = repr(found) if len(repr(found)) <= 70 else f"{repr(found)[:70]}..."
+    def unexpected(self, expected: str, value: object, line: int) -> InputError:
+        shown = repr(value) if len(repr(value)) <= 70 else f"{repr(value)[:70]}..."
         cure = "Correct the line, or name the file's format with --input-format."
         return self.error(f"expected {expected}, found {shown}", line, cure)
 

@@ -53,21 +53,21 @@ def _without_remark(name: str) -> str:
     return name.partition("(")[0].rstrip("_") if name.endswith(")") else name
 
 
-def parse_fields(given: Iterable[str]) -> Pairs:
-    pairs = [(role.lower(), key) for role, key in _pairs(given, "--field", "ROLE=KEY, such as text=target")]
+def parse_fields(entries: Iterable[str]) -> Pairs:
+    pairs = [(role.lower(), key) for role, key in _pairs(entries, "--field", "ROLE=KEY, such as text=target")]
     pairs = [(_SYNONYMS.get(role, role), key) for role, key in pairs]
     for role, _ in pairs:
         look_up(USUAL_KEYS, role, "--field role")
     return tuple(dict.fromkeys(pairs))
 
 
-def parse_where(given: Iterable[str]) -> Pairs:
-    return _pairs(given, "--where", "KEY=PATTERN, such as 'doc_id=en-is*'")
+def parse_where(entries: Iterable[str]) -> Pairs:
+    return _pairs(entries, "--where", "KEY=PATTERN, such as 'doc_id=en-is*'")
 
 
-def _pairs(given: Iterable[str], flag: str, form: str) -> Pairs:
+def _pairs(entries: Iterable[str], flag: str, form: str) -> Pairs:
     pairs = []
-    for entry in given:
+    for entry in entries:
         name, equals, value = str(entry).partition("=")
         if not (name.strip() and equals):
             raise InputError(f"cannot read {flag} {entry!r}", cure=f"Write {form}.")
@@ -77,28 +77,30 @@ def _pairs(given: Iterable[str], flag: str, form: str) -> Pairs:
 
 @dataclass(frozen=True)
 class Selection:
-    """What the flags say for one data set. It notes which of them some file answered to."""
+    """The values of `--field` and `--where` for one data set. It records which of them matched a file."""
 
     fields: Pairs = ()
     where: Pairs = ()
     remembered: Pairs = ()
     """A model's fields, which hold for the roles that `fields` leaves out, and which no file need have."""
-    judging: Pairs = ()
-    """Each a file's real path, and a key there that may hold an imported metric, which must not become a feature."""
+    metric_keys: Pairs = ()
+    """Pairs of a real path and a key that may hold an imported metric, and so must not become a feature."""
     totalled: tuple[str, ...] = ()
     """As in ReadOptions."""
     used: set[tuple[str, str]] = field(default_factory=set)
-    """Each a role, or "where", and a key."""
+    """The pairs of a role, or "where", and a key that have matched."""
     seen: dict[str, None] = field(default_factory=dict)
     """The keys of all files, for a message."""
 
     def named(self, role: str) -> list[str]:
-        given, remembered = ([key for own, key in pairs if own == role] for pairs in (self.fields, self.remembered))
-        return given or remembered
+        stated, remembered = (
+            [key for key_role, key in pairs if key_role == role] for pairs in (self.fields, self.remembered)
+        )
+        return stated or remembered
 
     def numbers_columns(self, role: str) -> bool:
         """Whether a table without a header can serve in this role."""
-        return any(key.isdigit() for key in self.named(role) or self.named("text") * (role == "ref"))
+        return any(key.isdigit() for key in self.named(role) or (self.named("text") if role == "ref" else []))
 
     def count_known(self, cells: Sequence[str]) -> int:
         """How many of these cells are names that a header might have."""
@@ -106,7 +108,7 @@ class Selection:
         return sum(name in named or bool(_is_usual(_without_remark(name))) for name in {*map(plain_name, cells)} - {""})
 
     def check_used(self) -> None:
-        """Refuse a flag that no file answered to, once all are open."""
+        """Refuse a flag that matched no file. Call this once all files are open."""
         flags = {(role, key): f"--field {role}={key}" for role, key in self.fields}
         flags |= {("where", key): f"--where {key}={pattern}" for key, pattern in self.where}
         for (role, key), flag in flags.items():

@@ -142,8 +142,8 @@ def write_jsonl(file: TextIO, candidates: SystemList, first_segment: int = 0, id
     columns = all_columns(candidates)
     keys = [_quoted(f"{name}'" if name in _RESERVED else name) for name in columns.dense]
     for segment, text, dense, sparse in iter_candidates(candidates, columns, list(columns.dense), first_segment):
-        own_id = _quoted(id_value(ids[segment - first_segment])) if ids else segment
-        fields = [f'"id": {own_id}, "text": {_quoted(text)}']
+        segment_id = _quoted(id_value(ids[segment - first_segment])) if ids else segment
+        fields = [f'"id": {segment_id}, "text": {_quoted(text)}']
         fields += [f"{key}: {_json_number(value)}" for key, value in zip(keys, dense, strict=True)]
         if sparse:
             pairs = ", ".join(f"{_quoted(name)}: {_json_number(value)}" for name, value in sparse.items())

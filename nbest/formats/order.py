@@ -22,7 +22,7 @@ def check_order(
     strict: bool = False,
     ranked: bool = True,
 ) -> Iterator[Rows]:
-    """The same batches, after a look at the first.
+    """Yield the batches unchanged, and warn if the lists in the first are not sorted by their totals.
 
     strict: the writer always sorts, so one list is proof. ranked: False where the lists may be samples, in no order.
     """

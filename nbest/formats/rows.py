@@ -46,10 +46,6 @@ class Rows:
         return Rows(texts, self.segment[rows], self.line[rows], self.columns.take(rows), scores, metrics, position)
 
     @classmethod
-    def empty(cls) -> "Rows":
-        return cls(Texts.of([]), np.zeros(0, np.int64), np.zeros(0, np.int64), Columns(0))
-
-    @classmethod
     def concatenate(cls, parts: "Iterable[Rows]") -> "Rows":
         """Join batches as they come, into buffers that grow in place, so that no second copy is ever held."""
         buffers = _Buffers()

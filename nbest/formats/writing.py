@@ -27,7 +27,7 @@ class OneLine:
         return text.replace("\r\n", " ").replace("\n", " ")
 
 
-def check_bars(text: str, segment: int) -> None:
+def check_separators(text: str, segment: int) -> None:
     """Refuse a text whose end would be read back as the fields of a Moses list."""
     if _LIKE_FIELDS.search(text):
         problem = f"a text of id {segment} holds `|||` before what may be read as scores: {text[-60:]!r}"

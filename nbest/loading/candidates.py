@@ -10,7 +10,7 @@ import numpy as np
 from nbest.compute.arrays import Floats, group_of
 from nbest.errors import InputError
 from nbest.files import limits
-from nbest.formats.base import WarnOnce
+from nbest.formats.base import Reporter
 from nbest.formats.fields import Selection
 from nbest.formats.records.candidates import CandidateReader
 from nbest.formats.rows import Rows
@@ -67,7 +67,7 @@ class CandidateLines:
         """With `numbered`, the rows also get their `position`."""
         self._listing, self.score_files, self._numbered = listing, score_files, numbered
         self.n_lines = self.blank_tail = 0
-        self._warn = WarnOnce(listing.origin)
+        self._warn = Reporter(listing.origin).warn
 
     def admit(self, batch: Rows) -> Rows:
         check_text_sizes(batch.texts.ends - batch.texts.starts, batch.line, self._listing.origin)

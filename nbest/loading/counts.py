@@ -50,20 +50,20 @@ def agree_on_segments(counts: Sequence[LineCount]) -> int:
 
 
 def _disagreement(counts: Sequence[LineCount]) -> InputError:
-    """Blame a file that differs from the majority, or from the first of equals."""
+    """An error about a file that differs from the majority. In a tie, the first file counts as right."""
     plain = [count for count in counts if count.per_segment == 1 and count.lines] or counts
     support = Counter({count.segments: sum(other.fits(count.segments) for other in counts) for count in plain})
     segments = support.most_common(1)[0][0]
-    witness = next(count for count in plain if count.segments == segments)
+    typical = next(count for count in plain if count.segments == segments)
     odd = next(count for count in counts if not count.fits(segments))
-    cure = odd.cure or witness.cure or "Each file needs one line for each segment."
+    cure = odd.cure or typical.cure or "Each file needs one line for each segment."
     if not odd.lines or odd.per_segment == 1:
-        problem = f"has {odd}, but {witness.origin} has {witness}"
-    elif odd is witness:
+        problem = f"has {odd}, but {typical.origin} has {typical}"
+    elif odd is typical:
         problem = f"has {counted(odd.lines, 'line')}, which is not a multiple of --nbest-size {odd.per_segment}"
     else:
         problem = (
             f"has {counted(odd.lines, 'line')}, but {segments * odd.per_segment} are expected: "
-            f"{odd.per_segment} for each of the {counted(segments, 'segment')} of {witness.origin}"
+            f"{odd.per_segment} for each of the {counted(segments, 'segment')} of {typical.origin}"
         )
     return InputError(problem, path=odd.origin, cure=cure if odd.lines else "It is empty: check that it was written.")

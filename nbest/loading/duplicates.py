@@ -1,4 +1,4 @@
-"""What becomes of a text that one system lists several times for a segment."""
+"""Rules for merging a text that one system lists several times for a segment."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from nbest.formats.rows import Rows
 from nbest.pool.pool import TOTAL
 
 is_log_probability = re.compile("F[0-9]+|logprob").fullmatch
-"""Whether a column's name says that it is one: Marian's, fairseq's, or by that name in JSON Lines."""
+"""Whether a column's name is one that Marian, fairseq or JSON Lines use for a log-probability."""
 
 
 def keep_best(rows: Rows) -> Rows:
@@ -55,4 +55,4 @@ DUPLICATE_RULES: dict[str, Callable[[Rows], Rows]] = {
     "sum": add_probabilities,
     "keep": lambda rows: rows,
 }
-"""Each takes whole segments in order."""
+"""Each rule takes whole segments in order."""

@@ -1,4 +1,4 @@
-"""Where the record with each id stands among the segments."""
+"""Mapping the ids of records to segment numbers."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -35,7 +35,7 @@ class IdOrder:
         self._places = {name: place for place, name in enumerate(ids or ())}
 
     def place(self, name: str) -> int | None:
-        """The segment, from 0, or None if the id is of none."""
+        """The segment, from 0, or None if no segment has this id."""
         if self.ids is not None:
             return self._places.get(name)
         return number if isinstance(number := id_value(name), int) and number <= limits.SEGMENT_ID else None
@@ -81,14 +81,14 @@ def align(
     if not files or (not source and not files[0].file.selection.where and any(map(_starts_at_zero, lists))):
         return IdOrder()  # nothing has been read whole, so long lists can stream
     ids = {file: _ids_of(file) for file in files if file is source or not source or file.file.selection.where}
-    left_out = frozenset(name for file, own in ids.items() for name in file.rejected.difference(own))
-    ids = {file: [name for name in own if name not in left_out] for file, own in ids.items()}
-    for file, own in ids.items():
-        if not own:
+    left_out = frozenset(name for file, file_ids in ids.items() for name in file.rejected.difference(file_ids))
+    ids = {file: [name for name in file_ids if name not in left_out] for file, file_ids in ids.items()}
+    for file, file_ids in ids.items():
+        if not file_ids:
             raise file.file.error("has none of the ids that --where selects", None, "Check the file and the pattern.")
     if source:
         return IdOrder(ids[source], left_out, source)
-    everything = list(dict.fromkeys(name for own in ids.values() for name in own))
+    everything = list(dict.fromkeys(name for file_ids in ids.values() for name in file_ids))
     if lists and not left_out and all(map(str.isdigit, everything)) and (allow_missing or "0" in everything):
         return IdOrder()
     return _order_without_source(ids, everything, left_out, has_unnamed, allow_missing)
@@ -107,12 +107,15 @@ def _order_without_source(
             leader.file.notice("its ids count from 1. If the segment with id 0 is missing, give --allow-missing.")
         if len(counted) == len(names) or (not left_out and (fill or (is_batch and has_unnamed))):
             return IdOrder(counted, left_out, leader, is_open=has_unnamed and not low)
-        if skipped := [f"{prefix}{number}" for number in range(low, high) if number not in by_number] * (not left_out):
+        skipped = [f"{prefix}{number}" for number in range(low, high) if number not in by_number]
+        if skipped and not left_out:
             leader.file.warn(f"the ids skip {listed(skipped, 5)}. If segments are missing, give --allow-missing.")
     is_unordered = list(by_number) != sorted(by_number) if by_number else is_batch
     problem = f"the segments are taken in this file's order ({listed(names, 3)})"
     cure = "For another order, give a --source with these ids."
-    if has_unnamed and (is_unordered or any(len(own) == len(names) and own != names for own in ids.values())):
+    if has_unnamed and (
+        is_unordered or any(len(file_ids) == len(names) and file_ids != names for file_ids in ids.values())
+    ):
         leader.file.warn(f"{problem}, and files without ids must follow it. {cure}")
     elif is_batch and is_unordered:
         leader.file.notice(f"{problem}. {cure}")
@@ -120,7 +123,7 @@ def _order_without_source(
 
 
 def _counters(names: Sequence[str]) -> tuple[str, dict[int, str]]:
-    """The prefix of ids such as `seg-7`, and each id by its number. Nothing, if they are not all of that kind."""
+    """The prefix of ids such as `seg-7`, and each id by its number. Both are empty if any id is unlike that."""
     matches = [match for name in names if (match := _COUNTER(name))]
     by_number = {int(match[2]): match[0] for match in matches}
     is_counted = len(by_number) == len(names) and len({match[1] for match in matches}) == 1
@@ -139,18 +142,23 @@ def _drop_request_ids(files: Sequence[RecordFile]) -> None:
     """A completion's `id` is the segment's only if it is a number, is named, or is in another file too."""
     for file in files:
         if file.id_keys == ["id"] and not file.named("id") and any(is_completion(record) for _, record in file.first):
-            own = {str(record["id"]) for _, record in file.first if "id" in record}
+            file_ids = {str(record["id"]) for _, record in file.first if "id" in record}
             known = (name for other in files if other is not file for name in _first_ids(other))
-            if not all(map(str.isdigit, own)) and (len(own) < 2 or own.isdisjoint(known)):
+            if not all(map(str.isdigit, file_ids)) and (len(file_ids) < 2 or file_ids.isdisjoint(known)):
                 file.id_keys = []
 
 
 def _check_hidden_ids(unnamed: Sequence[RecordFile], files: Sequence[RecordFile]) -> None:
-    """Records without ids go by place. That is wrong if some key has another file's values in another order."""
+    """Warn if a file without ids, which is matched by place, has another file's values in a different order."""
     for file, other in ((file, other) for file in unnamed for other in files[:2] if other is not file):
         for key in (key for key in file.keys if key in other.keys):
-            own, known = ([str(record.get(key)) for _, record in each.first[:2000]] for each in (file, other))
-            if len({*own}) == len(own) and own != known and {*own} == {*known} and len(own) == len(known):
+            values, other_values = ([str(record.get(key)) for _, record in each.first[:2000]] for each in (file, other))
+            if (
+                len({*values}) == len(values)
+                and values != other_values
+                and {*values} == {*other_values}
+                and len(values) == len(other_values)
+            ):
                 problem = f'has no ids, so it is matched by place, but its "{key}" are in another order than in'
                 file.file.warn(f"{problem} {describe(other.file.path)}. To match by them, give --field id={key}.")
                 return

@@ -43,26 +43,22 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
         options.encoding.check(inputs.paths())
     selection = _selection(inputs, options)
     opener = Opener(options, selection, jobs)
-    own_formats = {
-        flag: name for flag, name in options.formats.items() if flag in _FLAGS and flag not in inputs.systems
-    }
-    formats = _system_formats(
-        inputs, {k: v for k, v in options.formats.items() if k not in own_formats}, options, rename
-    )
+    roles = [flag for flag in _FLAGS if flag not in inputs.systems]
+    formats = _system_formats(inputs, {k: v for k, v in options.formats.items() if k not in roles}, options, rename)
 
-    def open_as(flag: str, given: Lines) -> Opened:
-        name = own_formats.get(flag)
+    def open_as(flag: str, lines: Lines) -> Opened:
+        name = options.formats.get(flag) if flag in roles else None
         if name and not (name == "plain" or FORMATS[name].records or FORMATS[name].markup):
             raise InputError(f"--{flag} cannot be in the {name} format", cure="Give plain, jsonl, csv or tsv.")
-        return opener.open(given, _FLAGS[flag], name)
+        return opener.open(lines, _FLAGS[flag], name)
 
     # The first marked-up file fixes the order of segments, and the source is the likeliest to have them all.
-    sources = {system: open_as("source", given) for system, given in inputs.sources.items()}
+    sources = {system: open_as("source", lines) for system, lines in inputs.sources.items()}
     single = {
-        flag: open_as(flag, given) for flag, given in (("docs", inputs.docs), ("by", inputs.by)) if given is not None
+        flag: open_as(flag, lines) for flag, lines in (("docs", inputs.docs), ("by", inputs.by)) if lines is not None
     }
-    references = [open_as("ref", given) for given in inputs.references]
-    systems = {name: opener.open(given, "text", formats[name]) for name, given in inputs.systems.items()}
+    references = [open_as("ref", lines) for lines in inputs.references]
+    systems = {name: opener.open(system, "text", formats[name]) for name, system in inputs.systems.items()}
     opener.align()
 
     source_streams = {
@@ -71,13 +67,14 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
     }
     streams = {flag: opener.streams(opened, flag)[0] for flag, opened in single.items()}
     reference_streams = [s for i, opened in enumerate(references) for s in opener.streams(opened, f"references[{i}]")]
-    found = [pair for name, own in systems.items() for pair in opener.systems(name, own, name in inputs.named).items()]
-    require_distinct([name for name, _ in found], [listing.origin for _, listing in found])
-    names = SystemNames([name for name, _ in found], _without_absent(rename, options.absent))
-    require_distinct([*names.final, *options.absent], [*(name for name, _ in found), *options.absent])
+    pairs = [pair for name in systems for pair in opener.systems(name, systems[name], name in inputs.named).items()]
+    original = [name for name, _ in pairs]
+    require_distinct(original, [listing.origin for _, listing in pairs])
+    names = SystemNames(original, _without_absent(rename, options.absent))
+    require_distinct([*names.final, *options.absent], [*original, *options.absent])
     listings = {
         name: replace(listing, order=opener.order, selection=selection)
-        for name, (_, listing) in zip(names.final, found, strict=True)
+        for name, (_, listing) in zip(names.final, pairs, strict=True)
     }
     scores = open_scores(inputs, names, options, listings)
     selection.check_used()
@@ -93,19 +90,19 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
 
 
 def _selection(inputs: Inputs, options: ReadOptions) -> Selection:
-    """Where there is no score file, a `score` can only be a system's own."""
+    """Without a score file, `--field score=KEY` can only mean the total in a system's file."""
     fields = tuple(("total" if role == "score" and not inputs.scores else role, key) for role, key in options.fields)
     remembered = options.remembered_fields
     if not inputs.scores:
         remembered += tuple(("total", key) for role, key in remembered if role == "score")
     keys = ["score", *(key for role, key in fields if role == "score")]
     metrics = [scores for scores in inputs.scores if scores.is_metric and is_path(scores.given)]
-    judging = tuple((realpath(str(scores.given)), key) for scores in metrics for key in (scores.name, *keys))
-    return Selection(fields, options.where, remembered, judging, options.totalled)
+    metric_keys = tuple((realpath(str(scores.given)), key) for scores in metrics for key in (scores.name, *keys))
+    return Selection(fields, options.where, remembered, metric_keys, options.totalled)
 
 
 def _without_absent(rename: Rename | None, absent: Sequence[str]) -> Rename | None:
-    """`rename` is shown the absent systems too, after the others."""
+    """Wrap `rename` so that it also sees the absent systems, after the others, but returns no names for them."""
     return (lambda names: rename([*names, *absent])[: len(names)]) if rename and absent else rename
 
 
@@ -116,4 +113,4 @@ def _system_formats(
     uses_final_names = formats.keys() - {ALL_SYSTEMS, *inputs.systems, *options.absent}
     names = SystemNames(list(inputs.systems), _without_absent(rename, options.absent) if uses_final_names else None)
     final = names.resolve_keys(formats, "--input-format", options.absent)
-    return {name: for_system(final, own) for name, own in zip(inputs.systems, names.final, strict=True)}
+    return {name: for_system(final, final_name) for name, final_name in zip(inputs.systems, names.final, strict=True)}

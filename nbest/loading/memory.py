@@ -13,20 +13,20 @@ from nbest.pool.columns import Columns
 from nbest.pool.pool import SystemList
 
 
-def listing_in_memory(origin: str, given: Any, allow_missing: bool) -> Listing:
+def listing_in_memory(origin: str, system: Any, allow_missing: bool) -> Listing:
     """With `allow_missing`, None stands for a segment that the system failed on."""
-    if not isinstance(given, SystemList):
+    if not isinstance(system, SystemList):
         cure = "Give a path, or for each segment a string or a list of strings."
-        if not isinstance(given, Iterable) or isinstance(given, Mapping | set | frozenset):
-            raise InputError(f"is of type {type(given).__name__}", path=origin, cure=cure)
-        segments = list(given)
+        if not isinstance(system, Iterable) or isinstance(system, Mapping | set | frozenset):
+            raise InputError(f"is of type {type(system).__name__}", path=origin, cure=cure)
+        segments = list(system)
         if all(isinstance(segment, str) for segment in segments):
             return Listing(origin, _rows_of(SystemList.of(checked_strings(segments, origin, cure))), unit="segment")
         if any(segment is None for segment in segments):
             cure += " With allow_missing=True, None is a blank."
         lists = ([] if s is None and allow_missing else [s] if isinstance(s, str) else s for s in segments)
-        given = SystemList.of([checked_strings(texts, origin, cure) for texts in lists])
-    return Listing(origin, _rows_of(given), first_id=0, segments=len(given.offsets) - 1)
+        system = SystemList.of([checked_strings(texts, origin, cure) for texts in lists])
+    return Listing(origin, _rows_of(system), first_id=0, segments=len(system.offsets) - 1)
 
 
 def _rows_of(candidates: SystemList) -> Iterator[Rows]:
@@ -35,11 +35,11 @@ def _rows_of(candidates: SystemList) -> Iterator[Rows]:
         yield Rows(candidates.texts, group_of(candidates.offsets), np.arange(size) + 1, columns, candidates.scores)
 
 
-def checked_strings(given: Any, label: str, cure: str, blank: object = "") -> list[str]:
+def checked_strings(strings: Any, label: str, cure: str, blank: object = "") -> list[str]:
     """`blank` is a value that also stands for an empty string. A line end, as `readlines` leaves it, is dropped."""
-    if not isinstance(given, Iterable) or isinstance(given, Mapping | set | frozenset):
-        raise InputError(f"expected strings, found {given!r:.60}", path=label, cure=cure)
-    lines = ["" if text is blank else text for text in given]
+    if not isinstance(strings, Iterable) or isinstance(strings, Mapping | set | frozenset):
+        raise InputError(f"expected strings, found {strings!r:.60}", path=label, cure=cure)
+    lines = ["" if text is blank else text for text in strings]
     for index, text in enumerate(lines):
         if not isinstance(text, str):
             raise InputError(f"item {index} is {text!r:.60}, not a string", path=label, cure=cure)

@@ -29,17 +29,17 @@ def exists(path: FilePath) -> bool:
 
 def name_systems(arguments: Sequence[FilePath]) -> dict[str, FilePath]:
     """Each system's path by name, in the order given."""
-    given = [split_name(argument) for argument in arguments]
+    pairs = [split_name(argument) for argument in arguments]
     unnamed = defaultdict(list)
-    for index, (name, path) in enumerate(given):
+    for index, (name, path) in enumerate(pairs):
         if name is None:
             unnamed[default_name(path)].append(index)
-    names = [name or "" for name, _ in given]
+    names = [name or "" for name, _ in pairs]
     for stem, indices in unnamed.items():
-        distinct = [stem] if len(indices) == 1 else _differing_parts([given[index][1] for index in indices])
+        distinct = [stem] if len(indices) == 1 else _differing_parts([pairs[index][1] for index in indices])
         for index, name in zip(indices, distinct, strict=True):
             names[index] = name or stem
-    paths = [path for _, path in given]
+    paths = [path for _, path in pairs]
     require_distinct(names, paths)
     return dict(zip(names, paths, strict=True))
 
@@ -88,12 +88,12 @@ Rename = Callable[[list[str]], Sequence[str]]
 
 
 class SystemNames:
-    """Finds a system by its given or its final name."""
+    """Finds a system by its name before or after renaming."""
 
-    def __init__(self, given: list[str], rename: Rename | None) -> None:
-        self.final = list(rename(list(given))) if rename else given
-        require_distinct(self.final, given)
-        self._by_name = dict(zip(given, self.final, strict=True)) | {name: name for name in self.final}
+    def __init__(self, original: list[str], rename: Rename | None) -> None:
+        self.final = list(rename(list(original))) if rename else original
+        require_distinct(self.final, original)
+        self._by_name = dict(zip(original, self.final, strict=True)) | {name: name for name in self.final}
 
     def resolve(self, name: str, flag: str) -> str:
         if name != ALL_SYSTEMS and name not in self._by_name:

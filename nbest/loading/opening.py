@@ -52,8 +52,8 @@ class Opener:
         self._opened: list[Opened] = []
         self.order = IdOrder()
 
-    def open(self, given: Any, role: str, format_name: str | None) -> Opened:
-        content = self._open_file(given, role, format_name) if is_path(given) else given
+    def open(self, path_or_data: Any, role: str, format_name: str | None) -> Opened:
+        content = self._open_file(path_or_data, role, format_name) if is_path(path_or_data) else path_or_data
         self._opened.append(Opened(role, content, bool(format_name)))
         return self._opened[-1]
 
@@ -78,13 +78,13 @@ class Opener:
             if is_numbered_list(file):
                 file.id_keys = ["id"]
             if sum(other is file for _, other in files) > 1:
-                file.hold()
+                _ = file.records  # a file with several roles cannot be streamed
         sources = [file for role, file in files if role == "source"]
         others = [file for role, file in sorted(files, key=lambda pair: pair[0] != "text")]
         self.order = align(sources, others, len(files) < len(self._opened), self._options.allow_missing)
 
     def streams(self, opened: Opened, label: str) -> list[LineStream]:
-        """One, or for references one for each that the file holds. `label` stands for strings in memory."""
+        """One stream, or one for each reference in the file. Messages call strings in memory by `label`."""
         role, content, _ = opened
         if isinstance(content, RecordFile):
             is_system = any(other.role == "text" and other.content is content for other in self._opened)
@@ -103,7 +103,7 @@ class Opener:
         return [LineStream(label, iter([lines]), "segment", _CURES[role])]
 
     def systems(self, name: str, opened: Opened, is_named: bool) -> dict[str, Listing]:
-        """The system by its name, or all those of a file that holds several by theirs."""
+        """The listing under `name`. A file of several systems gives each under the name that it has there."""
         content, options = opened.content, self._options
         if isinstance(content, _Unread):
             return {name: _listing_of_file(name, *content)}
@@ -121,18 +121,14 @@ class Opener:
             texts = {"": self._marked.lines(markup.require(SOURCE)[""])}
         else:
             texts = {"": [document for document, _ in self._marked.keys]}
-        return [
-            LineStream(
-                describe(markup.path) + (f" ({name})" if name and len(texts) > 1 else ""), iter([own]), "segment"
-            )
-            for name, own in texts.items()
-        ]
+        origins = {name: describe(markup.path, name if len(texts) > 1 else "") for name in texts}
+        return [LineStream(origins[name], iter([lines]), "segment") for name, lines in texts.items()]
 
     def _marked_up_systems(self, markup: Markup) -> dict[str, Listing]:
         versions = markup.require(SYSTEM)
         return {
             system: Listing(
-                describe(markup.path) + (f" ({system})" if len(versions) > 1 else ""),
+                describe(markup.path, system if len(versions) > 1 else ""),
                 self._marked.rows(version),
                 first_id=0,
                 segments=len(self._marked.keys),

@@ -40,23 +40,26 @@ def record_listings(records: RecordFile, order: IdOrder, options: ReadOptions, b
     for system, part in parts.items():
         _check_repeats(records, part, keys[0])
         for key in keys:
-            name = ".".join(filter(None, [system, key * (len(keys) > 1)]))
+            name = ".".join(filter(None, [system, key if len(keys) > 1 else ""]))
             listings[name] = _listing(records, key, [part], order, options, name, block)
     return listings
 
 
 def _check_text_key(records: RecordFile, key: str) -> None:
-    """A `target` may be the reference, and a `text` the source, if a key of unknown name has texts about as long."""
+    """Warn if another key may hold the candidates, since `target` can be the reference and `text` the source."""
     if records.named("text") or usual_keys([key], USUAL_KEYS["text"][0]):
         return
 
     def texts(name: str) -> str:
         return "".join(value for _, record in records.first[:200] if isinstance(value := record.get(name), str))
 
-    size, unknown = len(texts(key)), (own for own in records.keys if not records.file.selection.count_known([own]))
+    size, unknown = (
+        len(texts(key)),
+        (other for other in records.keys if not records.file.selection.count_known([other])),
+    )
     rivals = usual_keys(records.keys, USUAL_KEYS["text"][0])
-    rivals += [own for own in unknown if size < 2 * len(text := texts(own)) < 4 * size and " " in text]
-    if rival := next((own for own in rivals if not records.is_numeric(own)), None):
+    rivals += [other for other in unknown if size < 2 * len(text := texts(other)) < 4 * size and " " in text]
+    if rival := next((other for other in rivals if not records.is_numeric(other)), None):
         records.file.warn(f'the candidates are read from "{key}". If not so, give --field text={rival}.')
 
 
@@ -70,7 +73,7 @@ def _listing(
     block: int,
 ) -> Listing:
     reader = CandidateReader(records, key, options.keep_records)
-    origin = describe(records.file.path) + (f" ({name})" if name else "")
+    origin = describe(records.file.path, name)
     if records.id_keys:
         rows = check_order(records.file, reader.rows(batches, partial(order.place_record, records)), ranked=False)
         naming = None if order.ids is None else order.name
@@ -103,7 +106,7 @@ def _by_system(records: RecordFile, kept: Numbered) -> dict[str, Numbered]:
 
 
 def _check_repeats(records: RecordFile, part: Numbered, text_key: str) -> None:
-    """Records with one id are one segment's candidates, unless something speaks against that."""
+    """Records that share an id are one segment's candidates. Refuse them if their source or document differs."""
     if not records.id_keys:
         return
     context = [key for key in (*usual_keys(records.keys, _CONTEXT), *records.named("source")) if key != text_key]
@@ -119,7 +122,7 @@ def _check_repeats(records: RecordFile, part: Numbered, text_key: str) -> None:
         if other is record:
             continue
         problem = f"id {name:.200} is also on line {earlier}"
-        if differing := [own for own in context if record.get(own) and record.get(own) != other.get(own)]:
+        if differing := [field for field in context if record.get(field) and record.get(field) != other.get(field)]:
             cure = f"Give each segment its own id, select one with --where, or join two keys: --field id={differing[0]}"
             raise records.file.error(f'{problem}, with another "{differing[0]}"', line, f"{cure} --field id={key}.")
         if is_document:
@@ -139,11 +142,11 @@ def record_streams(
 ) -> list[LineStream]:
     """One stream, or one for each reference. A system's own file may repeat a value for each of its candidates."""
     keys, file = keys_for(records, role), records.file
-    found: dict[int, tuple[int, dict[str, str]]] = {}
+    by_segment: dict[int, tuple[int, dict[str, str]]] = {}
     for place, (line, record) in enumerate(order.kept(records)):
         segment = order.place_record(records, record, line) if records.id_keys else place
         texts = texts_in(records, keys, role, record, line)
-        earlier, known = found.setdefault(segment, (line, texts))
+        earlier, known = by_segment.setdefault(segment, (line, texts))
         if known is not texts:
             problem = f"id {order.name(segment):.200} is also on line {earlier}"
             if texts != known and any(texts.values()):
@@ -151,24 +154,19 @@ def record_streams(
                 raise file.error(problem, line, cure)
             if not is_system:
                 file.warn(f"{problem}, with the same text", line, "repeated id")
-    size = max(len(order.ids or ()) if records.id_keys else 0, max(found) + 1)
-    if lacking := size - len(found):
-        gaps = [order.name(segment) for segment in range(min(size, len(found) + 5)) if segment not in found][:5]
+    size = max(len(order.ids or ()) if records.id_keys else 0, max(by_segment) + 1)
+    if lacking := size - len(by_segment):
+        gaps = [order.name(segment) for segment in range(min(size, len(by_segment) + 5)) if segment not in by_segment][
+            :5
+        ]
         problem = f"lacks {lacking} of {counted(size, 'segment')}, such as id {listed(gaps)}"
-        if not allow_missing or role != "ref" or lacking > 10 * len(found) + 1000:
+        if not allow_missing or role != "ref" or lacking > 10 * len(by_segment) + 1000:
             cure = "Add them, or select a part with --where."
-            raise file.error(problem, None, cure + " --allow-missing takes them as blank." * (role == "ref"))
+            raise file.error(problem, None, f"{cure} --allow-missing takes them as blank." if role == "ref" else cure)
         file.warn(f"{problem}; they are taken as blank")
-    names = list(dict.fromkeys(name for _, texts in found.values() for name in texts))
+    names = list(dict.fromkeys(name for _, texts in by_segment.values() for name in texts))
     if not names:
         raise file.error(f"has no reference in {listed(keys)}", None, "Select a part that has some with --where.")
-    origin, nothing = describe(file.path), (0, dict[str, str]())
-    return [
-        LineStream(
-            origin + (f" ({name})" if len(names) > 1 else ""),
-            iter([[found.get(segment, nothing)[1].get(name, "") for segment in range(size)]]),
-            "segment",
-            _ONE_SET,
-        )
-        for name in names
-    ]
+    rows = [by_segment[segment][1] if segment in by_segment else {} for segment in range(size)]
+    origins = {name: describe(file.path, name if len(names) > 1 else "") for name in names}
+    return [LineStream(origins[n], iter([[row.get(n, "") for row in rows]]), "segment", _ONE_SET) for n in names]

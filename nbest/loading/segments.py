@@ -21,7 +21,7 @@ class CandidateStream:
 
     def __init__(self, batches: Iterator[Rows]) -> None:
         """Each batch holds whole segments, in order."""
-        self._batches, self._held = batches, Rows.empty()
+        self._batches, self._held = batches, Rows.concatenate([])
         self._start = self.end = self.n_present = 0
         """The buffer covers the segments from `_start` to `end`. `n_present` segments so far had a candidate."""
         self.is_exhausted = False

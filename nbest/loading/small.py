@@ -23,25 +23,30 @@ MOST_SEGMENTS = 8
 
 
 def small_corpus(inputs: Inputs, options: ReadOptions, rename: Rename | None) -> Corpus | None:
-    """What the streams would give. None for input that needs them, which includes all that they would refuse."""
+    """The same corpus as the streams would give, or None if the input is not simple or has a fault."""
     if not _is_simple(inputs, options):
         return None
     names = SystemNames(list(inputs.systems), rename)
-    origins = {name: f"system {given}" for name, given in zip(names.final, inputs.systems, strict=True)}
+    origins = {name: f"system {original}" for name, original in zip(names.final, inputs.systems, strict=True)}
     steps = names.resolve_keys(options.steps, "--postprocess")
     lists = {}
     for name, segments in zip(names.final, inputs.systems.values(), strict=True):
         lists[name] = _candidates(segments, origins[name], for_system(steps, name) or (), options)
     systems = tuple(sorted(lists))
     segments = list(zip(*(lists[name] for name in systems), strict=True))
-    rows = [(text, index, rank) for each in segments for index, own in enumerate(each) for rank, text in enumerate(own)]
+    rows = [
+        (text, index, rank)
+        for each in segments
+        for index, candidates in enumerate(each)
+        for rank, text in enumerate(candidates)
+    ]
     texts, system, rank = zip(*rows, strict=True)
     offsets = np.array([0, *accumulate(sum(map(len, each)) for each in segments)], np.int64)
     pool = Pool(
         systems, Texts.of(texts), offsets, np.array(system, np.int32), np.array(rank, np.int32), Columns(len(rows))
     )
     labels = {system: f"the source of {system}" if system else "the source" for system in inputs.sources}
-    sources = {system: checked_strings(given, labels[system], "") for system, given in inputs.sources.items()}
+    sources = {system: checked_strings(lines, labels[system], "") for system, lines in inputs.sources.items()}
     corpus = Corpus(pool, tuple(lists), [], names.resolve_keys(sources, "--source"))
     Checks(origins, [], names.resolve_keys(labels, "--source")).look_at(corpus)
     return corpus
@@ -53,14 +58,14 @@ def _is_simple(inputs: Inputs, options: ReadOptions) -> bool:
     named_files = options.encoding and options.encoding.files
     if options.fields or options.where or options.keep_records or options.absent or named_files:
         return False
-    given: list[Any] = [*inputs.systems.values(), *inputs.sources.values()]
-    if options.formats.keys() - {ALL_SYSTEMS} or not all(type(each) in (list, tuple) for each in given):
+    streams: list[Any] = [*inputs.systems.values(), *inputs.sources.values()]
+    if options.formats.keys() - {ALL_SYSTEMS} or not all(type(each) in (list, tuple) for each in streams):
         return False
     return (
-        0 < len(given[0]) <= MOST_SEGMENTS
-        and all(len(each) == len(given[0]) for each in given)
+        0 < len(streams[0]) <= MOST_SEGMENTS
+        and all(len(each) == len(streams[0]) for each in streams)
         and all(_is_text(text) for source in inputs.sources.values() for text in source)  # type: ignore[union-attr]
-        and all(_is_text(s) or (type(s) is list and s and all(map(_is_text, s))) for each in given for s in each)
+        and all(_is_text(s) or (type(s) is list and s and all(map(_is_text, s))) for each in streams for s in each)
     )
 
 

@@ -35,33 +35,33 @@ class Entries:
 
 
 @dataclass(frozen=True, eq=False)
-class Owned(Mapping[K, Floats]):
-    """Dense columns that each belong to one of several interleaved lists, and are 0 in the others' rows.
+class PerSystemColumns(Mapping[K, Floats]):
+    """Dense columns that each belong to one system, and are 0 in the other systems' rows.
 
-    They are spread out on look-up, so memory does not grow with the square of the number of lists.
+    A full column is built on each look-up, so memory does not grow with the square of the number of systems.
     """
 
-    own: Mapping[K, tuple[int, Floats]]
-    """The list that a column belongs to, and its values there."""
+    by_key: Mapping[K, tuple[int, Floats]]
+    """For each column, its system and its values in that system's list."""
     owner: Ints
-    """(rows,) the list that each row comes from."""
+    """(rows,) the system that each row comes from."""
     place: Ints
-    """(rows,) where it stands in that list."""
+    """(rows,) the row's place in that system's list."""
 
     def __getitem__(self, key: K) -> Floats:
-        owner, values = self.own[key]
+        owner, values = self.by_key[key]
         column, rows = np.zeros(len(self.owner)), np.flatnonzero(self.owner == owner)
         column[rows] = values[self.place[rows]]
         return column
 
     def __contains__(self, key: object) -> bool:
-        return key in self.own
+        return key in self.by_key
 
     def __iter__(self) -> Iterator[K]:
-        return iter(self.own)
+        return iter(self.by_key)
 
     def __len__(self) -> int:
-        return len(self.own)
+        return len(self.by_key)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class Columns(Mapping[K, Floats]):
 
     @staticmethod
     def of(columns: Mapping[K, Floats], size: int, sparse: Collection[K] = ()) -> "Columns[K]":
-        """From any mapping, of whose keys these are sparse."""
+        """Convert any mapping. The keys in `sparse` are stored as sparse columns."""
         if isinstance(columns, Columns):
             return columns
         keys = tuple(key for key in columns if key in sparse)
@@ -92,8 +92,10 @@ class Columns(Mapping[K, Floats]):
             return self.dense[key]
         index = self._index[key]
         order, offsets = self._by_column
-        own = order[offsets[index] : offsets[index + 1]]
-        return np.bincount(self.entries.row[own], self.entries.value[own], self.size).astype(np.float64, copy=False)
+        entries = order[offsets[index] : offsets[index + 1]]
+        return np.bincount(self.entries.row[entries], self.entries.value[entries], self.size).astype(
+            np.float64, copy=False
+        )
 
     def __contains__(self, key: object) -> bool:
         return key in self.dense or key in self._index
@@ -107,8 +109,8 @@ class Columns(Mapping[K, Floats]):
     def take(self, rows: Ints | slice) -> "Columns[K]":
         """These rows, in the order given."""
         dense: Mapping[K, Floats]
-        if isinstance(self.dense, Owned):
-            dense = Owned(self.dense.own, self.dense.owner[rows], self.dense.place[rows])
+        if isinstance(self.dense, PerSystemColumns):
+            dense = PerSystemColumns(self.dense.by_key, self.dense.owner[rows], self.dense.place[rows])
         else:
             dense = {key: values[rows] for key, values in self.dense.items()}
         places = np.arange(*rows.indices(self.size)) if isinstance(rows, slice) else rows

@@ -7,7 +7,7 @@ from nbest.compute.kernels import is_worth_calling, kernel
 from nbest.compute.spans import EMPTY, find_slot, hash_bytes
 from nbest.pool.texts import Texts
 
-_SECONDS_A_TEXT = 2e-6
+_SECONDS_A_TEXT = 2e-6  # with a dict, which spares a first run 0.7 s of compiling
 
 
 def first_copies(texts: Texts, offsets: Ints) -> Ints:

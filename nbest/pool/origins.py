@@ -31,18 +31,18 @@ class RecordShape:
     is_nested: bool
     """The text is not that key's value, but somewhere inside it."""
     separator: str | None
-    """Of a table's cells. None for JSON Lines."""
+    """The separator of a table's cells, or None for JSON Lines."""
 
 
 @dataclass(frozen=True)
 class Origins:
-    """Of one block of segments."""
+    """The ids and records of one block of segments."""
 
     ids: Sequence[str]
-    """[segment]"""
+    """Each segment's id."""
     id_key: str
-    """What the file that fixed the order calls them."""
+    """The key of the ids in the file that fixed the order of segments."""
     shapes: Mapping[str, RecordShape]
-    """Of the systems that were read from records, in the order given."""
+    """Holds only the systems that were read from records, in the order given."""
     candidates: Mapping[str, Sequence[Sequence[Origin | None]]]
     """[system][segment][rank], None for a blank that stands in for a missing segment."""

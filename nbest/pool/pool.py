@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of, take_groups
-from nbest.pool.columns import Columns, Entries, Owned
+from nbest.pool.columns import Columns, Entries, PerSystemColumns
 from nbest.pool.origins import Origins
 from nbest.pool.texts import Texts
 
@@ -170,19 +170,25 @@ class Pool:
 def _merge_columns(
     names: Sequence[str], parts: Sequence[SystemList], system: Ints, rows: Sequence[Ints]
 ) -> Columns[tuple[str, str]]:
-    owned: dict[tuple[str, str], tuple[int, Floats]] = {}
+    by_key: dict[tuple[str, str], tuple[int, Floats]] = {}
     sparse: list[tuple[str, str]] = []
     entries = []
     for index, (name, part) in enumerate(zip(names, parts, strict=True)):
         columns = Columns.of(part.columns, len(part.texts), part.sparse)
-        own = columns.entries
-        owned |= {(name, column): (index, values) for column, values in columns.dense.items()}
-        entries.append(Entries(rows[index][own.row] if rows else own.row, own.column + len(sparse), own.value))
+        part_entries = columns.entries
+        by_key |= {(name, column): (index, values) for column, values in columns.dense.items()}
+        entries.append(
+            Entries(
+                rows[index][part_entries.row] if rows else part_entries.row,
+                part_entries.column + len(sparse),
+                part_entries.value,
+            )
+        )
         sparse += [(name, column) for column in columns.sparse]
     place = np.empty(len(system) if rows else 0, np.int64)
-    for own_rows in rows:
-        place[own_rows] = np.arange(len(own_rows))
-    dense = Owned(owned, system, place) if rows else {key: values for key, (_, values) in owned.items()}
+    for system_rows in rows:
+        place[system_rows] = np.arange(len(system_rows))
+    dense = PerSystemColumns(by_key, system, place) if rows else {key: values for key, (_, values) in by_key.items()}
     return Columns(len(system), dense, tuple(sparse), Entries.join(entries))
 
 
@@ -208,13 +214,13 @@ class Corpus:
     documents: Ints | None = None
     """(segments,) documents numbered from 0 in order of first appearance."""
     metric_scores: Mapping[str, Floats] | None = None
-    """[imported metric] (candidates,), higher is better, NaN where missing. They judge, so are never a feature."""
+    """[imported metric] (candidates,), higher is better, NaN where missing. They are never used as features."""
     first_segment: int = 0
     """Where this block starts in the whole set."""
     negated_scores: frozenset[str] = frozenset()
     """The features for which lower is better in their files, and which were negated when read."""
     negated_metrics: frozenset[str] = frozenset()
-    """The same of imported metrics."""
+    """The imported metrics that were negated likewise."""
     labels: Sequence[str] | None = None
     """[segment] the part of the set that it belongs to, such as a domain."""
     origins: Origins | None = None

@@ -41,10 +41,10 @@ class Items:
     def segment(self) -> Ints:
         return group_of(self.offsets)
 
-    def vote(self, voter: Ints, weight: Floats | Bools, n_voters: int) -> Floats:
-        """(items, voters): each text adds its `weight` to its `voter`'s column, for every item that it holds."""
-        votes = np.zeros((len(self), n_voters), np.float32)
-        _vote(self.member, self.tokens.offsets, voter.astype(np.int32), weight.astype(np.float32), votes)
+    def vote(self, column: Ints, weight: Floats | Bools, n_columns: int) -> Floats:
+        """(items, n_columns): each text adds its `weight` to its `column`, for every item that it holds."""
+        votes = np.zeros((len(self), n_columns), np.float32)
+        _vote(self.member, self.tokens.offsets, column.astype(np.int32), weight.astype(np.float32), votes)
         return votes
 
     def total(self, values: Floats) -> Floats:
@@ -133,12 +133,12 @@ def _list_items(
 
 
 @kernel
-def _vote(member: Ints, text_offsets: Ints, voter: Ints, weight: Floats, votes: Floats) -> None:
-    for text in range(len(voter)):
+def _vote(member: Ints, text_offsets: Ints, column: Ints, weight: Floats, votes: Floats) -> None:
+    for text in range(len(column)):
         if weight[text] != 0:
             for token in range(text_offsets[text], text_offsets[text + 1]):
                 for n in range(min(member.shape[1], token - text_offsets[text] + 1)):
-                    votes[member[token, n], voter[text]] += weight[text]
+                    votes[member[token, n], column[text]] += weight[text]
 
 
 @kernel

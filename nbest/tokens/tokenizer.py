@@ -77,7 +77,7 @@ class Tokenizer:
         self._lock = threading.Lock()
 
     def _rules(self) -> tuple[Callable[[str], str], tuple[int, int] | None]:
-        """What puts spaces between tokens, and its entry of `_WORDWISE` if it has one."""
+        """The function that puts spaces between tokens, and the tokenizer's entry in `_WORDWISE` if it has one."""
         tokenize = _sacrebleu_tokenizer(self.name)
         return partial(_quick_13a, tokenize) if self.name == "13a" else tokenize, _WORDWISE.get(self.name)
 
@@ -96,6 +96,7 @@ class Tokenizer:
         return Tokens.concatenate([self._encode_chunk(texts.take(slice(start, stop))) for start, stop in ranges])
 
     def _encode_chunk(self, texts: Texts) -> Tokens:
+        # Tokenizing by the line, as the other tokenizers need anyway, spares a first run 1.7 s of compiling.
         if self._set_apart and is_worth_calling(utf8.number_words, _SECONDS_A_BYTE * _size(texts)):
             words, offsets, spans, has_newline = utf8.number_words(
                 texts.data, texts.starts, texts.ends, utf8.IS_SPACE, *self._set_apart, self.name in ("intl", "zh")
@@ -141,6 +142,7 @@ def characters(texts: Texts, lowercase: bool = False) -> Tokens:
     """Code points without whitespace."""
     if lowercase:
         texts = Texts.of(text.lower() for text in texts)
+    # The plain line spares a first run 0.2 s of compiling, which is an eighth of a small `significance`.
     if is_worth_calling(utf8.code_points, _SECONDS_A_BYTE * _size(texts)):
         return Tokens(*utf8.code_points(texts.data, texts.starts, texts.ends, utf8.IS_SPACE))
     return Tokens.of([list(map(ord, "".join(text.split()))) for text in texts])
@@ -151,7 +153,7 @@ def _size(texts: Texts) -> int:
 
 
 def _quick_13a(tokenize: Callable[[str], str], text: str) -> str:
-    """Where one pattern will do, it spares sacrebleu's slower series of them."""
+    """Tokenize with one pattern where that gives the same result as sacrebleu's slower series of patterns."""
     return tokenize(text) if _NEEDS_13A.search(text) else " ".join(_TOKEN_13A.findall(text))
 
 

@@ -11,17 +11,17 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from nbest.arabic.analyzer import Analyzer
-from nbest.arabic.cues import (
+from nbest.arabic.features import (
     END,
     LEXICAL,
     START,
     State,
-    pair_cues,
-    reading_cues,
+    pair_features,
+    reading_features,
     state_of,
     state_of_sign,
 )
-from nbest.arabic.habits import habits_denied, habits_needed, line_cost, slip_cost
+from nbest.arabic.habits import habits_denied, habits_needed, line_cost, typo_cost
 from nbest.arabic.ranker import Ranker
 from nbest.arabic.script import to_buckwalter
 from nbest.arabic.tokenization import is_arabic
@@ -59,7 +59,7 @@ def train_ranker(sentences: Sequence[Sentence], analyzer: Analyzer, treebank: st
 
 class _Node(NamedTuple):
     row: int
-    """Of the feature matrix."""
+    """The node's row in the feature matrix."""
     state: State
     fits: bool = True
     """Whether it is among the readings that fit the annotation best."""
@@ -71,7 +71,7 @@ class _Lattice:
 
     def __init__(self, sentences: Iterable[Sentence], analyzer: Analyzer) -> None:
         self._readings = cache(analyzer.readings)
-        self._cue_rows: list[list[str]] = [[]]
+        self._feature_rows: list[list[str]] = [[]]
         """The features of each distinct reading, then of each distinct pair of states. Row 0 is empty."""
         self._first_rows: dict[str, int] = {}
         columns = [column for sentence in sentences for column in self._columns(sentence)]
@@ -82,7 +82,7 @@ class _Lattice:
         self._spelling_odds = np.exp([-node.cost for node in nodes])
         self._edge_rows, fitting_rows = self._edges(columns)
         fitting_rows.update(self._node_rows[self._fits > 0].tolist())
-        self.names, self._matrix = _feature_matrix(self._cue_rows, fitting_rows)
+        self.names, self._matrix = _feature_matrix(self._feature_rows, fitting_rows)
         self._penalties = np.array([_penalty(name) for name in self.names])
 
     def _columns(self, sentence: Sentence) -> list[list[_Node]]:
@@ -99,11 +99,11 @@ class _Lattice:
         if gold and any(has_gold_clitics(reading, gold) for reading in readings):
             agreements = [agreement(reading, gold) for reading in readings]
             best = max(agreements)
-            fits = [found == best for found in agreements]
+            fits = [fit == best for fit in agreements]
         if word not in self._first_rows:
-            self._first_rows[word] = len(self._cue_rows)
-            self._cue_rows += [reading_cues(word, reading) for reading in readings]
-        costs = [slip_cost(r.slips) + line_cost(habits_needed(r.slips), denied) for r in readings]
+            self._first_rows[word] = len(self._feature_rows)
+            self._feature_rows += [reading_features(word, reading) for reading in readings]
+        costs = [typo_cost(r.typos) + line_cost(habits_needed(r.typos), denied) for r in readings]
         return [_Node(self._first_rows[word] + i, state_of(r), fits[i], costs[i]) for i, r in enumerate(readings)]
 
     def _edges(self, columns: list[list[_Node]]) -> tuple[np.ndarray, set[int]]:
@@ -113,9 +113,9 @@ class _Lattice:
         for lefts, rights in pairwise(columns):
             for _, right, right_fits, _ in rights:
                 for _, left, left_fits, _ in lefts:
-                    row = pair_rows.setdefault((left, right), len(self._cue_rows))
-                    if row == len(self._cue_rows):
-                        self._cue_rows.append(pair_cues(left, right))
+                    row = pair_rows.setdefault((left, right), len(self._feature_rows))
+                    if row == len(self._feature_rows):
+                        self._feature_rows.append(pair_features(left, right))
                     if left_fits and right_fits:
                         fitting.add(row)
                     rows.append(row)
@@ -140,12 +140,19 @@ def _penalty(name: str) -> float:
     return _PRIOR_PENALTY if name.startswith(_PRIORS) else _SHAPE_PENALTY
 
 
-def _feature_matrix(cue_rows: list[list[str]], fitting_rows: set[int]) -> tuple[list[str], csr_array]:
+def _feature_matrix(feature_rows: list[list[str]], fitting_rows: set[int]) -> tuple[list[str], csr_array]:
     """Feature names, and their counts in each row. Words are named only if the treebank attests them."""
-    attested = {cue for row in fitting_rows for cue in cue_rows[row]}
-    names = sorted({cue for cues in cue_rows for cue in cues if cue in attested or not cue.startswith(LEXICAL)})
+    attested = {feature for row in fitting_rows for feature in feature_rows[row]}
+    names = sorted(
+        {
+            feature
+            for features in feature_rows
+            for feature in features
+            if feature in attested or not feature.startswith(LEXICAL)
+        }
+    )
     ids = {name: index for index, name in enumerate(names)}
-    kept = [[ids[cue] for cue in cues if cue in ids] for cues in cue_rows]
+    kept = [[ids[feature] for feature in features if feature in ids] for features in feature_rows]
     indices = np.array([index for row in kept for index in row], dtype=np.int64)
     offsets = np.cumsum([0, *map(len, kept)])
     return names, csr_array((np.ones(len(indices)), indices, offsets), shape=(len(kept), len(names)))

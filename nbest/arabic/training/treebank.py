@@ -152,14 +152,14 @@ def agreement(reading: Reading, gold: Gold) -> tuple[int, ...]:
     return (
         has_gold_clitics(reading, gold),
         same_kind,
-        reading.origin == "listed" and not reading.slips and gold_class != "PN",  # a treebank is edited text
+        reading.origin == "listed" and not reading.typos and gold_class != "PN",  # a treebank is edited text
         # A treebank's lemma for a name is often that of a chance look-alike, so there the tag counts for more.
         same_class and gold_class == "PN",
         2 * same_lemma + same_class,
         reading.entry is not None and (gold_class != "PN" or same_lemma),
         reading.entry is None and bool(analysis.article) == gold.base.startswith("Al"),
         vowelled in map(_vowels, gold.lemmas),
-        -len(reading.slips),
+        -len(reading.typos),
         word_class == "V" and bool(analysis.prefix) == (aspect == "VBP"),
         sum(letter in person for letter in analysis.subject) - len(analysis.subject),
         analysis.tag == ("VBN" if features.get("Voice") == "Pass" else aspect),

@@ -34,7 +34,7 @@ def read_sgml(file: OpenedFile) -> Markup:
     markup = Markup(file.path)
     role, set_name, name, document = None, "", "", None
     for index, (tag, match, line) in enumerate(tags):
-        attributes = {found[0].lower(): _decode("".join(found[1:])) for found in _ATTRIBUTE.findall(match[2])}
+        attributes = {parts[0].lower(): _decode("".join(parts[1:])) for parts in _ATTRIBUTE.findall(match[2])}
         if tag in _ROLES:
             role, set_name = _ROLES[tag], attributes.get("sysid", attributes.get("refid", ""))
         elif tag == "doc":

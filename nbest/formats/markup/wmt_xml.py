@@ -41,7 +41,10 @@ class _Reader:
             if len(languages) > 1:
                 problem = f"has translations into several languages ({listed(sorted(languages))})"
                 raise self.file.error(problem, None, "Give a file for one language pair.")
-        if len(both := [language for own in self.languages.values() for language in own]) > 1 and both[0] != both[1]:
+        if (
+            len(both := [language for codes in self.languages.values() for language in codes]) > 1
+            and both[0] != both[1]
+        ):
             self.file.notice(f"its references are marked as {both[0]!r}, and its systems as {both[1]!r}")
         self._name_references()
         if self.test_suites:

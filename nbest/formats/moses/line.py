@@ -1,4 +1,4 @@
-"""The grammar of a line of Moses, Marian, Joshua and cdec. It defines what is read, and words the errors."""
+"""The grammar of a line of Moses, Marian, Joshua and cdec. The kernel must agree with it. All errors come from here."""
 
 import re
 from collections import Counter
@@ -35,12 +35,12 @@ class Line(NamedTuple):
     end: int
     """The text's span, in bytes of the line."""
     dense: list[float] | None
-    """In the order of `Layout.columns`. None for a failed translation."""
+    """In the order of `LineLayout.columns`. None for a failed translation."""
     sparse: list[tuple[str, float]]
 
 
 @dataclass(frozen=True)
-class Layout:
+class LineLayout:
     """What every line of a file has. Fields are counted from the right, because the text may hold `|||`."""
 
     before: int = 0
@@ -69,7 +69,7 @@ class Layout:
         """The dense columns in the order of the line, then the total."""
         names = {label: iter(column_names(label or "F", width)) for label, width in self.widths.items()}
         dense = [next(names[label]) for label, count in self.dense for _ in range(count)]
-        return [self.rename(name) for name in dense] + [TOTAL] * self.has_total
+        return [self.rename(name) for name in dense] + ([TOTAL] if self.has_total else [])
 
     def rename(self, column: str) -> str:
         return f"{TOTAL}'" if column == TOTAL and self.has_total else column
@@ -81,12 +81,12 @@ class Layout:
         return self.all_sparse or "_" in label or (glued and not _MARIAN_LABEL.fullmatch(label))
 
 
-def find_layout(file: OpenedFile, all_sparse: bool) -> Layout:
-    """Learn the layout from the first of the fullest lines that have the commonest number of fields."""
+def find_layout(file: OpenedFile, all_sparse: bool) -> LineLayout:
+    """Infer the layout from one line: the most complete of those that have the commonest number of fields."""
     lines = [[part.strip(_BLANKS) for part in line.split(_SEPARATOR)] for line in file.sample]
     counts = Counter(len(fields) for fields in lines if len(fields) > 1)
     if not counts:
-        return Layout()
+        return LineLayout()
     commonest = min(counts, key=lambda count: (-counts[count], count == 2, count))
     usual = [index for index, fields in enumerate(lines) if len(fields) == commonest]
     chosen = max(usual, key=lambda index: (_has_scores(lines[index]), sum(map(bool, lines[index]))))
@@ -98,11 +98,11 @@ def _has_scores(fields: list[str]) -> bool:
     return any(_groups(part) for part in fields[2:-1])
 
 
-def _layout_of(file: OpenedFile, fields: list[str], number: int, all_sparse: bool) -> Layout:
+def _layout_of(file: OpenedFile, fields: list[str], number: int, all_sparse: bool) -> LineLayout:
     if len(fields) == 2:
-        return Layout()
+        return LineLayout()
     if len(fields) == 3 and is_number(fields[2]):
-        return Layout(has_total=True)
+        return LineLayout(has_total=True)
     at = _features_field(file, fields, number)
     before = 0
     is_marian = fields[at].startswith("F0=")  # whose alignment may have no link
@@ -110,11 +110,11 @@ def _layout_of(file: OpenedFile, fields: list[str], number: int, all_sparse: boo
         before += 1
     groups = _groups(fields[at]) or []
     has_total = at + 1 < len(fields)
-    rules = Layout(all_sparse=all_sparse)
+    rules = LineLayout(all_sparse=all_sparse)
     wide = {group.label for group in groups if len(group.values) > 1}
     dense = [(g.label, len(g.values)) for g in groups if g.label in wide or not rules.is_sparse(g.label, g.glued)]
     file.check_width(sum(count for _, count in dense), number)
-    layout = Layout(before, True, has_total, len(fields) - at - 1 - has_total, all_sparse, dense, not groups)
+    layout = LineLayout(before, True, has_total, len(fields) - at - 1 - has_total, all_sparse, dense, not groups)
     if clashes := [name for name, count in Counter(layout.columns).items() if count > 1]:
         raise file.error(f"two features are named {clashes[0]}", number, "Rename one of them.")
     return layout
@@ -165,7 +165,7 @@ def _groups(part: str) -> list[Group] | None:
     return groups if all(group.values for group in groups) else None
 
 
-def parse_line(file: OpenedFile, layout: Layout, line: str, number: int) -> Line:
+def parse_line(file: OpenedFile, layout: LineLayout, line: str, number: int) -> Line:
     raw = line.split(_SEPARATOR)
     if len(raw) < layout.fields:
         raise file.unexpected(f"{layout.fields} fields, as in {_SHAPE}", line, number)
@@ -192,21 +192,21 @@ def parse_line(file: OpenedFile, layout: Layout, line: str, number: int) -> Line
 
 
 def _split_features(
-    file: OpenedFile, layout: Layout, groups: list[Group], number: int
+    file: OpenedFile, layout: LineLayout, groups: list[Group], number: int
 ) -> tuple[list[float], list[tuple[str, float]]]:
-    found: dict[str, list[float]] = {}
+    dense: dict[str, list[float]] = {}
     sparse = []
     for label, values, glued in groups:
         if len(values) == 1 and layout.is_sparse(label, glued):
             sparse.append((label, values[0]))
         else:
-            found.setdefault(label, []).extend(values)
-    widths = {label: len(values) for label, values in found.items()}
+            dense.setdefault(label, []).extend(values)
+    widths = {label: len(values) for label, values in dense.items()}
     if widths != dict(layout.widths):
         problem = f"has the dense features [{_describe(widths)}], but other lines have [{_describe(layout.widths)}]"
         cure = "Give every line the same ones. If a feature left out means 0, give --input-format cdec."
         raise file.error(problem, number, cure)
-    remaining = {label: iter(values) for label, values in found.items()}
+    remaining = {label: iter(values) for label, values in dense.items()}
     return [next(remaining[label]) for label, count in layout.dense for _ in range(count)], sparse
 
 

@@ -13,10 +13,10 @@ from nbest.compute.threads import count_jobs, thread_stream
 from nbest.errors import log
 from nbest.formats.base import NUMBER, Format, OpenedFile, format_number
 from nbest.formats.moses.labels import group_by_label
-from nbest.formats.moses.line import Layout, find_layout, parse_line
+from nbest.formats.moses.line import LineLayout, find_layout, parse_line
 from nbest.formats.order import check_order
 from nbest.formats.rows import Rows
-from nbest.formats.writing import OneLine, all_columns, check_bars, iter_candidates
+from nbest.formats.writing import OneLine, all_columns, check_separators, iter_candidates
 from nbest.pool.columns import Columns, Entries
 from nbest.pool.pool import TOTAL, SystemList
 from nbest.pool.texts import Texts
@@ -78,7 +78,7 @@ def _read(file: OpenedFile, all_sparse: bool) -> Iterator[Rows]:
 class _Chunk:
     """Reads a chunk's usual lines with the kernel, and the others one by one."""
 
-    def __init__(self, file: OpenedFile, layout: Layout, first_line: int, chunk: bytes) -> None:
+    def __init__(self, file: OpenedFile, layout: LineLayout, first_line: int, chunk: bytes) -> None:
         self.file, self.layout, self.chunk = file, layout, chunk
         self.data: Bytes = np.frombuffer(bytearray(chunk), np.uint8)
         ends = np.flatnonzero(self.data == ord("\n"))
@@ -91,6 +91,7 @@ class _Chunk:
         from nbest.compute.kernels import is_worth_calling
         from nbest.formats.moses.scan import scan_lines
 
+        # The line parser, which unusual lines need anyway, spares a first run 2.6 s of compiling.
         if not is_worth_calling(scan_lines, _SECONDS_A_BYTE * len(self.chunk)):
             rows = self._read(compiled=False)
             if not self.names:  # the kernel may number sparse features in another order
@@ -184,18 +185,18 @@ def write_moses(file: TextIO, candidates: SystemList, first_segment: int = 0) ->
     sparse_labels = {names[0]: label for label, names in groups.items() if names[0] in sparse}
     dense = {label: names for label, names in groups.items() if names[0] not in sparse}
     template = " ".join(f"{label.replace('%', '%%')}={' %s' * len(names)}" for label, names in dense.items())
-    order = [name for names in dense.values() for name in names] + [TOTAL] * (TOTAL in columns.dense)
-    barred, one_line = [], OneLine("Moses's format", "--format jsonl keeps them.")
+    order = [name for names in dense.values() for name in names] + ([TOTAL] if TOTAL in columns.dense else [])
+    with_separator, one_line = [], OneLine("Moses's format", "--format jsonl keeps them.")
     for segment, text, values, fired in iter_candidates(candidates, columns, order, first_segment):
         total = format_number(values.pop()) if TOTAL in columns.dense else "0"
         features = template % tuple(map(format_number, values))
         features += "".join(f" {sparse_labels[name]}= {format_number(value)}" for name, value in fired.items())
         file.write(f"{segment} ||| {one_line(text)} ||| {features.lstrip(' ')} ||| {total}\n")
         if "|||" in text:
-            check_bars(one_line(text), segment)
-            barred.append(segment)
-    if barred:
-        log.warning("a text of id %d holds `|||`, at which Moses's own tools would cut it", barred[0])
+            check_separators(one_line(text), segment)
+            with_separator.append(segment)
+    if with_separator:
+        log.warning("a text of id %d holds `|||`, at which Moses's own tools would cut it", with_separator[0])
 
 
 MOSES = Format("moses", read_moses, _is_moses, write_moses, first_id=0)

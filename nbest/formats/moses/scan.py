@@ -24,20 +24,20 @@ def _skip_blanks(data: Bytes, at: int) -> int:
 def _find_fields(data: Bytes, at: int, stop: int, bounds: Ints) -> bool:
     """Field i is `bounds[i] + 3 : bounds[i + 1]`. False if the line has another number of fields."""
     bounds[0] = at - 3
-    found = 1
+    n_fields = 1
     while at < stop - 2:
         if data[at + 2] != _BAR:
             at += 3
         elif data[at] == _BAR and data[at + 1] == _BAR:
-            if found == len(bounds) - 1:
+            if n_fields == len(bounds) - 1:
                 return False
-            bounds[found] = at
-            found += 1
+            bounds[n_fields] = at
+            n_fields += 1
             at += 3
         else:
             at += 1
-    bounds[found] = stop
-    return found == len(bounds) - 1
+    bounds[n_fields] = stop
+    return n_fields == len(bounds) - 1
 
 
 @kernel

@@ -29,7 +29,7 @@ class _Candidate(NamedTuple):
     segment: int
     text: str
     values: Record
-    """What may be its columns."""
+    """The values that may become its columns."""
     origin: Origin
     cut_off: bool = False
 
@@ -48,17 +48,17 @@ def is_numbered_list(records: RecordFile) -> bool:
 
 class CandidateReader:
     def __init__(self, records: RecordFile, key: str, keep_origins: bool = False) -> None:
-        """`key` is that of the text."""
+        """`key` names the field that holds the text."""
         self._records, self._file, self._key, self._path = records, records.file, key, path_of(records, key)
         self._is_list = is_numbered_list(records)
         self._total = [*records.named("total"), *usual_keys([] if self._is_list else records.keys, TOTAL), TOTAL][0]
         self._unread = {key, *records.id_keys}
         if not self._is_list:
             self._unread |= {*usual_keys(records.keys, _NO_FEATURE), *records.named("doc"), *records.named("by")}
-            self._unread |= {own for own in records.keys if records.separator and not records.is_numeric(own)}
+            self._unread |= {column for column in records.keys if records.separator and not records.is_numeric(column)}
         self._unread.discard(self._total)
-        judging = [name for path, name in self._file.selection.judging if path == realpath(self._file.path)]
-        self._unread.update(filter(None, map(records.find, judging)))
+        metric_keys = [name for path, name in self._file.selection.metric_keys if path == realpath(self._file.path)]
+        self._unread.update(filter(None, map(records.find, metric_keys)))
         self._has_choices = False
         self.origins: list[Origin] | None = [] if keep_origins else None
         """The origin of each row so far, by its `position`."""
@@ -73,10 +73,10 @@ class CandidateReader:
         """`place` gives the segment of a record and its line. A failed request has no row."""
         rows, dense = RowBuilder(self._file), None
         for batch in batches:
-            found = [self._unpack(record, line, place(record, line)) for line, record in batch]
-            if failed := [line for (line, _), own in zip(batch, found, strict=True) if not own]:
+            by_record = [self._unpack(record, line, place(record, line)) for line, record in batch]
+            if failed := [line for (line, _), unpacked in zip(batch, by_record, strict=True) if not unpacked]:
                 self._file.warn(f"no text in {counted(len(failed), 'record')}, as when a request fails", failed[0])
-            if not (candidates := [candidate for own in found for candidate in own]):
+            if not (candidates := [candidate for unpacked in by_record for candidate in unpacked]):
                 continue
             dense = self._dense_keys(candidates) if dense is None else dense
             for candidate in candidates:
@@ -94,7 +94,7 @@ class CandidateReader:
         if not self._is_list and record.get("error") and not value_at(record, self._key, None):
             return []
         value, path = self._records.value(record, self._key, line), self._path
-        shared = {key: own for key, own in record.items() if key not in self._unread}
+        shared = {key: field for key, field in record.items() if key not in self._unread}
         if self._records.separator and value.startswith("[") and usual_keys([self._key], LISTS):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):  # as pandas writes a list
                 texts = [text_of(self._file, text, self._key, line) for text in ast.literal_eval(value)]
@@ -106,13 +106,15 @@ class CandidateReader:
             value, path = value_at(value, ".".join(map(str, inner))) if inner else None, (*path, *inner)
         items: list[tuple[Any, Path, Record]] = [(value, path, shared)]
         if isinstance(value, list):
-            beside = {key: own for key, own in shared.items() if isinstance(own, list) and len(own) == len(value)}
+            beside = {
+                key: field for key, field in shared.items() if isinstance(field, list) and len(field) == len(value)
+            }
             items = [
-                (item, (*path, Pick(place)), shared | {key: own[place] for key, own in beside.items()})
+                (item, (*path, Pick(place)), shared | {key: field[place] for key, field in beside.items()})
                 for place, item in enumerate(value)
             ]
-        found = (self._read_item(item, line, segment, values, Origin(record, at)) for item, at, values in items)
-        return [candidate for candidate in found if candidate]
+        candidates = (self._read_item(item, line, segment, values, Origin(record, at)) for item, at, values in items)
+        return [candidate for candidate in candidates if candidate]
 
     def _read_item(self, item: Any, line: int, segment: int, values: Record, origin: Origin) -> _Candidate | None:
         cut_off = False
@@ -128,7 +130,7 @@ class CandidateReader:
                 values = values | {key: item[key] for key in item if key == "score"}
                 values = choice_scores(self._file, item, line) | values
             else:
-                values = values | {key: own for key, own in item.items() if key not in (*inner, "index", "id")}
+                values = values | {key: value for key, value in item.items() if key not in (*inner, "index", "id")}
             item, origin = value_at(item, ".".join(inner), None), replace(origin, text=(*origin.text, *inner))
         if item is None:
             return None
@@ -139,7 +141,7 @@ class CandidateReader:
         records = [candidate.values for candidate in candidates]
         present = Counter(key for record in records for key in record if key != "sparse")
         numeric = {key for record in records for key, value in record.items() if type(value) in (int, float)}
-        scores = present.keys() & {*_SCORES, self._total, *SCORES * self._has_choices}
+        scores = present.keys() & {*_SCORES, self._total, *(SCORES if self._has_choices else ())}
         if self._is_list:
             numeric |= {key for key in present if all(record.get(key, "") is None for record in records)}
         else:
@@ -173,7 +175,7 @@ class CandidateReader:
             named = values.get("sparse", {})
             if not isinstance(named, dict) or any(key in named for key in dense):
                 raise self._file.unexpected('an object of further features as "sparse"', named, line)
-            rest = {key: own for key, own in values.items() if type(own) in (int, float) and key not in (*dense, TOTAL)}
+            rest = {key: n for key, n in values.items() if type(n) in (int, float) and key not in (*dense, TOTAL)}
             sparse |= {key: records.number(value, key, line) for key, value in (rest | named).items()}
         return numbers, sparse
 

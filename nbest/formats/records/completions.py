@@ -12,7 +12,7 @@ SCORES = (TOTAL, "logprob", "tokens")
 
 _MARKER = -9999.0
 _VERY_UNLIKELY = -20.0
-"""What a token counts whose log-probability is only the marker. Summed as it is, that would swamp all the others."""
+"""The log-probability used in place of the marker, which would otherwise swamp all other tokens."""
 _CUT_OFF = ("length", "model_length", "max_tokens", "content_filter", "abort")
 
 
@@ -31,7 +31,7 @@ def is_completion(record: Record) -> bool:
 
 
 def find_choices(response: Record) -> Path | None:
-    """Where a completion or a batch's response has its choices: nowhere, (), if it failed. None if it is neither."""
+    """The path to the choices of a completion or batch response. It is () after a failure, None for other objects."""
     if "choices" in response:
         return ("choices",)
     if response.get("status_code", 200) != 200 or response.get("error"):
@@ -44,7 +44,7 @@ def find_choices(response: Record) -> Path | None:
 
 
 def choice_scores(file: OpenedFile, choice: Record, line: int) -> dict[str, float]:
-    """The sum of the tokens' log-probabilities, which is the total too, and their number. Nothing, if it has none."""
+    """The summed log-probability, which is also the total, and the token count. Empty without log-probabilities."""
     tokens: Any = value_at(choice, "logprobs.content", None)
     if isinstance(tokens, list):
         tokens = [token.get("logprob") if isinstance(token, dict) else token for token in tokens]

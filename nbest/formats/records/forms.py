@@ -8,7 +8,14 @@ from nbest.formats.base import Format, OpenedFile
 from nbest.formats.fields import USUAL_KEYS, usual_keys
 from nbest.formats.jsonl import is_json_lines, sample_records, write_jsonl
 from nbest.formats.records.reader import RecordFile
-from nbest.formats.records.tables import SEPARATORS, Layout, even_separator, find_layout, table_suffix, unknown_header
+from nbest.formats.records.tables import (
+    SEPARATORS,
+    TableLayout,
+    even_separator,
+    find_layout,
+    table_suffix,
+    unknown_header,
+)
 from nbest.pool.pool import TOTAL
 
 
@@ -24,11 +31,11 @@ def read_as_table(file: OpenedFile, suffix: str) -> RecordFile:
     """Where no header is known, the first row is taken as one, so that an error can list the columns."""
     layout = find_layout(file, table_suffix(file.path)) or find_layout(file, suffix)
     has_header = not file.selection.numbers_columns(file.role)
-    return RecordFile(file, layout or Layout(even_separator(file, suffix) or SEPARATORS[suffix], 0, has_header))
+    return RecordFile(file, layout or TableLayout(even_separator(file, suffix) or SEPARATORS[suffix], 0, has_header))
 
 
 def check_plain(file: OpenedFile) -> None:
-    """Of a file that is about to be read as plain text: refuse what is named and shaped like a table, or warn."""
+    """Before a file is read as plain text, warn if it looks like a table, or refuse it if it is also named as one."""
     suffix, role = table_suffix(file.path), file.role
     separator = even_separator(file, suffix)
     if not separator and suffix == ".csv" and file.sample:

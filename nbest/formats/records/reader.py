@@ -11,7 +11,7 @@ from nbest.errors import InputError, listed
 from nbest.formats.base import OpenedFile, is_number
 from nbest.formats.fields import USUAL_KEYS, plain_name, usual_keys
 from nbest.formats.jsonl import iter_records, number_of
-from nbest.formats.records.tables import Layout, read_table
+from nbest.formats.records.tables import TableLayout, read_table
 from nbest.pool.origins import Path, Record
 
 Numbered = list[tuple[int, Record]]
@@ -20,7 +20,7 @@ Numbered = list[tuple[int, Record]]
 ABSENT: Any = object()
 
 _ROW_NUMBER = r"seg|segment|sent|sentence|line|row|no\.?|nr\.?|#"
-"""Ids, if they hold numbers."""
+"""Keys of these names are ids if they hold numbers."""
 _NO_VALUE = re.compile(r"|#?n/?a|none|null|-", re.I).fullmatch
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}").fullmatch
@@ -28,9 +28,9 @@ _WHOLE = re.compile(r"0*([0-9]+?)(?:[.,]0+)?").fullmatch
 
 
 class RecordFile:
-    """JSON Lines, or with a layout a table, whose values are all strings."""
+    """A file of JSON Lines, or a table if a layout is given. A table's values are all strings."""
 
-    def __init__(self, file: OpenedFile, layout: Layout | None = None) -> None:
+    def __init__(self, file: OpenedFile, layout: TableLayout | None = None) -> None:
         self.file, self.separator = file, layout.separator if layout else None
         self._rest: Iterator[Numbered] = iter(()) if layout else filter(None, iter_records(file))
         self.keys: list[str]
@@ -44,7 +44,7 @@ class RecordFile:
         if not self.first:
             raise file.error("has no record", None, "Check that it was written whole.")
         file.selection.seen.update(dict.fromkeys(self.keys))
-        self._held: Numbered | None = None
+        self.is_held = False
         self.rejected: set[str] = set()
         """The ids of the records that `--where` has left out so far."""
         self._where: dict[str, list[str]] = {}
@@ -65,24 +65,18 @@ class RecordFile:
             values = dict.fromkeys(str(value_at(record, key, "")) for key in self._where for _, record in self.first)
             raise self.file.error(f"has no record with {asked}", None, f"Check --where. It has {listed(values, 4)}.")
 
-    def hold(self) -> Numbered:
-        """All of `batches`, kept."""
-        if self._held is None:
-            self._held = list(chain.from_iterable(self.batches()))
-        return self._held
-
-    records = property(hold)
-
-    @property
-    def is_held(self) -> bool:
-        return self._held is not None
+    @cached_property
+    def records(self) -> Numbered:
+        """All of `batches`, kept in memory."""
+        self.is_held = True
+        return list(chain.from_iterable(self.batches()))
 
     def _is_selected(self, line: int, record: Record) -> bool:
         for key, patterns in self._where.items():
             value = value_at(record, key, "")
             spellings = [value.strip()] if isinstance(value, str) else [str(value), str(value).lower()]
             if not any(fnmatchcase(spelling, pattern) for spelling in spellings for pattern in patterns):
-                if self.id_keys and all(value_at(record, own, None) not in (None, "") for own in self.id_keys):
+                if self.id_keys and all(value_at(record, id_key, None) not in (None, "") for id_key in self.id_keys):
                     self.rejected.add(self.id_of(record, line))
                 return False
         return True
@@ -95,12 +89,12 @@ class RecordFile:
 
     def named(self, role: str) -> list[str]:
         """The keys that `--field` gives this role, as far as this file has them."""
-        found = {name: key for name in self.file.selection.named(role) if (key := self.find(name))}
-        self.file.selection.used.update((role, name) for name in found)
-        return list(found.values())
+        keys = {name: key for name in self.file.selection.named(role) if (key := self.find(name))}
+        self.file.selection.used.update((role, name) for name in keys)
+        return list(keys.values())
 
     def usual(self, role: str) -> list[list[str]]:
-        """The keys with a usual name for the role, in groups of equal claim, the best first."""
+        """The keys with a usual name for the role, grouped by pattern, the preferred pattern first."""
         selection = self.file.selection
         taken = {self.find(name) for other in ("text", "source", "ref", "doc") for name in selection.named(other)}
         free = [key for key in self.keys if key not in taken or role not in ("text", "source", "id")]
@@ -117,7 +111,9 @@ class RecordFile:
             return named[0]
         groups = self.usual(role)
         if role in ("text", "source"):  # MetricX's `prediction` is a number
-            groups = [own for keys in groups if (own := [key for key in keys if not self.is_numeric(key)])] or groups
+            groups = [
+                textual for keys in groups if (textual := [key for key in keys if not self.is_numeric(key)])
+            ] or groups
         if groups and len(groups[0]) > 1:
             raise self.unclear(f"has several candidates for the role {role} ({listed(groups[0])})", role)
         return groups[0][0] if groups else None
@@ -130,7 +126,9 @@ class RecordFile:
     def unclear(self, problem: str, role: str) -> InputError:
         """An error that lists the keys, and names `--field`."""
         inner = {key: value for key, value in self.first[0][1].items() if isinstance(value, dict) and value}
-        keys = [f"{key}.{own}" if key in inner else key for key in self.keys for own in inner.get(key, [""])]
+        keys = [
+            f"{key}.{inner_key}" if key in inner else key for key in self.keys for inner_key in inner.get(key, [""])
+        ]
         kind = "column" if self.separator else "key"
         cure = f"Its {kind}s are: {listed((f'{key:.40}' for key in keys), 30)}. Name one with --field {role}=KEY"
         cure += ", or by its number from 1 if there is no header." if self.separator else "."
@@ -138,7 +136,7 @@ class RecordFile:
 
     @cached_property
     def id_keys(self) -> list[str]:
-        """The keys that together make a record's id. None, if records are known only by their place."""
+        """The keys that together make a record's id. The list is empty if records are known only by their place."""
         return self.named("id") or next(iter(self.usual("id")), [])[:1]
 
     def id_of(self, record: Record, line: int) -> str:

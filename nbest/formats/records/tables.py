@@ -26,7 +26,7 @@ Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     separator: str
     skipped: int
     """The lines above the table."""
@@ -39,12 +39,12 @@ def table_suffix(path: object) -> str:
     return suffix if suffix in SEPARATORS else ""
 
 
-def find_layout(file: OpenedFile, suffix: str) -> Layout | None:
+def find_layout(file: OpenedFile, suffix: str) -> TableLayout | None:
     """The layout of a table that has a known name in its header, or whose columns `--field` numbers."""
     lines = _first_lines(file)
     stated = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0], re.I) if lines else None
     separators = stated[1] if stated else "\t,;|"
-    found = []
+    headers = []
     for skipped, line in enumerate(lines[:_TITLE_LINES]):
         is_first = not any(map(str.strip, lines[bool(stated) : skipped]))
         for separator in separators if len(line) < 1 << 16 else "":
@@ -52,17 +52,17 @@ def find_layout(file: OpenedFile, suffix: str) -> Layout | None:
             if (known := file.selection.count_known(names)) and "||" not in line:
                 rows = _sample_rows(lines[skipped + 1 :], separator)
                 if _is_header(names, known, rows, f"{separator} " in line, is_first, bool(suffix or stated)):
-                    found.append((known, len(names), -skipped, separator == SEPARATORS.get(suffix), separator))
-    if found:
-        *_, above, _, separator = max(found)
-        return Layout(separator, -above)
+                    headers.append((known, len(names), -skipped, separator == SEPARATORS.get(suffix), separator))
+    if headers:
+        *_, above, _, separator = max(headers)
+        return TableLayout(separator, -above)
     if file.selection.numbers_columns(file.role) and (separator := even_separator(file, suffix)):
-        return Layout(separator, int(bool(stated)), has_header=False)
-    return Layout(stated[1], 1) if stated else None
+        return TableLayout(separator, int(bool(stated)), has_header=False)
+    return TableLayout(stated[1], 1) if stated else None
 
 
 def even_separator(file: OpenedFile, suffix: str) -> str | None:
-    """What cuts nearly every row into as many cells as the others. Only a file's suffix lets that be a comma."""
+    """The separator that gives nearly all rows the same width. Commas and semicolons count only in a .csv file."""
     lines = _first_lines(file)
     for separator in "\t;," if suffix == ".csv" else "\t":
         widths = [len(row) for row in _sample_rows(lines, separator)]
@@ -101,7 +101,7 @@ def _sample_rows(lines: Sequence[str], separator: str) -> list[list[str]]:
 def _is_header(
     names: list[str], known: int, rows: list[list[str]], is_spaced: bool, is_first: bool, is_named_so: bool
 ) -> bool:
-    """A sentence can start with `Text,`. So the less that the file's name and the names say, the more the rows must."""
+    """A sentence can start with `Text,`, so without a suffix or several known names the rows must fit closely."""
     fitting = sum(len(row) == len(names) for row in rows)
     if len(names) == 1:
         return is_named_so and is_first
@@ -115,7 +115,7 @@ def _is_header(
     return is_first and are_words and not is_spaced and fitting == len(rows) > 0
 
 
-def read_table(file: OpenedFile, layout: Layout) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
+def read_table(file: OpenedFile, layout: TableLayout) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
     """The columns' names, and each record with its line. A column without a name is known by its number, from 1."""
     lines = [f"{line}\n" for batch in file.batches() for _, line in batch]
     if any(line.strip(f' \n"{layout.separator}') and "sep=" not in line.lower() for line in lines[: layout.skipped]):
@@ -157,7 +157,7 @@ def _is_summary(cells: list[str]) -> bool:
     return bool(is_label and rest) and all(re.fullmatch(r"[-+]?[0-9][0-9.,]*%?", cell) for cell in rest)
 
 
-def _rows(file: OpenedFile, lines: Sequence[str], layout: Layout) -> Iterator[Row]:
+def _rows(file: OpenedFile, lines: Sequence[str], layout: TableLayout) -> Iterator[Row]:
     line = first = layout.skipped + 1
     if layout.separator == "\t":
         bare = [text[:-1].split("\t") for text in lines]

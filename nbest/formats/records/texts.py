@@ -10,11 +10,11 @@ from nbest.pool.origins import Record
 
 
 def keys_for(records: RecordFile, role: str) -> list[str]:
-    """One key, or for references maybe several. A file of nothing but outputs can serve as a reference."""
+    """The role's key. References may have several, and a file that has only outputs can serve as a reference."""
     if role != "ref":
         return [records.require(role)]
-    own, target, *others = (usual_keys(records.keys, pattern) for pattern in USUAL_KEYS[role])
-    if keys := records.named(role) or own or target[:1] or records.named("text"):
+    ref_keys, target, *others = (usual_keys(records.keys, pattern) for pattern in USUAL_KEYS[role])
+    if keys := records.named(role) or ref_keys or target[:1] or records.named("text"):
         return keys
     if len(keys := others[0] or next(iter(records.usual("text")), [])) == 1:
         return keys
@@ -40,6 +40,6 @@ def _references(records: RecordFile, key: str, value: Any, line: int) -> Iterato
         raise records.unclear(f'has an object as "{key}"', "ref")
     if not isinstance(value, dict | list):
         value = {"": value}
-    for name, own in value.items() if isinstance(value, dict) else enumerate(value):
-        if (text := own.get("ref", own.get("text", own)) if isinstance(own, dict) else own) is not None:
+    for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if (text := item.get("ref", item.get("text", item)) if isinstance(item, dict) else item) is not None:
             yield f"{key}.{name}".rstrip("."), text_of(records.file, text, key, line)

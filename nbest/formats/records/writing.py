@@ -29,7 +29,7 @@ class RecordWriter:
         separator = ";" if (separator, first.separator) == (",", ";") else separator
         is_alike = len({(shape.text_key, shape.is_nested) for shape in shapes}) == 1
         self._stay_nested = is_alike and not separator
-        self._id_keys = first.id_keys or [origins.id_key] * any(shape.id_keys for shape in shapes)
+        self._id_keys = first.id_keys or ([origins.id_key] if any(shape.id_keys for shape in shapes) else [])
         self._text_key = "text" if first.is_nested and not self._stay_nested else first.text_key
         # Systems that share their records keep their keys, and the winner's text gets one of its own.
         self._kept = {shape.text_key for shape in shapes if shape.keys is first.keys}
@@ -78,7 +78,7 @@ class RecordWriter:
         return None if key in (self._text_key, *self._id_keys) else key
 
     def _ids(self, origins: Origins, segment: int) -> Record:
-        """As another system's record spells them, if one does."""
+        """The segment's id fields, copied from another system's record if there is one."""
         for system, shape in origins.shapes.items():
             other: Origin | None = origins.candidates[system][segment][0]
             if other and len(shape.id_keys) == len(self._id_keys):
@@ -102,7 +102,11 @@ def _with_text(value: Any, path: Path, text: str) -> Any:
     copy = dict(value)
     if rest and isinstance(place := rest[0], Pick):
         size = len(value[step])
-        copy |= {key: [own[place]] for key, own in value.items() if isinstance(own, list) and len(own) == size}
+        copy |= {
+            key: [sibling[place]]
+            for key, sibling in value.items()
+            if isinstance(sibling, list) and len(sibling) == size
+        }
     return copy | {step: _with_text(value[step], rest, text)}
 
 

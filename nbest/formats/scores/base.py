@@ -1,4 +1,4 @@
-"""What a reader of scores is asked, and what it gives: a sheet for each system in the file."""
+"""The types that score readers share. A reader takes a query, and returns a sheet for each system in the file."""
 
 import re
 from array import array
@@ -28,7 +28,7 @@ class ScoreBatch:
     """What each row scored, if the file repeats it."""
     ids: Sequence[str] = ()
     optional: bool = False
-    """These are the blank lines at the end: missing scores, if the system has lines for them."""
+    """True for the blank lines at the end of a file. They are missing scores if the system has lines for them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Sheet:
     lower_is_better: bool = False
     saw_references: bool = False
     exact_texts: bool = True
-    """Otherwise a text that differs may be the same candidate in tokens, or no candidate at all."""
+    """If False, a text that differs from the candidate is no error: it may be tokenized, or be another text."""
     by_segment: bool = False
     """The rows are in the source's order."""
     first_id: int | None = None
@@ -50,20 +50,20 @@ class Sheet:
 
 
 Sheets = dict[str, Sheet]
-"""By what the file calls each system, or by "" if it names none."""
+"""The keys are the systems' names in the file, or "" if it names none."""
 
 
 @dataclass(frozen=True)
-class Request:
+class ScoreQuery:
     name: str
-    """Of the feature or metric, which may choose among a file's columns."""
+    """The name of the feature or metric. It may select one of a file's columns."""
     systems: Sequence[str]
     has_ids: bool
     """Whether the segments have ids other than their numbers."""
 
 
-ScoreFormat = Callable[[OpenedFile, Request], Sheets | None]
-"""Gives None, having looked only at the start, for a file of another format."""
+ScoreFormat = Callable[[OpenedFile, ScoreQuery], Sheets | None]
+"""For a file of another format, it returns None and has looked only at the start."""
 
 
 class BatchBuilder:

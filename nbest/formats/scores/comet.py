@@ -7,12 +7,12 @@ from itertools import chain
 
 from nbest.formats.base import NUMBER, OpenedFile
 from nbest.formats.jsonl import number_of
-from nbest.formats.scores.base import BatchBuilder, Request, Sheet, Sheets, or_nan
+from nbest.formats.scores.base import BatchBuilder, ScoreQuery, Sheet, Sheets, or_nan
 
 _SEGMENT = re.compile(rf"(.*?)[\t ]++Segment ([0-9]{{1,18}})[\t ]++score: ({NUMBER})\s*+")
 
 
-def read_printed(file: OpenedFile, request: Request) -> Sheets | None:
+def read_printed(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     """The log and the systems' means are skipped."""
     if not re.search(rb"[\t ]Segment [0-9]++[\t ]++score: ", file.head):
         if re.search(rb"\tscore: " + NUMBER.encode() + rb"$", file.head, re.M):
@@ -31,7 +31,7 @@ def read_printed(file: OpenedFile, request: Request) -> Sheets | None:
     return {system: Sheet([rows.batch()]) for system, rows in systems.items()}
 
 
-def read_json(file: OpenedFile, request: Request) -> Sheets | None:
+def read_json(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     if not re.match(rb'\s*+\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:\s*+\[\s*+\{\s*+"(?:src|mt|ref|COMET)"', file.head):
         return None
     try:

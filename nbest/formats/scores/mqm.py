@@ -5,13 +5,13 @@ from collections import defaultdict
 from itertools import chain
 
 from nbest.formats.base import OpenedFile
-from nbest.formats.scores.base import SCORE, BatchBuilder, Request, Sheet, Sheets, or_nan
+from nbest.formats.scores.base import SCORE, BatchBuilder, ScoreQuery, Sheet, Sheets, or_nan
 
 _HEADER = ["system", "mqm_avg_score", "seg_id"]
 _LINE = re.compile(rf"\s*+(\S.*?)[\t ]++({SCORE}|(?=[0-9]++\s*+$))[\t ]*?(?<=\s)([0-9]{{1,18}})\s*+")
 
 
-def read_mqm_averages(file: OpenedFile, request: Request) -> Sheets | None:
+def read_mqm_averages(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     if not file.sample or file.sample[0].lower().split() != _HEADER:
         return None
     systems: dict[str, BatchBuilder] = defaultdict(BatchBuilder)

@@ -8,18 +8,18 @@ from numpy.typing import ArrayLike
 
 from nbest.errors import InputError, counted
 from nbest.formats.base import OpenedFile
-from nbest.formats.scores.base import MISSING, SCORE, Request, ScoreBatch, Sheet, Sheets, or_nan
+from nbest.formats.scores.base import MISSING, SCORE, ScoreBatch, ScoreQuery, Sheet, Sheets, or_nan
 
 _ROW = re.compile(rf"[ \t]*+(?:{SCORE}(?:[ \t]++|$))+")
 _MISSING = re.compile(rf"{MISSING}(?!\S)")
 
 
-def read_numbers(file: OpenedFile, request: Request) -> Sheets | None:
-    """A file that starts with a number is taken as this, so that its faults are told as such."""
+def read_numbers(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
+    """Any file that starts with a number is read in this format, so that errors speak of numbers."""
     if any(key.isdigit() for key in file.selection.named("score")):
         return None
-    starts_so = not file.sample or re.fullmatch(rf"\s*+(?:{SCORE}(?:[\s,;]++|$))+", file.sample[0])
-    return {"": sheet_of_numbers(file)} if starts_so else None
+    starts_with_number = not file.sample or re.fullmatch(rf"\s*+(?:{SCORE}(?:[\s,;]++|$))+", file.sample[0])
+    return {"": sheet_of_numbers(file)} if starts_with_number else None
 
 
 def sheet_of_numbers(file: OpenedFile) -> Sheet:
@@ -54,9 +54,9 @@ def _batches(file: OpenedFile) -> Iterator[ScoreBatch]:
         yield ScoreBatch(np.full((blanks, width or 1), np.nan), done + 1 + np.arange(blanks), optional=True)
 
 
-def sheet_in_memory(given: ArrayLike, label: str) -> Sheet:
+def sheet_in_memory(numbers: ArrayLike, label: str) -> Sheet:
     try:
-        cells = np.asarray(given)
+        cells = np.asarray(numbers)
         table = np.array(cells if cells.dtype.kind in "biuf" else np.frompyfunc(or_nan, 1, 1)(cells), np.float64)
     except (TypeError, ValueError, OverflowError):
         table = np.zeros(())

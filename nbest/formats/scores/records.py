@@ -11,60 +11,60 @@ from nbest.formats.fields import plain_name, usual_keys
 from nbest.formats.records.forms import open_records, read_as_table
 from nbest.formats.records.reader import Numbered, RecordFile, value_at
 from nbest.formats.records.tables import table_suffix
-from nbest.formats.scores.base import BatchBuilder, Request, ScoreBatch, Sheet, Sheets, or_nan
+from nbest.formats.scores.base import BatchBuilder, ScoreBatch, ScoreQuery, Sheet, Sheets, or_nan
 
 _USUAL = ("scores?", "prediction|comet|rating|mqm_avg_score")
 _RATER = "(rater|annotator|judge|evaluator|reviewer|worker)(_?id|_?name)?"
 _MAYBE_NO_CANDIDATE = re.compile("text|target.*|tgt.*|trg.*").fullmatch
 
 
-def read_records(file: OpenedFile, request: Request) -> Sheets | None:
+def read_records(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     records = open_records(file)
-    return None if records is None else _sheets(records, request)
+    return None if records is None else _sheets(records, query)
 
 
-def read_named_table(file: OpenedFile, request: Request) -> Sheets | None:
+def read_named_table(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     """A table whose header has no usual name, such as one with a column for each system."""
     suffix = table_suffix(file.path)
-    return _sheets(read_as_table(file, suffix), request) if suffix else None
+    return _sheets(read_as_table(file, suffix), query) if suffix else None
 
 
-def _sheets(records: RecordFile, request: Request) -> Sheets:
-    by_id = _uses_ids(records, request)
-    keys = _score_keys(records, request)
+def _sheets(records: RecordFile, query: ScoreQuery) -> Sheets:
+    by_id = _uses_ids(records, query)
+    keys = _score_keys(records, query)
     if not keys:
         columns = [key for key in records.keys if key not in records.id_keys and records.is_numeric(key)]
-        if {*map(plain_name, columns)} & {*map(plain_name, request.systems)}:
+        if {*map(plain_name, columns)} & {*map(plain_name, query.systems)}:
             return {key: Sheet([_batch(records, records.records, [key], None, by_id)]) for key in columns}
-        if len(keys := columns) != 1 or records.usual("id") != [records.id_keys] * bool(records.id_keys):
-            raise records.unclear(f"does not say which column is the score {request.name}", "score")
-        records.file.notice(f'"{keys[0]}" is read as the score {request.name}')
+        if len(keys := columns) != 1 or records.usual("id") != ([records.id_keys] if records.id_keys else []):
+            raise records.unclear(f"does not say which column is the score {query.name}", "score")
+        records.file.notice(f'"{keys[0]}" is read as the score {query.name}')
     text, system = _text_key(records, keys), records.key("system")
     batches: dict[str, Iterable[ScoreBatch]]
     if system or by_id:
         by_system: dict[str, Numbered] = defaultdict(list)
         for line, record in chain.from_iterable(records.batches()):
             by_system[str(records.value(record, system, line)).strip() if system else ""].append((line, record))
-        batches = {name: [_batch(records, own, keys, text, by_id)] for name, own in by_system.items()}
+        batches = {name: [_batch(records, numbered, keys, text, by_id)] for name, numbered in by_system.items()}
     else:
         batches = {"": _stream(records, keys, text)}
     is_metricx = keys == ["prediction"] and "hypothesis" in records.keys
     references = usual_keys(records.keys, "ref|reference") if is_metricx else []
     return {
         name: Sheet(
-            own,
+            system_batches,
             lower_is_better=is_metricx and not any(str(r.get("prediction")).startswith("-") for _, r in records.first),
             saw_references=any(record.get(key) for _, record in records.first for key in references),
             exact_texts=not _MAYBE_NO_CANDIDATE(plain_name(text or "")),
             first_id=1 if [*map(plain_name, keys)] == ["mqm_avg_score"] else None,
         )
-        for name, own in batches.items()
+        for name, system_batches in batches.items()
     }
 
 
-def _uses_ids(records: RecordFile, request: Request) -> bool:
-    """Against segments that have only numbers, other ids mean nothing, and the records' order counts."""
-    if not records.id_keys or request.has_ids:
+def _uses_ids(records: RecordFile, query: ScoreQuery) -> bool:
+    """Whether to match by id. If the segments are only numbered, records with other ids are matched by place."""
+    if not records.id_keys or query.has_ids:
         return bool(records.id_keys)
     is_of_documents = not records.named("id") and plain_name(records.id_keys[0]).startswith("doc")
     if not is_of_documents and records.id_of(records.first[0][1], records.first[0][0]).isdigit():
@@ -73,10 +73,10 @@ def _uses_ids(records: RecordFile, request: Request) -> bool:
     return False
 
 
-def _score_keys(records: RecordFile, request: Request) -> list[str]:
-    named, own = records.named("score"), records.find(request.name)
-    if own and (own in named or records.is_numeric(own)) and (len(named) != 1 or own in named):
-        return [own]
+def _score_keys(records: RecordFile, query: ScoreQuery) -> list[str]:
+    named, same_name = records.named("score"), records.find(query.name)
+    if same_name and (same_name in named or records.is_numeric(same_name)) and (len(named) != 1 or same_name in named):
+        return [same_name]
     if named:
         return named
     usual = ([key for key in usual_keys(records.keys, pattern) if _may_be_score(records, key)] for pattern in _USUAL)
@@ -123,10 +123,14 @@ def _batch(records: RecordFile, numbered: Numbered, keys: list[str], text_key: s
     for line, record in _averaged(records, numbered, keys[0], raters[0]) if raters else numbered:
         name = records.id_of(record, line) if by_id else None
         values = [value_at(record, key, None) for key in keys]
-        own = [[value] for value in values[0] or [None]] if len(keys) == 1 and type(values[0]) is list else [values]
+        value_rows = (
+            [[value] for value in values[0] or [None]] if len(keys) == 1 and type(values[0]) is list else [values]
+        )
         texts = value_at(record, text_key, None) if text_key else None
         texts = texts if isinstance(texts, list) else [texts]
-        for row, text in zip(own, texts if len(texts) == len(own) else [None] * len(own), strict=True):
+        for row, text in zip(
+            value_rows, texts if len(texts) == len(value_rows) else [None] * len(value_rows), strict=True
+        ):
             numbers = (records.number(or_nan(value), key, line) for key, value in zip(keys, row, strict=True))
             rows.add(line, *numbers, text=text if isinstance(text, str) else None, name=name)
     return rows.batch()

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from nbest.formats.base import NUMBER, OpenedFile
 from nbest.formats.scored import ALIGNMENT
-from nbest.formats.scores.base import BatchBuilder, Request, ScoreBatch, Sheet, Sheets, or_nan
+from nbest.formats.scores.base import BatchBuilder, ScoreBatch, ScoreQuery, Sheet, Sheets, or_nan
 
 _NO_TEXT = re.compile(rf"\s*+(?:{ALIGNMENT}|WordScores=.*|.*<(?:unk|0x..)>.*|)")
 
 
-def read_rescored(file: OpenedFile, request: Request) -> Sheets | None:
+def read_rescored(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     if not file.mostly(rf"\s*+{NUMBER} ?\|\|\|"):
         return None
     if all(re.match(r"\s*+[0-9]++ ?\|\|\|", line) for line in file.sample):

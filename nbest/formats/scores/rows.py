@@ -1,4 +1,4 @@
-"""Handing a sheet's rows to a system's candidates. Here the direction is settled, and values and texts are checked."""
+"""Matching a sheet's rows to a system's candidates. This checks values and texts, and makes higher better."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,19 +9,20 @@ from unicodedata import normalize
 import numpy as np
 
 from nbest.compute.arrays import Floats, Ints
-from nbest.errors import InputError, counted
-from nbest.formats.base import WarnOnce
+from nbest.errors import counted
+from nbest.formats.base import Reporter
 from nbest.formats.moses.labels import column_names
 from nbest.formats.rows import Rows
 from nbest.formats.scores.base import ScoreBatch, Sheet
 
+_Segments = Sequence[int | None]
 _LARGEST_RATING = 1e30
 _SPACING = re.compile(r"[\s▁￭\ufeff]|@@")
 _MARKERS = (999, 9999, 99999)
 
 
 @dataclass(frozen=True)
-class Use:
+class ScoreUse:
     """What a sheet is read for."""
 
     name: str
@@ -32,11 +33,12 @@ class Use:
     """The system's postprocessing, after which it may have been scored."""
 
 
-class ScoreRows:
+class ScoreRows(Reporter):
     """Gives each candidate line the next row."""
 
-    def __init__(self, sheet: Sheet, use: Use) -> None:
-        self.use, self._exact_texts, self._warn = use, sheet.exact_texts, WarnOnce(use.origin)
+    def __init__(self, sheet: Sheet, use: ScoreUse) -> None:
+        super().__init__(use.origin)
+        self.use, self._exact_texts = use, sheet.exact_texts
         self._rows = self._optional = self._taken = self._missing = self._first_missing = self._used = 0
         self._batches: Iterator[ScoreBatch] = map(self._admit, sheet.batches)
         self._held = next(self._batches, None) or ScoreBatch(np.zeros((0, 1)), np.zeros(0, np.int64))
@@ -63,10 +65,10 @@ class ScoreRows:
         self._check_used(lines, dropped, system)
         if self._missing and not self.use.is_metric:
             message = f"{self.use.name} is missing for {counted(self._missing, 'candidate')} of {system}"
-            self._warn(message, self._first_missing, "missing")
+            self.warn(message, self._first_missing, "missing")
 
     def _find(self, candidates: Rows) -> Iterator[tuple[Ints, ScoreBatch, Ints]]:
-        """Some of the candidates, and the batch and rows that score them."""
+        """Yield the indices of some candidates, with the batch and the rows that score them."""
         done = 0
         while done < len(candidates):
             if self._used == len(self._held.values):
@@ -84,24 +86,24 @@ class ScoreRows:
         if not lines <= self._rows <= lines + dropped + self._optional:
             problem = f"has {counted(self._rows, 'row')}, but {system} has {counted(lines, 'candidate line')}"
             cure = "Scores need a row for each candidate line of the system's own file, duplicates and padding too."
-            raise self._error(problem, 0, cure)
+            raise self.error(problem, None, cure)
 
     def _admit(self, batch: ScoreBatch) -> ScoreBatch:
         values = batch.values
         self._rows += len(values)
-        self._optional += len(values) * batch.optional
+        self._optional += len(values) if batch.optional else 0
         if self.use.is_metric and values.shape[1] > 1:
             problem = f"has {values.shape[1]} numbers in a row"
-            raise self._error(problem, 0, "A metric needs one score for each candidate.")
+            raise self.error(problem, None, "A metric needs one score for each candidate.")
         if len(extreme := np.argwhere(abs(values) > _LARGEST_RATING if self.use.is_metric else np.isinf(values))):
             row, column = extreme[0]
             line, problem = int(batch.lines[row]), f"{self.use.name} is {values[row, column]:g}"
             if self.use.is_metric:
-                raise self._error(f"{problem}, which is too large to average", line, "Write None if it is missing.")
-            self._warn(f"{problem}; a candidate with an infinite value loses to any without", line, "infinite")
+                raise self.error(f"{problem}, which is too large to average", line, "Write None if it is missing.")
+            self.warn(f"{problem}; a candidate with an infinite value loses to any without", line, "infinite")
         if values.shape[1] == 1 and (row := _find_outlier(values[:, 0])) is not None:
             problem = f"{self.use.name} is {values[row, 0]:g}, far from all its other values"
-            self._warn(f"{problem}. If that marks a failure, write None instead.", batch.lines[row], "outlier")
+            self.warn(f"{problem}. If that marks a failure, write None instead.", batch.lines[row], "outlier")
         return batch
 
     def _check_text(self, scored: str, line: int, candidate: str, candidate_line: int) -> None:
@@ -111,58 +113,50 @@ class ScoreRows:
         if _spelling(scored) in map(_spelling, forms):
             return
         start = max(0, next((i for i, (a, b) in enumerate(zip(scored, candidate, strict=False)) if a != b), 0) - 30)
-        shown = [repr("..." * (start > 0) + text[start : start + 60]) for text in (scored, candidate)]
+        shown = [repr(("..." if start else "") + text[start : start + 60]) for text in (scored, candidate)]
         problem = f"scores the text {shown[0]}, but line {candidate_line} of the system is {shown[1]}"
         if self._exact_texts and _letters(scored) not in map(_letters, forms):
-            raise self._error(problem, line, "Give the scores of this very output, in its order.")
-        self._warn(f"{problem}. Are these the scores of this output?", line, "text")
-
-    def _error(self, problem: str, line: int, cure: str) -> InputError:
-        return InputError(problem, path=self.use.origin, line=line or None, cure=cure)
-
-
-@dataclass(frozen=True)
-class Placing:
-    segments: Sequence[int | None]
-    """Of each row, or None for a row to skip."""
-    block: int | None
-    """The system's lines for each segment, if it has no ids."""
-    may_end_early: bool
-    """The system may lack the last segments."""
-    guessed: bool
-    """The ids were taken to count from 1, which only a row for the last segment proves."""
+            raise self.error(problem, line, "Give the scores of this very output, in its order.")
+        self.warn(f"{problem}. Are these the scores of this output?", line, "text")
 
 
 class SegmentScores(ScoreRows):
     """Gives a segment's candidates the rows of that segment, in their order. A segment without rows is missing."""
 
-    def __init__(self, sheet: Sheet, use: Use, placing: Placing) -> None:
+    def __init__(
+        self, sheet: Sheet, use: ScoreUse, segments: _Segments, block: int | None, may_lack: bool, guessed: bool
+    ) -> None:
+        """`segments` has each row's segment, or None to skip the row. `block` is set if the system has no ids.
+
+        may_lack: the system may lack the last segments.
+        guessed: the ids were taken to count from 1, which only a row for the last segment proves.
+        """
         super().__init__(sheet, use)
-        self._placing, self._end = placing, 0
+        self._block, self._may_lack, self._guessed, self._end = block, may_lack, guessed, 0
         self._of_segment: dict[int, list[int]] = defaultdict(list)
-        for row, segment in enumerate(placing.segments):
+        for row, segment in enumerate(segments):
             if segment is not None:
                 self._of_segment[segment].append(row)
         self._seen: Counter[int] = Counter()
 
     def _find(self, candidates: Rows) -> Iterator[tuple[Ints, ScoreBatch, Ints]]:
-        block = self._placing.block
+        block = self._block
         segments = (self._taken + np.arange(len(candidates))) // block if block else candidates.segment
         self._end = max(self._end, int(segments.max(initial=-1)) + 1)
-        found = []
+        pairs = []
         for place, segment in enumerate(segments.tolist()):
             rows, rank = self._of_segment.get(segment, ()), self._seen[segment]
             self._seen[segment] += bool(rows)
             if rank < len(rows):
-                found.append((place, rows[rank]))
+                pairs.append((place, rows[rank]))
             elif rows and candidates.texts[place].strip():
                 problem = f"has {counted(len(rows), 'score')} for {self._id(rows[0])}, which has more candidates"
-                raise self._error(problem, int(self._held.lines[rows[0]]), "Give each a row, with None if need be.")
-        places, own = np.array(found, np.int64).reshape(-1, 2).T
-        yield places, self._held, own
+                raise self.error(problem, int(self._held.lines[rows[0]]), "Give each a row, with None if need be.")
+        places, score_rows = np.array(pairs, np.int64).reshape(-1, 2).T
+        yield places, self._held, score_rows
 
     def _check_used(self, lines: int, dropped: int, system: str) -> None:
-        end = lines // self._placing.block if self._placing.block else self._end
+        end = lines // self._block if self._block else self._end
         for segment, rows in self._of_segment.items():
             if (seen := self._seen[segment]) >= len(rows):
                 continue
@@ -170,14 +164,14 @@ class SegmentScores(ScoreRows):
             if seen:
                 problem = f"has {len(rows)} scores for {what}, but {system} has {counted(seen, 'candidate')} there"
                 cure = "Give one for each, or select with --where. Several raters need a column called rater."
-                raise self._error(problem, line, cure)
-            if not (0 <= segment < end or self._placing.may_end_early):
+                raise self.error(problem, line, cure)
+            if not (0 <= segment < end or self._may_lack):
                 problem = f"scores {what}, but {system} has {counted(end, 'segment')}"
-                raise self._error(problem, line, "Give the scores of this test set, with its ids.")
-        if self._placing.guessed and max(self._of_segment) + 1 < end:
+                raise self.error(problem, line, "Give the scores of this test set, with its ids.")
+        if self._guessed and max(self._of_segment) + 1 < end:
             problem = f"has ids from 1 to {max(self._of_segment) + 1} for {counted(end, 'segment')}"
             cure = "Add a row without a score, for id 0 or for the last id, to show which they count from."
-            raise self._error(f"{problem}, so they may count from 0 or from 1", 0, cure)
+            raise self.error(f"{problem}, so they may count from 0 or from 1", None, cure)
 
     def _id(self, row: int) -> str:
         return f"id {self._held.ids[row]}" if self._held.ids else f"segment {row + 1}"
@@ -192,7 +186,7 @@ def _letters(text: str) -> str:
 
 
 def _find_outlier(values: Floats) -> int | None:
-    """The first of a few values that a gap parts from the rest, if the gap is many times as wide as the rest."""
+    """The index of the first outlier: one of a few values that lie many times the others' range away from them."""
     distinct, counts = np.unique(values[np.isfinite(values)] / 2, return_counts=True)  # halved against overflow
     if len(distinct) < 3:
         return None

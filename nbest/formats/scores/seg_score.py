@@ -5,12 +5,12 @@ from collections import defaultdict
 from itertools import chain
 
 from nbest.formats.base import OpenedFile
-from nbest.formats.scores.base import SCORE, BatchBuilder, Request, Sheet, Sheets, or_nan
+from nbest.formats.scores.base import SCORE, BatchBuilder, ScoreQuery, Sheet, Sheets, or_nan
 
 _LINE = re.compile(rf" *+([^\t]*?[^\t ])(?:[\t ]++({SCORE})| *+\t)\s*+$")
 
 
-def read_seg_score(file: OpenedFile, request: Request) -> Sheets | None:
+def read_seg_score(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     is_named_so = re.search(r"\.seg\.score(\.\w+)?$", str(file.path)) and file.mostly(_LINE.pattern)
     if not (is_named_so or file.mostly(rf"(?!\s*+{SCORE}\s){_LINE.pattern}")):
         return None

@@ -1,7 +1,7 @@
 """Every format of scores. A new one is a module with a ScoreFormat, and its place in the table."""
 
 from nbest.formats.base import OpenedFile
-from nbest.formats.scores.base import Request, ScoreFormat, Sheets
+from nbest.formats.scores.base import ScoreFormat, ScoreQuery, Sheets
 from nbest.formats.scores.comet import read_json, read_printed
 from nbest.formats.scores.mqm import read_mqm_averages
 from nbest.formats.scores.numbers import read_numbers, sheet_of_numbers
@@ -23,9 +23,9 @@ _TABLE: tuple[ScoreFormat, ...] = (  # the first that recognises a file reads it
 )
 
 
-def read_sheets(file: OpenedFile, request: Request) -> Sheets:
-    """What no format recognises is refused as bare numbers are, at its first other line."""
-    sheets = next((found for read in _TABLE if (found := read(file, request)) is not None), None)
+def read_sheets(file: OpenedFile, query: ScoreQuery) -> Sheets:
+    """A file that no format recognises is read as bare numbers, which fails at its first other line."""
+    sheets = next((result for read in _TABLE if (result := read(file, query)) is not None), None)
     if sheets == {}:
         raise file.error("has no score", None, "Check that it was written whole.")
     return sheets or {"": sheet_of_numbers(file)}

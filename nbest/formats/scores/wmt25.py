@@ -9,27 +9,29 @@ from nbest.formats.base import OpenedFile
 from nbest.formats.fields import plain_name
 from nbest.formats.jsonl import number_of, sample_records
 from nbest.formats.records.reader import RecordFile
-from nbest.formats.scores.base import BatchBuilder, Request, Sheet, Sheets, or_nan
+from nbest.formats.scores.base import BatchBuilder, ScoreQuery, Sheet, Sheets, or_nan
 
 _ID = ("language_pair", "domain", "document_id")
 _SCORES = "metric_scores"
 
 
-def read_automatic_scores(file: OpenedFile, request: Request) -> Sheets | None:
+def read_automatic_scores(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     if _SCORES.encode() not in file.head or not any({*_ID, _SCORES} <= r.keys() for r in sample_records(file)):
         return None
-    if not request.has_ids:
+    if not query.has_ids:
         cure = "Give the systems, or --source, as WMT's JSON Lines."
         raise file.error("knows its documents by id, but no other input has ids", None, cure)
     records = RecordFile(file)
     for line, record in records.records:
         if not isinstance(record.get(_SCORES), dict):
             raise file.unexpected(f'an object as "{_SCORES}"', record.get(_SCORES), line)
-    metric = _choose(file, request.name, [*dict.fromkeys(chain(*(record[_SCORES] for _, record in records.records)))])
+    metric = _choose(file, query.name, [*dict.fromkeys(chain(*(record[_SCORES] for _, record in records.records)))])
     rows = BatchBuilder()
     for line, record in records.records:
-        given = record[_SCORES].get(metric)
-        scores = [number_of(file, or_nan(own), metric, line) for own in (given if isinstance(given, list) else [given])]
+        values = record[_SCORES].get(metric)
+        scores = [
+            number_of(file, or_nan(value), metric, line) for value in (values if isinstance(values, list) else [values])
+        ]
         known = [score for score in scores if not np.isnan(score)]
         name = "_#_".join(str(records.value(record, key, line)) for key in _ID)
         rows.add(line, sum(known) / len(known) if known else np.nan, name=name)

@@ -20,7 +20,7 @@ _REFERENCE_NAME = re.compile(r"(?<![A-Za-z])[Rr]ef(erence)?[A-Z]?(?![A-Za-z])")
 
 
 class Checks:
-    """Looks at the blocks of one corpus in order, and says each thing once."""
+    """Checks the blocks of one corpus in order, and gives each warning once."""
 
     def __init__(self, systems: Mapping[str, str], references: Sequence[str], sources: Mapping[str, str]) -> None:
         """Each argument says where the inputs came from, for the messages."""
@@ -43,7 +43,7 @@ class Checks:
                 self._check_shifts(corpus, outputs, slice(start, start + _WINDOW))
 
     def report(self) -> None:
-        """Say what is known only after the last block."""
+        """Give the warnings that need the counts of all blocks."""
         for index, count in self._blanks.items():
             where = f"{counted(count, 'segment')}, from line {self._first_blank[index]}"
             if index is None:
@@ -71,8 +71,10 @@ class Checks:
             self._warn_shifted(origins[shift.file], origins[shift.against], first_line + shift.start, shift.distance)
         sound = [texts for index, texts in enumerate(files) if all(shift.file != index for shift in shifts)]
         for name, source in corpus.sources.items():
-            if found := find_source_shift(Texts.of(source[window]), sound):
-                self._warn_shifted(self._sources[name], "the translations", first_line + found[0], found[1])
+            if source_shift := find_source_shift(Texts.of(source[window]), sound):
+                self._warn_shifted(
+                    self._sources[name], "the translations", first_line + source_shift[0], source_shift[1]
+                )
 
     def _warn_shifted(self, origin: str, against: str, line: int, distance: int) -> None:
         if origin not in self._shifted:

@@ -1,7 +1,7 @@
-"""Warnings about text that is not yet as people write it. Each names the `--postprocess` step that mends it."""
+"""Warnings about text that still has a decoder's marks. Each names the `--postprocess` step that removes them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from unicodedata import is_normalized
 
 from nbest.errors import listed, log
@@ -42,6 +42,12 @@ def _marked(samples: Samples, pattern: re.Pattern[str], share: float = 0) -> lis
     return [name for name, lines in samples.items() if sum(map(bool, map(pattern.search, lines))) > share * len(lines)]
 
 
+def _partition(samples: Samples, test: Callable[[Sequence[str]], bool | None]) -> tuple[list[str], list[str]]:
+    """The files for which the test is True, and those for which it is False."""
+    results = {name: test(lines) for name, lines in samples.items()}
+    return [name for name in results if results[name]], [name for name in results if results[name] is False]
+
+
 def _flag(steps: str, names: Sequence[str], systems: Samples) -> str:
     return f"--postprocess {steps}" if len(names) == len(systems) else f"--postprocess {names[0]}={steps}"
 
@@ -58,19 +64,21 @@ def _check_subwords(systems: Samples, references: Samples) -> None:
 
 
 def _control_tokens(lines: Sequence[str]) -> list[str]:
-    """One of each line that has any, or none if they are rare."""
-    found = []
+    """The first control token of each line that has one. The list is empty if such lines are rare."""
+    tokens = []
     for line in lines:
         if (rest := remove_control_tokens(line)) != line:
-            found.append(line.replace(rest, " ", bool(rest)).split()[0][:30])
-    return found if len(found) > _MARKED_SHARE * len(lines) else []
+            tokens.append(line.replace(rest, " ", bool(rest)).split()[0][:30])
+    return tokens if len(tokens) > _MARKED_SHARE * len(lines) else []
 
 
 def _check_control_tokens(systems: Samples, others: Samples) -> None:
     expected = {token for lines in others.values() for token in _control_tokens(lines)}
-    found = {name: [t for t in _control_tokens(lines) if t not in expected] for name, lines in systems.items()}
-    if names := [name for name in found if found[name]]:
-        problem = f"control tokens such as {found[names[0]][0]} in {listed(names)} would be scored and written as words"
+    unexpected = {name: [t for t in _control_tokens(lines) if t not in expected] for name, lines in systems.items()}
+    if names := [name for name in unexpected if unexpected[name]]:
+        problem = (
+            f"control tokens such as {unexpected[names[0]][0]} in {listed(names)} would be scored and written as words"
+        )
         log.warning("%s. Remove them with %s.", problem, _flag("control", names, systems))
 
 
@@ -82,8 +90,7 @@ def _is_composed(lines: Sequence[str]) -> bool | None:
 
 
 def _check_unicode_forms(systems: Samples, references: Samples) -> None:
-    states = {name: _is_composed(lines) for name, lines in {**references, **systems}.items()}
-    composed, others = ([name for name in states if states[name] is state] for state in (True, False))
+    composed, others = _partition({**references, **systems}, _is_composed)
     if composed and others:
         cure = "Normalise the references to NFC"
         if not references.keys() & others:
@@ -98,13 +105,13 @@ def _check_escapes(systems: Samples, references: Samples) -> None:
     names = _marked(systems, HTML_ESCAPE, _MARKED_SHARE)
     others = references or {name: lines for name, lines in systems.items() if name not in names}
     if names and others and not _marked(others, HTML_ESCAPE):
-        found = {escape for name in names for line in systems[name] for escape in HTML_ESCAPE.findall(line)}
+        escapes = {escape for name in names for line in systems[name] for escape in HTML_ESCAPE.findall(line)}
         log.warning(
             "escapes such as %s are in %s, but not in %s. Undo them with %s.",
-            min(found),
+            min(escapes),
             listed(names),
             listed(others, most=3),
-            _flag("unescape" if all(unescape(escape) != escape for escape in found) else "html", names, systems),
+            _flag("unescape" if all(unescape(escape) != escape for escape in escapes) else "html", names, systems),
         )
 
 
@@ -117,12 +124,8 @@ def _is_tokenized(lines: Sequence[str]) -> bool | None:
 
 
 def _check_tokenization(systems: Samples, references: Samples) -> None:
-    states = {name: _is_tokenized(lines) for name, lines in systems.items()}
-    tokenized, raw = ([name for name in states if states[name] is state] for state in (True, False))
-    reference_states = {origin: _is_tokenized(lines) for origin, lines in references.items()}
-    tokenized_references, raw_references = (
-        [origin for origin in references if reference_states[origin] is state] for state in (True, False)
-    )
+    tokenized, raw = _partition(systems, _is_tokenized)
+    tokenized_references, raw_references = _partition(references, _is_tokenized)
     if tokenized and (raw or raw_references):
         log.warning(
             "the text is tokenized in %s, but not in %s. Detokenize it with %s.",

@@ -1,4 +1,4 @@
-"""Finding a file whose lines have slipped against the others', or are of another text, though the counts agree."""
+"""Finding a file that has the right number of lines, but is shifted against the others or holds another text."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,10 +18,10 @@ _NET_LINES = 4
 _NET_SOURCE_LINES = 12
 
 _LEAST_LINES = 30
-_LEAST_LIKENESS = 0.1
+_LEAST_SIMILARITY = 0.1
 """Mean cosine. Translations of one text have about 0.5, the very worst systems 0.17, and different texts 0."""
 _LEAST_CORRELATION = 0.3
-"""Of the lengths of a source's lines and its translations'. It is over 0.9 for news."""
+"""The correlation between the line lengths of a source and of its translations is over 0.9 for news."""
 
 
 class Shift(NamedTuple):
@@ -63,13 +63,13 @@ def find_unrelated(files: Sequence[Texts]) -> list[tuple[int, int]]:
     distinctive = [_similarity(profile, profile, 0) > 0.5 for profile in profiles]
     for index, profile in enumerate(profiles):
         level = _similarity(profile, profiles[anchor], 0)[distinctive[index] & distinctive[anchor]]
-        if len(level) >= _LEAST_LINES and level.mean() < _LEAST_LIKENESS:
+        if len(level) >= _LEAST_LINES and level.mean() < _LEAST_SIMILARITY:
             unrelated.append((index, anchor))
     return unrelated
 
 
 def is_unrelated_source(source: Texts, translations: Sequence[Texts]) -> bool:
-    """By line lengths, where those vary enough to tell."""
+    """Whether the line lengths of the source and the translations vary, and yet are hardly correlated."""
     if len(source) < _LEAST_LINES:
         return False
     lengths, expected = _log_lengths(source), _usual_log_lengths(translations)

@@ -3,9 +3,9 @@
 import re
 
 _GLUE = "\uffff"
-"""Takes the blank beside it away. It is no character, so no text has it."""
+"""Marks where a blank is to be removed. It is a Unicode noncharacter, so no text has it."""
 _CLOSERS = {"“": "”", "‘": "’", "„": "“”", "‚": "‘’", "«": "»", "»": "«»", "‹": "›", "›": "‹›", "”": "”"}
-"""What can end a quotation, by what opened it."""
+"""The closing quotes that can match each opening quote."""
 _OPENERS = {
     **dict.fromkeys(("de", "cs", "sk", "sl", "da", "hr", "hu"), "„‚»›"),
     **dict.fromkeys(("bg", "et", "is", "lt", "ru", "uk"), "„‚«‹"),
@@ -45,7 +45,8 @@ def _glue_quotes(tokens: list[str], language: str) -> list[str]:
             partnered = token in "“‘«‹" and last.get(_CLOSERS[token], -1) > index
             right = token != "’" and (not before or partnered or token in _OPENERS.get(language, _USUAL_OPENERS))
             left = not right
-            opened += [token] * right
+            if right:
+                opened.append(token)
         else:
             left = token[0] == "’" and bool(_CLITIC.fullmatch(token[1:]))
             right = token[-1] == "’" and language in _ELIDING and after[:1].isalpha() and token[-2].isalpha()
@@ -53,7 +54,7 @@ def _glue_quotes(tokens: list[str], language: str) -> list[str]:
             left = right = False
         elif language in ("zh", "ja") and (left or right):
             left = right = True
-        glued.append(_GLUE * left + token + _GLUE * right)
+        glued.append((_GLUE if left else "") + token + (_GLUE if right else ""))
     return glued
 
 

@@ -61,7 +61,7 @@ def unescape(text: str) -> str:
 
 
 def unescape_html(text: str) -> str:
-    """As web services need. Only whole entities count, so `?a&copy=1` stays, and none may break the line."""
+    """Decode whole HTML entities, so that `?a&copy=1` stays. An escaped line break becomes a blank."""
 
     def decode(match: re.Match[str]) -> str:
         known = match[0][1] == "#" or match[0][1:] in html5
@@ -90,13 +90,13 @@ _STEPS: dict[str, Callable[[str], str]] = {
 def parse_steps(text: str) -> list[TextStep]:
     """The steps of `STEP,...`, to be applied in that order."""
     steps = []
-    for given in text.split(","):
-        name, colon, language = given.strip().partition(":")
+    for entry in text.split(","):
+        name, colon, language = entry.strip().partition(":")
         step = look_up(_STEPS, name, "--postprocess step")
         if colon and (step is not detokenize or not re.fullmatch("[a-z]{2,3}", language)):
             raise InputError(
-                f"cannot read the --postprocess step {given!r}",
+                f"cannot read the --postprocess step {entry!r}",
                 cure="Only detokenize takes a language, as a code such as detokenize:fr.",
             )
-        steps.append(TextStep(given.strip(), partial(detokenize, language=language) if colon else step))
+        steps.append(TextStep(entry.strip(), partial(detokenize, language=language) if colon else step))
     return steps

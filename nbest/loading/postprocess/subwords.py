@@ -62,7 +62,7 @@ def merge_joiners(text: str) -> str:
 
 
 def remove_control_tokens(text: str) -> str:
-    """Language tags, end and padding symbols, and a model's `<think>`. Inside a sentence they are words, and stay."""
+    """Remove language tags, end and padding symbols and a `<think>` block, but only from the ends of the text."""
     if "<" not in text and "_" not in text and "[" not in text:  # each has one, and the pattern is slow
         return text
     ends = len(text) - len(text.lstrip(" ▁")), len(text)

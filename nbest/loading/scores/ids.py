@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from nbest.errors import InputError, log
 from nbest.formats.jsonl import id_value
 from nbest.formats.scores.base import ScoreBatch, Sheet
-from nbest.formats.scores.rows import Placing, ScoreRows, SegmentScores, Use
+from nbest.formats.scores.rows import ScoreRows, ScoreUse, SegmentScores
 from nbest.loading.candidates import Listing
 
 
-def rows_for(sheet: Sheet, use: Use, listing: Listing, allow_missing: bool) -> ScoreRows:
+def rows_for(sheet: Sheet, use: ScoreUse, listing: Listing, allow_missing: bool) -> ScoreRows:
     batch = sheet.batches[0] if isinstance(sheet.batches, list) else None
     has_ids, order = listing.first_id is not None, listing.order
     block, guessed = None if has_ids else listing.block, False
@@ -27,10 +27,10 @@ def rows_for(sheet: Sheet, use: Use, listing: Listing, allow_missing: bool) -> S
         segments = range(len(batch.lines))
     else:
         return ScoreRows(sheet, use)
-    return SegmentScores(sheet, use, Placing(segments, block, may_end_early=allow_missing and has_ids, guessed=guessed))
+    return SegmentScores(sheet, use, segments, block, allow_missing and has_ids, guessed)
 
 
-def _by_id(sheet: Sheet, batch: ScoreBatch, use: Use, listing: Listing) -> list[int | None]:
+def _by_id(sheet: Sheet, batch: ScoreBatch, use: ScoreUse, listing: Listing) -> list[int | None]:
     order = listing.order
     segments = [order.place(name) for name in batch.ids]
     for name, segment, line in zip(batch.ids, segments, batch.lines.tolist(), strict=True):
@@ -43,7 +43,7 @@ def _by_id(sheet: Sheet, batch: ScoreBatch, use: Use, listing: Listing) -> list[
     return segments
 
 
-def _by_number(sheet: Sheet, batch: ScoreBatch, use: Use, listing: Listing) -> tuple[list[int], bool]:
+def _by_number(sheet: Sheet, batch: ScoreBatch, use: ScoreUse, listing: Listing) -> tuple[list[int], bool]:
     """The segments, and whether it is only a guess that their ids count from 1."""
     numbers = []
     for name, line in zip(batch.ids, batch.lines.tolist(), strict=True):

@@ -14,18 +14,18 @@ from nbest.loading.naming import exists
 _EXTENSIONS = r"(\.[^\W\d].*)?"
 """An extension starts with a letter, so that `GPT-4.1.txt` is not taken for GPT-4's."""
 _SAME_FILE = 1000
-"""How well a label fits that is the system's own path."""
+"""The fit of a label that is the system's path."""
 
 
 @dataclass(frozen=True)
-class Known:
-    """What a system may be called."""
+class SystemAliases:
+    """The names and the path by which a score file may refer to a system."""
 
     names: Sequence[str]
     path: str | None = None
 
 
-def find_file(folder: Path, system: str, systems: Mapping[str, Known], score: str) -> Path | None:
+def find_file(folder: Path, system: str, systems: Mapping[str, SystemAliases], score: str) -> Path | None:
     """The file NAME.*, unless it fits a longer name: `hyp.v2.txt` is not for `hyp` beside `hyp.v2`."""
     try:
         files = sorted(folder.iterdir())
@@ -35,15 +35,17 @@ def find_file(folder: Path, system: str, systems: Mapping[str, Known], score: st
     for name in systems[system].names:
         rivals = [other for other in others if len(other) >= len(name) and other != name]
         for flags in (re.NOFLAG, re.I):
-            found = [file for file in files if _is_named(file.name, name, flags)]
-            found = [file for file in found if not any(_is_named(file.name, other) for other in rivals)]
-            found = [file for file in found if score.lower() in file.name[len(name) :].lower().split(".")] or found
-            found = [file for file in found if file.stem == name] or found
-            if len(found) > 1:
-                problem = f"has several files for {name}: {listed(file.name for file in found)}"
+            matches = [file for file in files if _is_named(file.name, name, flags)]
+            matches = [file for file in matches if not any(_is_named(file.name, other) for other in rivals)]
+            matches = [
+                file for file in matches if score.lower() in file.name[len(name) :].lower().split(".")
+            ] or matches
+            matches = [file for file in matches if file.stem == name] or matches
+            if len(matches) > 1:
+                problem = f"has several files for {name}: {listed(file.name for file in matches)}"
                 raise InputError(problem, path=folder, cure=f"Keep one, or name the right one {name}.{score}.")
-            if found:
-                return found[0]
+            if matches:
+                return matches[0]
     return None
 
 
@@ -51,7 +53,7 @@ def _is_named(file: str, name: str, flags: int = re.NOFLAG) -> bool:
     return bool(re.fullmatch(re.escape(name) + _EXTENSIONS, file, flags))
 
 
-def match_labels(labels: Iterable[str], systems: Mapping[str, Known], origin: str) -> dict[str, str]:
+def match_labels(labels: Iterable[str], systems: Mapping[str, SystemAliases], origin: str) -> dict[str, str]:
     """Each system's label in a file, if it has one. A label goes to the system that it fits best."""
     fits = {(name, label): _fit(label, system) for label in labels for name, system in systems.items()}
     matched: dict[str, str] = {}
@@ -61,24 +63,26 @@ def match_labels(labels: Iterable[str], systems: Mapping[str, Known], origin: st
         for name, label in free:
             rivals = [pair for pair in free if pair[0] == name or (pair[1] == label and level < _SAME_FILE)]
             if len(rivals) > 1:
-                names, own = (listed(dict.fromkeys(side)) for side in zip(*rivals, strict=True))
+                names, rival_labels = (listed(dict.fromkeys(side)) for side in zip(*rivals, strict=True))
                 cure = "Give each system as NAME=PATH, with the name that it has in this file."
-                raise InputError(f"scores {own}, which cannot be told apart for {names}", path=origin, cure=cure)
+                raise InputError(
+                    f"scores {rival_labels}, which cannot be told apart for {names}", path=origin, cure=cure
+                )
             matched[name] = label
             if level < _SAME_FILE and systems[name].path and isfile(label):  # noqa: PTH113 - Path can raise
                 log.warning("%s: the scores of %s are taken for %s, another file", origin, label, systems[name].path)
     return matched
 
 
-def _fit(label: str, system: Known) -> int:
+def _fit(label: str, system: SystemAliases) -> int:
     """Higher for a surer match, and 0 for none."""
     if label in system.names:
         return _SAME_FILE + 1
     if system.path and (label == system.path or (exists(label) and realpath(label) == realpath(system.path))):
         return _SAME_FILE
     parts = PurePosixPath(label.replace("\\", "/")).parts[::-1] or ("",)
-    own = Path(realpath(system.path)).parts[::-1] if system.path else ()
-    if shared := len(list(takewhile(bool, map(eq, parts, own)))):
+    path_parts = Path(realpath(system.path)).parts[::-1] if system.path else ()
+    if shared := len(list(takewhile(bool, map(eq, parts, path_parts)))):
         return 10 + shared
     for level, flags in ((3, re.NOFLAG), (2, re.I)):
         if any(_is_named(parts[0], name, flags) for name in system.names):

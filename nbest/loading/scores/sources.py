@@ -10,32 +10,32 @@ from pathlib import Path
 from nbest.errors import InputError, counted, listed, log
 from nbest.files.reading import FilePath, describe
 from nbest.formats.base import OpenedFile
-from nbest.formats.scores.base import Request, Sheet, Sheets
+from nbest.formats.scores.base import ScoreQuery, Sheet, Sheets
 from nbest.formats.scores.numbers import sheet_in_memory
-from nbest.formats.scores.rows import ScoreRows, Use
+from nbest.formats.scores.rows import ScoreRows, ScoreUse
 from nbest.formats.scores.table import read_sheets
 from nbest.loading.candidates import Listing
 from nbest.loading.inputs import UNNAMED_METRIC, Inputs, ScoreArgument, is_path
 from nbest.loading.naming import SystemNames, exists
 from nbest.loading.options import ReadOptions
 from nbest.loading.scores.ids import rows_for
-from nbest.loading.scores.names import Known, find_file, match_labels
+from nbest.loading.scores.names import SystemAliases, find_file, match_labels
 from nbest.pool.pool import for_system
 
 READS_REFERENCES = ".reads-references"
 """The file that marks a folder whose scores were made with references."""
 
-Found = dict[str, tuple[Sheet, str]]
-"""By system, its sheet and what messages call that."""
+SystemSheets = dict[str, tuple[Sheet, str]]
+"""For each system, its sheet and the sheet's name in messages."""
 
 
 def open_scores(
     inputs: Inputs, names: SystemNames, options: ReadOptions, listings: Mapping[str, Listing]
 ) -> dict[str, list[ScoreRows]]:
-    for name in sorted(inputs.lower_is_better - {scores.name for scores in inputs.scores}):
+    if unknown := inputs.lower_is_better - {scores.name for scores in inputs.scores}:
         known = listed(dict.fromkeys(scores.name for scores in inputs.scores))
         cure = f"Use one of: {known}." if known else "It is for --scores NAME=PATH and --metric NAME=PATH."
-        raise InputError(f"--lower-is-better names {name!r}, which is no score or imported metric", cure=cure)
+        raise InputError(f"--lower-is-better names {min(unknown)!r}, which is no score or imported metric", cure=cure)
     finder = _Finder(inputs, names, options, listings)
     by_key: dict[tuple[str, bool], list[ScoreArgument]] = {}
     for scores in inputs.scores:
@@ -43,15 +43,15 @@ def open_scores(
     steps = names.resolve_keys(options.steps, "--postprocess", options.absent)
     opened: dict[str, list[ScoreRows]] = {name: [] for name in listings}
     for (name, is_metric), arguments in by_key.items():
-        found = finder.find_all(arguments)
-        lower = name in inputs.lower_is_better or _is_lower_by_format(name, found)
+        sheets = finder.find_all(arguments)
+        lower = name in inputs.lower_is_better or _is_lower_by_format(name, sheets)
         files = {}
-        for system, (sheet, origin) in found.items():
-            use = Use(name, is_metric, origin, lower, for_system(steps, system) or ())
+        for system, (sheet, origin) in sheets.items():
+            use = ScoreUse(name, is_metric, origin, lower, for_system(steps, system) or ())
             files[system] = rows_for(sheet, use, listings[system], options.allow_missing)
             opened[system].append(files[system])
         if not is_metric:
-            _check_feature(arguments, found, files, [system for system in listings if system not in found])
+            _check_feature(arguments, sheets, files, [system for system in listings if system not in sheets])
     return opened
 
 
@@ -60,50 +60,50 @@ class _Finder:
 
     def __init__(self, inputs: Inputs, names: SystemNames, options: ReadOptions, listings: Mapping[str, Listing]):
         self._names, self._options, self._listing = names, options, next(iter(listings.values()))
-        self._known = {name: Known([name]) for name in listings}
-        for name, given in inputs.systems.items():
+        self._known = {name: SystemAliases([name]) for name in listings}
+        for name, system in inputs.systems.items():
             with suppress(InputError):  # the name of a file with several systems is none of theirs
                 final = names.resolve(name, "")
-                self._known[final] = Known([final, name], str(given) if is_path(given) else None)
+                self._known[final] = SystemAliases([final, name], str(system) if is_path(system) else None)
 
-    def find_all(self, arguments: Iterable[ScoreArgument]) -> Found:
-        found: Found = {}
+    def find_all(self, arguments: Iterable[ScoreArgument]) -> SystemSheets:
+        sheets: SystemSheets = {}
         for scores in arguments:
-            own = self._find(scores)
-            for system in sorted(own.keys() & found.keys())[:1]:
-                raise InputError(f"{_flag(scores)} is given twice for {system}", cure="Give it once.")
-            found |= own
-        return found
+            more = self._find(scores)
+            if twice := more.keys() & sheets.keys():
+                raise InputError(f"{_flag(scores)} is given twice for {min(twice)}", cure="Give it once.")
+            sheets |= more
+        return sheets
 
-    def _find(self, scores: ScoreArgument) -> Found:
-        given = scores.given
+    def _find(self, scores: ScoreArgument) -> SystemSheets:
+        location = scores.given
         if scores.system in self._options.absent:
             return {}
         systems = [self._names.resolve(scores.system, _flag(scores))] if scores.system else list(self._known)
-        if not isinstance(given, str | PathLike):
+        if not isinstance(location, str | PathLike):
             label = f"the scores {scores.name}:{systems[0]}"
-            return self._assign(scores, {"": sheet_in_memory(given, label)}, label, systems)
-        if not os.path.isdir(given):  # noqa: PTH112 - Path raises on a name that is too long
-            return self._read(scores, given, systems)
-        folder = Path(given, scores.name) if os.path.isdir(Path(given, scores.name)) else Path(given)  # noqa: PTH112
+            return self._assign(scores, {"": sheet_in_memory(location, label)}, label, systems)
+        if not os.path.isdir(location):  # noqa: PTH112 - Path raises on a name that is too long
+            return self._read(scores, location, systems)
+        folder = Path(location, scores.name) if os.path.isdir(Path(location, scores.name)) else Path(location)  # noqa: PTH112
         if not scores.is_metric and exists(folder / READS_REFERENCES):
             problem = "these scores were made with references, so they cannot be a feature"
-            raise InputError(problem, path=folder, cure=f"Give --metric {scores.name}={given}.")
+            raise InputError(problem, path=folder, cure=f"Give --metric {scores.name}={location}.")
         files = {name: file for name in systems if (file := find_file(folder, name, self._known, scores.name))}
         if not files:
             cure = f"Name each file after its system, as in {systems[0]}.txt."
             raise InputError(f"has no file for {listed(systems)}", path=folder, cure=cure)
         return {name: self._read(scores, file, [name])[name] for name, file in files.items()}
 
-    def _read(self, scores: ScoreArgument, path: FilePath, systems: list[str]) -> Found:
+    def _read(self, scores: ScoreArgument, path: FilePath, systems: list[str]) -> SystemSheets:
         file = OpenedFile(path, self._options.encoding, selection=self._listing.selection)
         if not file.head and len(systems) > 1:
             raise file.error("is empty", None, "Check that it was written whole.")
         called = [name for system in self._known.values() for name in system.names]
-        sheets = read_sheets(file, Request(scores.name, called, self._listing.order.ids is not None))
+        sheets = read_sheets(file, ScoreQuery(scores.name, called, self._listing.order.ids is not None))
         return self._assign(scores, sheets, describe(path), systems)
 
-    def _assign(self, scores: ScoreArgument, sheets: Sheets, origin: str, systems: list[str]) -> Found:
+    def _assign(self, scores: ScoreArgument, sheets: Sheets, origin: str, systems: list[str]) -> SystemSheets:
         labels = match_labels(filter(None, sheets), self._known, origin)
         if len(sheets) == len(systems) == 1 and not labels:
             if label := next(iter(sheets)):
@@ -132,8 +132,8 @@ def _flag(scores: ScoreArgument) -> str:
     return "--metric-scores" if scores.name == UNNAMED_METRIC else f"--metric {scores.name}"
 
 
-def _is_lower_by_format(name: str, found: Found) -> bool:
-    origins = {sheet.lower_is_better: origin for sheet, origin in found.values()}
+def _is_lower_by_format(name: str, sheets: SystemSheets) -> bool:
+    origins = {sheet.lower_is_better: origin for sheet, origin in sheets.values()}
     if len(origins) > 1:
         problem = f"lower is better in {origins[True]}, which is MetricX's, but {origins[False]} does not say so"
         raise InputError(problem, cure=f"Give --lower-is-better {name} if it holds for both, or files of one kind.")
@@ -143,16 +143,16 @@ def _is_lower_by_format(name: str, found: Found) -> bool:
 
 
 def _check_feature(
-    arguments: list[ScoreArgument], found: Found, files: Mapping[str, ScoreRows], lacking: list[str]
+    arguments: list[ScoreArgument], sheets: SystemSheets, files: Mapping[str, ScoreRows], lacking: list[str]
 ) -> None:
     """An outside score has one weight for all systems, so all need the same columns."""
     name = arguments[0].name
     if lacking:
-        problem = f"the score {name} is given for {listed(found) or 'no system'}, but not for {listed(lacking)}"
+        problem = f"the score {name} is given for {listed(sheets) or 'no system'}, but not for {listed(lacking)}"
         if all(scores.system for scores in arguments):
             raise InputError(problem, cure=f"Give --scores {name}:{lacking[0]}=FILE too.")
         log.warning("%s, where it counts as missing. Check the names.", problem)
-    for origin in [origin for sheet, origin in found.values() if sheet.saw_references][:1]:
+    if origin := next((origin for sheet, origin in sheets.values() if sheet.saw_references), None):
         log.warning("%s holds references. If %s was made with them, it is a --metric and no feature.", origin, name)
     for first, other in pairwise(files.values()):
         if other.columns != first.columns:

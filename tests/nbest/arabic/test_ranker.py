@@ -3,8 +3,8 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from nbest.arabic.cues import END, START, pair_cues, reading_cues, state_of
-from nbest.arabic.habits import habits_denied, habits_needed, line_cost, slip_cost
+from nbest.arabic.features import END, START, pair_features, reading_features, state_of
+from nbest.arabic.habits import habits_denied, habits_needed, line_cost, typo_cost
 from nbest.arabic.ranker import SHIPPED_RANKER, Disambiguator, Ranker, read_ranker
 from nbest.arabic.script import to_buckwalter
 from nbest.arabic.training.lattice import path_expectations
@@ -42,11 +42,15 @@ def test_the_search_finds_the_best_of_all_paths(analyzer, line):
     words = [to_buckwalter(token) for token in tokens]
 
     def score(path):
-        cues = [cue for word, reading in zip(words, path, strict=True) for cue in reading_cues(word, reading)]
-        cues += [cue for pair in pairwise([START, *map(state_of, path), END]) for cue in pair_cues(*pair)]
+        features = [
+            feature for word, reading in zip(words, path, strict=True) for feature in reading_features(word, reading)
+        ]
+        features += [
+            feature for pair in pairwise([START, *map(state_of, path), END]) for feature in pair_features(*pair)
+        ]
         denied = habits_denied(tokens)
-        costs = [slip_cost(reading.slips) + line_cost(habits_needed(reading.slips), denied) for reading in path]
-        return sum(ranker.weights.get(cue, 0) for cue in cues) - sum(costs)
+        costs = [typo_cost(reading.typos) + line_cost(habits_needed(reading.typos), denied) for reading in path]
+        return sum(ranker.weights.get(feature, 0) for feature in features) - sum(costs)
 
     best = max(product(*map(analyzer.readings, words)), key=score)
     assert Disambiguator(analyzer, ranker).analyze(tokens) == [reading.analysis for reading in best]

@@ -23,7 +23,7 @@ def same_both_ways(monkeypatch):
         monkeypatch.setattr(kernels, "_is_compiled", lambda _: False)
         results = []
         for patience in (math.inf, 0):
-            monkeypatch.setattr(kernels, "_PATIENCE_SECONDS", patience)
+            monkeypatch.setattr(kernels, "_FALLBACK_SECONDS", patience)
             results.append(work())
         np.testing.assert_equal(*results)
         assert len({repr([getattr(part, "dtype", None) for part in result]) for result in results}) == 1

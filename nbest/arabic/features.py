@@ -1,4 +1,4 @@
-"""The ranker's features: what a reading is like by itself, and how it sits beside its neighbour.
+"""The ranker's features: those of a reading alone, and those of two neighbouring readings.
 
 A change in what a name here means makes stored weights wrong: raise `Ranker.format_version` with it.
 """
@@ -23,7 +23,7 @@ _AGREEMENT = re.compile("NSUFF_(FEM|MASC)_(SG|DU|PL)")
 
 
 class State(NamedTuple):
-    """All that a neighbour can see of a reading."""
+    """The part of a reading that the features of neighbouring pairs use."""
 
     tag: str
     lead: str = ""
@@ -49,33 +49,35 @@ def state_of_sign(token: str) -> State:
 
 def state_of(reading: Reading) -> State:
     analysis = reading.analysis
-    closure = "Al" if analysis.article else "pronoun" if analysis.pronoun else "F" * ("INDEF" in reading.inflection)
+    closure = (
+        "Al" if analysis.article else "pronoun" if analysis.pronoun else "F" if "INDEF" in reading.inflection else ""
+    )
     number = _AGREEMENT.match(reading.inflection)
     agreement = analysis.subject or (number[1][0] + number[2] if number else "")
     entry = None if SIMPLE_TAGS[analysis.tag] in _OPEN_CLASSES else reading.entry
     word = f"{vowelled_lemma(entry.lemma_id)}/{analysis.tag}" if entry else ""
-    return State(analysis.tag, "w" * bool(analysis.conjunction) + analysis.particle, closure, agreement, word)
+    return State(analysis.tag, ("w" if analysis.conjunction else "") + analysis.particle, closure, agreement, word)
 
 
-def pair_cues(left: State, right: State) -> list[str]:
+def pair_features(left: State, right: State) -> list[str]:
     """Features of two neighbours."""
     left_class, right_class = SIMPLE_TAGS.get(left.tag, left.tag), SIMPLE_TAGS.get(right.tag, right.tag)
-    cues = [
+    features = [
         f"classes {left_class} {right.lead} {right_class}",
         f"tags {left.tag} {right.lead[-1:]} {right.tag}",
         f"closures {left_class} {left.closure} {right.lead} {right_class} {right.closure}",
         f"leads {left.lead} {left_class} {right.lead}",
     ]
     if right.lead in ("", "w"):
-        cues.append(f"agreement {left_class} {left.agreement} {right.lead} {right_class} {right.agreement}")
+        features.append(f"agreement {left_class} {left.agreement} {right.lead} {right_class} {right.agreement}")
     if left.word:
-        cues.append(f"{LEXICAL}after {left.word} {left.closure} {right.lead} {right.tag}")
+        features.append(f"{LEXICAL}after {left.word} {left.closure} {right.lead} {right.tag}")
     if right.word:
-        cues.append(f"{LEXICAL}before {left_class} {right.lead} {right.word}")
-    return cues
+        features.append(f"{LEXICAL}before {left_class} {right.lead} {right.word}")
+    return features
 
 
-def reading_cues(word: str, reading: Reading) -> list[str]:
+def reading_features(word: str, reading: Reading) -> list[str]:
     """Features of one reading of a word, wherever it stands."""
     analysis, entry, origin = reading.analysis, reading.entry, reading.origin
     tag, word_class = analysis.tag, SIMPLE_TAGS[analysis.tag]
@@ -83,7 +85,7 @@ def reading_cues(word: str, reading: Reading) -> list[str]:
     clitics = f"{proclitics}+{analysis.pronoun[:1]}"
     # An unvowelled k does not show its gender, so that choice is left to the lexicon's order.
     pronoun = analysis.pronoun[:2] + analysis.enclitic
-    cues = [
+    features = [
         f"origin {origin}",
         f"tag {tag} {origin}",
         f"proclitics {proclitics} {origin == 'guessed'}",
@@ -100,7 +102,7 @@ def reading_cues(word: str, reading: Reading) -> list[str]:
     ]
     if entry is None:
         return [
-            *cues,
+            *features,
             f"guess {clitics} {tag} {origin}",
             f"guess first {word[0]} {len(word) > 4} {origin} {proclitics == '++'}",
             f"guess length {min(len(analysis.stem), 8)} {proclitics == '++'}",
@@ -111,7 +113,7 @@ def reading_cues(word: str, reading: Reading) -> list[str]:
         ]
     lemma, closed = vowelled_lemma(entry.lemma_id), bool(analysis.article or pronoun)
     return [
-        *cues,
+        *features,
         f"category {entry.category} {tag} {entry.retagged}",
         f"retagged {tag} {entry.retagged}",
         f"feminine {analysis.lemma.endswith('p')} {analysis.lemma[-2:] == 'yp'} {reading.inflection} {word_class}",
