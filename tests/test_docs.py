@@ -1,16 +1,19 @@
 """The docs' own examples run, and their links lead somewhere."""
 
+import json
 import os
 import re
 import subprocess
 import sys
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 import combiner
 from features.groups import GROUPS
+from features.metrics import METRICS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -18,6 +21,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def worked_example(marker):
+    (example,) = [block for block in blocks("architecture.md", "python") if marker in block]
+    return example
 
 
 def test_the_tutorial_and_the_api_examples_run(tmp_path, monkeypatch):
@@ -31,7 +39,7 @@ def test_the_tutorial_and_the_api_examples_run(tmp_path, monkeypatch):
 
 
 def test_the_worked_feature_group_is_tuned_stored_and_survives_a_new_version(monkeypatch, tmp_path, make_task):
-    (example,), module = blocks("architecture.md", "python"), {}
+    example, module = worked_example("FeatureGroup("), {}
     exec(example, module)
     group, truth = module["GROUP"], make_task({}, segments=20).references[0]
     monkeypatch.setitem(GROUPS, group.name, group)
@@ -46,6 +54,32 @@ def test_the_worked_feature_group_is_tuned_stored_and_survives_a_new_version(mon
     assert combiner.combine(systems, tmp_path / "model.json").texts == truth
     retuned = combiner.tune(systems, [truth], features="brackets", optimizer="xbleu").model
     assert [(feature.version, feature.weight > 0) for feature in retuned.features] == [(2, True)]
+
+
+def test_the_worked_metric_and_its_option_reach_every_command(monkeypatch, tmp_path, write, cli):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(write("recall.py", worked_example("(Metric)")).parent)
+    monkeypatch.setitem(METRICS, "recall", import_module("recall").Recall)
+    write("ref", ["a b c elephant"] * 6)
+    systems = [write("short", ["a b c x"] * 6).name, write("long", ["x y z elephant"] * 6).name]
+    judged, metric = [*systems, "--ref", "ref"], "--metric=recall:min_length=5"
+
+    def ranking(*flags):
+        report = cli("significance", *judged, "--resamples=50", "--format=json", *flags)
+        return json.loads(report.out)["metrics"]["recall"]["ranking"]
+
+    assert cli("tune", *judged, metric, "--features=system", "--optimizer=xbleu", "-o", "model.json").status == 0
+    assert combiner.Model.load("model.json").metric.options == {"min_length": 5}
+    assert cli("combine", *systems, "--model=model.json").out == "x y z elephant\n" * 6
+    assert cli("features", *systems, "--model=model.json", "-o", "-").status == 0
+    assert "Oracle Recall: 100.00" in cli("oracle", *judged, metric).out
+    assert combiner.find_oracle(systems, ["ref"], metric="recall").score == 75
+    assert ranking(metric) == ranking("--model=model.json") == ["long", "short"]
+    assert ranking("--model=model.json", "--metric=recall") == ["long", "short"]
+    assert ranking("--metric=recall") == ranking("--model=model.json", "--metric=recall:min_length=1") == systems
+    assert "min_length of recall is 'many'" in cli("oracle", *judged, "--metric=recall:min_length=many").err
+    assert "bleu has no option 'min_length'" in cli("oracle", *judged, "--metric=bleu:min_length=5").err
+    assert "--lowercase has no effect on Recall" in cli("significance", *judged, metric, "--lowercase").err
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

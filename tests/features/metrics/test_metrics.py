@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
-from features.metrics import METRICS, make_metric
+from features.metrics import METRICS, MetricOptions, make_metric
 from nbest.errors import InputError
 from nbest.files.reading import read_lines
 from nbest.pool.pool import Corpus, Pool, SystemList
@@ -146,3 +146,10 @@ def test_imported_scores_are_averaged_and_must_be_there():
         metric.corpus_statistics(Corpus(pool))
     errors = make_metric("MQM", lower_is_better=True)
     assert (errors.label, errors.sign, errors.corpus_statistics(corpus).tolist()) == ("MQM", -1, [[2, 1], [0, 0]])
+
+
+def test_an_option_after_a_metrics_name_holds_for_that_metric_alone():
+    bleu, chrf = MetricOptions(metric=["bleu:tokenize=char,lowercase=false", "chrf"], lowercase=True).make(True)
+    assert (bleu.settings.tokenize, bleu.settings.lowercase, chrf.settings.lowercase) == ("char", False, True)
+    with pytest.raises(InputError, match="given twice"):
+        MetricOptions(metric=["bleu:tokenize=char", "bleu"]).make(True)
