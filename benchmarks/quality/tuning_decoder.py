@@ -11,7 +11,7 @@ from benchmarks.quality.tuning import summarize_seeds
 from combiner.decoders.command import DecoderCommand
 from combiner.decoders.outside import tune_decoder
 from combiner.model.weights import short_names
-from combiner.tuning.fitting import TuneOptions
+from combiner.tuning.preparation import TuneOptions
 from combiner.tuning.tune import tune
 from features.metrics import MetricOptions
 from nbest.formats.moses.weights import write_weights

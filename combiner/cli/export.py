@@ -26,9 +26,9 @@ def features(
     quiet: options.Quiet = False,
 ) -> None:
     """Write every candidate with its features, or as parallel text for an outside scorer."""
-    from combiner.rescoring.features import export_features
+    from combiner.rescoring.features import FeatureExport
 
-    export_features(output, format, inputs, reading, metrics, features, model, jobs, device, scorer)
+    FeatureExport(output, format, model, scorer, jobs, device).write(inputs, reading, metrics, features)
 
 
 def weights(

@@ -53,7 +53,7 @@ def tune(
     """Learn on a dev set how to combine systems or rerank a list, or tune a decoder."""
     import sys
 
-    from combiner.tuning.fitting import TuneOptions
+    from combiner.tuning.preparation import TuneOptions
     from combiner.tuning.summary import FORMATS
     from combiner.tuning.tune import tune
     from nbest.files.writing import check_output, open_output

@@ -7,13 +7,13 @@ import numpy as np
 from combiner.decoders.command import DecoderCommand
 from combiner.decoders.loop import Decoded, Weights, run_loop
 from combiner.decoders.weights_file import WeightsFile
-from combiner.model.model import DevSet, Feature, FileColumn, Model, ReadSettings, StoredMetric, TuningSettings
+from combiner.model.building import build_model, make_feature
+from combiner.model.model import DevSet, FileColumn, Model, ReadSettings, StoredMetric, TuningSettings
 from combiner.model.selection import check_columns, choose_columns
 from combiner.optimizers import TUNERS, Problem, TunerOptions
 from combiner.reports.tables import Table, text_table
-from combiner.tuning.fitting import TuneOptions
+from combiner.tuning.preparation import TuneOptions
 from combiner.tuning.tuning_set import standardise
-from features.groups import GROUPS
 from features.groups.given import column_name
 from features.metrics import MetricOptions
 from nbest.compute.arrays import Floats
@@ -84,10 +84,14 @@ def tune_decoder(
         return weights
 
     tuned = run_loop(decode, optimize, start, metric, rounds)
-    version = GROUPS[_GIVEN].version
-    model = Model(
-        systems=(system,),
-        best_system=system,
+    features = [
+        make_feature(column_name(system, name), _GIVEN, weight, scale)
+        for (name, weight), scale in zip(tuned.weights.items(), scales.tolist(), strict=True)
+    ]
+    model = build_model(
+        first.pool,
+        features,
+        columns,
         metric=StoredMetric.of(metric, first.references),
         seed=request.seed,
         settings=TuningSettings(
@@ -99,11 +103,6 @@ def tune_decoder(
         ),
         reading=ReadSettings.of(decoder.reading),
         dev_set=DevSet.of(first),
-        columns=tuple(columns),
-        features=tuple(
-            Feature(name=column_name(system, name), group=_GIVEN, version=version, scale=scale, weight=weight)
-            for (name, weight), scale in zip(tuned.weights.items(), scales.tolist(), strict=True)
-        ),
     )
     return DecoderTuning(model, metric.label, tuned.scores, tuned.best)
 

@@ -9,7 +9,7 @@ from nbest.errors import InputError
 from nbest.files.reading import FilePath, iter_lines
 from nbest.files.schema import Schema, validate
 
-_CURE = "Give the file that `combiner combine --explain` wrote for this test set."
+_HINT = "Give the file that `combiner combine --explain` wrote for this test set."
 
 
 class _Record(Schema):
@@ -46,13 +46,13 @@ class Explanation(_Record):
     agreeing: list[str] = []  # noqa: RUF012
     spans: list[Span] | None = None
     barred: dict[str, list[str]] = {}  # noqa: RUF012
-    """By rule, the systems of which it bars a candidate."""
+    """For each rule or kind of failure, the systems of which it demotes a candidate."""
     scorers: dict[str, str] = {}  # noqa: RUF012
-    """Those that took part in the choice, as a model stores them."""
+    """The scorers that took part in the choice, as a model stores them."""
 
 
 def read_explanations(path: FilePath, n_segments: int, ids: Sequence[str] = ()) -> list[Explanation]:
-    """One record for each segment, in order: that of `ids`, if the file has the same."""
+    """One record for each segment. If the file has the same ids as `ids`, the records come in that order."""
     records: list[Explanation] = []
     for number, line in enumerate(iter_lines(path), 1):
         if not line.strip():
@@ -62,14 +62,14 @@ def read_explanations(path: FilePath, n_segments: int, ids: Sequence[str] = ()) 
             record = validate(Explanation, json.loads(line), "explanation")
             record.model_dump_json()
         except InputError as error:
-            raise InputError(error.problem, path=path, line=number, cure=_CURE) from None
+            raise InputError(error.problem, path=path, line=number, cure=_HINT) from None
         except (ValueError, RecursionError):
-            raise InputError("not a line of valid JSON", path=path, line=number, cure=_CURE) from None
+            raise InputError("not a line of valid JSON", path=path, line=number, cure=_HINT) from None
         if record.id != len(records):
-            raise InputError(f"has id {record.id} where {len(records)} is due", path=path, line=number, cure=_CURE)
+            raise InputError(f"has id {record.id} where {len(records)} is due", path=path, line=number, cure=_HINT)
         records.append(record)
     if len(records) != n_segments:
-        raise InputError(f"explains {len(records)} segments, but the systems have {n_segments}", path=path, cure=_CURE)
+        raise InputError(f"explains {len(records)} segments, but the systems have {n_segments}", path=path, cure=_HINT)
     by_id = {str(record.id if record.segment_id is None else record.segment_id): record for record in records}
     if by_id.keys() != set(ids):
         return records

@@ -16,17 +16,18 @@ def match_name(name: str, candidates: Sequence[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def match_systems(given: Sequence[str], tuned: Sequence[str]) -> list[str]:
+def match_systems(names: Sequence[str], tuned: Sequence[str]) -> list[str]:
     """The model's name for each given system. Every system of the model must be given once."""
-    if len(given) == len(tuned) == 1:
+    if len(names) == len(tuned) == 1:
         return list(tuned)
-    free = [name for name in tuned if name not in given]
-    matches = [name if name in tuned else match_name(name, free) for name in given]
-    unknown = [name for name, match in zip(given, matches, strict=True) if match is None or matches.count(match) > 1]
+    free = [name for name in tuned if name not in names]
+    matches = [name if name in tuned else match_name(name, free) for name in names]
+    unknown = [name for name, match in zip(names, matches, strict=True) if match is None or matches.count(match) > 1]
     missing = [name for name in tuned if matches.count(name) != 1]
     if unknown or missing:
         problems = [f"the model was not tuned with {listed(unknown)}"] if unknown else []
-        problems += [f"the model needs {listed(missing)}, which no file's name matches"] if missing else []
+        if missing:
+            problems.append(f"the model needs {listed(missing)}, which no file's name matches")
         form = " ".join(f"{name}=PATH" for name in missing or tuned)
         raise InputError("; ".join(problems), cure=f"Give exactly the model's systems, naming files as {form}")
     return [match for match in matches if match is not None]

@@ -44,12 +44,12 @@ class FeatureOptions:
         return cls(tuple(dict.fromkeys(names)), tuple(as_list(share)), config, config.resources(as_list(lms)))
 
     def complete(self, reading: ReadOptions) -> ReadOptions:
-        """A repeat must not be an extra vote. But the lists' own columns cast none, and differ between derivations."""
+        """Merge repeated texts, so that none votes twice. With `given` alone nothing votes, so all derivations stay."""
         return reading.over(ReadOptions(duplicates="keep" if self.groups == ("given",) else "best"))
 
 
 def choose_groups(asked: Sequence[str], inputs: FeatureInputs, metric: Metric, cannot_learn: str | None) -> list[str]:
-    """In table order. `cannot_learn` says what a group that learns would lack, if anything."""
+    """The groups to use, in table order. `cannot_learn` says what a group that learns would lack, if anything."""
     lacks = {name: (cannot_learn if group.fit else None) or group.lacks(inputs) for name, group in GROUPS.items()}
     for name in asked:
         if lacks.get(name):
@@ -90,14 +90,14 @@ def used_columns(columns: Sequence[FileColumn]) -> list[tuple[str, str]]:
 def check_columns(pool: Pool, tuned: Sequence[FileColumn]) -> None:
     """Refuse lists whose columns are not those of the dev lists: the weights would mean something else."""
     for system in pool.systems:
-        own = [column for column in tuned if column.system == system]
+        expected = [column for column in tuned if column.system == system]
         dense = {key[1] for key in pool.columns if key[0] == system and key not in pool.sparse}
-        lacking = [column.name for column in own if column.required and (system, column.name) not in pool.columns]
-        extra = sorted(dense - {column.name for column in own})
+        lacking = [column.name for column in expected if column.required and (system, column.name) not in pool.columns]
+        extra = sorted(dense - {column.name for column in expected})
         if lacking or extra:
-            changes = [f"lacks {listed(lacking)}"] * bool(lacking) + [f"has {listed(extra)}"] * bool(extra)
+            changes = [f"{verb} {listed(names)}" for verb, names in (("lacks", lacking), ("has", extra)) if names]
             raise InputError(
-                f"{system} was tuned with the columns {listed(column.name for column in own) or '(none)'}, "
+                f"{system} was tuned with the columns {listed(column.name for column in expected) or '(none)'}, "
                 f"but now {' and '.join(changes)}",
                 cure="Decode with the settings of the dev set, or tune again.",
             )

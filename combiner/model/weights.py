@@ -17,7 +17,7 @@ Weights = FilePath | Mapping[str, float]
 def short_names(names: Iterable[str], systems: Sequence[str]) -> dict[str, str]:
     """Each feature's name outside the model. With one system its columns keep the names that they had in its list."""
     names = list(names)
-    prefixes = [f"{SHARED}:", *[f"{systems[0]}:"] * (len(systems) == 1)]
+    prefixes = [f"{SHARED}:", f"{systems[0]}:"] if len(systems) == 1 else [f"{SHARED}:"]
     short = {name: next((name.removeprefix(p) for p in prefixes if name.startswith(p)), name) for name in names}
     return short if len(set(short.values())) == len(names) else {name: name for name in names}
 
@@ -34,15 +34,16 @@ def write_moses_weights(file: TextIO, model: Model) -> None:
 
 
 def resolve_weights(
-    given: Weights, names: Collection[str], systems: Sequence[str], columns: Sequence[FileColumn]
+    weights: Weights, names: Collection[str], systems: Sequence[str], columns: Sequence[FileColumn]
 ) -> dict[str, float]:
     """The given weights by feature name. A bare column name stands for that column of every system."""
     short = short_names(names, systems)
-    path = None if isinstance(given, Mapping) else given
+    path = None if isinstance(weights, Mapping) else weights
     if not names:
         cure = "Plain text has no columns. Give lists that have some, or --scores; or leave the weights out."
         raise InputError("the systems have no columns or scores for these weights to weigh", path=path, cure=cure)
-    weights = given if isinstance(given, Mapping) else read_weights(given, short.values(), sparse_names(columns, short))
+    if not isinstance(weights, Mapping):
+        weights = read_weights(weights, short.values(), sparse_names(columns, short))
     if unusable := [key for key, weight in weights.items() if not math.isfinite(weight)]:
         raise InputError(f"the weight of {listed(unusable)} is not finite", path=path, cure="Give a number.")
     if huge := [key for key, weight in weights.items() if abs(weight) > LARGEST_WEIGHT]:

@@ -1,7 +1,7 @@
 """`combiner features`: every candidate with its features, for other tools."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from combiner.model.model import Model
 from combiner.model.selection import (
@@ -29,45 +29,41 @@ from nbest.loading import Inputs, ReadOptions, load_corpus
 from nbest.pool.pool import SystemList
 
 
-def export_features(
-    output: str,
-    format: str,
-    inputs: Inputs,
-    reading: ReadOptions,
-    metrics: MetricOptions,
-    features: FeatureOptions,
-    model: str | None,
-    jobs: int | None,
-    device: str,
-    scorer: Sequence[str] | None = None,
-) -> None:
-    """With a model, its features and its score; without, the groups that `features` names."""
-    look_up({**WRITERS, "parallel": None}, format, "--format")
-    inputs, loaded = features.config.complete(inputs), None if model is None else Model.load(model)
-    chosen = (
-        features.groups != (AUTO,) or features.share or len(features.resources.lms) > len(features.config.models.lms)
-    )
-    if loaded and (chosen or metrics != MetricOptions()):
-        problem = "--features, --share, --lm, --tokenize and --lowercase come from the model"
-        raise InputError(problem, cure="Leave them out, or leave out --model.")
-    if format == "parallel":
-        if scorer:
+@dataclass(frozen=True)
+class FeatureExport:
+    output: str
+    format: str
+    model: str | None
+    scorer: Sequence[str] | None
+    jobs: int | None
+    device: str
+
+    def write(self, inputs: Inputs, reading: ReadOptions, metrics: MetricOptions, features: FeatureOptions) -> None:
+        """Write the model's features and its score. Without a model, write the groups that `features` names."""
+        look_up({**WRITERS, "parallel": None}, self.format, "--format")
+        inputs, model = features.config.complete(inputs), None if self.model is None else Model.load(self.model)
+        adds_lms = len(features.resources.lms) > len(features.config.models.lms)
+        if model and (features.groups != (AUTO,) or features.share or adds_lms or metrics != MetricOptions()):
+            problem = "--features, --share, --lm, --tokenize and --lowercase come from the model"
+            raise InputError(problem, cure="Leave them out, or leave out --model.")
+        if self.format == "parallel" and self.scorer:
             raise InputError("--format parallel holds no scores", cure="Leave out --scorer, or run `combiner score`.")
-        write_parallel(output, inputs, loaded.read_options(reading) if loaded else reading, jobs)
-        return
-    resources = loaded.open_resources() if loaded else features.resources
-    check_output(output, [*inputs.paths(), model, features.config.path, *resources.files()])
-    with open_whole(output) as file:
-        if loaded:
-            chooser = Chooser(loaded, scorer=scorer, jobs=jobs, device=device)
-            for block in chooser.blocks(inputs, reading, ChoiceOptions()):
-                write_list(file, format, scored_list(block), block.corpus)
-        else:
-            scorers, inputs = ScorerOptions.of(scorer=scorer).open(device, jobs).directed(inputs)
-            metric = metrics.make_one(True)
-            corpus = scorers.add_scores(mark_failures(load_corpus(inputs, features.complete(reading), jobs)))
-            given = FeatureInputs(corpus, resources, metric.settings, device, jobs, share=features.share)
-            write_list(file, format, _computed_list(given, features.groups, metric), corpus)
+        if self.format == "parallel":
+            write_parallel(self.output, inputs, model.read_options(reading) if model else reading, self.jobs)
+            return
+        resources = model.open_resources() if model else features.resources
+        check_output(self.output, [*inputs.paths(), self.model, features.config.path, *resources.files()])
+        with open_whole(self.output) as file:
+            if model:
+                chooser = Chooser(model, scorer=self.scorer, jobs=self.jobs, device=self.device)
+                for block in chooser.blocks(inputs, reading, ChoiceOptions()):
+                    write_list(file, self.format, scored_list(block), block.corpus)
+            else:
+                scorers, inputs = ScorerOptions.of(scorer=self.scorer).open(self.device, self.jobs).directed(inputs)
+                metric = metrics.make_one(True)
+                corpus = scorers.add_scores(mark_failures(load_corpus(inputs, features.complete(reading), self.jobs)))
+                scored = FeatureInputs(corpus, resources, metric.settings, self.device, self.jobs, share=features.share)
+                write_list(file, self.format, _computed_list(scored, features.groups, metric), corpus)
 
 
 def _computed_list(inputs: FeatureInputs, asked: Sequence[str], metric: Metric) -> SystemList:

@@ -35,7 +35,7 @@ def write_parallel(folder: FilePath, inputs: Inputs, options: ReadOptions, jobs:
     with ExitStack() as files:
         for name, listing in opened.systems.items():
             source = for_system(texts, name)
-            sides = ["target", *["source"] * (source is not None)]
+            sides = ["target"] if source is None else ["target", "source"]
             paths = [folder / f"{quote(name, safe=' #') if '/' in name else name}.{side}" for side in sides]
             for path in paths:
                 check_output(path, inputs.paths())
@@ -43,7 +43,7 @@ def write_parallel(folder: FilePath, inputs: Inputs, options: ReadOptions, jobs:
             for lines in _pairs(listing, source, opened.steps_of(name)):
                 for file, line in zip(writers, lines, strict=False):
                     file.write(one_line(line).replace("\r", " ") + "\n")
-    log.info("wrote a .target file%s for each system into %s", " and a .source file" * bool(texts), folder)
+    log.info("wrote a .target file%s for each system into %s", " and a .source file" if texts else "", folder)
 
 
 def _pairs(listing: Listing, source: Sequence[str] | None, steps: Iterable[TextStep]) -> Iterator[tuple[str, str]]:

@@ -113,8 +113,8 @@ class Rescorer:
             elif any(feature.name.startswith(column_name(system, "")) for system in absent):
                 values = np.zeros(len(pool))
             else:
-                cure = GROUPS[feature.group].cure.format(name=feature.name.partition("[")[2].removesuffix("]"))
-                raise InputError(f"the model needs the feature {feature.name}", cure=cure)
+                hint = GROUPS[feature.group].hint.format(name=feature.name.partition("[")[2].removesuffix("]"))
+                raise InputError(f"the model needs the feature {feature.name}", cure=hint)
             columns[feature.name] = limited(values, pool.offsets, feature.limit) if feature.limit else values
         return inputs, columns
 

@@ -30,23 +30,23 @@ def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Sco
     every_line = replace(reading, top_k=None, duplicates="keep")
     numbered = BlockReader(open_listings(inputs, reading, scorers.jobs), every_line, numbered=True)
     _check_files([Path(output, name) for name in scorers.by_name], list(numbered.n_lines), inputs)
-    found: dict[tuple[str, bool], dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
+    tables: dict[tuple[str, bool], dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
     with open_cluster(scheduler) as cluster:
         for scorer in scorers.by_name.values():
             scorer.remote = cluster
-        judged = {
+        as_metric = {
             name: bool(inputs.references and scorer.ask("reads_references")) for name, scorer in scorers.by_name.items()
         }
-        if inputs.references and not any(judged.values()):
+        if inputs.references and not any(as_metric.values()):
             log.warning("--ref is not used, because no scorer reads references")
         for corpus in numbered.blocks(BLOCK_CANDIDATES):
             pool = corpus.pool
             for name, scorer in scorers.by_name.items():
-                for suffix, values in _columns(scorer, corpus, judged[name]).items():
+                for suffix, values in _columns(scorer, corpus, as_metric[name]).items():
                     table = np.column_stack([corpus.positions, scorers.sign(name) * values + 0.0])
                     for index, system in enumerate(pool.systems):
-                        found[name + suffix, judged[name]][system].append(table[pool.system == index])
-    for (name, is_metric), by_system in found.items():
+                        tables[name + suffix, as_metric[name]][system].append(table[pool.system == index])
+    for (name, is_metric), by_system in tables.items():
         _write_folder(Path(output, name), by_system, numbered.n_lines, is_metric)
         flag = "--metric" if is_metric else "--scores"
         log.info(f"wrote scores in which higher is better; give {flag} {name}={Path(output, name)}")

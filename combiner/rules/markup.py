@@ -18,25 +18,25 @@ Parts = Counter[tuple[object, ...]]
 
 def has_markup(source: str, text: str) -> bool:
     """Whether all the parts are there, and no others, in whatever order."""
-    wanted, found = (
-        Counter(part[1:] if isinstance(part[0], int) else part for part in own.elements())
-        for own in _parts(source, text)
+    wanted, present = (
+        Counter(part[1:] if isinstance(part[0], int) else part for part in parts.elements())
+        for parts in _parts(source, text)
     )
-    return found == wanted
+    return present == wanted
 
 
 def keeps_markup(source: str, text: str) -> bool:
     """The order may change, except that of printf's unnumbered places, and tags that nest must still nest."""
-    wanted, found = _parts(source, text)
+    wanted, present = _parts(source, text)
     was, now = _markup(source), _markup(text)
-    return found == wanted and now.nested >= was.nested and now.numbered >= was.numbered
+    return present == wanted and now.nested >= was.nested and now.numbered >= was.numbered
 
 
 def _parts(source: str, text: str) -> tuple[Parts, Parts]:
-    wanted, found = _markup(source).parts, _markup(text).parts
+    wanted, present = _markup(source).parts, _markup(text).parts
     if not any(part[0] == _QT for part in wanted):  # Turkish writes 5% as %5
-        found = Counter({part: number for part, number in found.items() if part[0] != _QT})
-    return wanted, found
+        present = Counter({part: number for part, number in present.items() if part[0] != _QT})
+    return wanted, present
 
 
 def without_markup(text: str) -> str:

@@ -64,8 +64,8 @@ def _read(text: str) -> _Digits:
     for number in _RUNS.findall(text):
         parts = re.split(r"\D", number)
         if len(parts) == 2:  # in 1.05 the zero counts, and in 01.05.2020 it does not
-            pairs.add(own := (parts[0].lstrip("0"), parts[1] if parts[1].strip("0") else ""))
-            runs.update(own)
+            pairs.add(pair := (parts[0].lstrip("0"), parts[1] if parts[1].strip("0") else ""))
+            runs.update(pair)
         else:
             runs.update(part.lstrip("0") for part in parts)
     return runs, pairs

@@ -1,4 +1,4 @@
-"""What each system contributes, as a voter and as a source of candidates.
+"""What each system contributes, as a pseudo-reference and as a source of candidates.
 
 Refitting everything once for each system would take many times as long as tuning. So this measures the core of the
 combination: the posterior's first regression, over the systems' first candidates.
@@ -34,8 +34,8 @@ def system_contributions(inputs: FeatureInputs, firsts: Floats, metric: Metric, 
     fold, statistics = folds.fold[sample], firsts[sample].reshape(len(lengths), -1)
 
     def held_out_statistics(case: int) -> Floats:
-        own = np.where(present[case], matches[:, :, case], -np.inf).ravel()
-        by_cost = statistics_by_cost(own, lengths, statistics, np.arange(len(sample) + 1) * n_systems)
+        remaining = np.where(present[case], matches[:, :, case], -np.inf).ravel()
+        by_cost = statistics_by_cost(remaining, lengths, statistics, np.arange(len(sample) + 1) * n_systems)
         costs = np.array([best_cost(metric, by_cost[:, fold != number].sum(axis=1)) for number in range(N_FOLDS)])
         chosen = np.zeros_like(firsts[:, 0])
         chosen[sample] = by_cost[costs[fold], np.arange(len(sample))]

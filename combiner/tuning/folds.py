@@ -1,4 +1,4 @@
-"""Cutting a dev set for cross-validation, and judging differences on it. Documents stay whole."""
+"""Cutting a dev set for cross-validation, and measuring differences on it. Documents stay whole."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ class Folds:
 
     @classmethod
     def of(cls, corpus: Corpus, seed: int, rated: Bools | None = None) -> "Folds":
-        """Needs N_FOLDS `rated` segments, and shares them out evenly. The seed decides which units go together."""
+        """Share the `rated` segments, at least N_FOLDS, evenly among the folds. The seed shuffles the units."""
         rated, unit = np.ones(corpus.pool.n_segments, bool) if rated is None else rated, corpus.documents
         by_document = unit is not None and len(np.unique(unit[rated])) >= _LEAST_DOCUMENTS
         if unit is None or not by_document:
@@ -55,7 +55,7 @@ class Folds:
         return np.flatnonzero(~np.isin(self.fold, folds))
 
     def gain(self, metric: Metric, ours: Floats, theirs: Floats, segments: Ints | slice = slice(None)) -> Gain:
-        """Of one output over another, from their (segments, statistics). The error is the jackknife's, over units."""
+        """The gain of `ours` over `theirs`, each (segments, statistics), with a jackknife error over the units."""
         from scipy.special import stdtrit
 
         segments = np.arange(len(self.unit))[segments]
@@ -76,5 +76,5 @@ class Folds:
 
 
 def both_scored(metric: Metric, ours: Floats, theirs: Floats) -> Bools:
-    """(segments,) from two outputs' (segments, statistics)."""
+    """(segments,) whether both outputs have a score. Each is given as (segments, statistics)."""
     return (ours[:, 1] > 0) & (theirs[:, 1] > 0) if metric.imported else np.ones(len(ours), bool)

@@ -1,7 +1,7 @@
 """The ways to get weights from a tuning set, from "take the best system" to a tuner over every feature."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,11 +17,10 @@ from nbest.compute.arrays import Floats, Ints, best_rows
 BEST_SYSTEM, POSTERIOR = "best-system", "posterior"
 
 LENGTH_COSTS = np.linspace(-0.2, 1.6, 19)
-"""What a token may cost, in expected matches. A token of average quality earns about 1."""
+"""The costs of a token that are tried, in expected matches. A token of average quality earns about 1."""
 _SMOOTHING = 0.1
 _SHARPNESS = 4.0
-"""Log-odds for each expected match, where a tuner starts from the posterior; and for each standard deviation of a
-rating, where it starts from the regression."""
+"""A tuner's starting weight, in log-odds, for an expected match or for a standard deviation of a predicted rating."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,11 @@ class Method:
 
 def automatic_methods(tuning_set: TuningSet) -> list[Method]:
     """What `--optimizer auto` chooses from, the default first and then the simplest."""
-    has_posterior = any(axis.group in (WORDS, CHARACTERS) for axis in tuning_set.axes)
-    has_regression = any(axis.group == REGRESSION for axis in tuning_set.axes)
-    simple = [*[Method(REGRESSION)] * has_regression, Method(BEST_SYSTEM), *[Method(POSTERIOR)] * has_posterior]
+    groups, simple = {axis.group for axis in tuning_set.axes}, [Method(BEST_SYSTEM)]
+    if REGRESSION in groups:
+        simple.insert(0, Method(REGRESSION))
+    if groups & {WORDS, CHARACTERS}:
+        simple.append(Method(POSTERIOR))
     return [*simple, Method("xbleu", 1.0), Method("xbleu", 0.1), Method("xbleu", 0.01)]
 
 
@@ -52,16 +53,16 @@ class Fitter:
     problem: Problem
     segments: Ints
     rank: Ints
-    """Of the problem's rows."""
+    """The rank of each of the problem's rows."""
     options: TunerOptions
     init: Mapping[str, float]
+    _length_costs: dict[str, float] = field(default_factory=dict)
 
     def fit(self, method: Method) -> Floats:
         """(axes,) standardised weights."""
         if method.optimizer == BEST_SYSTEM:
-            return self.tuning_set.standardised(
-                {system_name(self.tuning_set.systems[self.best_system]): 1, RANK: -0.01}
-            )
+            best = self.tuning_set.systems[self.best_system]
+            return self.tuning_set.standardised({system_name(best): 1, RANK: -0.01})
         if method.optimizer == POSTERIOR:
             return self._posterior_weights(self._posterior_group(None) or WORDS)
         if method.optimizer == REGRESSION:
@@ -100,7 +101,7 @@ class Fitter:
         return next((group for group in preferred if group in present), None)
 
     def _posterior_weights(self, group: str) -> Floats:
-        """Expected matches less a cost for each token. Only the cost is tuned."""
+        """Expected matches minus a cost for each token. Only the cost is tuned."""
         if group not in self._length_costs:
             rows = [self.tuning_set.index[name] for name in column_names(group)]
             matches, lengths = (self.problem.features[row] * self.tuning_set.axes[row].scale for row in rows)
@@ -111,10 +112,6 @@ class Fitter:
         return self.tuning_set.standardised(
             {matches_name: sharpness, length_name: -sharpness * self._length_costs[group]}
         )
-
-    @cached_property
-    def _length_costs(self) -> dict[str, float]:
-        return {}
 
 
 def statistics_by_cost(matches: Floats, lengths: Floats, statistics: Floats, offsets: Ints) -> Floats:

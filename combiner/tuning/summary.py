@@ -24,14 +24,14 @@ class Validation:
     """Held-out gains over the system that is best on the other folds. Positive is better, for TER too."""
 
     gain: Gain
-    """Of the whole procedure, the choice of method included."""
+    """The gain of the whole procedure, the choice of method included."""
     fused_gain: Gain | None
     by_document: bool
     methods: dict[str, Gain]
     systems: dict[str, Gain]
-    """What is lost without each."""
+    """What is lost without each system."""
     groups: dict[str, Gain]
-    """What is lost without each."""
+    """What is lost without each feature group."""
 
 
 @dataclass(frozen=True)
@@ -49,16 +49,16 @@ class Tuning:
 
     model: Model
     dev_score: float
-    """Of the tuned weights, before any fusion. Learned features are cross-fitted; the weights are not."""
+    """The score of the tuned weights, before any fusion. Learned features are cross-fitted; the weights are not."""
     initial_score: float | None
-    """Of the weights given with `init`."""
+    """The score of the weights given with `init`."""
     system_scores: dict[str, float]
     system_shares: dict[str, float]
     """The share of dev segments that each system wins."""
     length_ratio: float | None
     validation: Validation | None
     dev_baseline: DevBaseline | None = None
-    """Where some imported scores are missing. `dev_score` is then over the same segments."""
+    """Set where some imported scores are missing. `dev_score` is then over the same segments."""
 
     def render(self, format: str = "text", verbose: bool = False) -> str:
         """The report as `text` or `json`. `verbose` adds methods, feature groups and weights to the text."""
@@ -96,7 +96,7 @@ class Tuning:
         return method if self._metric.name == "bleu" else method.replace("xbleu", f"expected {self._metric.label}")
 
     def _place(self, score: float) -> float:
-        """The best first, and a system without scores last."""
+        """A sort key that puts the best system first, and one without scores last."""
         return math.inf if math.isnan(score) else -self._metric.sign * score
 
     def _systems(self) -> Sequence[str]:
@@ -113,7 +113,7 @@ class Tuning:
         if not self.validation or len(self.validation.methods) < 2:
             return []
         rows = [
-            [self._method_name(name) + " (chosen)" * (name == self.model.settings.method), self._gain(gain)]
+            [self._method_name(name) + (" (chosen)" if name == self.model.settings.method else ""), self._gain(gain)]
             for name, gain in self.validation.methods.items()
         ]
         return [text_table(Table(["Method", "Held-out gain"], rows))]
@@ -142,7 +142,7 @@ class Tuning:
             return "Tuned without cross-validation, so the dev score may overstate the gain on new text."
         gain, work = validation.fused_gain or validation.gain, "combining" if len(model.systems) > 1 else "reranking"
         if model.settings.method == BEST_SYSTEM and not validation.fused_gain:
-            guarded = ", unless a guard flags it" * any(is_guard(feature.group) for feature in model.features)
+            guarded = ", unless a guard flags it" if any(is_guard(feature.group) for feature in model.features) else ""
             return (
                 f"{work.capitalize()} is not worth it here: the model takes {model.best_system}'s own output{guarded}."
             )
@@ -160,10 +160,10 @@ class Tuning:
         units = "documents" if validation.by_document else "blocks of segments"
         expected = self._interval(validation.gain)
         yield f"Expected gain on new text, by {N_FOLDS}-fold cross-validation over {units}: {expected}"
-        own = validation.methods.get(method, validation.gain)
-        if self._number(own.value) != self._number(validation.gain.value):
+        chosen = validation.methods.get(method, validation.gain)
+        if self._number(chosen.value) != self._number(validation.gain.value):
             yield (
-                f"The chosen method shows {self._number(own.value, '+')} on the folds that chose it; "
+                f"The chosen method shows {self._number(chosen.value, '+')} on the folds that chose it; "
                 "the expected gain also cross-validates that choice."
             )
         if self._metric.sign < 0:
@@ -177,7 +177,7 @@ class Tuning:
 
     def _dev_scores(self) -> Iterator[str]:
         model, label = self.model, self._metric.label
-        whose = "best single system, " * (len(model.systems) > 1) + self._before
+        whose = f"best single system, {self._before}" if len(model.systems) > 1 else self._before
         yield f"Dev {label} before: {self._number(self._score_before)} ({whose})"
         if self.initial_score is not None:
             yield f"Dev {label} with the initial weights: {self._number(self.initial_score)}"
@@ -213,7 +213,7 @@ class Tuning:
 
 
 def weight_table(model: Model, most: int | None = None) -> list[str]:
-    """The weights, most influential first: influence is weight times the feature's spread within a segment."""
+    """The weights, most influential first. Influence is weight times standard deviation within a segment."""
     tuned = [feature for feature in model.features if not is_guard(feature.group)]
     tuned.sort(key=lambda feature: -abs(feature.weight * feature.scale))
     total = sum(abs(feature.weight * feature.scale) for feature in tuned) or 1

@@ -6,7 +6,8 @@ from typing import Annotated
 from combiner.arguments import Expand, flattened
 from combiner.model.model import ReadSettings
 from combiner.model.selection import FeatureOptions
-from combiner.tuning.fitting import TuneOptions, tune_corpus
+from combiner.tuning.fitting import fit_model
+from combiner.tuning.preparation import TuneOptions, prepare
 from combiner.tuning.summary import Tuning
 from features.groups.given import score_name
 from features.groups.quality import estimates_in_use
@@ -38,7 +39,8 @@ def tune(
     scorers, metrics = scorers.as_metrics(metrics, features=True)
     metrics.make_one(bool(inputs.references))
     inputs, reading = metrics.complete(inputs), features.complete(reading)
-    tuning = tune_corpus(scorers.add_scores(load_corpus(inputs, reading, options.jobs)), metrics, features, options)
+    dev = prepare(scorers.add_scores(load_corpus(inputs, reading, options.jobs)), metrics, features, options)
+    tuning = fit_model(dev, features, options)
     model = tuning.model
     needed = scorers.needed_by([*model.weights, *map(score_name, estimates_in_use(model.posteriors))])
     return replace(tuning, model=model.model_copy(update={"reading": ReadSettings.of(reading), "scorers": needed}))

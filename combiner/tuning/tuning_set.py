@@ -23,7 +23,7 @@ from nbest.compute.segments import centred, means
 from nbest.pool.pool import Corpus, Pool
 
 _LIMIT = 6
-"""In usual deviations from the segment's median: how far an outside score can count."""
+"""An outside score is soft-clipped at this many robust scales from its segment's median."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Axis:
     scale: float
     owner: str | None = None
     centre: float = 0.0
-    """Taken off in the owner's rows, so that a decoder's score does not double as a flag for its system."""
+    """Subtracted in the owner's rows, so that a decoder's score does not double as a flag for its system."""
     limit: float | None = None
 
 
@@ -45,7 +45,7 @@ class TuningSet:
     n_tunable: int
     """The first axes are those that the user asked for. The rest serve only to express the best single system."""
     problem: Problem
-    """With the learned columns cross-fitted."""
+    """Its learned columns are cross-fitted."""
     stand_in: Ints
     """(candidates,) the row that each row of the problem copies. One in a lower tier copies one in the best."""
     rank: Ints
@@ -117,12 +117,16 @@ class TuningSet:
     def index(self) -> dict[str, int]:
         return {axis.name: row for row, axis in enumerate(self.axes)}
 
-    def judged(self, winners: Ints) -> Floats:
-        """(..., statistics) of these rows, and zeros for one without a rating."""
-        return self.problem.statistics[winners] * self.rated[winners, None]
+    def winners(self, weights: Floats) -> Ints:
+        """(segments,) the pool's rows that these standardised weights choose."""
+        return self.stand_in[self.problem.choose(weights)]
 
-    def judged_system(self, system: int) -> Floats:
-        """(segments, statistics) the same for a system's own choices."""
+    def rated_statistics(self, rows: Ints) -> Floats:
+        """(..., statistics) of these rows, and zeros for one without a rating."""
+        return self.problem.statistics[rows] * self.rated[rows, None]
+
+    def system_statistics(self, system: int) -> Floats:
+        """(segments, statistics) of a system's first candidates, and zeros for one without a rating."""
         return self.firsts[:, system] * self.rated[self.first_rows[:, system], None]
 
     def sample(self, rows: Ints, view: int) -> Problem:
@@ -143,7 +147,7 @@ class TuningSet:
         return np.array([weights.get(axis.name, 0.0) * axis.scale for axis in self.axes])
 
     def features(self, weights: Floats) -> tuple[Feature, ...]:
-        """The model's features for the tuner's weights. A group without a weight is left out, and so never computed."""
+        """The model's features for the tuner's weights. A group whose weights are all 0 is left out."""
         raw = {axis.name: float(weight) / axis.scale for axis, weight in zip(self.axes, weights, strict=True)}
         self._move_centres(raw, -1)
         in_use = {axis.group for axis in self.axes if raw[axis.name]}
@@ -158,7 +162,7 @@ class TuningSet:
 
 
 def _with_guesses(statistics: Floats, pool: Pool) -> tuple[Floats, Bools]:
-    """An imported metric's statistics for tuning, and which are real.
+    """An imported metric's statistics with guesses for missing ratings, and which candidates are rated.
 
     An unrated candidate takes the rating of an equal text, or else counts as average for its segment. If it did not
     count, a tuner would learn to choose unrated candidates wherever ratings are low.

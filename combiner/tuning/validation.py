@@ -24,24 +24,24 @@ from nbest.compute.threads import thread_map
 from nbest.pool.texts import Texts
 
 _MOST_TRAINING_ROWS = 120_000
-"""Inside the folds, tuners see a random sample of deeper lists. Held-out segments are always judged whole."""
+"""Inside the folds, tuners see a random sample of deeper lists. Held-out segments are always scored whole."""
 _MOST_SHORT_FIT = 2_000_000
-"""Feature values up to which the folds run side by side. Ctrl-C would wait too long for larger ones, and for a
-named optimizer; those have threads of their own."""
-_DOUBT = 0.5
+"""Folds run in parallel up to this many feature values. Larger fits and named optimizers would keep Ctrl-C
+waiting, and use threads themselves."""
+_MARGIN = 0.5
 """Standard errors by which a method must beat a simpler one."""
-_DOUBT_OF_REGRESSION = 2.0
+_MARGIN_OVER_REGRESSION = 2.0
 """The same for replacing the regression. Ratings are noisy, so among several methods one often leads by luck."""
 _KNOWN_TO_REGRESSION = {REGRESSION, QUALITY, WORDS, CHARACTERS, "scores", "system", "length", "consensus", "document"}
-"""Groups that draw on the same inputs. With any other, such as a decoder's columns, it has no such advantage."""
+"""The groups whose inputs the regression sees too. Beside any other group, it gets only the usual margin."""
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
     method: Method
-    """Chosen on all folds."""
+    """The method that is chosen on all folds."""
     gains: dict[Method, Gain]
-    """Of each method over the best single system."""
+    """The gain of each method over the best single system."""
     winners: Ints
     """(segments,) the pool's rows that win when the choice of method, too, is made without their fold."""
     baseline: Floats
@@ -62,18 +62,18 @@ class CrossValidation:
         outer = np.empty((len(methods), n_segments), np.int64)
         winners, baseline = np.empty(n_segments, np.int64), np.empty_like(tuning_set.firsts[:, 0])
         pairs = [(view, fold) for view in range(N_FOLDS) for fold in range(N_FOLDS) if view == fold or len(methods) > 1]
-        found = self._hold_out_each(methods, pairs, "Cross-validating")
+        results = self._hold_out_each(methods, pairs, "Cross-validating")
         for fold in range(N_FOLDS):
             held_out, choice = folds.inside(fold), 0
-            best_system, outer[:, held_out] = found[fold, fold]
-            baseline[held_out] = tuning_set.judged_system(best_system)[held_out]
+            best_system, outer[:, held_out] = results[fold, fold]
+            baseline[held_out] = tuning_set.system_statistics(best_system)[held_out]
             if len(methods) > 1:
                 inner = np.zeros_like(outer)
                 for other in set(range(N_FOLDS)) - {fold}:
-                    inner[:, folds.inside(other)] = found[fold, other][1]
+                    inner[:, folds.inside(other)] = results[fold, other][1]
                 choice = self._choose(methods, inner, folds.outside(fold))
             winners[held_out] = outer[choice, held_out]
-        gains = [folds.gain(tuning_set.problem.metric, tuning_set.judged(rows), baseline) for rows in outer]
+        gains = [folds.gain(tuning_set.problem.metric, tuning_set.rated_statistics(rows), baseline) for rows in outer]
         chosen = methods[self._choose(methods, outer, folds.outside())]
         return HeldOut(chosen, dict(zip(methods, gains, strict=True)), winners, baseline)
 
@@ -87,10 +87,10 @@ class CrossValidation:
             return {}
         methods = [Method("xbleu", l2, without) for without in (None, *groups)]
         winners = np.empty((len(methods), len(self.folds.fold)), np.int64)
-        found = self._hold_out_each(methods, [(fold, fold) for fold in range(N_FOLDS)], "Leaving out feature groups")
+        results = self._hold_out_each(methods, [(fold, fold) for fold in range(N_FOLDS)], "Leaving out feature groups")
         for fold in range(N_FOLDS):
-            winners[:, self.folds.inside(fold)] = found[fold, fold][1]
-        everything, *others = tuning_set.judged(winners)
+            winners[:, self.folds.inside(fold)] = results[fold, fold][1]
+        everything, *others = tuning_set.rated_statistics(winners)
         return {
             group: self.folds.gain(problem.metric, everything, other)
             for group, other in zip(groups, others, strict=True)
@@ -99,21 +99,19 @@ class CrossValidation:
     def _hold_out_each(
         self, methods: Sequence[Method], pairs: Sequence[tuple[int, int]], description: str
     ) -> dict[tuple[int, int], tuple[int, Ints]]:
-        """`_hold_out` by (view, fold)."""
+        """The result of `_hold_out` for each pair of (view, fold)."""
         are_short = len(methods) > 1 and self.tuning_set.problem.features.size <= _MOST_SHORT_FIT
         with progress(description, len(pairs)) as advance, one_blas_thread():
 
             def hold_out(pair: tuple[int, int]) -> tuple[int, Ints]:
-                found = self._hold_out(methods, *pair)
+                result = self._hold_out(methods, *pair)
                 advance()
-                return found
+                return result
 
             return dict(zip(pairs, thread_map(hold_out, pairs, self.options.jobs if are_short else 1), strict=True))
 
     def _hold_out(self, methods: Sequence[Method], view: int, fold: int) -> tuple[int, Ints]:
-        """Fit without the folds `view` and `fold`: the best system there, and each method's winners in `fold` as
-        (methods, segments).
-        """
+        """Fit without the folds `view` and `fold`. Return the best system and `fold`'s (methods, segments) winners."""
         tuning_set, offsets = self.tuning_set, self.tuning_set.problem.offsets
         training = self.folds.outside(view, fold)
         rows = self._training_rows[np.isin(self._training_segment, training)]
@@ -128,10 +126,10 @@ class CrossValidation:
         """Start from the first method, and move to a later one only where it is clearly better."""
         problem, chosen = self.tuning_set.problem, 0
         for index in range(1, len(winners)):
-            later, simpler = self.tuning_set.judged(winners[[index, chosen]])
+            later, simpler = self.tuning_set.rated_statistics(winners[[index, chosen]])
             gain = self.folds.gain(problem.metric, later, simpler, segments)
             favoured = methods[chosen].optimizer == REGRESSION and self._regression_knows_all
-            if gain.value > (_DOUBT_OF_REGRESSION if favoured else _DOUBT) * gain.error:
+            if gain.value > (_MARGIN_OVER_REGRESSION if favoured else _MARGIN) * gain.error:
                 chosen = index
         return chosen
 
@@ -156,7 +154,7 @@ _LENGTH_COSTS = np.linspace(0.0, 1.2, 9)
 def validate_fusion(
     inputs: FeatureInputs, held_out: Sequence[Posterior], fold: Ints, winners: Ints, allowed: Bools, metric: Metric
 ) -> tuple[Fusion, Floats]:
-    """The setting for new text, and the (segments, statistics) of each fold when fused as the others suggest."""
+    """The best length cost, and (segments, statistics) with each fold fused at the cost that is best on the others."""
     corpus, segments = inputs.corpus, np.arange(len(winners))
     by_cost = fuse_parts(inputs, held_out, fold, winners, allowed, _LENGTH_COSTS.tolist())
     texts = Texts.of(

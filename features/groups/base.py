@@ -39,9 +39,10 @@ class FeatureInputs:
     """File columns that get one weight for all systems."""
     custom: Mapping[str, CustomFeature] = field(default_factory=dict)
     learned: Mapping[str, Any] = field(default_factory=dict)
-    """By group, what its `fit` stored in the model."""
+    """The fitted state of each group that learns, as its `fit` stored it in the model."""
     ratings: Floats | None = None
-    """(candidates,) in tuning, an imported metric's scores: higher is better, NaN is missing. For `fit` alone."""
+    """(candidates,) an imported metric's scores, which only `fit` may read. Higher is better, and NaN is missing."""
+    _made: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -58,10 +59,6 @@ class FeatureInputs:
             self._made[key] = make()
         return self._made[key]
 
-    @cached_property
-    def _made(self) -> dict[Hashable, Any]:
-        return {}
-
 
 Compute = Callable[[FeatureInputs], Mapping[str, Floats]]
 Lack = Callable[[FeatureInputs], str | None]
@@ -75,13 +72,13 @@ class Role(Enum):
     ALWAYS = auto()
     """Tuned, and in use whatever `--features` says: giving its input is asking for it."""
     GUARD = auto()
-    """Flags that are not tuned: a flagged candidate loses to any other."""
+    """Flags that are not tuned: a flagged candidate drops a tier."""
 
 
 @dataclass(frozen=True, eq=False)
 class CrossFit:
     stored: Schema
-    """Fitted on every fold, for new text."""
+    """The state that is fitted on all folds, for use on new text."""
     views: Mapping[str, Floats]
     """(folds, candidates) each learned column as it would be if that fold had no references.
 
@@ -103,13 +100,13 @@ class FeatureGroup:
     fit: Callable[[FeatureInputs, Ints], CrossFit] | None = None
     """Learns from a dev set, given each segment's fold from 0. `compute` finds the result in `inputs.learned`."""
     stores: type[Schema] | None = None
-    """What `fit` stores."""
+    """The schema of the fitted state."""
     older: Sequence[Compute] = ()
     """Earlier versions from the first on, for stored models. Code goes here when a column's meaning changes."""
     suits: Callable[[Metric], bool] = lambda metric: True
     """Whether `--features auto` takes it."""
-    cure: str = "Tune again."
-    """For a model whose column `group[name]` is not there."""
+    hint: str = "Tune again."
+    """What to tell the user if a model needs this group's column `...[name]`, and the input lacks it."""
 
     @property
     def version(self) -> int:

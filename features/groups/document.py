@@ -9,8 +9,10 @@ _NEUTRAL_SHARE = 0.5
 
 
 def document_columns(inputs: FeatureInputs) -> FeatureValues:
-    """For each token, the share of systems that use it elsewhere in the document, on average over the segments
-    where any does. Summed over the candidate, less a half for each such token, so that length alone earns nothing.
+    """Sum over a candidate's tokens how much the rest of its document supports each.
+
+    A token's support is the share of systems that use it, averaged over the other segments where any does.
+    A half is subtracted from that, so that length alone earns nothing.
     """
     corpus, tokens = inputs.corpus, inputs.tokens
     pool, size = corpus.pool, int(tokens.ids.max(initial=0)) + 1
@@ -26,8 +28,8 @@ def document_columns(inputs: FeatureInputs) -> FeatureValues:
     support = (other_votes / len(pool.systems) - _NEUTRAL_SHARE * others) / (others + 1)
     row = group_of(tokens.offsets)
     keys = pool.segment[row] * size + tokens.ids
-    found = np.searchsorted(in_segment, keys).clip(max=len(in_segment) - 1)
-    agreement = np.bincount(row, support[found] * (in_segment[found] == keys), len(pool))
+    position = np.searchsorted(in_segment, keys).clip(max=len(in_segment) - 1)
+    agreement = np.bincount(row, support[position] * (in_segment[position] == keys), len(pool))
     return {"document.agreement": agreement.astype(np.float64)}
 
 

@@ -14,8 +14,8 @@ def forced_columns(inputs: FeatureInputs) -> FeatureValues:
     for name, spec in inputs.resources.forced.items():
         key = "forced", spec.model_dump_json(exclude={"reverse"}), inputs.device
         scorer = inputs.resources.once(key, partial(ForcedLikelihood, spec, inputs.device, inputs.jobs))
-        given, scored = (candidates, sources) if spec.reverse else (sources, candidates)
-        logprob, pieces = scorer.values(list(zip(given, scored, strict=True))).T.copy()
+        context, scored = (candidates, sources) if spec.reverse else (sources, candidates)
+        logprob, pieces = scorer.values(list(zip(context, scored, strict=True))).T.copy()
         columns[f"forced.{name}.logprob"] = logprob
         columns[f"forced.{name}.per-token"] = logprob / pieces
     return columns

@@ -20,7 +20,7 @@ SHARED = "*"
 STRICT_SCORES = 1
 """The version of the group `scores` in which a candidate that lacks a score loses."""
 _MOST_DERIVED = 8
-"""Of a list with more dense columns than this, only the total is derived."""
+"""If a list has more dense columns than this, only its total gets derived features."""
 _LARGEST = 1e30
 """Larger values are cut to this, so that their squares and float32 copies stay finite."""
 
@@ -124,12 +124,12 @@ GROUPS = (
         score_columns,
         role=Role.ALWAYS,
         older=[_strict_score_columns],
-        cure="Give --scores {name}:SYSTEM=FILE for each system, as in tuning.",
+        hint="Give --scores {name}:SYSTEM=FILE for each system, as in tuning.",
     ),
     FeatureGroup(
         "custom",
         custom_columns,
         role=Role.ALWAYS,
-        cure="It is a Python function: call combine(..., custom={{{name!r}: function}}).",
+        hint="It is a Python function: call combine(..., custom={{{name!r}: function}}).",
     ),
 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
 from features.groups.lm import candidate_words, check_coverage
-from features.groups.source import View, every_source, for_each_system, views
+from features.groups.source import SourceView, every_source, for_each_system, views
 from nbest.compute.arrays import Ints, take_groups
 from nbest.ibm.model import FLOOR
 from nbest.ibm.tables import Tables, read_tables
@@ -21,15 +21,15 @@ def _columns(inputs: FeatureInputs, number: int) -> FeatureValues:
     for view in views(inputs):
         tables, source, target = _sentence_pairs(inputs, view)
         directions = (tables.forward[number], source, target), (tables.backward[number], target, source)
-        for index, (model, given, emitted) in enumerate(directions):
-            logprob, lengths = model.logprob(given, emitted, inputs.jobs), np.diff(emitted.offsets)
+        for index, (model, context, emitted) in enumerate(directions):
+            logprob, lengths = model.logprob(context, emitted, inputs.jobs), np.diff(emitted.offsets)
             values[2 * index, view.rows] = logprob
             # An empty text gets the worst value per token, where 0 would be the best.
             values[2 * index + 1, view.rows] = np.where(lengths > 0, logprob / np.maximum(lengths, 1), math.log(FLOOR))
     return {f"ibm{number}.{suffix}": column for suffix, column in zip(_SUFFIXES, values, strict=True)}
 
 
-def _sentence_pairs(inputs: FeatureInputs, view: View) -> tuple[Tables, Tokens, Tokens]:
+def _sentence_pairs(inputs: FeatureInputs, view: SourceView) -> tuple[Tables, Tokens, Tokens]:
     """The view's tables, and a source and a target for each of its rows."""
     path = view.side.tables
     assert path is not None

@@ -1,4 +1,4 @@
-"""The `mbr-chrf` and `mbr-bleu` groups: exact minimum Bayes risk, in which every candidate votes."""
+"""The `mbr-chrf` and `mbr-bleu` groups: exact minimum Bayes risk, in which every candidate is a pseudo-reference."""
 
 from functools import partial
 

@@ -36,10 +36,10 @@ def _fit(group: str, inputs: FeatureInputs, fold: Ints) -> CrossFit:
     settings = NgramSettings(characters=group == CHARACTERS, deep=bool(corpus.pool.rank.any()), **vars(inputs.settings))
     training, fitted = fit_parts(corpus, settings, inputs.tokenizer, fold, inputs.jobs)
     stored = fitted[frozenset()].store([part.evidence for part in training])
-    by_fold = [[fitted[frozenset((own, view))] for view in folds] for own in folds]
+    by_fold = [[fitted[frozenset((number, view))] for view in folds] for number in folds]
     matches_name, length_name = column_names(group)
     views, lengths = _expected(inputs, by_fold, fold, np.float32, training)
-    return CrossFit(stored, {matches_name: views}, {length_name: lengths}, [by_fold[own][own] for own in folds])
+    return CrossFit(stored, {matches_name: views}, {length_name: lengths}, [by_fold[view][view] for view in folds])
 
 
 def _expected(
@@ -55,9 +55,9 @@ def _expected(
     lengths: Floats = np.empty(len(pool), dtype)
 
     def fill(evidence: NgramEvidence, segments: Ints) -> None:
-        worth = np.stack([posterior.expected_gains(evidence) for posterior in posteriors[part[segments[0]]]], axis=1)
+        gains = np.stack([posterior.expected_gains(evidence) for posterior in posteriors[part[segments[0]]]], axis=1)
         rows = take_groups(pool.offsets, segments)[0]
-        matches[:, rows], lengths[rows] = evidence.items.total(worth).T, evidence.items.tokens.lengths
+        matches[:, rows], lengths[rows] = evidence.items.total(gains).T, evidence.items.tokens.lengths
 
     if training and sum(len(fold.segments) for fold in training) == pool.n_segments:
         thread_map(lambda fold: fill(fold.evidence, fold.segments), training, inputs.jobs)

@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from features.groups.base import CrossFit, FeatureGroup, FeatureInputs, FeatureValues, shared_source
-from features.models.quality.estimates import Estimates, ScoreSample, in_order
+from features.models.quality.estimates import Estimates, ScoreSample, if_voting, in_order
 from features.models.quality.ratings import shared_ratings
 from features.models.quality.regression import RatedSet, Regression
 from features.models.quality.terms import QualityFeatures
@@ -24,8 +24,8 @@ def term_name(term: str) -> str:
 
 def estimates_in_use(learned: Mapping[str, Schema]) -> set[str]:
     """The names of the scores that a model's groups read as quality estimates."""
-    found = [own.estimates if isinstance(own, Regression) else own for own in learned.values()]
-    return {name for own in found if isinstance(own, Estimates) for name in own.scales}
+    states = [state.estimates if isinstance(state, Regression) else state for state in learned.values()]
+    return {name for state in states if isinstance(state, Estimates) for name in state.scales}
 
 
 def _quality_columns(inputs: FeatureInputs, estimates: Estimates) -> FeatureValues:
@@ -52,14 +52,14 @@ def _fit_regression(inputs: FeatureInputs, fold: Ints) -> CrossFit:
     estimates = ScoreSample(pool).estimates() if pool.scores else None
     estimates = estimates if estimates and estimates.informative else None
     features = QualityFeatures.of(corpus, estimates.apply(pool) if estimates else None, inputs.jobs)
-    rated = RatedSet(features, estimates, shared_ratings(inputs.ratings, pool))
+    rated = RatedSet(features, estimates, shared_ratings(if_voting(inputs.ratings, pool), pool))
     pairs = list(combinations_with_replacement(range(n_folds), 2))
     views: dict[str, Floats] = defaultdict(lambda: np.empty((n_folds, len(pool)), np.float32))
     with progress("Fitting the ratings", len(pairs)) as advance:
         for pair in pairs:
             for name, values in _named(rated.fit(~np.isin(fold, pair)).parts(features)).items():
-                for view, own in (pair, pair[::-1]):
-                    np.copyto(views[name][view], values, casting="same_kind", where=fold[pool.segment] == own)
+                for view, held_out in (pair, pair[::-1]):
+                    np.copyto(views[name][view], values, casting="same_kind", where=fold[pool.segment] == held_out)
             advance()
         return CrossFit(rated.fit(np.ones(len(fold), bool)), dict(views))
 

@@ -19,13 +19,13 @@ from nbest.tokens.words import Tokenization
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class SourceView:
     """The source as one or more systems saw it."""
 
     systems: list[str]
     side: SourceSide
     lines: Sequence[str]
-    """By segment, with the scheme applied."""
+    """The source of each segment, with the scheme applied."""
     rows: Ints
     """These systems' rows of the pool."""
 
@@ -33,37 +33,36 @@ class View:
         return f"the source of {listed(self.systems, most=3)}"
 
 
-def views(inputs: FeatureInputs) -> list[View]:
+def views(inputs: FeatureInputs) -> list[SourceView]:
     return inputs.once("views", lambda: _views(inputs))
 
 
 def ppl_columns(inputs: FeatureInputs) -> FeatureValues:
-    return {"source.log-ppl": _spread(inputs, lambda view: _scores(inputs, view).log_perplexity)}
+    return {"source.log-ppl": _by_candidate(inputs, lambda view: _scores(inputs, view).log_perplexity)}
 
 
 def oov_columns(inputs: FeatureInputs) -> FeatureValues:
-    return {"source.oov": _spread(inputs, lambda view: _scores(inputs, view).oovs)}
+    return {"source.oov": _by_candidate(inputs, lambda view: _scores(inputs, view).oovs)}
 
 
 def sl_columns(inputs: FeatureInputs) -> FeatureValues:
-    def lengths(view: View) -> Ints:
+    def lengths(view: SourceView) -> Ints:
         return _scores(inputs, view).words if view.side.lm else np.diff(Tokenization().split(view.lines)[1])
 
-    return {"source.length": _spread(inputs, lengths)}
+    return {"source.length": _by_candidate(inputs, lengths)}
 
 
-def _views(inputs: FeatureInputs) -> list[View]:
+def _views(inputs: FeatureInputs) -> list[SourceView]:
     corpus, resources = inputs.corpus, inputs.resources
     alike: dict[tuple[str, SourceSide], list[str]] = {}
     for system in corpus.pool.systems:
-        alike.setdefault((system if system in corpus.sources else ALL_SYSTEMS, resources.side_of(system)), []).append(
-            system
-        )
-    found = []
+        source = system if system in corpus.sources else ALL_SYSTEMS
+        alike.setdefault((source, resources.side_of(system)), []).append(system)
+    distinct = []
     for (source, side), systems in alike.items():
         rows = np.flatnonzero(np.isin(corpus.pool.systems, systems)[corpus.pool.system])
-        found.append(View(systems, side, _preprocessed(corpus.sources[source], side.scheme), rows))
-    return found
+        distinct.append(SourceView(systems, side, _preprocessed(corpus.sources[source], side.scheme), rows))
+    return distinct
 
 
 def _preprocessed(lines: Sequence[str], scheme: str | None) -> Sequence[str]:
@@ -74,7 +73,7 @@ def _preprocessed(lines: Sequence[str], scheme: str | None) -> Sequence[str]:
     return preprocess_lines(lines, scheme)
 
 
-def _scores(inputs: FeatureInputs, view: View) -> LineScores:
+def _scores(inputs: FeatureInputs, view: SourceView) -> LineScores:
     assert view.side.lm is not None
     model = open_lm(inputs, view.side.lm)
     scores = inputs.once(view, lambda: model.score_words(*model.tokenization.split(view.lines)))
@@ -83,7 +82,7 @@ def _scores(inputs: FeatureInputs, view: View) -> LineScores:
     return scores
 
 
-def _spread(inputs: FeatureInputs, by_segment: Callable[[View], Floats | Ints]) -> Floats:
+def _by_candidate(inputs: FeatureInputs, by_segment: Callable[[SourceView], Floats | Ints]) -> Floats:
     pool = inputs.corpus.pool
     column = np.zeros(len(pool))
     for view in views(inputs):

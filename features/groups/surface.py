@@ -17,8 +17,8 @@ def length_columns(inputs: FeatureInputs) -> FeatureValues:
     """Tokens, and how far that is from the median of the systems' first candidates."""
     pool, lengths = inputs.corpus.pool, inputs.tokens.lengths.astype(np.float64)
     firsts = np.where(pseudo_references(pool, 1), lengths, np.nan)[pool.firsts]
-    usual = (np.median if pool.voting is None else np.nanmedian)(firsts, axis=1)[pool.segment]
-    return {LENGTH: lengths, "length.deviation": np.abs(lengths - usual)}
+    median = (np.median if pool.voting is None else np.nanmedian)(firsts, axis=1)[pool.segment]
+    return {LENGTH: lengths, "length.deviation": np.abs(lengths - median)}
 
 
 def rank_columns(inputs: FeatureInputs) -> FeatureValues:

@@ -22,7 +22,9 @@ def compute(group, inputs):
 def test_consensus_is_sacrebleus_mean_sentence_chrf(lists):
     pool = Pool.merge({f"s{number}": SystemList.of([texts, ["b a"]]) for number, texts in enumerate(lists)})
     texts = [text for own in lists for text in own]
-    expected = [[np.mean([sentence_chrf(text, [voter]).score for voter in own]) for own in lists] for text in texts]
+    expected = [
+        [np.mean([sentence_chrf(text, [other]).score for other in listed]) for listed in lists] for text in texts
+    ]
     agreement = chrf_agreement(pool)
     np.testing.assert_allclose(agreement[: len(texts)], expected, atol=1e-9)
     np.testing.assert_allclose(agreement[len(texts) :], 100)
@@ -82,7 +84,7 @@ def test_a_custom_feature_sees_each_candidates_source(feature_inputs):
 
 
 @pytest.mark.parametrize("group", ["consensus", "length", "guards"])
-def test_failed_systems_are_no_voters_or_witnesses(feature_inputs, group):
+def test_failed_systems_are_no_pseudo_references(feature_inputs, group):
     sound = {"A": ["the ferry leaves the harbour at six"], "B": ["the boat leaves the port at six sharp"]}
     inputs = feature_inputs({**sound, "C": ["x"], "D": ["x"], "E": ["x"]})
     pool = replace(inputs.corpus.pool, voting=np.arange(5) < 2)
