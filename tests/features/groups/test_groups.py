@@ -21,7 +21,7 @@ def compute(group, inputs):
 @given(st.lists(st.lists(st.text("ab é", max_size=14), min_size=1, max_size=4), min_size=1, max_size=3))
 def test_consensus_is_sacrebleus_mean_sentence_chrf(lists):
     pool = Pool.merge({f"s{number}": SystemList.of([texts, ["b a"]]) for number, texts in enumerate(lists)})
-    texts = [text for own in lists for text in own]
+    texts = [text for part in lists for text in part]
     expected = [
         [np.mean([sentence_chrf(text, [other]).score for other in listed]) for listed in lists] for text in texts
     ]
