@@ -1,4 +1,4 @@
-"""Texts cut into the smallest pieces that fusion may exchange, and what an exchange must leave as it is."""
+"""Cutting a text into the smallest pieces that fusion may exchange, and finding the parts that it must not change."""
 
 import re
 import zlib

@@ -26,7 +26,7 @@ _MOST_DONORS = 16
 _MOST_BYTES = 8000
 """Longer candidates take no part, since aligning two takes quadratic time."""
 _BLOCK_BYTES = 400_000
-"""For one cost."""
+"""The size of a block when one length cost is tried. It is divided by the number of costs."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Fused:
     spans: list[tuple[int, str]]
     """The pool's row that each part came from, and the part with the whitespace before it."""
     gain: float
-    """In expected matches, over the winner."""
+    """Its gain in expected matches over the winner."""
 
     @property
     def text(self) -> str:
@@ -65,14 +65,14 @@ def fuse_parts(
 
     def work(evidence: NgramEvidence, segments: Ints) -> None:
         shifts = pool.offsets[segments] - evidence.pool.offsets[:-1]
-        worth, rows = posteriors[part[segments[0]]].expected_gains(evidence), take_groups(pool.offsets, segments)[0]
-        block = _Block(evidence, worth, winners[segments] - shifts, allowed[rows])
+        gains, rows = posteriors[part[segments[0]]].expected_gains(evidence), take_groups(pool.offsets, segments)[0]
+        block = _Block(evidence, gains, winners[segments] - shifts, allowed[rows])
         for index, (segment, shift) in enumerate(zip(segments.tolist(), shifts.tolist(), strict=True)):
-            for found, fused in zip(results, block.fuse(index, costs, shift), strict=True):
+            for by_segment, fused in zip(results, block.fuse(index, costs, shift), strict=True):
                 if abandoned.is_set():
                     return
                 if fused:
-                    found[segment] = fused
+                    by_segment[segment] = fused
 
     abandoned = threading.Event()
     try:
@@ -83,14 +83,14 @@ def fuse_parts(
 
 
 class _Block:
-    def __init__(self, evidence: NgramEvidence, worth: Floats, winners: Ints, allowed: Bools) -> None:
-        self._items, self._worth, self._texts = evidence.items, worth, evidence.pool.texts
+    def __init__(self, evidence: NgramEvidence, gains: Floats, winners: Ints, allowed: Bools) -> None:
+        self._items, self._gains, self._texts = evidence.items, gains, evidence.pool.texts
         leading = evidence.pool.rank == 0
         leading[winners] = True
-        # Somewhere in a deep list every word is repeated, so only the leading candidates vouch for a repeat.
-        vouched = self._items.vote(np.zeros_like(evidence.pool.system), leading, 1)[:, 0] > 0
-        self._usable = vouched | (self._items.occurrence == 0)
-        donors = _choose_donors(evidence, worth, winners, allowed)
+        # Somewhere in a deep list every word is repeated, so a repeat counts only if a leading candidate has it.
+        in_leading = self._items.vote(np.zeros_like(evidence.pool.system), leading, 1)[:, 0] > 0
+        self._usable = in_leading | (self._items.occurrence == 0)
+        donors = _choose_donors(evidence, gains, winners, allowed)
         self._rows = [row for rows in donors for row in rows]
         self._segment_offsets = offsets_of([len(rows) for rows in donors])
         split = [split_pieces(self._texts[row]) for row in self._rows]
@@ -103,14 +103,14 @@ class _Block:
         self._pieces = (tokens.ids, tokens.offsets), (protected.ids, protected.offsets)
 
     def fuse(self, segment: int, costs: Sequence[float], shift: int) -> Iterable[Fused | None]:
-        """For each cost, lazily. `shift` turns this block's rows into the whole pool's."""
+        """The segment's fusion for each length cost, computed lazily. `shift` turns block rows into pool rows."""
         first, stop = self._segment_offsets[segment : segment + 2]
         if stop - first < 2:
             return [None] * len(costs)
-        items, own = self._items, np.arange(*self._items.offsets[segment : segment + 2])
-        own = own[self._usable[own]]
+        items, usable = self._items, np.arange(*self._items.offsets[segment : segment + 2])
+        usable = usable[self._usable[usable]]
         table = build_table(
-            items.tokens.ids, items.position[own], items.order[own], items.occurrence[own], self._worth[own]
+            items.tokens.ids, items.position[usable], items.order[usable], items.occurrence[usable], self._gains[usable]
         )
         donors, texts = self._donor_offsets[first : stop + 1], [self._texts[row] for row in self._rows[first:stop]]
         local = np.unique(self._piece[donors[0] : donors[-1]], return_inverse=True)[1]
@@ -134,11 +134,11 @@ class _Block:
         return fused if protected_parts(fused.text) == protected_parts(texts[0]) else None
 
 
-def _choose_donors(evidence: NgramEvidence, worth: Floats, winners: Ints, allowed: Bools) -> list[list[int]]:
-    """For each segment the winner, then the other distinct texts whose tokens are worth most on average."""
+def _choose_donors(evidence: NgramEvidence, gains: Floats, winners: Ints, allowed: Bools) -> list[list[int]]:
+    """For each segment the winner, then the other distinct texts with the highest expected gain per token."""
     pool, items = evidence.pool, evidence.items
     lengths = items.tokens.lengths
-    quality = items.total(worth[:, None])[:, 0] / (lengths + 1)
+    quality = items.total(gains[:, None])[:, 0] / (lengths + 1)
     fits = (lengths > 0) & (pool.texts.ends - pool.texts.starts <= _MOST_BYTES) & allowed
     donors = []
     for winner, start, stop in zip(winners.tolist(), pool.offsets[:-1], pool.offsets[1:], strict=True):

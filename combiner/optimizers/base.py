@@ -74,7 +74,7 @@ class Tuner(Protocol):
 
 
 def model_scores(weights: Floats, features: Floats) -> Floats:
-    """(candidates,) weighted sums. Not by BLAS, whose rounding varies with a row's place and would break ties."""
+    """(candidates,) weighted sums. BLAS is avoided: its rounding varies with a row's place, which would break ties."""
     scores = np.zeros(features.shape[1])
     for weight, values in zip(np.asarray(weights, np.float64), features, strict=True):
         if weight:

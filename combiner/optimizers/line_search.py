@@ -1,4 +1,4 @@
-"""Och's exact line search along the feature axes.
+"""The exact line search of Och (2003), along the feature axes.
 
 As one weight moves by x, a candidate's score is the line `score + x * feature`. A segment's winner changes only at
 the corners of its lines' upper envelope, so the metric is constant between the corners of all segments.

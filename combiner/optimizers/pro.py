@@ -55,8 +55,8 @@ def _fit(problem: Problem, better: Ints, worse: Ints, options: TunerOptions) -> 
 
     def log_likelihood(weights: Floats) -> tuple[float, Floats]:
         margins = model_scores(weights, differences)
-        doubts = (1 - np.tanh(margins / 2)) / 2
-        return -float(np.logaddexp(0, -margins).sum()), np.array([(row * doubts).sum() for row in differences])
+        errors = (1 - np.tanh(margins / 2)) / 2
+        return -float(np.logaddexp(0, -margins).sum()), np.array([(row * errors).sum() for row in differences])
 
     l2 = L2 if options.l2 is None else options.l2
     return maximise(log_likelihood, options.starting_weights(problem), problem.varying, l2, _TOLERANCE)

@@ -43,6 +43,6 @@ class Stepwise:
         """(candidates,) `weights[axes] @ features[axes]`."""
         return np.cumsum(weights[self.axes] @ self.steps)
 
-    def sums(self, pulls: Floats) -> Floats:
-        """(held features,) `features[axes] @ pulls`."""
-        return np.asarray(self.steps @ np.cumsum(pulls[::-1], dtype=np.float64)[::-1])
+    def sums(self, values: Floats) -> Floats:
+        """(held features,) `features[axes] @ values`."""
+        return np.asarray(self.steps @ np.cumsum(values[::-1], dtype=np.float64)[::-1])

@@ -1,4 +1,7 @@
-"""Regularised expected BLEU, or any other metric: the smooth score of the statistics expected under a softmax."""
+"""Expected BLEU (Smith & Eisner 2006; Rosti et al. 2011) with an L2 penalty, for any metric.
+
+The objective is the smooth score of the statistics that are expected under a softmax of the model scores.
+"""
 
 import math
 
@@ -48,9 +51,9 @@ class Expectation:
         single = weights[self._dense].astype(np.float32)
         self._shares[:] = stepwise.scores(weights) if stepwise else 0
         sums = thread_map(lambda offsets: _expect(*arrays, offsets, single), self._tasks, self._jobs)
-        value, worth = problem.metric.smooth(np.sum(sums, axis=0))
-        worth = worth * problem.scale
-        slopes = thread_map(lambda offsets: _differentiate(*arrays, offsets, worth), self._tasks, self._jobs)
+        value, metric_gradient = problem.metric.smooth(np.sum(sums, axis=0))
+        metric_gradient = metric_gradient * problem.scale
+        slopes = thread_map(lambda offsets: _differentiate(*arrays, offsets, metric_gradient), self._tasks, self._jobs)
         gradient = np.empty(len(weights))
         gradient[self._dense] = np.sum(slopes, axis=0)
         if stepwise:
@@ -69,47 +72,49 @@ def _expect(features: Floats, statistics: Floats, shares: Floats, offsets: Ints,
                 scores[row] += weight * values[row]
     sums = np.zeros(statistics.shape[1])
     for segment in range(len(offsets) - 1):
-        own, counts = shares[offsets[segment] : offsets[segment + 1]], statistics[offsets[segment] :]
-        top, total = own[0], 0.0
-        for score in own:
+        probs, counts = shares[offsets[segment] : offsets[segment + 1]], statistics[offsets[segment] :]
+        top, total = probs[0], 0.0
+        for score in probs:
             top = max(top, score)
-        for row in range(len(own)):
-            own[row] = math.exp(own[row] - top) if own[row] - top > _NEGLIGIBLE else 0.0
-            total += own[row]
-        for row in range(len(own)):
-            share = own[row] / total
-            own[row] = share
+        for row in range(len(probs)):
+            probs[row] = math.exp(probs[row] - top) if probs[row] - top > _NEGLIGIBLE else 0.0
+            total += probs[row]
+        for row in range(len(probs)):
+            share = probs[row] / total
+            probs[row] = share
             for column in range(len(sums)):
                 sums[column] += share * counts[row, column]
     return sums
 
 
 @kernel
-def _differentiate(features: Floats, statistics: Floats, shares: Floats, offsets: Ints, worth: Floats) -> Floats:
-    """The covariance of each feature with the candidates' worth, summed over segments.
+def _differentiate(
+    features: Floats, statistics: Floats, shares: Floats, offsets: Ints, metric_gradient: Floats
+) -> Floats:
+    """The covariance of each feature with the candidates' linearised metric, summed over segments.
 
     It is `features @ shares`, with `shares` as this leaves them.
     """
     gains = np.empty(offsets[-1] - offsets[0])
     for segment in range(len(offsets) - 1):
-        own, counts = shares[offsets[segment] : offsets[segment + 1]], statistics[offsets[segment] :]
+        probs, counts = shares[offsets[segment] : offsets[segment + 1]], statistics[offsets[segment] :]
         mean = 0.0
-        for row in range(len(own)):
+        for row in range(len(probs)):
             gain = 0.0
-            for column in range(len(worth)):
-                gain += worth[column] * (counts[row, column] - counts[0, column])
+            for column in range(len(metric_gradient)):
+                gain += metric_gradient[column] * (counts[row, column] - counts[0, column])
             gains[row] = gain
-            mean += own[row] * gain
-        for row in range(len(own)):
-            own[row] *= gains[row] - mean
-    pulls = shares[offsets[0] : offsets[-1]]
+            mean += probs[row] * gain
+        for row in range(len(probs)):
+            probs[row] *= gains[row] - mean
+    derivatives = shares[offsets[0] : offsets[-1]]
     gradient = np.zeros(len(features))
     # Many running sums side by side: the compiler may not reorder a single one into vector instructions.
-    lanes = np.empty(min(_LANES, len(pulls)), np.float32)
+    lanes = np.empty(min(_LANES, len(derivatives)), np.float32)
     for axis in range(len(features)):
         lanes[:] = 0
-        for start in range(0, len(pulls), len(lanes)):
-            block, values = pulls[start : start + len(lanes)], features[axis, offsets[0] + start :]
+        for start in range(0, len(derivatives), len(lanes)):
+            block, values = derivatives[start : start + len(lanes)], features[axis, offsets[0] + start :]
             for row in range(len(block)):
                 lanes[row] += block[row] * values[row]
         for lane in lanes:

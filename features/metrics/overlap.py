@@ -35,9 +35,9 @@ class OverlapMetric(Metric):
         def fill(segments: tuple[int, int]) -> None:
             start, stop = segments
             rows = slice(offsets[start], offsets[stop])
-            own = Texts.of(reference[segment] for segment in range(start, stop) for reference in references)
+            lines = Texts.of(reference[segment] for segment in range(start, stop) for reference in references)
             local = offsets[start : stop + 1] - offsets[start]
-            statistics[rows] = self.chunk_statistics(texts.take(rows), local, own, usable[start:stop])
+            statistics[rows] = self.chunk_statistics(texts.take(rows), local, lines, usable[start:stop])
             advance(stop - start)
 
         with progress(f"Scoring {self.label}", len(offsets) - 1) as advance:
@@ -76,8 +76,8 @@ def _check_references(references: Sequence[Sequence[str]], n_segments: int) -> N
         raise InputError("there is no reference to score against", cure="Give at least one, with --ref.")
     for number, reference in enumerate(references, 1):
         if isinstance(reference, str) or len(reference) != n_segments:
-            found = "is a single string" if isinstance(reference, str) else f"has {len(reference)} segments"
+            problem = "is a single string" if isinstance(reference, str) else f"has {len(reference)} segments"
             raise InputError(
-                f"reference {number} {found}, but the candidates have {n_segments} segments",
+                f"reference {number} {problem}, but the candidates have {n_segments} segments",
                 cure="Give each reference as a list with one string for every segment.",
             )

@@ -47,14 +47,14 @@ class CausalModel:
     def _sum_logprobs(self, ids: Ints, first: Ints, stop: Ints) -> Floats:
         """Sum each row's predictions `first:stop`. Padding is on the right, where no real token can see it."""
         tokens = to_device(ids, self.device)
-        given = tokens[:, :-1]
-        logits = self.network(input_ids=given, attention_mask=torch.ones_like(given), use_cache=False).logits
+        context = tokens[:, :-1]
+        logits = self.network(input_ids=context, attention_mask=torch.ones_like(context), use_cache=False).logits
         losses = torch.nn.functional.cross_entropy(
             logits.flatten(0, 1).float(), tokens[:, 1:].flatten(), reduction="none"
         )
-        steps = np.arange(given.shape[1])
+        steps = np.arange(context.shape[1])
         counted = (steps >= first[:, None]) & (steps < stop[:, None])
-        return -np.where(counted, losses.view(given.shape).cpu().numpy(), 0).sum(1, dtype=np.float64)
+        return -np.where(counted, losses.view(context.shape).cpu().numpy(), 0).sum(1, dtype=np.float64)
 
 
 def _windows(ids: list[int], size: int) -> Iterator[tuple[list[int], int]]:

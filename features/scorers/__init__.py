@@ -1,4 +1,4 @@
-"""Scorers: networks and programs that are too slow to ask twice, behind one cache."""
+"""Scorers: networks and programs that score texts. They are slow, so their results are cached."""
 
 from features.scorers.named import MBR, ScorerOptions, Scorers
 

@@ -39,11 +39,14 @@ class Remote(Protocol):
 
 
 class CachedModel(ABC):
-    """Loads its model when the first item is not in the cache. Threads may share it, and take turns."""
+    """A model or program whose results are cached on disk. It is loaded when an item is first missing from the cache.
+
+    Threads may share it, and take turns.
+    """
 
     kind: ClassVar[str]
     part_size: ClassVar[int] = 256
-    """The items between two saves."""
+    """The number of items that are computed between two saves."""
     dtype: ClassVar[type] = np.float64
 
     def __init__(self, location: str, device: str = "auto", jobs: int | None = None) -> None:
@@ -57,11 +60,11 @@ class CachedModel(ABC):
     @property
     @abstractmethod
     def identity(self) -> str:
-        """Changes whenever the values may: with the weights, the settings and the precision."""
+        """A cache key that changes with the weights, the settings and the precision."""
 
     @abstractmethod
     def compute(self, items: Sequence[Item]) -> Floats:
-        """(items,) or (items, width)"""
+        """The values of a batch, as (items,) or (items, width)."""
 
     def parts(self, items: Sequence[Item]) -> Parts:
         for start in range(0, len(items), self.part_size):
@@ -73,7 +76,7 @@ class CachedModel(ABC):
         return (sum(len(text or "") for text in item),)
 
     def ask(self, attribute: str) -> object:
-        """An attribute as it is where the computing is done."""
+        """The value of an attribute on the machine that does the computing."""
         return self.remote.ask(self, attribute) if self.remote else getattr(self, attribute)
 
     def values(self, items: Sequence[Item]) -> Floats:
@@ -117,11 +120,11 @@ class Scorer(CachedModel):
     """A scorer of translations, which `--scorer` can name."""
 
     higher_is_better: ClassVar[bool] = True
-    """Of its own scale, which `judge` keeps."""
+    """The direction of the values that `score` returns."""
 
     @property
     def spec(self) -> str:
-        """Names it in models and signatures."""
+        """Its name in model files and signatures."""
         return self.label
 
     @property
@@ -130,7 +133,7 @@ class Scorer(CachedModel):
         return True
 
     def score(self, requests: Sequence[ScorerInput]) -> Floats:
-        """(requests,)"""
+        """(requests,) the scores, on the scale of the scorer itself."""
         return self.values(requests)[:, 0]
 
     def features(self, corpus: Corpus) -> dict[str, Floats]:

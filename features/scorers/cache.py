@@ -21,12 +21,12 @@ def cache_folder() -> Path:
 
 
 def fingerprint(*parts: object) -> bytes:
-    """Of strings, None, and lists of them."""
+    """A hash of strings, None, and lists of them."""
     return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).digest()
 
 
 class ScoreCache:
-    """A cache that cannot be used costs a warning and time."""
+    """If the file cannot be used, this warns once and then caches nothing."""
 
     def __init__(self) -> None:
         self._path, self._usable = cache_folder() / _FILE, True

@@ -1,4 +1,4 @@
-"""A scorer as the metric: the mean of its scores. Unlike imported scores, it can judge text that no system wrote."""
+"""A scorer as the metric: the mean of its scores. Unlike imported scores, it can score text that no system wrote."""
 
 from collections.abc import Sequence
 
@@ -25,10 +25,12 @@ def _score_texts(
     references: Sequence[Sequence[str]],
 ) -> Floats:
     """(texts,) the mean over the references of each text's segment, without the blank ones."""
-    usable: list[list] = [[text for text in own if text.strip()] or [own[0]] for own in zip(*references, strict=True)]
+    usable: list[list] = [[ref for ref in refs if ref.strip()] or [refs[0]] for refs in zip(*references, strict=True)]
     against = [usable[segment] if usable else [None] for segment in segments]
     requests = [
-        ScorerInput(source, text, one) for source, text, own in zip(sources, texts, against, strict=True) for one in own
+        ScorerInput(source, text, ref)
+        for source, text, refs in zip(sources, texts, against, strict=True)
+        for ref in refs
     ]
     offsets = offsets_of(list(map(len, against)))
     return np.add.reduceat(scorer.score(requests), offsets[:-1]) / np.diff(offsets)
@@ -41,7 +43,7 @@ class ScorerMetric(ImportedScores):
         super().__init__(settings, name, higher_is_better)
         self._scorer, self._spec = scorer, spec
         self._sources: Sequence[str] | None = None
-        """Of the corpus that it last measured, for new texts of the same segments."""
+        """The sources of the corpus that it last measured, which new texts of the same segments are scored with."""
 
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
         self._sources = next(filter(None, map(corpus.source_of, corpus.pool.systems)), None)

@@ -1,5 +1,6 @@
-"""The n-gram posterior: for every n-gram that some candidate offers, the probability that a reference has it.
+"""The n-gram posterior: for every n-gram of some candidate, the probability that a reference has it.
 
-It learns from every n-gram of the dev set, where a tuner learns from one choice a segment. A candidate's expected
-matches are the sum of its n-grams' probabilities.
+Zens & Ney (2006) take such posteriors from the decoder's scores. Here logistic regression learns them from every n-gram
+of the dev set. A candidate's expected matches are the sum of its n-grams' probabilities, as in the linear BLEU of
+Tromble et al. (2008). An *item* is the k-th occurrence of an n-gram, and a system *votes* for the items that it has.
 """

@@ -26,9 +26,9 @@ _PROBED_SEGMENTS = 40
 def fit_parts(
     corpus: Corpus, settings: NgramSettings, tokenizer: Tokenizer, fold: Ints, jobs: int | None
 ) -> tuple[list[TrainingFold], dict[frozenset[int], Posterior]]:
-    """The part of each fold; and by the folds left out, the posterior without none, each one and each pair.
+    """The training folds, and the posteriors fitted with zero, one or two folds held out, by the held-out folds.
 
-    Each fit starts from one on a part of its own data, so that it holds no trace of the folds that it leaves out.
+    Each fit starts from a fit on a subset of its own data, so that nothing leaks from the folds that it holds out.
     """
     folds = frozenset(range(int(fold.max()) + 1))
     stages = [[folds - {seed} for seed in range(3)], *(list(map(frozenset, combinations(folds, n))) for n in (2, 1, 0))]
@@ -51,7 +51,7 @@ def fit_parts(
 def prepare_folds(
     corpus: Corpus, settings: NgramSettings, tokenizer: Tokenizer, fold: Ints, jobs: int | None
 ) -> list[TrainingFold]:
-    """One for each fold, from as many segments as fit in memory."""
+    """The training data of each fold, from as many segments as fit in memory."""
     pool = corpus.pool
     probe = NgramEvidence(pool.take_segments(_spaced(pool.n_segments, _PROBED_SEGMENTS)), settings, tokenizer)
     load = max(len(probe.items) / _MOST_ITEMS, len(probe.items.tokens.ids) / _MOST_TOKENS, 1e-9)
@@ -81,7 +81,7 @@ def each_block(
     sizes = np.add.reduceat(pool.texts.ends - pool.texts.starts + 1, pool.offsets[:-1])
     most = most_bytes or (_BLOCK_TOKENS if settings.characters else 5 * _BLOCK_TOKENS)
     parts = [np.flatnonzero(part == number) for number in np.unique(part)]
-    blocks = [own[start:stop] for own in parts for start, stop in group_ranges(offsets_of(sizes[own]), most)]
+    blocks = [rows[start:stop] for rows in parts for start, stop in group_ranges(offsets_of(sizes[rows]), most)]
     with progress("Weighing n-grams", len(blocks)) as advance:
 
         def run(segments: Ints) -> None:

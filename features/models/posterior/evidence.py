@@ -1,4 +1,4 @@
-"""What is known about each n-gram before any reference is seen: who offers it, and in what company."""
+"""The features of each n-gram that need no reference: which systems have it, and in what context."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,7 @@ from nbest.tokens.ngrams import Items, list_items
 from nbest.tokens.tokenizer import Tokenizer, Tokens, characters
 
 _CLOSENESS_POWERS = (4, 16)
-"""Two views of how alike two outputs must be before their votes count as one."""
+"""Each power gives one feature that discounts the votes of similar outputs. A higher one discounts only near-copies."""
 _SCORE_SHARPNESS = 2.0
 
 
@@ -72,7 +72,7 @@ class NgramEvidence:
 
     @cached_property
     def context_features(self) -> Floats:
-        """(items, inputs) the kind of n-gram and of segment, and how independent the item's voters are there."""
+        """(items, inputs) the kind of n-gram and of segment, and how independent the systems that have it are."""
         items, n_systems = self.items, len(self.pool.systems)
         firsts = np.ascontiguousarray(self.votes[:, :n_systems])
         share = self.votes[:, -n_systems:].mean(axis=1)
@@ -83,15 +83,15 @@ class NgramEvidence:
         centrality = closeness.mean(axis=2)
         agreement = centrality.mean(axis=1)
 
-        def voters_sum(values: Floats) -> Floats:
+        def sum_over_votes(values: Floats) -> Floats:
             return np.einsum("is,is->i", firsts, values.astype(np.float32)[items.segment])
 
         count = firsts.sum(axis=1)
-        central = voters_sum(centrality - agreement[:, None])
+        central = sum_over_votes(centrality - agreement[:, None])
         columns = [count == 1, count == n_systems, np.log1p(items.occurrence), central, central / np.maximum(count, 1)]
         for power in _CLOSENESS_POWERS:
             independence = 1 / np.maximum((closeness**power).sum(axis=2), 1)
-            discounted = voters_sum(independence / independence.sum(axis=1, keepdims=True))
+            discounted = sum_over_votes(independence / independence.sum(axis=1, keepdims=True))
             columns += [discounted, np.log(discounted + 0.01)]
         length = np.log1p(items.tokens.lengths[self.pool.firsts].mean(axis=1)) - 3
         for kind in (agreement[items.segment], length[items.segment], items.occurrence > 0, *self.spellings.shapes.T):
@@ -109,8 +109,8 @@ class NgramEvidence:
         joint = list_items(Tokens(both.ids[positions], offsets), offsets_of(np.bincount(segment)), self.items.n_orders)
         held = joint.vote(np.zeros_like(texts), texts >= len(pool), 1)[:, 0] > 0
         # References come last in their segment, so the candidates' items come first, in the same order as before.
-        own = np.arange(len(self.items)) + (joint.offsets - self.items.offsets)[self.items.segment]
-        return held[own].astype(np.float32)
+        rows = np.arange(len(self.items)) + (joint.offsets - self.items.offsets)[self.items.segment]
+        return held[rows].astype(np.float32)
 
 
 def vote_features(votes: Floats, n_systems: int) -> Floats:
@@ -121,7 +121,7 @@ def vote_features(votes: Floats, n_systems: int) -> Floats:
 
 
 def _list_shares(pool: Pool) -> list[Floats]:
-    """Two distributions over each list: by rank, and by score in units of the list's own spread."""
+    """Two distributions over each list: by rank, and by a softmax of the scores, scaled by the list's mean gap."""
     starts, member = pool.list_offsets[:-1], group_of(pool.list_offsets)
 
     def list_sum(values: Floats) -> Floats:
@@ -134,8 +134,8 @@ def _list_shares(pool: Pool) -> list[Floats]:
     usable = np.abs(total) < 1e30
     behind = np.where(usable, total, -1e30)
     behind = np.where(usable, np.maximum.reduceat(behind, starts)[member] - behind, 0)
-    spread = list_sum(behind) / np.diff(pool.list_offsets)[member] + 1e-9
-    by_score = np.exp(-_SCORE_SHARPNESS * behind / spread) * usable + 1e-9
+    mean_gap = list_sum(behind) / np.diff(pool.list_offsets)[member] + 1e-9
+    by_score = np.exp(-_SCORE_SHARPNESS * behind / mean_gap) * usable + 1e-9
     by_rank = 1 / (1.0 + pool.rank)
     return [by_rank / list_sum(by_rank), by_score / list_sum(by_score)]
 

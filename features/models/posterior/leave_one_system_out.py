@@ -1,7 +1,7 @@
-"""The first regression without each system in turn, for all systems at once.
+"""Leave-one-system-out fits of the regression on votes, for all systems at once.
 
-The fits differ little from the whole one. So they borrow its curvature, and a Newton step of all of them is a few
-matrix products. Each still runs until its own gradient is within the tolerance.
+Each fit uses a subset of the systems, and differs little from the fit on all of them. So they share its curvature, and
+a Newton step of all of them is a few matrix products. Each still runs until its gradient is within the tolerance.
 """
 
 from collections.abc import Sequence
@@ -19,37 +19,37 @@ _MOST_SHARED_STEPS = 6
 
 
 def held_out_matches(folds: Sequence[TrainingFold], present: Bools, jobs: int | None) -> list[Floats]:
-    """For each fold, (candidates, cases) expected matches as the other folds predict them.
+    """For each fold, (candidates, subsets) expected matches as the other folds predict them.
 
-    `present` is (cases, systems): who votes in each case. The lists have one candidate each.
+    `present` is (subsets, systems): the systems of each subset. The lists have one candidate each.
     """
-    batches = [[tally.batch for tally in fold.tallies] for fold in folds]
-    fits = thread_map(lambda own: _fit_order(own, present), zip(*batches, strict=True), jobs)
+    batches = [[group.batch for group in fold.patterns] for fold in folds]
+    fits = thread_map(lambda of_order: _fit_order(of_order, present), zip(*batches, strict=True), jobs)
     weights, words, matches = (np.stack(part, axis=1) for part in zip(*fits, strict=True))
 
     def predict(number: int) -> Floats:
-        fold, worths = (
+        fold, gains = (
             folds[number],
             order_weights(words[number, 0], matches[number]).astype(np.float32),
         )
         by_order = [
-            (sigmoid(_Cases(tally.batch, present).logits(own)) * worth).take(tally.row, axis=0)
-            for tally, own, worth in zip(fold.tallies, weights[number], worths, strict=True)
+            (sigmoid(_Subsets(group.batch, present).logits(fitted)) * gain).take(group.row, axis=0)
+            for group, fitted, gain in zip(fold.patterns, weights[number], gains, strict=True)
         ]
         return fold.evidence.items.total(fold.by_item(by_order))
 
     return thread_map(predict, range(len(folds)), jobs)
 
 
-class _Cases:
-    """A batch of vote_features as each case sees it. Weights are (cases, inputs), and 0 for an absent system."""
+class _Subsets:
+    """A batch of vote features, for each subset of systems. Weights are (subsets, inputs), and 0 for absent systems."""
 
     def __init__(self, batch: Batch, present: Bools) -> None:
         self._batch, self._present, self._n_systems = batch, present, present.shape[1]
         self._votes = batch.inputs[0][:, : self._n_systems]
         n_present = present.sum(axis=1, dtype=np.float32)
         self._shares = self._votes @ (present / n_present[:, None]).T
-        """(rows, cases)"""
+        """(rows, subsets)"""
         self._offered = (self._shares > 0).astype(np.float32)
         self._totals = [
             self._shares,
@@ -60,7 +60,7 @@ class _Cases:
         """The other inputs of `vote_features`, and 0 for the items that nobody present offers."""
 
     def logits(self, weights: Floats) -> Floats:
-        """(rows, cases)"""
+        """(rows, subsets)"""
         single = weights.T.astype(np.float32, order="C")
         logits = self._votes @ single[: self._n_systems]
         for total, weight in zip(self._totals, single[self._n_systems :], strict=True):
@@ -68,14 +68,14 @@ class _Cases:
         return logits
 
     def gradients(self, weights: Floats) -> Floats:
-        """(cases, inputs) of the log-loss."""
+        """(subsets, inputs) of the log-loss."""
         excess = sigmoid(self.logits(weights))
         excess *= self._batch.trials[:, None]
         excess -= self._batch.hits[:, None]
         return self._sums(excess)
 
     def hessians(self, whole: Floats) -> Floats:
-        """(cases, inputs, inputs) with the curvature that each row has under the weights of the `whole` regression."""
+        """(subsets, inputs, inputs) from each row's curvature under the weights of the `whole` regression."""
         probability, n_systems = sigmoid(self._batch.logits(whole)), self._n_systems
         curvature = (self._batch.trials * probability * (1 - probability))[:, None]
         hessians = np.empty((len(self._present), len(whole), len(whole)))
@@ -86,24 +86,25 @@ class _Cases:
         return hessians
 
     def sizes(self) -> Floats:
-        """(2, cases) the n-grams of the mean system, and its matches."""
+        """(2, subsets) the n-grams of the mean system, and its matches."""
         return np.stack([self._batch.trials, self._batch.hits]) @ self._shares
 
-    def alone(self, case: int) -> Batch:
-        totals, offered = np.column_stack([total[:, case] for total in self._totals]), self._offered[:, case]
+    def alone(self, subset: int) -> Batch:
+        totals, offered = np.column_stack([total[:, subset] for total in self._totals]), self._offered[:, subset]
         return Batch(
-            (self._votes * self._present[case], totals), self._batch.hits * offered, self._batch.trials * offered
+            (self._votes * self._present[subset], totals), self._batch.hits * offered, self._batch.trials * offered
         )
 
     def _sums(self, values: Floats) -> Floats:
-        """(cases, inputs) the sum over rows of each input times `values` (rows, cases)."""
+        """(subsets, inputs) the sum over rows of each input times `values` (rows, subsets)."""
         by_total = [np.einsum("rc,rc->c", values, total) for total in self._totals]
         return np.column_stack([values.T @ self._votes * self._present, *by_total]).astype(np.float64)
 
 
 def _fit_order(batches: Sequence[Batch], present: Bools) -> tuple[Floats, Floats, Floats]:
-    """Without each of the batches: (batches, cases, inputs) weights, and (batches, cases) the n-grams and the matches
-    of the mean system.
+    """Fit one n-gram order with each batch held out in turn.
+
+    Returns the weights (batches, subsets, inputs), and the mean system's n-grams and matches (batches, subsets).
     """
     penalty = penalties(batches[0].inputs[0].shape[1], present.shape[1])
     whole = fit_logistic(batches, penalty)
@@ -111,28 +112,28 @@ def _fit_order(batches: Sequence[Batch], present: Bools) -> tuple[Floats, Floats
     start[:, : present.shape[1]] *= present
     blocks, hessians, sizes = [], [], []
     for batch in batches:
-        blocks.append([_Cases(block, present) for block in batch.blocks(_BLOCK_VALUES // len(present) + 1)])
-        hessians.append(sum(cases.hessians(whole) for cases in blocks[-1]))
-        sizes.append(sum((cases.sizes() for cases in blocks[-1]), np.zeros((2, len(present)))))
+        blocks.append([_Subsets(block, present) for block in batch.blocks(_BLOCK_VALUES // len(present) + 1)])
+        hessians.append(sum(subsets.hessians(whole) for subsets in blocks[-1]))
+        sizes.append(sum((subsets.sizes() for subsets in blocks[-1]), np.zeros((2, len(present)))))
     fitted: list[Floats] = []
     for left_out in range(len(batches)):
         others = [number for number in range(len(batches)) if number != left_out]
         curvature = sum(hessians[number] for number in others) + np.diag(penalty) * np.ones((len(present), 1, 1))
-        training = [cases for number in others for cases in blocks[number]]
-        fitted.append(_fit_cases(training, penalty, curvature, fitted[-1] if fitted else start))
+        training = [subsets for number in others for subsets in blocks[number]]
+        fitted.append(_fit_subsets(training, penalty, curvature, fitted[-1] if fitted else start))
     elsewhere = np.sum(sizes, axis=0) - np.array(sizes)
     return np.array(fitted), elsewhere[:, 0], elsewhere[:, 1]
 
 
-def _fit_cases(blocks: Sequence[_Cases], penalty: Floats, hessians: Floats, start: Floats) -> Floats:
+def _fit_subsets(blocks: Sequence[_Subsets], penalty: Floats, hessians: Floats, start: Floats) -> Floats:
     weights = start.copy()
     for _ in range(_MOST_SHARED_STEPS):
-        gradients = penalty * weights + sum(cases.gradients(weights) for cases in blocks)
+        gradients = penalty * weights + sum(subsets.gradients(weights) for subsets in blocks)
         steps = np.linalg.solve(hessians, gradients[:, :, None])[:, :, 0]
         weights -= steps
         unsettled = np.flatnonzero((gradients * steps).sum(axis=1) > TOLERANCE).tolist()
         if not unsettled:
             break
-    for case in unsettled:
-        weights[case] = fit_logistic([cases.alone(case) for cases in blocks], penalty, start[case])
+    for subset in unsettled:
+        weights[subset] = fit_logistic([subsets.alone(subset) for subsets in blocks], penalty, start[subset])
     return weights

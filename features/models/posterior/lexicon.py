@@ -1,4 +1,4 @@
-"""The references' own habits: wording and punctuation that they use more, or less, than the votes predict."""
+"""Lexical features of the posterior: wording and punctuation that references use more, or less, than votes predict."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -38,7 +38,7 @@ class LexiconEntries:
 
 
 class Spellings:
-    """The items as text."""
+    """The spelling of each item, and the features that depend on it."""
 
     def __init__(self, items: Items, spell: Callable[[int], str]) -> None:
         self._items = items
@@ -109,14 +109,14 @@ class LexiconLearner:
         self._held: dict[str, list[tuple[Ints, Ints]]] = {}
         """By kind and part, pairs of an item and an entry that it holds."""
         for kinds in (("symbols",), ("words",), _RECURRING):
-            own_keys = [part[kinds[0]].keys for part in parts]
-            keys, joint = np.unique(np.concatenate(own_keys), return_inverse=True)
-            numbers = np.split(joint, offsets_of(list(map(len, own_keys)))[1:-1])
+            part_keys = [part[kinds[0]].keys for part in parts]
+            keys, joint = np.unique(np.concatenate(part_keys), return_inverse=True)
+            numbers = np.split(joint, offsets_of(list(map(len, part_keys)))[1:-1])
             wanted = np.ones(len(keys), bool)
             if kinds is _RECURRING:
                 segments = [
-                    np.bincount(own[part["ngrams"].entry[occurrence == 0]], minlength=len(keys))
-                    for own, part, occurrence in zip(numbers, parts, occurrences, strict=True)
+                    np.bincount(number[part["ngrams"].entry[occurrence == 0]], minlength=len(keys))
+                    for number, part, occurrence in zip(numbers, parts, occurrences, strict=True)
                 ]
                 wanted = np.sum(segments, axis=0) >= _LEAST_SEGMENTS
                 self._segments = np.array([counts[wanted] for counts in segments])
@@ -124,8 +124,8 @@ class LexiconLearner:
             renumbered = np.where(wanted, np.cumsum(wanted) - 1, -1).astype(np.int32)
             for kind in kinds:
                 self._keys[kind], self._held[kind] = keys[wanted], []
-                for own, part in zip(numbers, parts, strict=True):
-                    entry = renumbered[own][part[kind].entry]
+                for number, part in zip(numbers, parts, strict=True):
+                    entry = renumbered[number][part[kind].entry]
                     self._held[kind].append((part[kind].item[entry >= 0], entry[entry >= 0]))
 
     def fit(self, chosen: Sequence[int], logits: Sequence[Floats], labels: Sequence[Floats]) -> "NgramLexicon":
@@ -138,17 +138,17 @@ class LexiconLearner:
         for _ in range(_PASSES):
             for kind, (penalty, damping) in _KINDS.items():
                 held, sums = [self._held[kind][number] for number in chosen], np.zeros((len(offsets[kind]), 2))
-                for pairs, own, wanted in zip(held, logits, labels, strict=True):
-                    _add_derivatives(*pairs, sigmoid(own), wanted, sums)
+                for pairs, part_logits, part_labels in zip(held, logits, labels, strict=True):
+                    _add_derivatives(*pairs, sigmoid(part_logits), part_labels, sums)
                 step = damping * (sums[:, 0] - penalty * offsets[kind]) / (sums[:, 1] + penalty)
                 if kind in _RECURRING:
                     step *= recurs
                 offsets[kind] += step
-                for pairs, own in zip(held, logits, strict=True):
-                    _add_offsets(*pairs, step, own)
-        kept = {kind: np.abs(own) >= _LEAST_OFFSET for kind, own in offsets.items()}
+                for pairs, part_logits in zip(held, logits, strict=True):
+                    _add_offsets(*pairs, step, part_logits)
+        kept = {kind: np.abs(values) >= _LEAST_OFFSET for kind, values in offsets.items()}
         return NgramLexicon(
-            {kind: _Table(self._keys[kind][own], offsets[kind][own].round(3)) for kind, own in kept.items()}
+            {kind: _Table(self._keys[kind][rows], offsets[kind][rows].round(3)) for kind, rows in kept.items()}
         )
 
 
@@ -165,8 +165,8 @@ class _Table:
     def look_up(self, keys: Keys) -> Floats:
         if not len(self.keys):
             return np.zeros(len(keys))
-        found = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return self.offsets[found] * (self.keys[found] == keys)
+        rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return self.offsets[rows] * (self.keys[rows] == keys)
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,9 +221,9 @@ def _extend(prefix: Keys, word: Keys) -> Keys:
 @kernel
 def _add_derivatives(item: Ints, entry: Ints, probability: Floats, labels: Floats, sums: Floats) -> None:
     for pair in range(len(item)):
-        chance, label, own = probability[item[pair]], labels[item[pair]], entry[pair]
-        sums[own, 0] += label - chance
-        sums[own, 1] += chance * (1 - chance)
+        predicted, label, row = probability[item[pair]], labels[item[pair]], entry[pair]
+        sums[row, 0] += label - predicted
+        sums[row, 1] += predicted * (1 - predicted)
 
 
 @kernel

@@ -12,7 +12,7 @@ TOLERANCE = 1.0
 _MOST_STEPS = 50
 _BLOCK_ROWS = 16384
 _HESSIAN_ROWS = 150
-"""For each input."""
+"""The Hessian is estimated from this many rows for each input."""
 _DRAWS = (np.arange(1, _BLOCK_ROWS + 1) * (5**0.5 - 1) / 2 % 1).astype(np.float32)
 """Multiples of the golden ratio, which cover 0 to 1 more evenly than random numbers."""
 
@@ -34,7 +34,7 @@ class Batch:
         return logits
 
     def blocks(self, size: int = _BLOCK_ROWS) -> Iterator["Batch"]:
-        """These stay in the cache, and keep float32 sums short."""
+        """Cut the batch into blocks that stay in the cache, and keep float32 sums short."""
         for start in range(0, len(self.hits), size):
             rows = slice(start, start + size)
             yield Batch(tuple(columns[rows] for columns in self.inputs), self.hits[rows], self.trials[rows])
@@ -83,9 +83,9 @@ def _derivatives(blocks: Sequence[Batch], penalty: Floats, weights: Floats) -> t
 
 
 def _hessian(blocks: Sequence[Batch], penalty: Floats, curvatures: Sequence[Floats]) -> Floats:
-    """From an even sample of a large set, in which a row's chance follows its curvature. It only steers the search."""
+    """The Hessian, from rows sampled in proportion to their curvature. An error in it only slows the search."""
     hessian, wanted = np.diag(penalty), _HESSIAN_ROWS * len(penalty)
-    least = sum(float(own.sum()) for own in curvatures) / wanted if sum(map(len, curvatures)) > wanted else 0.0
+    least = sum(float(values.sum()) for values in curvatures) / wanted if sum(map(len, curvatures)) > wanted else 0.0
     for block, curvature in zip(blocks, curvatures, strict=True):
         rows = np.flatnonzero(curvature > least * _DRAWS[: len(curvature)])
         scaled = np.hstack([columns.take(rows, axis=0) for columns in block.inputs])

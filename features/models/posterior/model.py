@@ -16,7 +16,7 @@ from nbest.files.schema import Schema
 from nbest.tokens.ngrams import Items
 
 _LEAST_LOGIT = -8.0
-_N_RELATIVE_INPUTS = 14
+_N_RELATED_FEATURES = 14
 
 
 class StoredPosterior(Schema):
@@ -44,13 +44,13 @@ class Posterior:
     context_weights: Floats
     """(orders, inputs)"""
     order_weights: Floats
-    """(orders,) what a match of each order is worth, so that a typical candidate is worth its length."""
+    """(orders,) the gain from a match of each order, scaled so that a typical candidate's gain is its length."""
     lexicon: NgramLexicon
 
     def probabilities(self, evidence: NgramEvidence) -> Floats:
         """(items,) the probability that a reference holds each item."""
         items, vote_features = evidence.items, evidence.vote_features
-        related = relatives(items, weigh(items, (vote_features,), self.vote_weights))
+        related = related_features(items, weigh(items, (vote_features,), self.vote_weights))
         logits = weigh(items, (vote_features, evidence.context_features, related), self.context_weights)
         self.lexicon.adjust(evidence.spellings, logits)
         return sigmoid(logits)
@@ -60,7 +60,7 @@ class Posterior:
         return self.probabilities(evidence) * self.order_weights[evidence.items.order]
 
     def store(self, evidence: Sequence[NgramEvidence]) -> StoredPosterior:
-        """`evidence` is what it was fitted on."""
+        """The form for a model file. `evidence` is what the posterior was fitted on."""
         return StoredPosterior(
             settings=self.settings,
             vote_weights=self.vote_weights.tolist(),
@@ -86,17 +86,17 @@ def weigh(items: Items, parts: tuple[Floats, ...], weights: Floats) -> Floats:
         raise InputError("the model's n-gram weights do not fit its systems", cure="Restore the file, or tune again.")
     logits, start = np.zeros(len(items), np.float32), 0
     for part in parts:
-        own = np.ascontiguousarray(weights[:, start : start + part.shape[1]], np.float32)
-        _add_products(part, items.order, own, logits)
+        part_weights = np.ascontiguousarray(weights[:, start : start + part.shape[1]], np.float32)
+        _add_products(part, items.order, part_weights, logits)
         start += part.shape[1]
     return logits
 
 
-def relatives(items: Items, logits: Floats) -> Floats:
-    """(items, inputs) the first regression's verdict on the item, on its parts and on its best extensions."""
+def related_features(items: Items, logits: Floats) -> Floats:
+    """(items, inputs) the first regression's predictions for the item, its parts and its best extensions."""
     logits = np.maximum(logits, _LEAST_LOGIT)
-    inputs = np.zeros((len(items), _N_RELATIVE_INPUTS), np.float32)
-    _fill_relatives(items.member, items.position, items.order, logits, sigmoid(logits), inputs)
+    inputs = np.zeros((len(items), _N_RELATED_FEATURES), np.float32)
+    _fill_related(items.member, items.position, items.order, logits, sigmoid(logits), inputs)
     return inputs
 
 
@@ -111,11 +111,11 @@ def _add_products(inputs: Floats, order: Ints, weights: Floats, logits: Floats) 
 
 
 @kernel
-def _fill_relatives(member: Ints, position: Ints, order: Ints, logits: Floats, chances: Floats, inputs: Floats) -> None:
+def _fill_related(member: Ints, position: Ints, order: Ints, logits: Floats, probs: Floats, inputs: Floats) -> None:
     for item in range(len(order)):
         end, n = position[item], order[item]
         prefix, suffix = (member[end - 1, n - 1], member[end, n - 1]) if n else (np.int32(item), np.int32(item))
-        for column, values in ((0, logits), (4, chances)):
+        for column, values in ((0, logits), (4, probs)):
             least, total = values[member[end, 0]], 0.0
             for token in range(end - n, end + 1):
                 least = min(least, values[member[token, 0]])
@@ -124,10 +124,10 @@ def _fill_relatives(member: Ints, position: Ints, order: Ints, logits: Floats, c
             inputs[item, column + 1] = max(values[prefix], values[suffix])
             inputs[item, column + 2] = least
             inputs[item, column + 3] = total / (n + 1)
-        inputs[item, 8], inputs[item, 9] = chances[item], chances[item] * chances[item]
+        inputs[item, 8], inputs[item, 9] = probs[item], probs[item] * probs[item]
         if n:
-            inputs[prefix, 10] = max(inputs[prefix, 10], chances[item])
-            inputs[suffix, 11] = max(inputs[suffix, 11], chances[item])
+            inputs[prefix, 10] = max(inputs[prefix, 10], probs[item])
+            inputs[suffix, 11] = max(inputs[suffix, 11], probs[item])
     for item in range(len(order)):
         rightwards, leftwards = inputs[item, 10], inputs[item, 11]
         inputs[item, 10], inputs[item, 11] = min(rightwards, leftwards), max(rightwards, leftwards)

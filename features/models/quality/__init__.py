@@ -1,1 +1,1 @@
-"""Predicting people's ratings from quality estimates, agreement and what is known of each system."""
+"""Predicting people's ratings from quality estimates, agreement between candidates, and each system's quality."""

@@ -48,9 +48,9 @@ WEIGHTS = {
         "document": 0.0,
     },
 }
-"""By the number of quality estimates. With none, a system's quality comes from ratings, so those serve only `tune`.
+"""By the number of quality estimates. With none, a system's quality comes from ratings, so only `tune` uses those.
 
-A single list or segment gives no system means, and its estimates must then say more.
+A single list or segment gives no system means, so its estimates get more weight.
 """
 
 

@@ -1,4 +1,4 @@
-"""Any number of quality estimates, of any scale, made into one; and each system's mean of it."""
+"""Averaging quality estimates of any scale into one, and finding each system's mean."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,11 +20,11 @@ Bounded = Annotated[float, Field(ge=-1e6, le=1e6)]
 Unit = Annotated[float, Field(ge=1e-12)]
 
 _WIDTH = 3
-"""In usual deviations: where a score's effect levels off."""
-_DOUBT_SEGMENTS = 10
+"""Where soft clipping levels off, as a multiple of the robust scale."""
+_PRIOR_SEGMENTS = 10
 """A system's mean is shrunk as if it had also been average in this many segments."""
 _MOST_SAMPLED = 300_000
-"""Candidates, in whole segments, from which the scales and the means are taken."""
+"""The scales and means are taken from at most this many candidates, in whole segments."""
 
 
 class RobustScaler(Schema):
@@ -39,49 +39,49 @@ class RobustScaler(Schema):
         return cls(width=width, unit=standard_deviation(cls(width=width, unit=1).apply(values, offsets)))
 
     def apply(self, values: Floats, offsets: Ints) -> Floats:
-        """Centred within segments, with outliers softened, and of spread 1."""
+        """Subtract each segment's median, soft-clip outliers, centre, and scale to unit variance."""
         far = 20 * self.width  # tanh is 1 by then, and the quotient cannot overflow
         return centred(np.tanh(deviations(values, offsets).clip(-far, far) / self.width), offsets) / self.unit
 
 
 @dataclass(frozen=True, eq=False)
 class Estimated:
-    """(candidates,) each."""
+    """The standardised estimates of a pool's candidates. Each array is (candidates,)."""
 
     each: dict[str, Floats]
-    """By name. Where one is missing, it is the mean of the others."""
+    """By score name. A missing value is replaced by the mean of the other scores."""
     overall: Floats
-    """Where all are missing, it is the system's mean."""
+    """The mean of the scores. Where all are missing, it is the system's mean."""
     known: Floats
-    """The same, but NaN there."""
+    """Like `overall`, but NaN where all scores are missing."""
 
 
 class Estimates(Schema):
-    """What a first look at the scores found. No rating goes into it."""
+    """How to standardise each score, and each system's mean. Both are fitted without ratings."""
 
     scales: dict[str, RobustScaler | None]
     unit: Unit
-    """The spread of the mean of the scaled scores."""
+    """The standard deviation of the mean of the scaled scores."""
     means: dict[str, Bounded]
     """By system."""
 
     @classmethod
     def of(cls, scores: Mapping[str, Floats], list_offsets: Ints, systems: Sequence[str]) -> "Estimates":
-        """`list_offsets` is as a pool's."""
+        """`list_offsets` marks each system's list in each segment, as in a `Pool`."""
         offsets = list_offsets[:: len(systems)]
         scales = {name: RobustScaler.of(values, offsets) for name, values in sorted(scores.items())}
         overall = _mean_of([scale.apply(scores[name], offsets) for name, scale in scales.items() if scale], offsets)
         unit = max(standard_deviation(overall), 1e-6)  # estimates that cancel leave only rounding errors
-        found = system_means(means(overall / unit, list_offsets).reshape(-1, len(systems)))
-        return cls(scales=scales, unit=unit, means=dict(zip(systems, found.tolist(), strict=True)))
+        quality = system_means(means(overall / unit, list_offsets).reshape(-1, len(systems)))
+        return cls(scales=scales, unit=unit, means=dict(zip(systems, quality.tolist(), strict=True)))
 
     @property
     def informative(self) -> dict[str, RobustScaler]:
-        """The scores that tell some candidates apart."""
+        """The scores that differ within at least one segment."""
         return {name: scale for name, scale in self.scales.items() if scale}
 
     def apply(self, pool: Pool) -> Estimated:
-        for name in sorted(self.informative.keys() - pool.scores.keys()):
+        if name := min(self.informative.keys() - pool.scores.keys(), default=None):
             raise InputError(f"the model needs the score {name}", cure=f"Give --scores {name}=PATH, as in tuning.")
         each = {
             name: scale.apply(if_voting(pool.scores[name], pool), pool.offsets)
@@ -94,11 +94,11 @@ class Estimates(Schema):
 
 
 def system_means(by_list: Floats) -> Floats:
-    """(systems,) from (segments, systems). One segment alone says nothing that its own scores do not."""
+    """(systems,) the means of `by_list` (segments, systems), shrunk towards 0. With one segment they are 0."""
     counts = (~np.isnan(by_list)).sum(axis=0)
     if by_list.shape[1] == 1:
         return np.zeros(1)
-    return np.nansum(by_list, axis=0) / counts.clip(1) * (counts - 1).clip(0) / (counts - 1 + _DOUBT_SEGMENTS)
+    return np.nansum(by_list, axis=0) / counts.clip(1) * (counts - 1).clip(0) / (counts - 1 + _PRIOR_SEGMENTS)
 
 
 def if_voting(values: Floats, pool: Pool) -> Floats:

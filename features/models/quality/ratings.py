@@ -8,8 +8,8 @@ from nbest.compute.segments import centred
 from nbest.pool.copies import first_copies
 from nbest.pool.pool import Pool
 
-_WILD = 30
-"""In usual deviations. Real ratings have long tails, so this stops only such values as a failed scorer's -999."""
+_OUTLIER_LIMIT = 30
+"""A multiple of the robust scale. Real ratings have long tails, so this cuts only such values as a scorer's -999."""
 
 
 def mean_of_equals(ratings: Floats, pool: Pool) -> Floats:
@@ -25,7 +25,7 @@ def shared_ratings(ratings: Floats, pool: Pool) -> Floats:
 
 
 def target(ratings: Floats, offsets: Ints) -> Floats:
-    """(candidates,) centred within segments, with the long tail of severe errors softened, and of spread 1."""
-    values = centred(limited(ratings, offsets, _WILD * robust_scale(ratings, offsets)), offsets)
+    """(candidates,) ratings centred within segments, soft-clipped to tame severe errors, and of unit variance."""
+    values = centred(limited(ratings, offsets, _OUTLIER_LIMIT * robust_scale(ratings, offsets)), offsets)
     values = centred(np.tanh(values / (2 * standard_deviation(values))), offsets)
     return values / standard_deviation(values)

@@ -23,12 +23,12 @@ Sparse = Any
 """One of scipy's arrays, in CSR form."""
 
 _PENALTIES = {"terms": 1000, "scores": 1000, "voters": 2000, "systems": 100, "words": 500}
-"""Against a sum of squares of unit spread. Results are flat over a factor of about 3."""
+"""Ridge penalties, for a target of unit variance. Results are flat over a factor of about 3."""
 _QUALITY_PENALTY = 30
 _FIXED_TERMS = ("system", "neighbours")
 """They keep their built-in weights: the same ratings gave the qualities, so these terms would look too good."""
 _RATING_PER_ESTIMATE = 0.6
-_VOTER_SCALE = 10
+_SIMILARITY_SCALE = 10
 _MOST_WORDS = 2000
 _MOST_IN_SEGMENT, _MOST_ROWS = 32, 60_000
 """Centring gives each row the words of its whole segment, so long lists and large sets are thinned for fitting."""
@@ -44,9 +44,9 @@ class Regression(Schema):
     """By system."""
     terms: dict[str, Bounded]
     scores: dict[str, Bounded]
-    """Of each estimate, beyond its part in their mean."""
+    """The weight of each estimate, in addition to its share in their mean."""
     voters: dict[str, Bounded]
-    """Of the similarity to each system."""
+    """The weight of the similarity to each system."""
     systems: dict[str, Bounded]
     words: dict[str, Bounded]
 
@@ -56,7 +56,7 @@ class Regression(Schema):
         words = np.array([self.words.get(word, 0.0) for word in features.vocabulary])
         parts = {
             "system": np.array(in_order(self.systems, pool.systems))[pool.system],
-            "agreement": _VOTER_SCALE * (features.similarity * in_order(self.voters, pool.systems)).sum(axis=1),
+            "agreement": _SIMILARITY_SCALE * (features.similarity * in_order(self.voters, pool.systems)).sum(axis=1),
             "words": features.word_sums(words),
         }
         terms = features.terms(np.array(in_order(self.quality, pool.systems)))
@@ -78,11 +78,11 @@ class RatedSet:
     """(candidates,) see `shared_ratings`."""
 
     def fit(self, segments: Bools) -> Regression:
-        """From these segments' ratings alone."""
+        """Fit the regression to the ratings of these segments only."""
         features, corpus, pool = self.features, self.features.corpus, self.features.corpus.pool
-        wanted = target(np.where(segments[pool.segment], self.ratings, np.nan), pool.offsets)
+        targets = target(np.where(segments[pool.segment], self.ratings, np.nan), pool.offsets)
         taken = np.flatnonzero(segments[pool.segment[self._rows]])
-        rows, quality = self._rows[taken], self.quality(segments, wanted)
+        rows, quality = self._rows[taken], self.quality(segments, targets)
         terms, prior = features.terms(quality), built_in_weights(self.estimates)
         holds, within = self._words
         # More candidates than any one segment has, so that no word stands for a single segment.
@@ -93,17 +93,17 @@ class RatedSet:
         dense = {
             "terms": {name: values[rows] for name, values in terms.items() if name not in _FIXED_TERMS},
             "scores": {name: values[rows] for name, values in each.items()},
-            "voters": dict(zip(pool.systems, _VOTER_SCALE * features.similarity[rows].T, strict=True)),
+            "voters": dict(zip(pool.systems, _SIMILARITY_SCALE * features.similarity[rows].T, strict=True)),
             "systems": self._flags(rows),
         }
         keys = [(kind, name) for kind, columns in dense.items() for name in columns]
         keys += [("words", features.vocabulary[word]) for word in common]
-        rest = wanted - sum(prior[name] * values for name, values in terms.items())
-        columns = [values for own in dense.values() for values in own.values()]
+        residuals = targets - sum(prior[name] * values for name, values in terms.items())
+        columns = [values for named in dense.values() for values in named.values()]
         penalties = [_PENALTIES[kind] for kind, _ in keys]
-        found = _ridge(columns, rest[rows], pool.segment[rows], penalties, within[taken][:, common])
+        solution = _ridge(columns, residuals[rows], pool.segment[rows], penalties, within[taken][:, common])
         weights: dict[str, dict[str, float]] = {kind: {} for kind in _PENALTIES}
-        for (kind, name), weight in zip(keys, found.tolist(), strict=True):
+        for (kind, name), weight in zip(keys, solution.tolist(), strict=True):
             weights[kind][name] = round(weight, 6)
         weights["terms"] = {name: round(start + weights["terms"].get(name, 0), 6) for name, start in prior.items()}
         weights["words"] = dict(sorted(weights["words"].items(), key=lambda w: (-abs(w[1]), w[0]))[:_MOST_WORDS])
@@ -115,12 +115,12 @@ class RatedSet:
             **weights,
         )
 
-    def quality(self, segments: Bools, wanted: Floats) -> Floats:
-        """(systems,) from the `target` of these segments, and in equal part from their estimates."""
+    def quality(self, segments: Bools, targets: Floats) -> Floats:
+        """(systems,) each system's quality in these segments: half from `targets`, and half from estimates if any."""
         pool, estimated = self.features.corpus.pool, self.features.estimated
         rows = self._rows[segments[pool.segment[self._rows]]]
         flags = list(self._flags(rows).values())
-        rated = _ridge(flags, wanted[rows], pool.segment[rows], [_QUALITY_PENALTY] * len(flags))
+        rated = _ridge(flags, targets[rows], pool.segment[rows], [_QUALITY_PENALTY] * len(flags))
         if estimated is None:
             return rated
         by_list = means(estimated.known, pool.list_offsets).reshape(pool.n_segments, -1)
@@ -165,14 +165,14 @@ def _runs(segment: Ints) -> Ints:
 
 
 def _ridge(
-    columns: list[Floats], wanted: Floats, segment: Ints, penalties: list[int], centred_columns: Sparse = None
+    columns: list[Floats], targets: Floats, segment: Ints, penalties: list[int], centred_columns: Sparse = None
 ) -> Floats:
     """The weights of `columns` and then of `centred_columns`, with an intercept for each segment."""
     from scipy.sparse import csr_array, hstack
     from sklearn.linear_model import ridge_regression
     from threadpoolctl import threadpool_limits
 
-    if not len(wanted):
+    if not len(targets):
         return np.zeros(len(penalties))
     offsets, scale = _runs(segment), np.power(penalties, -0.5)
     design = csr_array(np.column_stack([centred(values.astype(float), offsets) for values in columns]))
@@ -180,4 +180,4 @@ def _ridge(
         design = hstack([design, centred_columns], format="csr")
     design.data *= scale[design.indices]
     with threadpool_limits(1):  # the rounding of BLAS depends on its threads
-        return scale * ridge_regression(design, centred(wanted, offsets), 1.0, solver="lsqr", tol=1e-6)
+        return scale * ridge_regression(design, centred(targets, offsets), 1.0, solver="lsqr", tol=1e-6)

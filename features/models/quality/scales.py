@@ -9,20 +9,20 @@ _LARGEST = 1e30
 
 
 def comparable(values: Floats, offsets: Ints) -> Floats:
-    """A score says nothing where it is not finite, or is the only one of its segment."""
+    """The values, with NaN for each that is not finite or is the only one of its segment."""
     known = np.isfinite(values)
     several = np.repeat(np.add.reduceat(known, offsets[:-1], dtype=np.int64) > 1, np.diff(offsets))
     return np.where(known & several, values.clip(-_LARGEST, _LARGEST), np.nan)
 
 
 def deviations(values: Floats, offsets: Ints) -> Floats:
-    """From the median of the segment."""
+    """Each value minus the median of its segment."""
     values = comparable(values, offsets)
     return values - medians(values, offsets)
 
 
 def robust_scale(values: Floats, offsets: Ints) -> float:
-    """The upper quartile of the deviations that are not 0, which a few wild values cannot move. 0 if there is none."""
+    """The upper quartile of the nonzero absolute deviations, or 0 if there are none. Outliers cannot move it."""
     sizes = np.abs(deviations(values, offsets))
     sizes = sizes[sizes > 0]
     return float(np.quantile(sizes, 0.75, method="lower")) if len(sizes) else 0.0
@@ -35,7 +35,7 @@ def standard_deviation(values: Floats) -> float:
 
 
 def limited(values: Floats, offsets: Ints, limit: float) -> Floats:
-    """Within `limit` of the segment's median. Values beyond it keep their order, within a hundredth more."""
+    """Clip to within `limit` of the segment's median. Clipped values keep their order, in a further 1% of `limit`."""
     middle = medians(values, offsets)
     near = values.clip(middle - limit, middle + limit)
     excess = values - near
@@ -43,7 +43,7 @@ def limited(values: Floats, offsets: Ints, limit: float) -> Floats:
 
 
 def filled(values: Floats, offsets: Ints) -> Floats:
-    """With the median of the segment's others, if it has any, for each value that is not finite."""
+    """Replace each value that is not finite by the median of the segment's other values, if it has any."""
     known = np.isfinite(values)
     if known.all():
         return values

@@ -1,4 +1,4 @@
-"""The kinds of scorer. `--scorer` can name those in the table; the others serve feature groups."""
+"""The kinds of scorer that `--scorer` can name. The other modules here serve feature groups."""
 
 from features.scorers.base import Scorer
 from features.scorers.kinds.comet import Comet

@@ -29,11 +29,13 @@ def find_python() -> str:
     if chosen := os.environ.get(SETTING):
         return chosen
     places = [Path(_HOME, "bin/python").expanduser()]
-    if found := shutil.which("comet-score"):
-        script = Path(found).resolve()
+    if program := shutil.which("comet-score"):
+        script = Path(program).resolve()
         named = script.read_text(errors="replace").partition("\n")[0].removeprefix("#!").strip()
-        places = [Path(named)] * Path(named).name.startswith("python") + [script.with_name("python"), *places]
-    for python in filter(Path.is_file, places):
+        places.insert(0, script.with_name("python"))
+        if Path(named).name.startswith("python"):
+            places.insert(0, Path(named))
+    if python := next(filter(Path.is_file, places), None):
         return str(python)
     raise InputError(
         f"COMET is not installed: comet-score is not on the PATH, and {SETTING} names no Python that has it",

@@ -25,7 +25,7 @@ def main(location: str, device: str, threads: str) -> None:
     place = torch.device(device)
     hardware = {"gpus": 0} if place.type == "cpu" else {"gpus": 1, "devices": [place.index or 0]}
     model = comet.load_from_checkpoint(location if Path(location).is_absolute() else comet.download_model(location))
-    inputs = model.hparams.get("input_segments") or ["src", *["ref"] * model.requires_references()]
+    inputs = model.hparams.get("input_segments") or (["src", "ref"] if model.requires_references() else ["src"])
     traits = {
         "needs_source": "src" in inputs,
         "needs_reference": model.requires_references(),

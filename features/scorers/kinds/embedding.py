@@ -56,7 +56,7 @@ class Embedding(Scorer):
         cosines = []
         for start in range(0, len(requests), _VECTORS_AT_ONCE):
             some = requests[start : start + _VECTORS_AT_ONCE]
-            texts = [text for source, own, ref in some for text in (own, source if ref is None else ref)]
+            texts = [text for source, hypothesis, ref in some for text in (hypothesis, source if ref is None else ref)]
             vectors = self._vectors(texts)
             cosines.append((vectors[::2] * vectors[1::2]).sum(axis=1))
         return np.concatenate(cosines)

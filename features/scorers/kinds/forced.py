@@ -43,5 +43,5 @@ class ForcedLikelihood(CachedModel):
         model = self._model
         from nbest.nmt.scoring import score_pairs
 
-        given, scored = zip(*items, strict=True)
-        return np.column_stack(score_pairs(model, given, scored, self.jobs))
+        sources, targets = zip(*items, strict=True)
+        return np.column_stack(score_pairs(model, sources, targets, self.jobs))

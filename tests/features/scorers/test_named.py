@@ -31,7 +31,7 @@ def test_a_feature_sees_its_own_source_and_no_reference(counting):
     ]
 
 
-def test_a_metric_averages_references_and_judges_new_text(counting):
+def test_a_metric_averages_references_and_scores_new_text(counting):
     corpus = corpus_of(SYSTEMS, ["a b", "c d"], ["a z", ""], sources={"": ["s", "t"]})
     _, options = opened(n=counting.spec).as_metrics(MetricOptions(metric="n"))
     metric = options.make_one(corpus)
@@ -40,7 +40,7 @@ def test_a_metric_averages_references_and_judges_new_text(counting):
     assert {"source": "t", "hypothesis": "d e", "reference": "c d"} in counting.requests
 
 
-def test_a_metric_is_no_feature_and_a_judge_that_chooses_is_warned_of(counting, caplog):
+def test_a_metric_is_no_feature_and_a_scorer_that_chooses_is_warned_of(counting, caplog):
     scorers = opened(judge=counting.spec, qe=counting.spec)
     assert list(scorers.as_metrics(MetricOptions(metric="judge"), features=True)[0].by_name) == ["qe"]
     assert "the metric judge is the scorer that chooses" in caplog.text

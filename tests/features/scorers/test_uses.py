@@ -49,7 +49,7 @@ def test_the_folder_of_score_gives_the_scorer_s_result(cli, counting, files, tmp
     assert "Oracle n: 6.0000" in direct
 
 
-def test_significance_warns_when_the_judge_chose(cli, counting, files, tmp_path):
+def test_significance_warns_when_the_metric_chose(cli, counting, files, tmp_path):
     a, b, _ = files
     output, why = tmp_path / "combined.txt", tmp_path / "why.jsonl"
     cli("combine", a, b, "--scorer", f"qe={counting.spec}", "-o", output, "--explain", why)

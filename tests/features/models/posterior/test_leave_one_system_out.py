@@ -27,7 +27,7 @@ def plain_matches(folds, kept):
 
 @pytest.mark.parametrize("rates", [(0.2, 0.3, 0.4, 0.4, 0.5), (0.0, 0.3, 0.4), (0.2, 0.3)])
 @pytest.mark.parametrize("shared_steps", [1, 6])
-def test_fitting_all_absences_at_once_equals_fitting_each(make_task, feature_inputs, monkeypatch, rates, shared_steps):
+def test_fitting_all_subsets_at_once_equals_fitting_each(make_task, feature_inputs, monkeypatch, rates, shared_steps):
     monkeypatch.setattr(leave_one_system_out, "_MOST_SHARED_STEPS", shared_steps)
     task, n_systems = make_task(dict(zip("ABCDE", rates, strict=False)), segments=150), len(rates)
     inputs = feature_inputs(task.systems, references=task.references)
@@ -35,6 +35,6 @@ def test_fitting_all_absences_at_once_equals_fitting_each(make_task, feature_inp
     folds = prepare_folds(inputs.corpus, settings, inputs.tokenizer, np.arange(150) % 5, 1)
     present = np.vstack([np.ones(n_systems, bool), ~np.eye(n_systems, dtype=bool)])
     matches = leave_one_system_out.held_out_matches(folds, present, 1)[0].reshape(-1, n_systems, len(present))
-    for case, kept in enumerate(map(np.flatnonzero, present)):
+    for subset, kept in enumerate(map(np.flatnonzero, present)):
         expected = plain_matches(folds, kept).reshape(-1, n_systems)
-        np.testing.assert_allclose(matches[:, kept, case], expected[:, kept], rtol=0.02, atol=0.05)
+        np.testing.assert_allclose(matches[:, kept, subset], expected[:, kept], rtol=0.02, atol=0.05)

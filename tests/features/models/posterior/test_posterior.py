@@ -81,7 +81,7 @@ def test_the_lexicon_learns_the_references_apostrophe_for_unseen_words(make_task
     assert matches[2] > matches[3] + 0.3
 
 
-def test_lessons_teach_the_same_as_their_segments_together(make_task, feature_inputs, monkeypatch):
+def test_training_folds_give_the_same_fit_as_their_segments_together(make_task, feature_inputs, monkeypatch):
     monkeypatch.setattr(logistic, "TOLERANCE", 0.01)
     task = make_task(RATES, segments=100)
     inputs = feature_inputs(task.systems, references=task.references)

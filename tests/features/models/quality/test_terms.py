@@ -32,13 +32,20 @@ def plain_terms(lists, source, quality, estimate):
     rows = [(system, text) for system, texts in enumerate(lists) for text in texts]
     sizes = [len("".join(text.split())) for _, text in rows]
     terms = {"neighbours": [], "agreement": [], "copied": [], "long": []}
-    for row, (own, text) in enumerate(rows):
-        voters = [at for at, (system, _) in enumerate(rows) if (system != own if len(lists) > 1 else at != row)]
-        alike, theirs = np.array([similarity(text, rows[at][1]) for at in voters]), [rows[at][0] for at in voters]
+    for row, (its_system, text) in enumerate(rows):
+        references = [
+            at for at, (system, _) in enumerate(rows) if (system != its_system if len(lists) > 1 else at != row)
+        ]
+        alike, theirs = (
+            np.array([similarity(text, rows[at][1]) for at in references]),
+            [rows[at][0] for at in references],
+        )
         shares = np.array([1 / len(lists[system]) for system in theirs])
         near = shares * np.exp(12 * (alike - 1))
-        terms["neighbours"].append((quality[own] + near @ quality[theirs]) / (1 + near.sum()))
-        terms["agreement"].append(np.average(alike, weights=shares * np.exp(3 * quality[theirs] + estimate[voters])))
+        terms["neighbours"].append((quality[its_system] + near @ quality[theirs]) / (1 + near.sum()))
+        terms["agreement"].append(
+            np.average(alike, weights=shares * np.exp(3 * quality[theirs] + estimate[references]))
+        )
         others = [items(words(other), 1) for at, (_, other) in enumerate(rows) if at != row]
         kept = items(words(text), 1) & items(words(source), 1)
         terms["copied"].append(min(2, sum(np.mean([item not in held for held in others]) ** 2 for item in kept)))
@@ -74,5 +81,5 @@ def test_a_failed_system_changes_no_difference_between_the_others(make_task):
     ours = QualityFeatures.of(whole, None, 1)
     theirs = QualityFeatures.of(sound, None, 1)
     assert ours.similarity[whole.pool.voting, :3] == pytest.approx(theirs.similarity)
-    assert ours.nearness[whole.pool.voting, :3] == pytest.approx(theirs.nearness)
+    assert ours.neighbour_shares[whole.pool.voting, :3] == pytest.approx(theirs.neighbour_shares)
     assert ours.surface["long"][whole.pool.voting] == pytest.approx(theirs.surface["long"])
