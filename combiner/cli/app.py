@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from combiner.arguments import flattened
-from combiner.cli import align, arabic, combine, demo, experiment, export, lm, nmt, score, significance, table, tune
+from combiner.cli import align, arabic, combine, demo, experiment, export, lm, nmt, significance, tune
 from combiner.cli.command import Command
 
 _TOOLKIT = "The toolkit of Sadat and Habash (2006)"
@@ -59,7 +59,7 @@ def _add(parent: typer.Typer, *commands: Callable[..., None]) -> list[str]:
     return names
 
 
-_add(app, combine.combine, tune.tune, significance.significance, table.table, score.score, significance.oracle)
+_add(app, combine.combine, tune.tune, significance.significance, significance.table, export.score, significance.oracle)
 _add(app, export.features, export.weights, demo.demo)
 _toolkit = _add(app, experiment.run, arabic.preprocess, arabic.train_ranker, nmt.train, nmt.translate, nmt.tune_joint)
 _toolkit += [*_add(app, align.align), "lm"]

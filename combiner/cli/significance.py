@@ -1,13 +1,14 @@
-"""`combiner significance` and `combiner oracle`."""
+"""`combiner significance`, `table` and `oracle`."""
 
 import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from combiner.cli import groups, options
+from nbest.errors import log, look_up
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".md": "markdown", ".tex": "latex", ".html": "html"}
 
@@ -17,8 +18,9 @@ ReportFormat = Annotated[
 ]
 
 
-def report_format(format: str | None, output: str | None) -> str:
-    return format or _FORMAT_OF_SUFFIX.get(Path(output or "").suffix.lower(), "text")
+def _report_format(format: str | None, output: str | None) -> str:
+    format = format or _FORMAT_OF_SUFFIX.get(Path(output or "").suffix.lower(), "text")
+    return look_up({name: name for name in ("text", *_FORMAT_OF_SUFFIX.values())}, format, "format")
 
 
 def significance(
@@ -75,11 +77,9 @@ def significance(
     An n-best list is judged by its first candidates. NAME#1=PATH and NAME#2=PATH are runs of one system.
     """
     from combiner.significance.comparing import TestOptions, compare
-    from combiner.significance.comparison import renderer
-    from nbest.errors import log
     from nbest.files.writing import check_output, open_output
 
-    render = renderer(format := report_format(format, output))
+    format = _report_format(format, output)
     if inputs.sources and format != "html" and not scoring.specs:
         log.warning("--source shows only in the HTML report; give --format html")
     metrics = replace(metrics, metric=metric)
@@ -101,7 +101,30 @@ def significance(
         device=device,
     )
     with open_output(output) as file:
-        file.write(render(comparison))
+        file.write(comparison.render(format))
+
+
+def table(
+    *,
+    results: Annotated[
+        list[str],
+        Argument(metavar="[NAME=]RESULT.json...", help="What `significance --format json` wrote for each test set."),
+    ],
+    metric: Annotated[
+        list[str] | None, Option("--metric", metavar="NAME", help="Show this metric. Repeat for several. Default: all.")
+    ] = None,
+    format: ReportFormat = None,
+    output: options.Output = None,
+) -> None:
+    """Merge the results of several test sets into the main table of a paper."""
+    from combiner.significance.table import tabulate
+    from nbest.files.writing import check_output, open_output
+    from nbest.loading.naming import split_name
+
+    check_output(output, [split_name(argument)[1] for argument in results])
+    text = tabulate(results, metric=metric).render(_report_format(format, output))
+    with open_output(output) as file:
+        file.write(text)
 
 
 def oracle(

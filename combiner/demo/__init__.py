@@ -30,7 +30,7 @@ def write_estimates(folder: Path) -> None:
     for path in sorted(SAMPLE.glob("test/systems/*")):
         lines = (line.split(" ||| ") for line in read_lines(path))
         pairs = ((references[int(segment)], set(text.split())) for segment, text, *_ in lines)
-        scores = (len(wanted & found) / len(wanted | found) + rng.gauss(0, _NOISE) for wanted, found in pairs)
+        scores = (len(wanted & words) / len(wanted | words) + rng.gauss(0, _NOISE) for wanted, words in pairs)
         write_lines(folder / "test/qe" / f"{path.stem}.txt", (f"{score:.3f}" for score in scores))
 
 

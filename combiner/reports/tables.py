@@ -21,11 +21,11 @@ class Cell:
     """`strong` is bold wherever there is bold. `better`, `worse` and `muted` are colours in HTML."""
     starred: bool = False
     star: str = "*"
-    """Or †. It hangs outside the column, so that digits stay in line."""
+    """The mark, * or †. It hangs outside the column, so that digits stay in line."""
 
     @property
     def mark(self) -> str:
-        return self.star * self.starred
+        return self.star if self.starred else ""
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,12 @@ class Table:
     @property
     def spans(self) -> list[tuple[str, range]]:
         """Each of `groups` with its columns."""
-        found = [(name, list(own)) for name, own in groupby(range(len(self.groups)), self.groups.__getitem__)]
-        return [(name, range(own[0], own[-1] + 1)) for name, own in found]
+        runs = [(name, list(columns)) for name, columns in groupby(range(len(self.groups)), self.groups.__getitem__)]
+        return [(name, range(columns[0], columns[-1] + 1)) for name, columns in runs]
 
     def panels(self, width: int) -> list["Table"]:
         """Tables of at most so many characters across. Each repeats the text columns; a group that fits stays whole."""
-        widths = [own + 2 for own in _widths(_text_cells(self))]
+        widths = [size + 2 for size in _widths(_text_cells(self))]
         words, numbers = range(self.text_columns), range(self.text_columns, len(widths))
         room = width - sum(widths[: self.text_columns])
         parts: list[list[int]] = [[]]
@@ -102,7 +102,7 @@ def escape_markdown(text: str) -> str:
 
 
 def markdown_code(text: str) -> str:
-    fence, space = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1), " " * ("`" in text)
+    fence, space = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1), " " if "`" in text else ""
     return f"{fence}{space}{printable(text)}{space}{fence}"
 
 
@@ -126,7 +126,7 @@ def _latex_character(character: str) -> str:
 def _text_cells(table: Table) -> list[list[str]]:
     """The header and the rows, with room for a mark in each column that has one."""
     cells = [[Cell(name) for name in table.header], *table.cells]
-    gaps = [" " * any(cell.mark for cell in column) for column in zip(*cells, strict=True)]
+    gaps = [" " if any(cell.mark for cell in column) else "" for column in zip(*cells, strict=True)]
     return [[printable(cell.text) + (cell.mark or gap) for cell, gap in zip(row, gaps, strict=True)] for row in cells]
 
 
@@ -168,7 +168,7 @@ def markdown_table(table: Table) -> str:
 
 LATEX_NEEDS = "% Needs \\usepackage{booktabs}. With graphicx too, a table that is still too large shrinks to fit.\n"
 _LATEX_SIZES = {r"\footnotesize": 5, r"\scriptsize": 4, r"\fontsize{6}{7}\selectfont": 3}
-"""Each with its space between columns, in points. TeX takes the first that fits."""
+"""Font sizes, each with its space between columns in points. TeX takes the first that fits."""
 _IF_TOO_TALL = r"\ifdim\dimexpr\ht0+\dp0>.75\textheight"
 
 
@@ -204,7 +204,7 @@ def latex_table(panels: Sequence[Table], caption: str, label: str = "") -> str:
 def _tabular(table: Table) -> str:
     def write(cell: Cell) -> str:
         text = rf"\textbf{{{escape_latex(cell.text)}}}" if cell.style == "strong" else escape_latex(cell.text)
-        return text + rf"\rlap{{{_LATEX[cell.star]}}}" * cell.starred
+        return text + rf"\rlap{{{_LATEX[cell.star]}}}" if cell.starred else text
 
     headings = [rf"\multicolumn{{{len(span)}}}{{c}}{{{escape_latex(name)}}}" for name, span in table.spans]
     rules = "".join(rf"\cmidrule(lr){{{span[0] + 1}-{span[-1] + 1}}}" for name, span in table.spans if name)

@@ -1,4 +1,4 @@
-"""One metric's test, turned into the figures of a report."""
+"""Running one metric's test, and computing the figures of its report."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -55,8 +55,8 @@ class MetricTest:
         else:
             tested = self._differences(resampler, self._outcome, pairs)
             self._ranked, resampled = self._scores, resampler.mean_over_runs(self._outcome.resampled)
-        self._tested = {(names[first], names[second]): own for (first, second), own in zip(pairs, tested, strict=True)}
-        p_values = np.array([own.p_value for own in self._tested.values()])
+        self._tested = dict(zip([(names[first], names[second]) for first, second in pairs], tested, strict=True))
+        p_values = np.array([difference.p_value for difference in self._tested.values()])
         self._p_adjusted = dict(zip(self._tested, inference.holm(p_values), strict=True))
         sign = measured.metric.sign
         self._shares = inference.best_shares(sign * resampled, resampler.tolerance)
@@ -76,7 +76,7 @@ class MetricTest:
     def _on_shared_segments(self, statistics: Sequence[Floats], pairs: Pairs) -> Iterator[_Tested]:
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             some = pairs[start : start + _PAIRS_AT_ONCE]
-            copies = [own for first, second in some for own in gaps.shared(statistics[first], statistics[second])]
+            copies = [runs for first, second in some for runs in gaps.shared(statistics[first], statistics[second])]
             resampler, neighbours = self._resampler_of(copies), [(n, n + 1) for n in range(0, len(copies), 2)]
             yield from self._differences(resampler, self._test(resampler, neighbours, 0), neighbours)
 
@@ -87,7 +87,7 @@ class MetricTest:
             deltas = resampled[:, first] - resampled[:, second]
             differing = int((~np.isclose(units[first], units[second], rtol=1e-12, atol=0)).any(axis=1).sum())
             p_value = outcome.p_values[column]
-            # Sampled shuffles can fall below the exact test's least p, and one unit gives the bootstrap no spread.
+            # Sampled shuffles can fall below the exact test's least p, and one unit gives the bootstrap no variance.
             if not method.sacrebleu_compatible and (method.test == "ar" or differing < 2):
                 p_value = max(p_value, inference.smallest_p(differing))
             yield _Tested(

@@ -49,7 +49,7 @@ class TestOptions:
             raise InputError(f"resamples is {self.resamples}", cure=f"Give 2 to {MOST_RESAMPLES:,}, or leave it out.")
 
     def settle(self, corpus: Corpus, runs: Mapping[str, Sequence[str]]) -> TestSettings:
-        """How these systems are tested, if they can be."""
+        """The settings with which these systems are tested. It raises an error if they cannot be."""
         family_size = math.comb(len(runs), 2) if self.all_pairs else len(runs) - 1
         resamples = max(RESAMPLES, resamples_needed(family_size))
         if self.sacrebleu_compatible:
@@ -135,7 +135,7 @@ def compare_corpus(corpus: Corpus, metric: Metric, baseline: str, jobs: int | No
 def _check_compatible(runs: Mapping[str, Sequence[str]], by_document: bool, seed: int) -> None:
     if by_document:
         raise InputError("sacrebleu cannot resample documents", cure="Leave out --docs or --sacrebleu-compatible.")
-    if any(len(own) > 1 for own in runs.values()):
+    if any(len(names) > 1 for names in runs.values()):
         raise InputError(
             "sacrebleu has no test for several runs", cure="Give one run a system, or leave out --sacrebleu-compatible."
         )
@@ -151,10 +151,10 @@ def run_tests(outputs: Outputs, method: TestSettings, baseline: str, focus: str 
     warnings = list(cautions(method))
     for index, measured in enumerate(outputs.measured):
         metric, analysis = measured.metric, MetricTest(outputs, measured, method, baseline)
-        results[metric.name] = own = {name: analysis.result(name) for name in analysis.ranking}
-        decimals = metric.decimals(*(result.score for result in own.values()))
-        finding = Finding(own, metric, decimals, method, baseline)
-        warnings += gap_cautions(outputs, metric, own, method)
+        results[metric.name] = rows = {name: analysis.result(name) for name in analysis.ranking}
+        decimals = metric.decimals(*(result.score for result in rows.values()))
+        finding = Finding(rows, metric, decimals, method, baseline)
+        warnings += gap_cautions(outputs, metric, rows, method)
         pairs, clusters = analysis.all_pairs() if method.all_pairs else (None, None)
         summaries[metric.name] = MetricSummary(
             label=metric.label,
@@ -162,7 +162,7 @@ def run_tests(outputs: Outputs, method: TestSettings, baseline: str, focus: str 
             higher_is_better=metric.higher_is_better,
             decimals=decimals,
             finding=finding.about_one(focus, analysis.units_differing(focus))
-            if focus and focus in own
+            if focus and focus in rows
             else finding.about_all(),
             ranking=analysis.ranking,
             pairs=pairs,
@@ -170,7 +170,7 @@ def run_tests(outputs: Outputs, method: TestSettings, baseline: str, focus: str 
             by_label=results_by_label(outputs, index, method, baseline) or None,
         )
     warnings += resampling_caution(method.resamples, len(outputs.labels) * (len(outputs.texts) - 1), " within a label")
-    has_gaps = any(own[baseline].segments_scored or len(own) < len(outputs.texts) for own in results.values())
+    has_gaps = any(rows[baseline].segments_scored or len(rows) < len(outputs.texts) for rows in results.values())
     comparison = Comparison(
         format_version=2 if has_gaps or outputs.labels else 1,
         baseline=baseline,
@@ -178,7 +178,7 @@ def run_tests(outputs: Outputs, method: TestSettings, baseline: str, focus: str 
         method=method,
         metrics=summaries,
         systems=[
-            SystemResult(name=name, metrics={metric: own[name] for metric, own in results.items() if name in own})
+            SystemResult(name=name, metrics={metric: rows[name] for metric, rows in results.items() if name in rows})
             for name in outputs.texts
         ],
         warnings=warnings,

@@ -18,26 +18,19 @@ class Comparison(ComparisonRecord):
 
     def render(self, format: str = "text") -> str:
         """The report as `text`, `json`, `markdown`, `latex` or `html`."""
-        return renderer(format)(self)
+        renderers: dict[str, Callable[[Comparison], str]] = {
+            "text": text_report,
+            "json": lambda comparison: comparison.model_dump_json(indent=1) + "\n",
+            "markdown": markdown_report,
+            "latex": latex_report,
+            "html": Comparison._html,
+        }
+        return look_up(renderers, format, "format")(self)
 
     def __str__(self) -> str:
         return self.render()
-
-    def _json(self) -> str:
-        return self.model_dump_json(indent=1) + "\n"
 
     def _html(self) -> str:
         from combiner.significance.page import significance_page
 
         return significance_page(self, self._outputs)
-
-
-def renderer(format: str) -> Callable[[Comparison], str]:
-    renderers: dict[str, Callable[[Comparison], str]] = {
-        "text": text_report,
-        "json": Comparison._json,
-        "markdown": markdown_report,
-        "latex": latex_report,
-        "html": Comparison._html,
-    }
-    return look_up(renderers, format, "format")

@@ -21,7 +21,7 @@ def out_of_reach(method: TestSettings) -> str:
     (units, unit), family = method.units, method.family_size
     if method.test != "ar" or method.sacrebleu_compatible or family * smallest_p(units) <= LEVEL:
         return ""
-    corrected = f", or {min(1, family * smallest_p(units)):.4g} after correction" * (family > 1)
+    corrected = f", or {min(1, family * smallest_p(units)):.4g} after correction" if family > 1 else ""
     return (
         f"with only {counted(units, unit)} no difference can be significant at the 5% level: "
         f"the smallest possible p-value is {smallest_p(units):.4g}{corrected}"
@@ -43,19 +43,19 @@ class Finding:
         result, baseline, number = self.results[name], self.baseline, f"+.{self.decimals}f"
         assert result.delta is not None and result.delta_ci is not None and result.p_adjusted is not None
         if result.segments_differing == 0 and result.delta == 0:
-            where = "every segment" + " that has a score for both" * (result.segments_compared is not None)
+            where = "every segment" if result.segments_compared is None else "every segment that has a score for both"
             return f"{name} has the same text as the baseline {baseline} in {where}, so there is nothing to test."
         (low, high), p_value = result.delta_ci, format_p(result.p_adjusted)
         p_value = p_value.replace("<", "< ") if "<" in p_value else f"= {p_value}"
         figures = (
             f"{self.metric.noun} {result.delta:{number}}, 95% interval {low:{number}} to {high:{number}}, "
-            f"{'corrected ' * (self.method.family_size > 1)}p {p_value}"
+            f"{'corrected ' if self.method.family_size > 1 else ''}p {p_value}"
         )
         if result.segments_compared is not None:
             figures += f", on the {counted(result.segments_compared, 'segment')} that both have"
         if result.significant:
             direction = "better" if self.metric.sign * result.delta > 0 else "worse"
-            close = " It is a close call: the interval reaches 0." * (low <= 0 <= high)
+            close = " It is a close call: the interval reaches 0." if low <= 0 <= high else ""
             return f"{name} is significantly {direction} than the baseline {baseline} ({figures}).{close}"
         if reason := out_of_reach(self.method):
             return f"{reason.capitalize()}. So {name} cannot be tested against the baseline {baseline} ({figures})."

@@ -18,7 +18,7 @@ def adjusted(systems: Sequence[Floats]) -> list[Floats]:
 
     A system that was rated on easy segments would lead a ranking by plain means. So each score is taken as a system's
     effect plus a segment's, and both are fitted by least squares. A segment's statistic is the system's estimate plus
-    that segment's influence on it, so that resampling segments gives the spread of the fit without fitting again.
+    that segment's influence on it, so that resampling segments gives the variance of the fit without fitting again.
     """
     scores, has = np.stack([runs.mean(axis=0) for runs in systems]).transpose(2, 1, 0)
     counts = has.sum(axis=1, keepdims=True)
@@ -31,4 +31,4 @@ def adjusted(systems: Sequence[Floats]) -> list[Floats]:
     effects = inverse @ centred(scores).sum(axis=0)
     level = (weights * (scores - effects)).sum(axis=1, keepdims=True)
     values = scored * (level + effects + scored.sum() * centred(scores - effects) @ inverse)
-    return [np.column_stack([own, scored])[None] for own in values.T]
+    return [np.column_stack([column, scored])[None] for column in values.T]

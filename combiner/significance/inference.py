@@ -1,8 +1,9 @@
 """From resampled scores to p-values, intervals, shares and clusters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from nbest.compute.arrays import Floats
 LEVEL = 0.05
 POWER = 0.8
 FEWEST_DIFFERING = 6
-"""Units that must differ for `smallest_p` to reach the level."""
+"""How many units must differ for `smallest_p` to reach the level."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +68,24 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(adjusted, 1)
 
 
+def mark_significant(columns: Iterable[dict[str, Any]]) -> int:
+    """Correct the p-values of all results in these columns as one family, in place, and return the family's size."""
+    tested = [(column, name) for column in columns for name, result in column.items() if result.p_value is not None]
+    corrected = holm(np.array([column[name].p_value for column, name in tested]))
+    for (column, name), p_value in zip(tested, corrected.tolist(), strict=True):
+        # A result that its own test found not significant stays so.
+        significant = p_value <= LEVEL and column[name].delta != 0 and column[name].significant is not False
+        column[name] = column[name].model_copy(update={"p_adjusted": p_value, "significant": significant})
+    return len(tested)
+
+
 def smallest_p(units: int) -> float:
-    """Of the exact randomization test where so many units differ: exchanging none or all always ties."""
+    """The smallest p-value of the exact randomization test when so many units differ. Swapping none or all ties."""
     return min(1.0, 2.0 ** (1 - units))
 
 
 def resamples_needed(family_size: int) -> int:
-    """Enough for the smallest possible p-value to be half the level after correction."""
+    """The number of resamples at which the smallest possible p-value, after correction, is half the level."""
     return round(2 * family_size / LEVEL)
 
 
@@ -84,18 +96,18 @@ def best_shares(gains: Floats, tolerance: float = 0) -> Floats:
 
 
 def detectable_difference(deltas: Floats) -> float:
-    """The true difference that one uncorrected test would find 80% of the time, given the spread of `deltas`."""
+    """The true difference that one uncorrected test would find 80% of the time, given resampled `deltas`."""
     return (NormalDist().inv_cdf(1 - LEVEL / 2) + NormalDist().inv_cdf(POWER)) * float(deltas.std())
 
 
 def clusters(ranking: Sequence[str], differ: Callable[[str, str], bool]) -> list[list[str]]:
     """The longest stretches of a ranking in which no two systems differ. They may overlap."""
-    found, end = [], 0
+    stretches, end = [], 0
     for start in range(len(ranking)):
         stop = max(end, start + 1)
         while stop < len(ranking) and not any(differ(name, ranking[stop]) for name in ranking[start:stop]):
             stop += 1
         if stop > end:
-            found.append(list(ranking[start:stop]))
+            stretches.append(list(ranking[start:stop]))
         end = stop
-    return found
+    return stretches

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from combiner.significance.analysis import MetricTest
-from combiner.significance.inference import LEVEL, holm
+from combiner.significance.inference import mark_significant
 from combiner.significance.outputs import Outputs
 from combiner.significance.results import LabelResult, TestSettings
 from nbest.compute.arrays import Ints
@@ -15,7 +15,7 @@ _MOST_LABELS = 200
 
 
 def segments_by_label(labels: Sequence[str]) -> dict[str, Ints]:
-    """In order of first appearance."""
+    """The segments of each label, with the labels in order of first appearance."""
     numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
     if len(numbers) > _MOST_LABELS:
         raise InputError(
@@ -27,18 +27,14 @@ def segments_by_label(labels: Sequence[str]) -> dict[str, Ints]:
 
 
 def results_by_label(outputs: Outputs, metric: int, method: TestSettings, baseline: str) -> dict[str, LabelResult]:
-    """Under `outputs.measured[metric]`. A label has no systems if the baseline has no score in it."""
-    method, found = method.model_copy(update={"all_pairs": False}), {}
+    """Test each label under `outputs.measured[metric]`. A label in which the baseline has no score gets no systems."""
+    method, results = method.model_copy(update={"all_pairs": False}), {}
     for label, segments in outputs.labels.items():
         part, systems = outputs.take(segments), {}
         if (measured := part.measured[metric].comparable(baseline)).statistics:
             test = MetricTest(part, measured, method, baseline)
             systems = {name: test.result(name) for name in test.ranking}
         documents = None if part.documents is None else int(part.documents.max()) + 1
-        found[label] = LabelResult(segments=len(segments), documents=documents, systems=systems)
-    tested = [(own.systems, name) for own in found.values() for name in own.systems if name != baseline]
-    corrected = holm(np.array([systems[name].p_value for systems, name in tested]))
-    for (systems, name), p_value in zip(tested, corrected.tolist(), strict=True):
-        significant = bool(systems[name].significant) and p_value <= LEVEL
-        systems[name] = systems[name].model_copy(update={"p_adjusted": p_value, "significant": significant})
-    return found
+        results[label] = LabelResult(segments=len(segments), documents=documents, systems=systems)
+    mark_significant(result.systems for result in results.values())
+    return results

@@ -31,8 +31,8 @@ class Measured:
         return statistics[..., 1].min(axis=0) > 0
 
     def comparable(self, baseline: str) -> "Measured":
-        """Without the systems that share no scored segment with the baseline."""
-        kept = {name: own for name, own in self.statistics.items() if self.scored(name, baseline).any()}
+        """These statistics without the systems that share no scored segment with the baseline."""
+        kept = {name: runs for name, runs in self.statistics.items() if self.scored(name, baseline).any()}
         return replace(self, statistics=kept)
 
     def median_run(self, system: str) -> int:
@@ -54,9 +54,9 @@ class Outputs:
     """The system that the explanations describe."""
     sources: Sequence[str] = ()
     labels: Mapping[str, Ints] = field(default_factory=dict)
-    """[label] its segments."""
+    """The segments of each label."""
     borrowers: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """[metric] the systems that have no scores but those of others with their text."""
+    """By metric, the unscored systems that take the scores of other systems with the same text."""
 
     @property
     def n_segments(self) -> int:
@@ -71,8 +71,8 @@ class Outputs:
         return Outputs(
             texts={name: [[run[i] for i in segments] for run in runs] for name, runs in self.texts.items()},
             measured=[
-                replace(own, statistics={name: runs[:, segments] for name, runs in own.statistics.items()})
-                for own in self.measured
+                replace(measured, statistics={name: runs[:, segments] for name, runs in measured.statistics.items()})
+                for measured in self.measured
             ],
             references=(),
             documents=None if self.documents is None else np.unique(self.documents[segments], return_inverse=True)[1],
@@ -113,20 +113,20 @@ def gather(
             borrowers[name].append(system_of(pool.systems[index]))
         imported[name] = firsts.ravel()
     judged = replace(corpus, pool=pool.first_candidates(), metric_scores=imported)
-    columns = {system: [pool.systems.index(run) for run in own] for system, own in runs.items()}
+    columns = {system: [pool.systems.index(run) for run in names] for system, names in runs.items()}
 
     def measure(metric: Metric) -> Measured:
         statistics = metric.corpus_statistics(judged, jobs).reshape(pool.n_segments, len(pool.systems), -1)
         by_run = statistics.swapaxes(0, 1).astype(np.float64)
-        by_system = {name: by_run[own] for name, own in columns.items()}
+        by_system = {name: by_run[indices] for name, indices in columns.items()}
         if metric.imported:  # A segment counts only if every run has it.
-            by_system = {name: own * own[..., 1:].min(axis=0) for name, own in by_system.items()}
+            by_system = {name: rows * rows[..., 1:].min(axis=0) for name, rows in by_system.items()}
         return Measured(metric, metric.signature(corpus.references), by_system).comparable(baseline)
 
     measured = [measure(metric) for metric in metrics]
     _require_scores(measured, list(runs), baseline)
     return Outputs(
-        texts={name: [list(pool.texts.take(pool.firsts[:, run])) for run in own] for name, own in columns.items()},
+        texts={name: [list(pool.texts.take(pool.firsts[:, run])) for run in runs] for name, runs in columns.items()},
         measured=measured,
         references=corpus.references,
         documents=corpus.documents,
@@ -139,13 +139,13 @@ def gather(
 
 
 def _require_scores(measured: Sequence[Measured], systems: Sequence[str], baseline: str) -> None:
-    for own in measured:
-        if not own.statistics:
+    for result in measured:
+        if not result.statistics:
             raise InputError(
-                f"there are no imported scores for the baseline {baseline} under the metric {own.metric.name!r}",
-                cure=f"Give --metric {own.metric.name}:{baseline}=FILE, or choose another with --baseline.",
+                f"there are no imported scores for the baseline {baseline} under the metric {result.metric.name!r}",
+                cure=f"Give --metric {result.metric.name}:{baseline}=FILE, or choose another with --baseline.",
             )
-    if lacking := [name for name in systems if all(name not in own.statistics for own in measured)]:
+    if lacking := [name for name in systems if all(name not in result.statistics for result in measured)]:
         raise InputError(
             f"there are no imported scores for {listed(lacking)} in any segment that the baseline {baseline} has",
             cure=f"Give --metric {measured[0].metric.name}:{lacking[0]}=FILE, or leave the system out.",

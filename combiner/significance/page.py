@@ -1,26 +1,27 @@
 """The HTML report of a comparison."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from combiner.model.explanation import Explanation
-from combiner.reports.figures import BarChart, Estimate, ForestPlot, LineChart, Scale
+from combiner.reports.figures import Axis, BarChart, LineChart
 from combiner.reports.page import render_page
 from combiner.reports.tables import Cell, Table
 from combiner.significance.matrix import matrix_of
 from combiner.significance.outputs import Measured, Outputs
 from combiner.significance.report import (
     column_notes,
+    difference_plot,
     has_runs,
     label_note,
     label_table,
     method_note,
     results_table,
-    verdict,
     warning_notes,
 )
-from combiner.significance.results import ComparisonRecord, MetricResult, MetricSummary
+from combiner.significance.results import ComparisonRecord
 from combiner.significance.segments import largest_changes, mark_differences, scores_by_length
 
 _LINES = 5
@@ -31,13 +32,13 @@ _LABEL_PLOTS = 6
 
 def significance_page(comparison: ComparisonRecord, outputs: Outputs | None) -> str:
     """Without `outputs`, the parts that show segments are left out."""
-    measured = {own.metric.name: own for own in outputs.measured} if outputs else {}
+    measured = {each.metric.name: each for each in outputs.measured} if outputs else {}
     return render_page(
         "significance.html",
         __package__,
         comparison=comparison,
         method_note=method_note(comparison),
-        warnings=warning_notes(comparison),
+        warnings=warning_notes(comparison.warnings),
         has_runs=has_runs(comparison),
         metrics=[_metric_part(comparison, name, outputs, measured.get(name)) for name in comparison.metrics],
         outputs=outputs,
@@ -48,37 +49,17 @@ def significance_page(comparison: ComparisonRecord, outputs: Outputs | None) -> 
     )
 
 
-def forest_plot(comparison: ComparisonRecord, metric: str) -> ForestPlot:
-    """Each system's difference from the baseline, best first."""
-    summary = comparison.metrics[metric]
-    rows = _estimates(summary, {name: comparison.result(name, metric) for name in summary.ranking})
-    return ForestPlot(rows, f"{summary.label} minus the baseline's")
-
-
-def _estimates(summary: MetricSummary, results: Mapping[str, MetricResult]) -> list[Estimate]:
-    return [
-        Estimate(
-            label,
-            result.delta,
-            result.delta_ci,
-            f"{result.delta:+.{summary.decimals}f}",
-            verdict(result.delta, result.significant, summary.higher_is_better),
-        )
-        for label, result in results.items()
-        if result.delta is not None and result.delta_ci is not None
-    ]
-
-
 def _labels(comparison: ComparisonRecord, metric: str) -> dict[str, Any]:
     """The table, and for the systems of most interest a plot of the differences. The plots share their axis."""
     summary, by_label = comparison.metrics[metric], comparison.metrics[metric].by_label or {}
-    rows = {
-        name: _estimates(summary, {label: own.systems[name] for label, own in by_label.items() if name in own.systems})
+    plots = {
+        name: difference_plot({label: part.systems.get(name) for label, part in by_label.items()}, summary)
         for name in _in_order_of_interest(comparison, metric)[:_LABEL_PLOTS]
     }
-    scale = Scale.covering([0, *(end for own in rows.values() for row in own for end in (row.value, *row.interval))])
+    rows = [row for plot in plots.values() for row in plot.rows]
+    axis = Axis.covering([0, *(end for row in rows for end in (row.value, *row.interval))])
     return {
-        "plots": {name: ForestPlot(own, f"{summary.label} minus the baseline's", scale) for name, own in rows.items()},
+        "plots": {name: replace(plot, shared_axis=axis) for name, plot in plots.items()},
         "table": label_table(comparison, metric),
         "note": label_note(comparison, metric),
     }
@@ -88,14 +69,14 @@ def _metric_part(
     comparison: ComparisonRecord, metric: str, outputs: Outputs | None, measured: Measured | None
 ) -> dict[str, Any]:
     summary = comparison.metrics[metric]
-    shares = {name: comparison.result(name, metric).best_share for name in summary.ranking}
+    results = {name: comparison.result(name, metric) for name in summary.ranking}
     return {
         "name": metric,
         "summary": summary,
         "table": results_table(comparison, metric),
         "notes": column_notes(comparison, metric),
-        "forest": forest_plot(comparison, metric),
-        "shares": BarChart({name: share for name, share in shares.items() if share > 0}),
+        "forest": difference_plot(results, summary),
+        "shares": BarChart({name: result.best_share for name, result in results.items() if result.best_share > 0}),
         "labels": _labels(comparison, metric) if summary.by_label else None,
         "matrix": matrix_of(comparison, metric, outputs, measured),
         "lengths": _lengths(comparison, outputs, measured) if outputs and measured else None,
@@ -109,17 +90,18 @@ def _in_order_of_interest(comparison: ComparisonRecord, metric: str) -> list[str
 
 
 def _lengths(comparison: ComparisonRecord, outputs: Outputs, measured: Measured) -> tuple[LineChart, Table]:
-    summary, found = comparison.metrics[measured.metric.name], scores_by_length(outputs, measured, comparison.baseline)
-    ranges = [f"{low}–{high}" if low < high else str(low) for low, high in found.ranges]
+    summary = comparison.metrics[measured.metric.name]
+    by_length = scores_by_length(outputs, measured, comparison.baseline)
+    ranges = [f"{low}–{high}" if low < high else str(low) for low, high in by_length.ranges]
     drawn = _in_order_of_interest(comparison, measured.metric.name)[: _LINES - 1]
     drawn.insert(1, comparison.baseline)
     rows = [
-        [name, *("–" if score is None else f"{score:.{summary.decimals}f}" for score in found.scores[name])]
+        [name, *("–" if score is None else f"{score:.{summary.decimals}f}" for score in by_length.scores[name])]
         for name in summary.ranking
     ]
-    sizes = [Cell(text, "muted") for text in ("Segments", *(f"{size:,}" for size in found.sizes))]
+    sizes = [Cell(text, "muted") for text in ("Segments", *(f"{size:,}" for size in by_length.sizes))]
     return (
-        LineChart(ranges, {name: found.scores[name] for name in drawn}, found.unit.capitalize(), summary.label),
+        LineChart(ranges, {name: by_length.scores[name] for name in drawn}, by_length.unit.capitalize(), summary.label),
         Table(["System", *ranges], [*rows, sizes], marked_row=summary.ranking.index(comparison.baseline)),
     )
 

@@ -1,7 +1,9 @@
 """A comparison as a table with its notes, in text, Markdown and LaTeX."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
+from combiner.reports.figures import Estimate, ForestPlot
 from combiner.reports.tables import (
     LATEX_LIMIT,
     LATEX_NEEDS,
@@ -23,7 +25,7 @@ from combiner.significance.results import ComparisonRecord, MetricResult
 from nbest.errors import counted, listed, printable
 
 _SCORE = "the score"
-"""Its column's key. The heading is the metric's label, which may be any word."""
+"""The key of the score's column. Its heading is the metric's label, which could equal another column's key."""
 
 
 def system_label(comparison: ComparisonRecord, name: str) -> str:
@@ -69,8 +71,8 @@ def _row(comparison: ComparisonRecord, metric: str, name: str, runs: bool) -> di
     row |= _against_baseline(result, number, summary.higher_is_better, comparison.method.family_size > 1)
     row["Best"] = f"{result.best_share:.1%}"
     if summary.clusters is not None:
-        own = [place for place, cluster in enumerate(summary.clusters, 1) if name in cluster]
-        row["Cluster"] = f"{own[0]}–{own[-1]}" if len(own) > 1 else str(own[0])
+        places = [place for place, cluster in enumerate(summary.clusters, 1) if name in cluster]
+        row["Cluster"] = f"{places[0]}–{places[-1]}" if len(places) > 1 else str(places[0])
     return row
 
 
@@ -99,6 +101,16 @@ def _against_baseline(
 def verdict(delta: float, significant: bool | None, higher_is_better: bool) -> str:
     """`better`, `worse`, or nothing where the test cannot tell."""
     return "" if not significant else "better" if (delta > 0) == higher_is_better else "worse"
+
+
+def difference_plot(results: Mapping[str, Any], metric: Any) -> ForestPlot:
+    """Each result's difference from the baseline, under a `MetricSummary` or a `TableMetric`. None is left out."""
+    rows = []
+    for name, result in results.items():
+        if result and result.delta is not None and result.delta_ci is not None:
+            style = verdict(result.delta, result.significant, metric.higher_is_better)
+            rows.append(Estimate(name, result.delta, result.delta_ci, f"{result.delta:+.{metric.decimals}f}", style))
+    return ForestPlot(rows, f"{metric.label} minus the baseline's")
 
 
 def method_note(comparison: ComparisonRecord) -> str:
@@ -150,11 +162,11 @@ def label_table(comparison: ComparisonRecord, metric: str) -> Table:
     number = f".{summary.decimals}f"
 
     def cells(name: str) -> Iterator[str | Cell]:
-        for own in by_label.values():
-            if (result := own.systems.get(name)) is None:
+        for part in by_label.values():
+            if (result := part.systems.get(name)) is None:
                 yield from ("–", "")
                 continue
-            leads = result.ranked_score == next(iter(own.systems.values())).ranked_score
+            leads = result.ranked_score == next(iter(part.systems.values())).ranked_score
             yield Cell(f"{result.ranked_score:{number}}", "strong" if leads else "")
             style = verdict(result.delta or 0, result.significant, summary.higher_is_better)
             yield "" if result.delta is None else Cell(f"{result.delta:+{number}}", style, bool(style))
@@ -163,34 +175,34 @@ def label_table(comparison: ComparisonRecord, metric: str) -> Table:
         ["System", *[summary.label, "Δ"] * len(by_label)],
         [[system_label(comparison, name), *cells(name)] for name in summary.ranking],
         marked_row=summary.ranking.index(comparison.baseline),
-        groups=["", *(f"{label} ({own.segments:,})" for label, own in by_label.items() for _ in range(2))],
+        groups=["", *(f"{label} ({part.segments:,})" for label, part in by_label.items() for _ in range(2))],
     )
 
 
 def label_note(comparison: ComparisonRecord, metric: str) -> str:
     summary, by_label = comparison.metrics[metric], comparison.metrics[metric].by_label or {}
-    results = [result for own in by_label.values() for result in own.systems.values()]
+    results = [result for part in by_label.values() for result in part.systems.values()]
     family = sum(result.delta is not None for result in results)
     note = f"{summary.label} by label, with the number of segments."
     if family:
         note += f" *: significant at the 5% level, with Holm's correction for the {counted(family, 'comparison')} here."
     if any(result.adjusted is not None for result in results):
         note += " Scores are adjusted for missing ones, and Δ uses the segments that both systems have."
-    units = {label: own.documents or own.segments for label, own in by_label.items()}
+    units = {label: part.documents or part.segments for label, part in by_label.items()}
     if family and (few := [f"{label} ({count})" for label, count in units.items() if smallest_p(count) > LEVEL]):
         note += f" Too few {comparison.method.units[1]}s for any p-value to reach 5%: {listed(few)}."
     return note
 
 
-def warning_notes(comparison: ComparisonRecord) -> list[str]:
-    return [f"Caution: {warning}." for warning in comparison.warnings]
+def warning_notes(warnings: Iterable[str]) -> list[str]:
+    return [f"Caution: {warning}." for warning in warnings]
 
 
 def _notes(comparison: ComparisonRecord, metric: str) -> list[str]:
     summary = comparison.metrics[metric]
     return [
         method_note(comparison),
-        *warning_notes(comparison),
+        *warning_notes(comparison.warnings),
         " ".join(f"{column}: {note}." for column, note in column_notes(comparison, metric).items()),
         f"{summary.label} signature: {summary.signature}",
     ]
@@ -206,7 +218,7 @@ def text_report(comparison: ComparisonRecord) -> str:
             blocks.append(wrapped(label_note(comparison, metric)))
         signatures.append(f"{summary.label} signature: {summary.signature}")
         legend = column_notes(comparison, metric) | legend
-    notes = map(wrapped, [method_note(comparison), *warning_notes(comparison)])
+    notes = map(wrapped, [method_note(comparison), *warning_notes(comparison.warnings)])
     lines = [*(f"{column}: {note}" for column, note in legend.items()), *signatures]
     return "\n\n".join([*blocks, "\n".join([*notes, *map(printable, lines)])]) + "\n"
 

@@ -32,7 +32,7 @@ class Resampler:
         self._pooled = _side_by_side(np.stack([runs.sum(axis=0) for runs in systems]))
         self._totals = self._pooled.sum(axis=0)
         self.tolerance = 1e-11 * float(np.abs(metric.score(self._pooled)).max())
-        """Differences closer than this are ties: only rounding parts them."""
+        """Differences closer than this are ties: they come from rounding."""
 
     def observed(self) -> Floats:
         """(runs,) the score of every run of every system on the test set itself."""
@@ -65,8 +65,8 @@ class Resampler:
 
     def swapped_gaps(self, pairs: Pairs, swaps: np.ndarray) -> Floats:
         """(resamples, pairs) that statistic after exchanging the units marked in `swaps` (resamples, units)."""
-        given = _sums(swaps, self._pooled)
-        return self._gaps(pairs, given, given)
+        swapped = _sums(swaps, self._pooled)
+        return self._gaps(pairs, swapped, swapped)
 
     def randomization(self, pairs: Pairs) -> Floats:
         """(pairs,) p-values when a coin for each unit decides whether two systems exchange it, with all its runs."""
@@ -91,10 +91,10 @@ class Resampler:
 
         return self._p_values(_STRATIFIED, pairs, gaps)
 
-    def _gaps(self, pairs: Pairs, given_by_first: Floats, given_by_second: Floats) -> Floats:
-        score, gaps = self.metric.score, np.empty((len(given_by_first), len(pairs)))
+    def _gaps(self, pairs: Pairs, swapped_from_first: Floats, swapped_from_second: Floats) -> Floats:
+        score, gaps = self.metric.score, np.empty((len(swapped_from_first), len(pairs)))
         for column, (first, second) in enumerate(pairs):
-            moved = given_by_second[:, second] - given_by_first[:, first]
+            moved = swapped_from_second[:, second] - swapped_from_first[:, first]
             gaps[:, column] = score(self._totals[first] + moved) - score(self._totals[second] - moved)
         return np.abs(gaps)
 

@@ -92,7 +92,7 @@ class MetricSummary(_Record):
     signature: str
     higher_is_better: bool
     decimals: int
-    """Shown in tables."""
+    """How many decimals tables show."""
     finding: str
     ranking: list[str]
     """Best first. It lacks a system that has no scores to compare."""

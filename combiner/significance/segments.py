@@ -41,7 +41,8 @@ def scores_by_length(outputs: Outputs, measured: Measured, baseline: str) -> ByL
     """Groups of about equal size, by the length of the reference, or without one of the baseline's text."""
     versions = outputs.references or outputs.texts[baseline][:1]
     words = [max(segment, key=lambda text: bool(text.strip())).split() for segment in zip(*versions, strict=True)]
-    lengths, characters = np.array([len(own) for own in words]), np.array([len("".join(own)) for own in words])
+    lengths = np.array([len(tokens) for tokens in words])
+    characters = np.array([len("".join(tokens)) for tokens in words])
     unit = "words"
     if characters.sum() > _LONGEST_MEAN_WORD * lengths.sum():
         unit, lengths = "characters", characters
@@ -68,21 +69,21 @@ def largest_changes(
     outputs: Outputs, measured: Measured, system: str, baseline: str, most: int
 ) -> tuple[list[Change], list[Change]]:
     """The gains and the losses, largest first. Ranking by sentence scores would show only short segments."""
-    metric, own_run, base_run = measured.metric, measured.median_run(system), measured.median_run(baseline)
-    own, base = measured.statistics[system][own_run], measured.statistics[baseline][base_run]
+    metric, run, base_run = measured.metric, measured.median_run(system), measured.median_run(baseline)
+    rows, base = measured.statistics[system][run], measured.statistics[baseline][base_run]
     both = measured.scored(system, baseline)[:, None]
-    own, base = own * both, base * both
+    rows, base = rows * both, base * both
     total = base.sum(axis=0)
-    effects = metric.score(total + (own - base)) - metric.score(total)
-    own_scores, base_scores = metric.sentence_scores(own), metric.sentence_scores(base)
+    effects = metric.score(total + (rows - base)) - metric.score(total)
+    scores, base_scores = metric.sentence_scores(rows), metric.sentence_scores(base)
 
     def largest(gains: Floats) -> list[Change]:
         return [
             Change(
                 segment=int(segment),
                 effect=float(effects[segment]),
-                text=outputs.texts[system][own_run][segment],
-                score=float(own_scores[segment]),
+                text=outputs.texts[system][run][segment],
+                score=float(scores[segment]),
                 baseline_text=outputs.texts[baseline][base_run][segment],
                 baseline_score=float(base_scores[segment]),
             )

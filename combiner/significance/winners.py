@@ -37,11 +37,11 @@ def borrowed_scores(pool: Pool, scores: Floats, system: int, preferred: Sequence
     People rate one text differently in two systems. So the first of the segment's `preferred` systems that has it
     counts, and failing that the mean.
     """
-    found = np.full(pool.n_segments, np.nan)
+    borrowed = np.full(pool.n_segments, np.nan)
     for segment, target in enumerate(pool.firsts[:, system]):
         words, rows = pool.texts[target].split(), np.arange(*pool.offsets[segment : segment + 2])
         same = [row for row in rows[~np.isnan(scores[rows])] if pool.texts[row].split() == words]
         by_system = {pool.systems[pool.system[row]]: row for row in reversed(same)}
         if chosen := [by_system[name] for name in preferred[segment] if name in by_system][:1] or same:
-            found[segment] = scores[chosen].mean()
-    return found
+            borrowed[segment] = scores[chosen].mean()
+    return borrowed

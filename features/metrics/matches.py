@@ -39,9 +39,9 @@ def _count_by_sorting(candidates: Tokens, offsets: Ints, references: Tokens, aga
         distinct, ngram = np.unique(ngram << 32 | tokens.ids[last], return_inverse=True)
         pairs, counts = np.unique(text << 32 | ngram, return_counts=True)
         holder, held = pairs >> 32, pairs & 0xFFFFFFFF
-        own, allowed = holder < len(candidates), np.zeros(len(distinct), np.int64)
-        np.maximum.at(allowed, held[~own], counts[~own])
-        matches[:, n] = np.bincount(holder[own], np.minimum(counts, allowed[held])[own], len(candidates))
+        candidate, allowed = holder < len(candidates), np.zeros(len(distinct), np.int64)
+        np.maximum.at(allowed, held[~candidate], counts[~candidate])
+        matches[:, n] = np.bincount(holder[candidate], np.minimum(counts, allowed[held])[candidate], len(candidates))
         goes_on = last + 1 < tokens.offsets[text + 1]
         text, last, ngram = text[goes_on], last[goes_on] + 1, ngram[goes_on]
     return matches

@@ -20,7 +20,7 @@ def _mean(sums: Floats) -> float:
 
 
 class ImportedScores(Metric):
-    """Scores keep the scale of their files, and their direction."""
+    """Imported scores keep the scale and the direction of their files."""
 
     name = UNNAMED_METRIC
     label = "Score"

@@ -1,4 +1,4 @@
-"""The forms in which the command and Python users name their input, brought to one form each."""
+"""The inputs of a command or a Python call, converted from their several forms to one."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -31,7 +31,7 @@ UNNAMED_METRIC = "scores"
 class ScoreArgument:
     name: str
     system: str | None
-    given: FilePath | ArrayLike
+    content: FilePath | ArrayLike
     is_metric: bool = False
 
 
@@ -87,41 +87,48 @@ class Inputs(Options):
             raise InputError("standard input (-) is given more than once", cure="Save all but one of them to files.")
 
     def with_lower_is_better(self, names: Iterable[str]) -> "Inputs":
-        """With the directions that a model remembers, for those of its scores that are given."""
-        given = {score.name for score in self.scores}
-        return replace(self, lower_is_better=self.lower_is_better | given.intersection(names))
+        """These inputs, with lower as better for those of a model's scores that they include."""
+        included = {score.name for score in self.scores}
+        return replace(self, lower_is_better=self.lower_is_better | included.intersection(names))
 
     def paths(self) -> list[FilePath]:
         everything: list[Any] = [*self.systems.values(), *self.references, *self.sources.values(), self.docs, self.by]
         for scores in self.scores:
-            everything.append(given := scores.given)
-            if isinstance(given, str | PathLike) and os.path.isdir(given):  # noqa: PTH112 - Path raises on a long name
-                everything += [*Path(given).glob("*"), *Path(given, scores.name).glob("*")]
+            everything.append(content := scores.content)
+            if isinstance(content, str | PathLike) and os.path.isdir(content):  # noqa: PTH112 - Path raises on a long name
+                everything += [*Path(content).glob("*"), *Path(content, scores.name).glob("*")]
         return list(filter(is_path, everything))
 
 
-def is_path(given: object) -> bool:
-    return isinstance(given, str | PathLike)
+def is_path(argument: object) -> bool:
+    return isinstance(argument, str | PathLike)
 
 
-def as_list(given: Any) -> list[Any]:
-    if given is None or is_path(given):
-        return [] if given is None else [given]
-    if not isinstance(given, Iterable):
-        raise InputError(f"expected paths or lists of strings, found {given!r}", cure="Give a list.")
-    return list(given)
+def as_list(argument: Any) -> list[Any]:
+    if argument is None or is_path(argument):
+        return [] if argument is None else [argument]
+    if not isinstance(argument, Iterable):
+        raise InputError(f"expected paths or lists of strings, found {argument!r}", cure="Give a list.")
+    return list(argument)
 
 
-def named_pairs(given: Any) -> Iterable[tuple[Any, Any]]:
-    """From `NAME=VALUE` each, or from a mapping."""
-    return given.items() if isinstance(given, Mapping) else [str(s).partition("=")[::2] for s in as_list(given)]
+def named_pairs(argument: Any) -> Iterable[tuple[Any, Any]]:
+    """Pairs of a name and a value, from `NAME=VALUE` strings or from a mapping."""
+    if isinstance(argument, Mapping):
+        return argument.items()
+    return [str(entry).partition("=")[::2] for entry in as_list(argument)]
 
 
-def _are_sentences(given: Sequence[Any]) -> bool:
+def _are_sentences(items: Sequence[Any]) -> bool:
     """Whether strings that were given for paths are more likely text. This only chooses the error's words."""
-    if not all(isinstance(item, str) and item != "-" and not (item and exists(split_name(item)[1])) for item in given):
+    if not all(isinstance(item, str) and item != "-" and not (item and exists(split_name(item)[1])) for item in items):
         return False
-    return any(" " in item and "/" not in item and "." not in item[-5:-1] for item in given)
+    return any(" " in item and "/" not in item and "." not in item[-5:-1] for item in items)
+
+
+def _require_paths(items: Sequence[Any], what: str, cure: str) -> None:
+    if not all(map(is_path, items)) or _are_sentences(items):
+        raise InputError(f"the {what} are not files: {listed(items, most=2)[:100]}", cure=cure)
 
 
 def _systems(systems: Systems) -> tuple[dict[str, System], frozenset[str]]:
@@ -131,9 +138,7 @@ def _systems(systems: Systems) -> tuple[dict[str, System], frozenset[str]]:
         by_name, named = dict(systems), frozenset(systems)
     else:
         paths = as_list(systems)
-        if not all(map(is_path, paths)) or _are_sentences(paths):
-            cure = 'Check the paths. In Python, give text by name: {"name": sentences}.'
-            raise InputError(f"the systems are not files: {listed(paths, most=2)[:100]}", cure=cure)
+        _require_paths(paths, "systems", 'Check the paths. In Python, give text by name: {"name": sentences}.')
         by_name = dict(name_systems(paths))
         named = frozenset(name for name, _ in map(split_name, paths) if name)
     if not by_name:
@@ -144,19 +149,17 @@ def _systems(systems: Systems) -> tuple[dict[str, System], frozenset[str]]:
 def _references(references: Sequence[Lines] | None) -> list[Lines]:
     if isinstance(references, Mapping):
         raise InputError("the references are a mapping", cure="Give a list of references: [first, second].")
-    given = as_list(references)
-    if _are_sentences(given):
+    entries = as_list(references)
+    if _are_sentences(entries):
         cure = "Check the paths. In Python, give a list of references, each a list of sentences: [sentences]."
-        raise InputError(f"the references are not files: {listed(given, most=2)[:100]}", cure=cure)
-    return given
+        _require_paths(entries, "references", cure)
+    return entries
 
 
 def _sources(sources: Sources) -> dict[str, Lines]:
     cure = 'Give one as FILE and the others as SYSTEM=FILE. In Python, give sentences as {"": sentences}.'
     if not isinstance(sources, Mapping):
-        given = as_list(sources)
-        if not all(map(is_path, given)) or _are_sentences(given):
-            raise InputError(f"the sources are not files: {listed(given, most=2)[:100]}", cure=cure)
+        _require_paths(as_list(sources), "sources", cure)
     by_system: dict[str, Lines] = {}
     for system, lines in _by_system(sources):
         if (system or ALL_SYSTEMS) in by_system:
@@ -165,18 +168,18 @@ def _sources(sources: Sources) -> dict[str, Lines]:
     return by_system
 
 
-def _by_system(given: Any) -> list[tuple[str | None, Any]]:
-    return list(given.items()) if isinstance(given, Mapping) else [split_name(item) for item in as_list(given)]
+def _by_system(argument: Any) -> list[tuple[str | None, Any]]:
+    return list(argument.items()) if isinstance(argument, Mapping) else [split_name(item) for item in as_list(argument)]
 
 
 def score_arguments(scores: Scores, is_metric: bool = False) -> list[ScoreArgument]:
     """What `--scores` takes, and `--metric` for an imported metric."""
     flag, form = ("--metric", "NAME=PATH") if is_metric else ("--scores", "FEATURE=PATH, or FEATURE:SYSTEM=FILE")
     arguments = []
-    for key, given in named_pairs(scores):
+    for key, content in named_pairs(scores):
         name, _, system = str(key).partition(":")
-        if not name or (isinstance(given, str | Mapping) and not given):
+        if not name or (isinstance(content, str | Mapping) and not content):
             raise InputError(f"{flag} {str(key)!r} lacks a name or a path", cure=f"Write {form}.")
-        by_system: Mapping[str, Any] = given if isinstance(given, Mapping) and not system else {system: given}
-        arguments += [ScoreArgument(name, own or None, each, is_metric) for own, each in by_system.items()]
+        by_system: Mapping[str, Any] = content if isinstance(content, Mapping) and not system else {system: content}
+        arguments += [ScoreArgument(name, label or None, each, is_metric) for label, each in by_system.items()]
     return arguments

@@ -96,8 +96,8 @@ def _selection(inputs: Inputs, options: ReadOptions) -> Selection:
     if not inputs.scores:
         remembered += tuple(("total", key) for role, key in remembered if role == "score")
     keys = ["score", *(key for role, key in fields if role == "score")]
-    metrics = [scores for scores in inputs.scores if scores.is_metric and is_path(scores.given)]
-    metric_keys = tuple((realpath(str(scores.given)), key) for scores in metrics for key in (scores.name, *keys))
+    metrics = [scores for scores in inputs.scores if scores.is_metric and is_path(scores.content)]
+    metric_keys = tuple((realpath(str(scores.content)), key) for scores in metrics for key in (scores.name, *keys))
     return Selection(fields, options.where, remembered, metric_keys, options.totalled)
 
 

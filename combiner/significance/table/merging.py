@@ -4,10 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 
-import numpy as np
-
 from combiner.significance.findings import FEWEST_BOOTSTRAP_UNITS
-from combiner.significance.inference import LEVEL, holm, resamples_needed, smallest_p
+from combiner.significance.inference import LEVEL, mark_significant, resamples_needed, smallest_p
 from combiner.significance.results import MetricResult
 from combiner.significance.table.averaging import average
 from combiner.significance.table.report import MainTable
@@ -27,8 +25,8 @@ def tabulate(results: Results, *, metric: str | Sequence[str] | None = None) -> 
     names, by_metric = read_sets(results)
     by_metric = choose_metrics(by_metric, len(names), metric)
     metrics = {name: _metric(sets, averaged=len(sets) == len(names) > 1) for name, sets in by_metric.items()}
-    family_size = _correct(metrics)
-    baselines = {column.baseline for own in metrics.values() for column in own.sets.values()}
+    family_size = mark_significant(column for table_metric in metrics.values() for column in _columns(table_metric))
+    baselines = {column.baseline for merged in metrics.values() for column in merged.sets.values()}
     baseline = baselines.pop() if len(baselines) == 1 else None
     table = MainTable(
         baseline=baseline,
@@ -48,7 +46,7 @@ def _metric(sets: Mapping[str, SetResult], averaged: bool) -> TableMetric:
     first = next(iter(sets.values()))
     sign = 1 if first.summary.higher_is_better else -1
     # Scores such as COMET's need their four decimals, and counts of errors do not.
-    large = any(abs(result.score) >= 2 for own in sets.values() for result in own.systems.values())
+    large = any(abs(result.score) >= 2 for tested in sets.values() for result in tested.systems.values())
     decimals = 2 if large else first.summary.decimals
 
     def with_best(entries: Mapping[str, TableEntry]) -> dict[str, TableEntry]:
@@ -59,22 +57,24 @@ def _metric(sets: Mapping[str, SetResult], averaged: bool) -> TableMetric:
 
     columns = {
         name: TableColumn(
-            baseline=own.baseline,
-            signature=own.summary.signature,
-            systems=with_best({system: _entry(result) for system, result in own.systems.items()}),
+            baseline=tested.baseline,
+            signature=tested.summary.signature,
+            systems=with_best({system: _entry(result) for system, result in tested.systems.items()}),
         )
-        for name, own in sets.items()
+        for name, tested in sets.items()
     }
-    everywhere = [name for name in first.systems if averaged and all(name in own.systems for own in sets.values())]
+    everywhere = [
+        name for name in first.systems if averaged and all(name in tested.systems for tested in sets.values())
+    ]
     return TableMetric(
         label=first.summary.label,
         higher_is_better=first.summary.higher_is_better,
         decimals=decimals,
         sets=columns,
         average=with_best(
-            {name: average([(own.systems[name], own.method) for own in sets.values()]) for name in everywhere}
+            {name: average([(tested.systems[name], tested.method) for tested in sets.values()]) for name in everywhere}
         ),
-        baseline_average=average([(own.systems[own.baseline], own.method) for own in sets.values()])
+        baseline_average=average([(tested.systems[tested.baseline], tested.method) for tested in sets.values()])
         if averaged
         else None,
     )
@@ -90,19 +90,8 @@ def _columns(metric: TableMetric) -> list[dict[str, TableEntry]]:
     return [*(column.systems for column in metric.sets.values()), metric.average]
 
 
-def _correct(metrics: Mapping[str, TableMetric]) -> int:
-    """Fill in the marks, with every comparison in one family, and return its size."""
-    columns = [column for metric in metrics.values() for column in _columns(metric)]
-    tested = [(column, name) for column in columns for name, entry in column.items() if entry.p_value is not None]
-    corrected = holm(np.array([column[name].p_value for column, name in tested]))
-    for (column, name), p_value in zip(tested, corrected.tolist(), strict=True):
-        significant = p_value <= LEVEL and column[name].delta != 0
-        column[name] = column[name].model_copy(update={"p_adjusted": p_value, "significant": significant})
-    return len(tested)
-
-
 def _in_order(metrics: Mapping[str, TableMetric], baseline: str | None) -> list[str]:
-    """The baseline, then those in most test sets, by their mean gain under the first metric."""
+    """The baseline comes first. The others go by their number of test sets, then by mean gain in the first metric."""
     first = next(iter(metrics.values()))
 
     def place(name: str) -> tuple[bool, int, float]:
@@ -114,18 +103,18 @@ def _in_order(metrics: Mapping[str, TableMetric], baseline: str | None) -> list[
 
 
 def _notes(by_metric: _ByMetric) -> Iterator[str]:
-    everything = [own for sets in by_metric.values() for own in sets.values()]
-    tests = {"bootstrap" if own.method.test == "bootstrap" else "approximate randomization" for own in everything}
-    units = {f"{own.method.units[1]}s" for own in everything}
+    everything = [tested for sets in by_metric.values() for tested in sets.values()]
+    tests = {"bootstrap" if tested.method.test == "bootstrap" else "approximate randomization" for tested in everything}
+    units = {f"{tested.method.units[1]}s" for tested in everything}
     yield f"Each set is tested by paired {' or '.join(sorted(tests))} over {' or '.join(sorted(units))}."
     for sets in by_metric.values():
-        for name, own in sets.items():
-            if counts := [result.segments_scored for result in own.systems.values() if result.segments_scored]:
+        for name, tested in sets.items():
+            if counts := [result.segments_scored for result in tested.systems.values() if result.segments_scored]:
                 scored = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
-                adjusted = any(result.adjusted is not None for result in own.systems.values())
+                adjusted = any(result.adjusted is not None for result in tested.systems.values())
                 yield (
-                    f"In {name}, systems have {own.summary.label} for {scored} of {own.method.segments:,} segments"
-                    f"{', and scores are adjusted for which they have' * adjusted}."
+                    f"In {name}, systems have {tested.summary.label} for {scored} of {tested.method.segments:,} "
+                    f"segments{', and scores are adjusted for which they have' if adjusted else ''}."
                 )
 
 
@@ -140,7 +129,7 @@ def _mismatches(metrics: Mapping[str, TableMetric], names: Sequence[str], baseli
         for (first, one), (second, other) in combinations(metric.sets.items(), 2):
             if _scores(one) == _scores(other):
                 yield f"{first} and {second} have the same {metric.label} scores; one set must not count twice"
-        if lacking := [own for own in names if own not in metric.sets]:
+        if lacking := [tested for tested in names if tested not in metric.sets]:
             yield f"{metric.label} has no average, because it is missing in {listed(lacking)}"
         elif len(names) > 1 and not metric.average:
             yield f"{metric.label} has no average, because no system has the same name in every set"
@@ -148,12 +137,12 @@ def _mismatches(metrics: Mapping[str, TableMetric], names: Sequence[str], baseli
             yield f"{metric.label} is averaged, but may not be one metric in all sets; name it with --metric NAME=PATH"
         if len(signatures := dict.fromkeys(column.signature for column in metric.sets.values())) > 1:
             parts = [signature.split("|") for signature in signatures]
-            differing = [part for own in parts for part in own if not all(part in other for other in parts)]
+            differing = [part for fields in parts for part in fields if not all(part in other for other in parts)]
             yield f"the signatures of {metric.label} differ between sets ({listed(sorted(set(differing)))})"
 
 
 def _weak_tests(by_metric: _ByMetric, family_size: int) -> Iterator[str]:
-    methods = [(name, own.method) for sets in by_metric.values() for name, own in sets.items()]
+    methods = [(name, tested.method) for sets in by_metric.values() for name, tested in sets.items()]
     if faulty := {name: None for name, method in methods if method.sacrebleu_compatible}:
         yield f"{listed(faulty)} used sacrebleu's formulas, so marks are too many; test without --sacrebleu-compatible"
     bootstrapped = {name: method.units[0] for name, method in methods if method.test == "bootstrap"}
@@ -161,7 +150,7 @@ def _weak_tests(by_metric: _ByMetric, family_size: int) -> Iterator[str]:
         yield f"the bootstrap rejects too often on sets as small as {listed(few)}; test with --test ar"
     shuffled = {name: method.units for name, method in methods if method.test == "ar"}
     if few := [
-        f"{name} ({counted(*own)})" for name, own in shuffled.items() if family_size * smallest_p(own[0]) > LEVEL
+        f"{name} ({counted(*size)})" for name, size in shuffled.items() if family_size * smallest_p(size[0]) > LEVEL
     ]:
         yield f"expect no marks in {listed(few)}: so few cannot give a p-value that survives the correction"
     if few := list({name: None for name, method in methods if family_size / (method.resamples + 1) > LEVEL}):

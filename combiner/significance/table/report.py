@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from combiner.reports.figures import Estimate, ForestPlot
 from combiner.reports.tables import (
     LATEX_NEEDS,
     LATEX_WIDTH,
@@ -18,7 +17,7 @@ from combiner.reports.tables import (
     text_table,
     wrapped,
 )
-from combiner.significance.report import verdict
+from combiner.significance.report import difference_plot, verdict, warning_notes
 from combiner.significance.table.results import TableEntry, TableMetric, TableRecord
 from nbest.errors import counted, look_up, printable
 
@@ -60,7 +59,8 @@ def _grid(table: TableRecord) -> Table:
             for row, entry in zip(rows, [first, *map(metric.average.get, names)], strict=True):
                 margin = f"±{(entry.ci[1] - entry.ci[0]) / 2:.{metric.decimals}f}" if entry and entry.ci else ""
                 row += [_cell(entry, metric), Cell(margin, "muted")]
-        groups += [metric.label + " (lower is better)" * (not metric.higher_is_better)] * (len(header) - len(groups))
+        heading = metric.label if metric.higher_is_better else f"{metric.label} (lower is better)"
+        groups += [heading] * (len(header) - len(groups))
     return Table(header, rows, marked_row=0, groups=groups)
 
 
@@ -94,22 +94,18 @@ def _legend(table: TableRecord, best: str = "The best in each column is in bold.
 
 
 def _baselines(table: TableRecord) -> str:
-    pairs = [f"{name}: {own.baseline}" for metric in table.metrics.values() for name, own in metric.sets.items()]
+    pairs = [f"{name}: {column.baseline}" for metric in table.metrics.values() for name, column in metric.sets.items()]
     return f"the set's own baseline ({'; '.join(dict.fromkeys(pairs))})"
 
 
 def _signatures(table: TableRecord) -> Iterator[tuple[str, str]]:
-    """What each signature is of, and the signature."""
+    """Pairs of a heading and a signature."""
     for metric in table.metrics.values():
         sets = defaultdict(list)
         for name, column in metric.sets.items():
             sets[column.signature].append(name)
         for signature, names in sets.items():
-            yield f"{metric.label} signature" + f" for {', '.join(names)}" * (len(sets) > 1), signature
-
-
-def _cautions(table: TableRecord) -> list[str]:
-    return [f"Caution: {warning}." for warning in table.warnings]
+            yield f"{metric.label} signature" + (f" for {', '.join(names)}" if len(sets) > 1 else ""), signature
 
 
 def _text(table: TableRecord) -> str:
@@ -118,7 +114,7 @@ def _text(table: TableRecord) -> str:
         [replace(cell, text=f"•{cell.text}") if cell.style == "strong" else cell for cell in row] for row in grid.cells
     ]
     panels = replace(grid, rows=rows).panels(TERMINAL_WIDTH)
-    notes = [_legend(table, "The best in each column has a dot."), *_cautions(table)]
+    notes = [_legend(table, "The best in each column has a dot."), *warning_notes(table.warnings)]
     lines = [*map(wrapped, notes), *(printable(f"{whose}: {signature}") for whose, signature in _signatures(table))]
     return "\n\n".join([*map(text_table, panels), "\n".join(lines)]) + "\n"
 
@@ -128,13 +124,13 @@ def _caption(table: TableRecord) -> str:
 
 
 def _markdown(table: TableRecord) -> str:
-    notes = map(escape_markdown, [_caption(table), *_cautions(table)])
+    notes = map(escape_markdown, [_caption(table), *warning_notes(table.warnings)])
     return "\n\n".join([markdown_table(_grid(table)), *notes]) + "\n"
 
 
 def _latex(table: TableRecord) -> str:
     """Cautions are for the author, so they are comments."""
-    comments = "".join(f"% {escape_latex(caution)}\n" for caution in _cautions(table))
+    comments = "".join(f"% {escape_latex(caution)}\n" for caution in warning_notes(table.warnings))
     label = "-".join(["main", *table.metrics])
     return f"{LATEX_NEEDS}{comments}{latex_table(_grid(table).panels(LATEX_WIDTH), _caption(table), label)}\n"
 
@@ -142,28 +138,17 @@ def _latex(table: TableRecord) -> str:
 def _html(table: TableRecord) -> str:
     from combiner.reports.page import render_page
 
+    plots = {
+        metric.label: difference_plot({name: metric.average.get(name) for name in table.systems}, metric)
+        for metric in table.metrics.values()
+    }
     return render_page(
         "table.html",
         __package__,
         table=table,
         grid=_grid(table),
         legend=_legend(table),
-        cautions=_cautions(table),
+        cautions=warning_notes(table.warnings),
         signatures=list(_signatures(table)),
-        plots={metric.label: plot for metric in table.metrics.values() if (plot := _plot(table, metric)).rows},
+        plots={label: plot for label, plot in plots.items() if plot.rows},
     )
-
-
-def _plot(table: TableRecord, metric: TableMetric) -> ForestPlot:
-    rows = [
-        Estimate(
-            name,
-            entry.delta,
-            entry.delta_ci,
-            f"{entry.delta:+.{metric.decimals}f}",
-            verdict(entry.delta, entry.significant, metric.higher_is_better),
-        )
-        for name in table.systems
-        if (entry := metric.average.get(name)) and entry.delta is not None and entry.delta_ci
-    ]
-    return ForestPlot(rows, f"{metric.label} minus the baseline's")

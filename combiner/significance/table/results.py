@@ -33,9 +33,9 @@ class TableMetric(Schema):
     decimals: int
     sets: dict[str, TableColumn]
     average: dict[str, TableEntry]
-    """Of the systems that every set has. Empty if there is one set, or if a set lacks this metric."""
+    """The averages of the systems that every set has. Empty if there is one set, or if a set lacks this metric."""
     baseline_average: TableEntry | None
-    """Of each set's baseline, whichever system that is."""
+    """The average of each set's baseline, whichever system that is."""
 
 
 class TableRecord(Schema):
@@ -49,5 +49,5 @@ class TableRecord(Schema):
     family_size: int
     """The comparisons that Holm's correction covers: every system, set, average and metric."""
     notes: list[str]
-    """On the method."""
+    """Sentences about the method."""
     warnings: list[str]

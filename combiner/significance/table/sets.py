@@ -26,21 +26,21 @@ class SetResult:
 
 
 def read_sets(results: Results) -> tuple[list[str], dict[str, dict[str, SetResult]]]:
-    """The sets in the order given, and [metric][set]. Files that are given one name are one set's metrics."""
+    """The names of the sets, and their results by metric and set. Files with the same name belong to one set."""
     named = _named(results)
     by_metric: dict[str, dict[str, SetResult]] = {}
-    for name, given in named:
-        path = None if isinstance(given, ComparisonRecord) else given
-        record = given if isinstance(given, ComparisonRecord) else read_json(given, ComparisonRecord, _WHAT)
-        for metric, own in _by_metric(record, path):
+    for name, entry in named:
+        path = None if isinstance(entry, ComparisonRecord) else entry
+        record = entry if isinstance(entry, ComparisonRecord) else read_json(entry, ComparisonRecord, _WHAT)
+        for metric, result in _by_metric(record, path):
             sets = by_metric.setdefault(metric, {})
             if name in sets:
                 raise InputError(
-                    f"{name} has {own.summary.label} twice", path=path, cure="Give each test set its own name."
+                    f"{name} has {result.summary.label} twice", path=path, cure="Give each test set its own name."
                 )
-            for other, theirs in sets.items():
-                _require_same_direction(name, own, other, theirs)
-            sets[name] = own
+            for other, other_result in sets.items():
+                _require_same_direction(name, result, other, other_result)
+            sets[name] = result
     names = list(dict.fromkeys(name for name, _ in named))
     return names, {metric: {name: sets[name] for name in names if name in sets} for metric, sets in by_metric.items()}
 
@@ -50,29 +50,29 @@ def _named(results: Results) -> list[tuple[str, FilePath | ComparisonRecord]]:
         raise InputError("no results are given", cure=f"Give a {_WHAT} for each test set.")
     if isinstance(results, Mapping):
         return list(results.items())
-    given = [split_name(argument) for argument in as_list(results)]
-    unnamed = [path for name, path in given if name is None]
+    pairs = [split_name(argument) for argument in as_list(results)]
+    unnamed = [path for name, path in pairs if name is None]
     if repeated := [path for path in unnamed if unnamed.count(path) > 1]:
         raise InputError("is given twice", path=repeated[0], cure="List each test set once.")
     defaults = iter(name_systems(unnamed))
-    return [(name or next(defaults), path) for name, path in given]
+    return [(name or next(defaults), path) for name, path in pairs]
 
 
 def _by_metric(record: ComparisonRecord, path: FilePath | None) -> Iterator[tuple[str, SetResult]]:
     for metric, summary in record.metrics.items():
         systems = {system.name: system.metrics[metric] for system in record.systems if metric in system.metrics}
         others = [result for name, result in systems.items() if name != record.baseline]
-        tested = all(own.delta is not None and own.delta_ci and 0 < (own.p_value or 0) <= 1 for own in others)
+        tested = all(other.delta is not None and other.delta_ci and 0 < (other.p_value or 0) <= 1 for other in others)
         if record.baseline not in systems or not tested or record.method.units[0] < 1:
             problem = f"its figures for {summary.label} are incomplete"
             raise InputError(problem, path=path, cure="Run `combiner significance` again.")
         yield metric, SetResult(summary, record.method, record.baseline, systems)
 
 
-def _require_same_direction(name: str, own: SetResult, other: str, theirs: SetResult) -> None:
-    label = own.summary.label
-    if own.summary.higher_is_better != theirs.summary.higher_is_better:
-        higher, lower = (name, other) if own.summary.higher_is_better else (other, name)
+def _require_same_direction(name: str, result: SetResult, other: str, other_result: SetResult) -> None:
+    label = result.summary.label
+    if result.summary.higher_is_better != other_result.summary.higher_is_better:
+        higher, lower = (name, other) if result.summary.higher_is_better else (other, name)
         raise InputError(
             f"{label} is better when higher in {higher} and when lower in {lower}, so it cannot be averaged",
             cure="Test both with the same --lower-is-better, or give the two metrics their own names.",
@@ -82,10 +82,10 @@ def _require_same_direction(name: str, own: SetResult, other: str, theirs: SetRe
 def choose_metrics(
     by_metric: Mapping[str, dict[str, SetResult]], n_sets: int, asked: str | Sequence[str] | None
 ) -> dict[str, dict[str, SetResult]]:
-    """Those asked for by name or label, or else all."""
+    """The metrics that are asked for by name or label, or else all of them."""
     if asked:
         names = {_label(sets): name for name, sets in by_metric.items()} | {name: name for name in by_metric}
-        return {name: by_metric[name] for name in (look_up(names, own, "metric") for own in as_list(asked))}
+        return {name: by_metric[name] for name in (look_up(names, key, "metric") for key in as_list(asked))}
     if all(len(sets) < n_sets for sets in by_metric.values()):
         held = "; ".join(f"{_label(sets)} in {listed(sets)}" for sets in by_metric.values())
         raise InputError(

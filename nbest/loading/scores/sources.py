@@ -15,7 +15,7 @@ from nbest.formats.scores.numbers import sheet_in_memory
 from nbest.formats.scores.rows import ScoreRows, ScoreUse
 from nbest.formats.scores.table import read_sheets
 from nbest.loading.candidates import Listing
-from nbest.loading.inputs import UNNAMED_METRIC, Inputs, ScoreArgument, is_path
+from nbest.loading.inputs import Inputs, ScoreArgument, is_path
 from nbest.loading.naming import SystemNames, exists
 from nbest.loading.options import ReadOptions
 from nbest.loading.scores.ids import rows_for
@@ -76,7 +76,7 @@ class _Finder:
         return sheets
 
     def _find(self, scores: ScoreArgument) -> SystemSheets:
-        location = scores.given
+        location = scores.content
         if scores.system in self._options.absent:
             return {}
         systems = [self._names.resolve(scores.system, _flag(scores))] if scores.system else list(self._known)
@@ -110,8 +110,7 @@ class _Finder:
                 log.info("%s: the scores of %s are taken for %s", origin, label, systems[0])
             labels = {systems[0]: label}
         if "" in sheets and len(systems) > 1:
-            each = _flag(scores) + (" " if _flag(scores) == "--metric-scores" else ":")
-            cure = f"Give a folder with a file for each system, or {each}SYSTEM=FILE"
+            cure = f"Give a folder with a file for each system, or {_flag(scores)}:SYSTEM=FILE"
             problem = f"{_flag(scores)} does not say which system it scores"
             raise InputError(problem, cure=f"{cure} for each of: {listed(systems)}.")
         if not labels.keys() & set(systems):
@@ -127,9 +126,7 @@ class _Finder:
 
 
 def _flag(scores: ScoreArgument) -> str:
-    if not scores.is_metric:
-        return f"--scores {scores.name}"
-    return "--metric-scores" if scores.name == UNNAMED_METRIC else f"--metric {scores.name}"
+    return f"--metric {scores.name}" if scores.is_metric else f"--scores {scores.name}"
 
 
 def _is_lower_by_format(name: str, sheets: SystemSheets) -> bool:
