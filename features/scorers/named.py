@@ -19,7 +19,6 @@ from nbest.pool.pool import Corpus
 MBR = "mbr"
 """The score that `--mbr` adds to a pool."""
 _LOWER = "|lower-is-better"
-_DEFAULTS = MetricSettings()
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ class Scorers:
             raise InputError(f"the scorer {name} is not used", cure=f"Add --metric {name}.")
         judging = replace(self, by_name={name: self.by_name[name] for name in asked})
         judging.warn_if_they_chose(rest.stored())
-        settings = MetricSettings(options.tokenize or _DEFAULTS.tokenize, options.lowercase)
+        settings = MetricSettings.of(options.tokenize, options.lowercase)
         return rest, options.with_metrics(
             ScorerMetric(settings, name, self.sign(name) > 0, self.by_name[name], spec)
             for name, spec in judging.stored().items()
