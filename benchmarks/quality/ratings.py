@@ -91,8 +91,8 @@ def removed(errors: Floats) -> Floats:
 def summary(by_task: list[Floats]) -> str:
     """The mean over tasks, and half its 95% interval by a bootstrap over each task's segments."""
     random = np.random.default_rng(0)
-    draws = [removed(own[:, random.integers(own.shape[1], size=(_RESAMPLES, own.shape[1]))]) for own in by_task]
-    return f"{np.mean([removed(own) for own in by_task]):+.1f} ± {1.96 * np.mean(draws, axis=0).std():.1f}"
+    draws = [removed(task[:, random.integers(task.shape[1], size=(_RESAMPLES, task.shape[1]))]) for task in by_task]
+    return f"{np.mean([removed(task) for task in by_task]):+.1f} ± {1.96 * np.mean(draws, axis=0).std():.1f}"
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Source and candidates as line-aligned files, which is what outside scorers read."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +14,6 @@ from nbest.loading.candidates import Listing
 from nbest.loading.inputs import Inputs
 from nbest.loading.listings import open_listings
 from nbest.loading.options import ReadOptions
-from nbest.loading.postprocess.steps import TextStep
 from nbest.pool.pool import for_system
 
 
@@ -40,18 +39,18 @@ def write_parallel(folder: FilePath, inputs: Inputs, options: ReadOptions, jobs:
             for path in paths:
                 check_output(path, inputs.paths())
             writers = [files.enter_context(open_output(path)) for path in paths]
-            for lines in _pairs(listing, source, opened.steps_of(name)):
+            for lines in _pairs(listing, source):
                 for file, line in zip(writers, lines, strict=False):
                     file.write(one_line(line).replace("\r", " ") + "\n")
     log.info("wrote a .target file%s for each system into %s", " and a .source file" if texts else "", folder)
 
 
-def _pairs(listing: Listing, source: Sequence[str] | None, steps: Iterable[TextStep]) -> Iterator[tuple[str, str]]:
+def _pairs(listing: Listing, source: Sequence[str] | None) -> Iterator[tuple[str, str]]:
     last = -1
     for batch in listing.batches:
         for text, number, line in zip(batch.texts, batch.segment.tolist(), batch.line.tolist(), strict=True):
             segment = number // listing.block
-            for step in steps:
+            for step in listing.steps:
                 text = step(text)
             if source is not None and segment >= len(source):
                 if listing.first_id is None and not text.strip():  # blank lines at the very end

@@ -41,6 +41,7 @@ def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Sco
             log.warning("--ref is not used, because no scorer reads references")
         for corpus in numbered.blocks(BLOCK_CANDIDATES):
             pool = corpus.pool
+            assert corpus.positions is not None
             for name, scorer in scorers.by_name.items():
                 for suffix, values in _columns(scorer, corpus, as_metric[name]).items():
                     table = np.column_stack([corpus.positions, scorers.sign(name) * values + 0.0])

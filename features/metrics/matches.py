@@ -18,6 +18,7 @@ def clipped_matches(candidates: Tokens, offsets: Ints, references: Tokens, again
 
     `against` (segments, references) gives the texts in `references` to compare each segment with.
     """
+    # Counting by sorting spares a first run 1.2 s of compiling.
     if not is_worth_calling(_count, _SECONDS_AN_NGRAM * order * (len(candidates.ids) + len(references.ids))):
         return _count_by_sorting(candidates, offsets, references, against, order)
     longest = int(references.lengths[against].sum(axis=1).max(initial=0))

@@ -49,9 +49,8 @@ def state_of_sign(token: str) -> State:
 
 def state_of(reading: Reading) -> State:
     analysis = reading.analysis
-    closure = (
-        "Al" if analysis.article else "pronoun" if analysis.pronoun else "F" if "INDEF" in reading.inflection else ""
-    )
+    indefinite = "F" if "INDEF" in reading.inflection else ""
+    closure = "Al" if analysis.article else "pronoun" if analysis.pronoun else indefinite
     number = _AGREEMENT.match(reading.inflection)
     agreement = analysis.subject or (number[1][0] + number[2] if number else "")
     entry = None if SIMPLE_TAGS[analysis.tag] in _OPEN_CLASSES else reading.entry

@@ -25,15 +25,11 @@ def validate(schema: type[S], data: Any, what: str, path: FilePath | None = None
     if "format_version" in schema.model_fields and isinstance(data, dict):
         newest, version = schema.model_fields["format_version"].default, data.get("format_version")
         if isinstance(version, int) and version > newest:
-            raise InputError(
-                f"this {what} has format_version {version}, and this program reads up to {newest}",
-                path=path,
-                cure="Upgrade nbest-combiner.",
-            )
+            problem = f"this {what} has format_version {version}, and this program reads up to {newest}"
+            raise InputError(problem, path=path, cure="Upgrade nbest-combiner.")
         if "format_version" in data and (type(version) is not int or version < 1):
-            raise InputError(
-                f"format_version is {version!r}", path=path, cure=f"Expected a whole number up to {newest}."
-            )
+            cure = f"Expected a whole number up to {newest}."
+            raise InputError(f"format_version is {version!r}", path=path, cure=cure)
     try:
         return schema.model_validate(data)
     except ValidationError as error:

@@ -93,10 +93,8 @@ class Selection:
     """The keys of all files, for a message."""
 
     def named(self, role: str) -> list[str]:
-        stated, remembered = (
-            [key for key_role, key in pairs if key_role == role] for pairs in (self.fields, self.remembered)
-        )
-        return stated or remembered
+        stated = [key for its_role, key in self.fields if its_role == role]
+        return stated or [key for its_role, key in self.remembered if its_role == role]
 
     def numbers_columns(self, role: str) -> bool:
         """Whether a table without a header can serve in this role."""

@@ -28,8 +28,8 @@ class _System:
     def __init__(self, opened: OpenInputs, name: str, options: ReadOptions, numbered: bool) -> None:
         self.listing = listing = opened.systems[name]
         self.lines = CandidateLines(listing, opened.scores[name], numbered)
-        batches, steps = whole_segments(map(self.lines.admit, listing.batches), listing), opened.steps_of(name)
-        self.stream = CandidateStream(prepare_segments(rows, listing.block, steps, options) for rows in batches)
+        batches = whole_segments(map(self.lines.admit, listing.batches), listing)
+        self.stream = CandidateStream(prepare_segments(rows, listing, options) for rows in batches)
         self.missing = MissingSegments(listing, bool(options.allow_missing))
 
     @property

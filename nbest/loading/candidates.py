@@ -50,6 +50,7 @@ class Listing:
     """Set only for a file of records."""
     order: IdOrder = field(default_factory=IdOrder)
     selection: Selection = field(default_factory=Selection)
+    steps: Sequence[TextStep] = ()
 
     @property
     def has_ids(self) -> bool:
@@ -108,15 +109,15 @@ def _first_not_finite(row: Columns[str]) -> tuple[str, float]:
     return next((name, value) for name, value in chain(dense, sparse) if not np.isfinite(value))
 
 
-def prepare_segments(rows: Rows, block: int, steps: Sequence[TextStep], options: ReadOptions) -> Rows:
+def prepare_segments(rows: Rows, listing: Listing, options: ReadOptions) -> Rows:
     """Drop padding, keep the top k, postprocess the texts and merge duplicates. `rows` holds whole segments."""
-    if block > 1:
+    if listing.block > 1:
         rows = _without_padding(rows)
     if options.top_k:
         offsets = rows.run_offsets
         rows = rows.take(np.flatnonzero(np.arange(len(rows)) - offsets[group_of(offsets)] < options.top_k))
-    if steps:
-        rows = replace(rows, texts=Texts.of(postprocessed(rows.texts, steps)))
+    if listing.steps:
+        rows = replace(rows, texts=Texts.of(postprocessed(rows.texts, listing.steps)))
     return DUPLICATE_RULES[options.duplicates or "best"](rows)
 
 

@@ -113,9 +113,8 @@ def _order_without_source(
     is_unordered = list(by_number) != sorted(by_number) if by_number else is_batch
     problem = f"the segments are taken in this file's order ({listed(names, 3)})"
     cure = "For another order, give a --source with these ids."
-    if has_unnamed and (
-        is_unordered or any(len(file_ids) == len(names) and file_ids != names for file_ids in ids.values())
-    ):
+    orders_differ = any(len(file_ids) == len(names) and file_ids != names for file_ids in ids.values())
+    if has_unnamed and (is_unordered or orders_differ):
         leader.file.warn(f"{problem}, and files without ids must follow it. {cure}")
     elif is_batch and is_unordered:
         leader.file.notice(f"{problem}. {cure}")
@@ -153,12 +152,7 @@ def _check_hidden_ids(unnamed: Sequence[RecordFile], files: Sequence[RecordFile]
     for file, other in ((file, other) for file in unnamed for other in files[:2] if other is not file):
         for key in (key for key in file.keys if key in other.keys):
             values, other_values = ([str(record.get(key)) for _, record in each.first[:2000]] for each in (file, other))
-            if (
-                len({*values}) == len(values)
-                and values != other_values
-                and {*values} == {*other_values}
-                and len(values) == len(other_values)
-            ):
+            if len({*values}) == len(values) and values != other_values and sorted(values) == sorted(other_values):
                 problem = f'has no ids, so it is matched by place, but its "{key}" are in another order than in'
                 file.file.warn(f"{problem} {describe(other.file.path)}. To match by them, give --field id={key}.")
                 return

@@ -14,7 +14,6 @@ from nbest.loading.lines import LineStream
 from nbest.loading.naming import Rename, SystemNames, require_distinct
 from nbest.loading.opening import Opened, Opener
 from nbest.loading.options import ReadOptions
-from nbest.loading.postprocess.steps import TextStep
 from nbest.loading.scores.sources import open_scores
 from nbest.pool.pool import ALL_SYSTEMS, for_system
 
@@ -30,12 +29,8 @@ class OpenInputs:
     references: list[LineStream]
     sources: dict[str, LineStream]
     documents: LineStream | None
-    steps: dict[str, Sequence[TextStep]]
     scores: dict[str, list[ScoreRows]]
     labels: LineStream | None = None
-
-    def steps_of(self, system: str) -> Sequence[TextStep]:
-        return for_system(self.steps, system) or ()
 
 
 def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename: Rename | None = None) -> OpenInputs:
@@ -72,8 +67,9 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
     require_distinct(original, [listing.origin for _, listing in pairs])
     names = SystemNames(original, _without_absent(rename, options.absent))
     require_distinct([*names.final, *options.absent], [*original, *options.absent])
+    steps = names.resolve_keys(options.steps, "--postprocess", options.absent)
     listings = {
-        name: replace(listing, order=opener.order, selection=selection)
+        name: replace(listing, order=opener.order, selection=selection, steps=for_system(steps, name) or ())
         for name, (_, listing) in zip(names.final, pairs, strict=True)
     }
     scores = open_scores(inputs, names, options, listings)
@@ -83,7 +79,6 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
         reference_streams,
         names.resolve_keys(source_streams, "--source", options.absent),
         streams.get("docs"),
-        names.resolve_keys(options.steps, "--postprocess", options.absent),
         scores,
         streams.get("by"),
     )

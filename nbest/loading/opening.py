@@ -46,7 +46,7 @@ class Opener:
 
     def __init__(self, options: ReadOptions, selection: Selection, jobs: int | None) -> None:
         self._options, self._selection, self._jobs = options, selection, jobs
-        self._marked = SegmentOrder()
+        self._marked, self._allow_missing = SegmentOrder(), bool(options.allow_missing)
         self._shared: dict[str, Markup | RecordFile] = {}
         """Read only once, since such a file may have several roles."""
         self._opened: list[Opened] = []
@@ -81,14 +81,14 @@ class Opener:
                 _ = file.records  # a file with several roles cannot be streamed
         sources = [file for role, file in files if role == "source"]
         others = [file for role, file in sorted(files, key=lambda pair: pair[0] != "text")]
-        self.order = align(sources, others, len(files) < len(self._opened), self._options.allow_missing)
+        self.order = align(sources, others, len(files) < len(self._opened), self._allow_missing)
 
     def streams(self, opened: Opened, label: str) -> list[LineStream]:
         """One stream, or one for each reference in the file. Messages call strings in memory by `label`."""
         role, content, _ = opened
         if isinstance(content, RecordFile):
             is_system = any(other.role == "text" and other.content is content for other in self._opened)
-            return record_streams(content, role, self.order, self._options.allow_missing, is_system)
+            return record_streams(content, role, self.order, self._allow_missing, is_system)
         if isinstance(content, Markup):
             return self._marked_up_streams(content, role)
         if isinstance(content, _Unread):
@@ -112,7 +112,7 @@ class Opener:
         if isinstance(content, RecordFile):
             block = 1 if opened.is_format_named else options.nbest_size or 1
             return _choose(name, record_listings(content, self.order, options, block), is_named, content.file.path)
-        return {name: listing_in_memory(f"system {name}", content, options.allow_missing)}
+        return {name: listing_in_memory(f"system {name}", content, self._allow_missing)}
 
     def _marked_up_streams(self, markup: Markup, role: str) -> list[LineStream]:
         if role == "ref":

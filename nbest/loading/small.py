@@ -34,12 +34,7 @@ def small_corpus(inputs: Inputs, options: ReadOptions, rename: Rename | None) ->
         lists[name] = _candidates(segments, origins[name], for_system(steps, name) or (), options)
     systems = tuple(sorted(lists))
     segments = list(zip(*(lists[name] for name in systems), strict=True))
-    rows = [
-        (text, index, rank)
-        for each in segments
-        for index, candidates in enumerate(each)
-        for rank, text in enumerate(candidates)
-    ]
+    rows = [(text, i, rank) for each in segments for i, nbest in enumerate(each) for rank, text in enumerate(nbest)]
     texts, system, rank = zip(*rows, strict=True)
     offsets = np.array([0, *accumulate(sum(map(len, each)) for each in segments)], np.int64)
     pool = Pool(

@@ -175,15 +175,9 @@ def _merge_columns(
     entries = []
     for index, (name, part) in enumerate(zip(names, parts, strict=True)):
         columns = Columns.of(part.columns, len(part.texts), part.sparse)
-        part_entries = columns.entries
         by_key |= {(name, column): (index, values) for column, values in columns.dense.items()}
-        entries.append(
-            Entries(
-                rows[index][part_entries.row] if rows else part_entries.row,
-                part_entries.column + len(sparse),
-                part_entries.value,
-            )
-        )
+        fired = columns.entries
+        entries.append(Entries(rows[index][fired.row] if rows else fired.row, fired.column + len(sparse), fired.value))
         sparse += [(name, column) for column in columns.sparse]
     place = np.empty(len(system) if rows else 0, np.int64)
     for system_rows in rows:

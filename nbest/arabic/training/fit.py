@@ -142,15 +142,8 @@ def _penalty(name: str) -> float:
 
 def _feature_matrix(feature_rows: list[list[str]], fitting_rows: set[int]) -> tuple[list[str], csr_array]:
     """Feature names, and their counts in each row. Words are named only if the treebank attests them."""
-    attested = {feature for row in fitting_rows for feature in feature_rows[row]}
-    names = sorted(
-        {
-            feature
-            for features in feature_rows
-            for feature in features
-            if feature in attested or not feature.startswith(LEXICAL)
-        }
-    )
+    attested = {name for row in fitting_rows for name in feature_rows[row]}
+    names = sorted({name for row in feature_rows for name in row if name in attested or not name.startswith(LEXICAL)})
     ids = {name: index for index, name in enumerate(names)}
     kept = [[ids[feature] for feature in features if feature in ids] for features in feature_rows]
     indices = np.array([index for row in kept for index in row], dtype=np.int64)

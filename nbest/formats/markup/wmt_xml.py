@@ -41,11 +41,9 @@ class _Reader:
             if len(languages) > 1:
                 problem = f"has translations into several languages ({listed(sorted(languages))})"
                 raise self.file.error(problem, None, "Give a file for one language pair.")
-        if (
-            len(both := [language for codes in self.languages.values() for language in codes]) > 1
-            and both[0] != both[1]
-        ):
-            self.file.notice(f"its references are marked as {both[0]!r}, and its systems as {both[1]!r}")
+        ref, hyp = self.languages["ref"], self.languages["hyp"]
+        if ref and hyp and ref != hyp:
+            self.file.notice(f"its references are marked as {min(ref)!r}, and its systems as {min(hyp)!r}")
         self._name_references()
         if self.test_suites:
             self.file.notice(f"test-suite documents ({self.test_suites}) are read like any other")

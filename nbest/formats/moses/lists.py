@@ -8,21 +8,17 @@ from typing import TextIO
 
 import numpy as np
 
-from nbest.compute.arrays import Bytes, Floats, Ints, offsets_of, take_spans
 from nbest.compute.threads import count_jobs, thread_stream
 from nbest.errors import log
 from nbest.formats.base import NUMBER, Format, OpenedFile, format_number
 from nbest.formats.moses.labels import group_by_label
-from nbest.formats.moses.line import LineLayout, find_layout, parse_line
+from nbest.formats.moses.line import find_layout
 from nbest.formats.order import check_order
 from nbest.formats.rows import Rows
 from nbest.formats.writing import OneLine, all_columns, check_separators, iter_candidates
-from nbest.pool.columns import Columns, Entries
 from nbest.pool.pool import TOTAL, SystemList
-from nbest.pool.texts import Texts
 
 _MOST_CHUNKS_AT_ONCE = 8
-_SECONDS_A_BYTE = 3e-7
 _STRAY_SCORES = re.compile(
     rb"^([0-9]++ \|\|\| .*?\|\|\|(?: WordScores=)?(?: ++[0-9-][0-9.,e-]*+)*+)"
     rb"((?: ++(?!WordScores=)[A-Za-z][^\s=|]*+= ?" + NUMBER.encode() + rb")++)"
@@ -60,6 +56,8 @@ def _gather_features(chunk: bytes) -> bytes:
 
 
 def _read(file: OpenedFile, all_sparse: bool) -> Iterator[Rows]:
+    from nbest.formats.moses.scan import ChunkReader  # loads the compiler, which other formats never need
+
     chunks = file.chunks()
     if any(b"F0=" in line and _STRAY_SCORES.match(line) for line in map(str.encode, file.sample[:5])):
         file.head = _gather_features(file.head)
@@ -67,114 +65,12 @@ def _read(file: OpenedFile, all_sparse: bool) -> Iterator[Rows]:
         chunks = ((line, _gather_features(chunk)) for line, chunk in chunks)
     layout = find_layout(file, all_sparse)
     workers = min(count_jobs(file.jobs), _MOST_CHUNKS_AT_ONCE)
-    for rows in thread_stream(lambda chunk: _Chunk(file, layout, *chunk).read(), chunks, workers):
+    for rows in thread_stream(lambda chunk: ChunkReader(file, layout, *chunk).read(), chunks, workers):
         if rows.unscored is not None and rows.unscored.any():
             message = "no features and a total of 0 mark a failed translation, which loses to any other"
             file.warn(message, rows.line[rows.unscored][0])
         if len(rows):
             yield rows
-
-
-class _Chunk:
-    """Reads a chunk's usual lines with the kernel, and the others one by one."""
-
-    def __init__(self, file: OpenedFile, layout: LineLayout, first_line: int, chunk: bytes) -> None:
-        self.file, self.layout, self.chunk = file, layout, chunk
-        self.data: Bytes = np.frombuffer(bytearray(chunk), np.uint8)
-        ends = np.flatnonzero(self.data == ord("\n"))
-        starts = np.append(0, ends[:-1] + 1)
-        filled = np.flatnonzero(ends > starts)
-        self.starts, self.ends, self.lines = starts[filled], ends[filled], filled + first_line
-        self.names: dict[str, int] = {}
-
-    def read(self) -> Rows:
-        from nbest.compute.kernels import is_worth_calling
-        from nbest.formats.moses.scan import scan_lines
-
-        # The line parser, which unusual lines need anyway, spares a first run 2.6 s of compiling.
-        if not is_worth_calling(scan_lines, _SECONDS_A_BYTE * len(self.chunk)):
-            rows = self._read(compiled=False)
-            if not self.names:  # the kernel may number sparse features in another order
-                return rows
-            self.names = {}
-        return self._read(compiled=True)
-
-    def _read(self, compiled: bool) -> Rows:
-        from nbest.formats.moses.scan import UNUSUAL, gather
-
-        # A line too short for its features is refused before room is made for them.
-        for row in np.flatnonzero(self.ends - self.starts < len(self.layout.columns)).tolist():
-            if self._line(row).strip():
-                parse_line(self.file, self.layout, self._line(row), int(self.lines[row]))
-        if compiled:
-            spans, table, entries = self._scan()
-        else:
-            spans = np.full((3, len(self.lines)), UNUSUAL, np.int64)
-            table = np.empty((len(self.lines), len(self.layout.columns)))
-            entries = Entries()
-        segment, starts, ends = spans
-        unscored = np.zeros(len(segment), bool)
-        slow: list[tuple[int, int, float]] = []
-        for row in np.flatnonzero(segment == UNUSUAL).tolist():
-            if not self._line(row).strip():
-                starts[row] = ends[row] = 0
-                continue
-            line = parse_line(self.file, self.layout, self._line(row), int(self.lines[row]))
-            spans[:, row] = line.segment, self.starts[row] + line.start, self.starts[row] + line.end
-            table[row], unscored[row] = np.nan if line.dense is None else line.dense, line.dense is None
-            slow += [(row, self.names.setdefault(name, len(self.names)), value) for name, value in line.sparse]
-        offsets = offsets_of(ends - starts)
-        texts = Texts(np.empty(offsets[-1], np.uint8), offsets[:-1], offsets[1:])
-        if compiled:
-            gather(self.data, starts, ends, texts.data)
-        else:
-            texts.data[:] = self.data[take_spans(starts, ends)[0]]
-        columns = Columns(
-            len(segment),
-            dict(zip(self.layout.columns, table.T.copy(), strict=True)),
-            tuple(map(self.layout.rename, self.names)),
-            Entries.join([entries, Entries(*map(np.array, zip(*slow, strict=True)))]),
-        )
-        if (filled := segment != UNUSUAL).all():
-            return Rows(texts, segment, self.lines, columns, unscored=unscored)
-        kept = np.flatnonzero(filled)
-        return Rows(texts.take(kept), segment[kept], self.lines[kept], columns.take(kept), unscored=unscored[kept])
-
-    def _line(self, row: int) -> str:
-        return self.chunk[self.starts[row] : self.ends[row]].decode()
-
-    def _scan(self) -> tuple[Ints, Floats, Entries]:
-        from nbest.formats.moses.scan import scan_lines
-
-        layout, n_lines, width = self.layout, len(self.lines), len(self.layout.columns)
-        shape = np.array([layout.fields, layout.before, layout.has_features, layout.has_total, width])
-        labels = Texts.of(label for label, _ in layout.dense)
-        groups = np.column_stack([labels.starts, labels.ends, np.array([n for _, n in layout.dense], np.int64)])
-        room = len(self.data) // 4 + 1  # `a=1 ` and `1e99` are the shortest of their kinds; unused pages cost nothing
-        spans, values = np.empty((3, n_lines), np.int64), np.empty(n_lines * width + room)
-        sparse, inexact = np.empty((room, 4), np.int64), np.empty((room, 3), np.int64)
-        n_sparse, n_inexact = scan_lines(
-            self.data, self.starts, self.ends, shape, labels.data, groups, spans, values, sparse, inexact
-        )
-        places, starts, ends = inexact[:n_inexact].T.tolist()
-        values[places] = [float(self.chunk[start:end]) for start, end in zip(starts, ends, strict=True)]
-        table, sparse_values = np.split(values[: n_lines * width + n_sparse], [n_lines * width])
-        entries = self._name_entries(sparse[:n_sparse], sparse_values, spans[0]) if n_sparse else Entries()
-        return spans, table.reshape(n_lines, width), entries
-
-    def _name_entries(self, sparse: Ints, values: Floats, segment: Ints) -> Entries:
-        """Number the sparse names. A line with a name that may not be sparse is marked as unusual in `segment`."""
-        from nbest.formats.moses.scan import UNUSUAL
-        from nbest.pool.copies import first_copies
-
-        row, starts, ends, glued = sparse.T.copy()
-        names = Texts(self.data, starts, ends)
-        distinct, column = np.unique(first_copies(names, np.array([0, len(row)])), return_inverse=True)
-        self.names = {name: index for index, name in enumerate(names.take(distinct))}
-        allowed = np.array([[self.layout.is_sparse(name, glue) for glue in (False, True)] for name in self.names])
-        segment[row[~allowed[column, glued]]] = UNUSUAL
-        kept = segment[row] != UNUSUAL
-        return Entries(row[kept], column[kept], values[kept])
 
 
 def write_moses(file: TextIO, candidates: SystemList, first_segment: int = 0) -> None:

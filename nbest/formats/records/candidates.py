@@ -15,7 +15,7 @@ from nbest.formats.base import is_number
 from nbest.formats.fields import LISTS, USUAL_KEYS, plain_name, usual_keys
 from nbest.formats.jsonl import text_of
 from nbest.formats.records.completions import SCORES, choice_scores, find_choices, is_choice, is_cut_off
-from nbest.formats.records.reader import Numbered, RecordFile, path_of, value_at
+from nbest.formats.records.reader import Numbered, RecordFile, parallel_lists, path_of, value_at
 from nbest.formats.rows import RowBuilder, Rows
 from nbest.pool.origins import Origin, Path, Pick, Record, RecordShape
 from nbest.pool.pool import CUT_OFF, TOTAL
@@ -106,9 +106,7 @@ class CandidateReader:
             value, path = value_at(value, ".".join(map(str, inner))) if inner else None, (*path, *inner)
         items: list[tuple[Any, Path, Record]] = [(value, path, shared)]
         if isinstance(value, list):
-            beside = {
-                key: field for key, field in shared.items() if isinstance(field, list) and len(field) == len(value)
-            }
+            beside = parallel_lists(shared, len(value))
             items = [
                 (item, (*path, Pick(place)), shared | {key: field[place] for key, field in beside.items()})
                 for place, item in enumerate(value)

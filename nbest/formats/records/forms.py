@@ -8,14 +8,7 @@ from nbest.formats.base import Format, OpenedFile
 from nbest.formats.fields import USUAL_KEYS, usual_keys
 from nbest.formats.jsonl import is_json_lines, sample_records, write_jsonl
 from nbest.formats.records.reader import RecordFile
-from nbest.formats.records.tables import (
-    SEPARATORS,
-    TableLayout,
-    even_separator,
-    find_layout,
-    table_suffix,
-    unknown_header,
-)
+from nbest.formats.records.tables import SEPARATORS, Dialect, even_separator, find_layout, table_suffix, unknown_header
 from nbest.pool.pool import TOTAL
 
 
@@ -31,7 +24,7 @@ def read_as_table(file: OpenedFile, suffix: str) -> RecordFile:
     """Where no header is known, the first row is taken as one, so that an error can list the columns."""
     layout = find_layout(file, table_suffix(file.path)) or find_layout(file, suffix)
     has_header = not file.selection.numbers_columns(file.role)
-    return RecordFile(file, layout or TableLayout(even_separator(file, suffix) or SEPARATORS[suffix], 0, has_header))
+    return RecordFile(file, layout or Dialect(even_separator(file, suffix) or SEPARATORS[suffix], 0, has_header))
 
 
 def check_plain(file: OpenedFile) -> None:

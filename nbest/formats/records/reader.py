@@ -11,7 +11,7 @@ from nbest.errors import InputError, listed
 from nbest.formats.base import OpenedFile, is_number
 from nbest.formats.fields import USUAL_KEYS, plain_name, usual_keys
 from nbest.formats.jsonl import iter_records, number_of
-from nbest.formats.records.tables import TableLayout, read_table
+from nbest.formats.records.tables import Dialect, read_table
 from nbest.pool.origins import Path, Record
 
 Numbered = list[tuple[int, Record]]
@@ -30,7 +30,7 @@ _WHOLE = re.compile(r"0*([0-9]+?)(?:[.,]0+)?").fullmatch
 class RecordFile:
     """A file of JSON Lines, or a table if a layout is given. A table's values are all strings."""
 
-    def __init__(self, file: OpenedFile, layout: TableLayout | None = None) -> None:
+    def __init__(self, file: OpenedFile, layout: Dialect | None = None) -> None:
         self.file, self.separator = file, layout.separator if layout else None
         self._rest: Iterator[Numbered] = iter(()) if layout else filter(None, iter_records(file))
         self.keys: list[str]
@@ -111,9 +111,8 @@ class RecordFile:
             return named[0]
         groups = self.usual(role)
         if role in ("text", "source"):  # MetricX's `prediction` is a number
-            groups = [
-                textual for keys in groups if (textual := [key for key in keys if not self.is_numeric(key)])
-            ] or groups
+            textual = ([key for key in keys if not self.is_numeric(key)] for keys in groups)
+            groups = list(filter(None, textual)) or groups
         if groups and len(groups[0]) > 1:
             raise self.unclear(f"has several candidates for the role {role} ({listed(groups[0])})", role)
         return groups[0][0] if groups else None
@@ -126,9 +125,7 @@ class RecordFile:
     def unclear(self, problem: str, role: str) -> InputError:
         """An error that lists the keys, and names `--field`."""
         inner = {key: value for key, value in self.first[0][1].items() if isinstance(value, dict) and value}
-        keys = [
-            f"{key}.{inner_key}" if key in inner else key for key in self.keys for inner_key in inner.get(key, [""])
-        ]
+        keys = [f"{key}.{part}" if key in inner else key for key in self.keys for part in inner.get(key, [""])]
         kind = "column" if self.separator else "key"
         cure = f"Its {kind}s are: {listed((f'{key:.40}' for key in keys), 30)}. Name one with --field {role}=KEY"
         cure += ", or by its number from 1 if there is no header." if self.separator else "."
@@ -201,6 +198,11 @@ def value_at(record: Record, key: str, default: Any = ABSENT) -> Any:
         except (LookupError, TypeError, ValueError):
             return default
     return value
+
+
+def parallel_lists(record: Record, size: int) -> dict[str, list[Any]]:
+    """The record's lists that have one item for each of `size` candidates."""
+    return {key: value for key, value in record.items() if isinstance(value, list) and len(value) == size}
 
 
 def path_of(records: RecordFile, key: str) -> Path:

@@ -26,7 +26,7 @@ Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class TableLayout:
+class Dialect:
     separator: str
     skipped: int
     """The lines above the table."""
@@ -39,7 +39,7 @@ def table_suffix(path: object) -> str:
     return suffix if suffix in SEPARATORS else ""
 
 
-def find_layout(file: OpenedFile, suffix: str) -> TableLayout | None:
+def find_layout(file: OpenedFile, suffix: str) -> Dialect | None:
     """The layout of a table that has a known name in its header, or whose columns `--field` numbers."""
     lines = _first_lines(file)
     stated = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0], re.I) if lines else None
@@ -55,10 +55,10 @@ def find_layout(file: OpenedFile, suffix: str) -> TableLayout | None:
                     headers.append((known, len(names), -skipped, separator == SEPARATORS.get(suffix), separator))
     if headers:
         *_, above, _, separator = max(headers)
-        return TableLayout(separator, -above)
+        return Dialect(separator, -above)
     if file.selection.numbers_columns(file.role) and (separator := even_separator(file, suffix)):
-        return TableLayout(separator, int(bool(stated)), has_header=False)
-    return TableLayout(stated[1], 1) if stated else None
+        return Dialect(separator, int(bool(stated)), has_header=False)
+    return Dialect(stated[1], 1) if stated else None
 
 
 def even_separator(file: OpenedFile, suffix: str) -> str | None:
@@ -115,7 +115,7 @@ def _is_header(
     return is_first and are_words and not is_spaced and fitting == len(rows) > 0
 
 
-def read_table(file: OpenedFile, layout: TableLayout) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
+def read_table(file: OpenedFile, layout: Dialect) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
     """The columns' names, and each record with its line. A column without a name is known by its number, from 1."""
     lines = [f"{line}\n" for batch in file.batches() for _, line in batch]
     if any(line.strip(f' \n"{layout.separator}') and "sep=" not in line.lower() for line in lines[: layout.skipped]):
@@ -157,7 +157,7 @@ def _is_summary(cells: list[str]) -> bool:
     return bool(is_label and rest) and all(re.fullmatch(r"[-+]?[0-9][0-9.,]*%?", cell) for cell in rest)
 
 
-def _rows(file: OpenedFile, lines: Sequence[str], layout: TableLayout) -> Iterator[Row]:
+def _rows(file: OpenedFile, lines: Sequence[str], layout: Dialect) -> Iterator[Row]:
     line = first = layout.skipped + 1
     if layout.separator == "\t":
         bare = [text[:-1].split("\t") for text in lines]

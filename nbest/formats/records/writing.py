@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any, TextIO
 
 from nbest.formats.jsonl import id_value, is_named_json
-from nbest.formats.records.reader import value_at
+from nbest.formats.records.reader import parallel_lists, value_at
 from nbest.formats.records.tables import SEPARATORS, table_suffix
 from nbest.pool.origins import Origin, Origins, Path, Pick, Record, RecordShape
 
@@ -101,12 +101,7 @@ def _with_text(value: Any, path: Path, text: str) -> Any:
         return items
     copy = dict(value)
     if rest and isinstance(place := rest[0], Pick):
-        size = len(value[step])
-        copy |= {
-            key: [sibling[place]]
-            for key, sibling in value.items()
-            if isinstance(sibling, list) and len(sibling) == size
-        }
+        copy |= {key: [items[place]] for key, items in parallel_lists(value, len(value[step])).items()}
     return copy | {step: _with_text(value[step], rest, text)}
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 
 from nbest.formats.base import OpenedFile
@@ -47,7 +47,7 @@ def _sheets(records: RecordFile, query: ScoreQuery) -> Sheets:
             by_system[str(records.value(record, system, line)).strip() if system else ""].append((line, record))
         batches = {name: [_batch(records, numbered, keys, text, by_id)] for name, numbered in by_system.items()}
     else:
-        batches = {"": _stream(records, keys, text)}
+        batches = {"": (_batch(records, batch, keys, text, by_id=False) for batch in records.batches())}
     is_metricx = keys == ["prediction"] and "hypothesis" in records.keys
     references = usual_keys(records.keys, "ref|reference") if is_metricx else []
     return {
@@ -93,10 +93,6 @@ def _text_key(records: RecordFile, scores: list[str]) -> str | None:
     return next((key for key in keys if key not in scores and not records.is_numeric(key)), None)
 
 
-def _stream(records: RecordFile, keys: list[str], text: str | None) -> Iterator[ScoreBatch]:
-    return (_batch(records, batch, keys, text, by_id=False) for batch in records.batches())
-
-
 def _averaged(records: RecordFile, numbered: Numbered, key: str, rater: str) -> Numbered:
     """One record with the mean of all raters. A rater's further records of a segment are for its further candidates."""
     seen: Counter[tuple[str, str]] = Counter()
@@ -123,14 +119,11 @@ def _batch(records: RecordFile, numbered: Numbered, keys: list[str], text_key: s
     for line, record in _averaged(records, numbered, keys[0], raters[0]) if raters else numbered:
         name = records.id_of(record, line) if by_id else None
         values = [value_at(record, key, None) for key in keys]
-        value_rows = (
-            [[value] for value in values[0] or [None]] if len(keys) == 1 and type(values[0]) is list else [values]
-        )
+        is_list = len(keys) == 1 and type(values[0]) is list
+        table = [[value] for value in values[0] or [None]] if is_list else [values]
         texts = value_at(record, text_key, None) if text_key else None
         texts = texts if isinstance(texts, list) else [texts]
-        for row, text in zip(
-            value_rows, texts if len(texts) == len(value_rows) else [None] * len(value_rows), strict=True
-        ):
+        for row, text in zip(table, texts if len(texts) == len(table) else [None] * len(table), strict=True):
             numbers = (records.number(or_nan(value), key, line) for key, value in zip(keys, row, strict=True))
             rows.add(line, *numbers, text=text if isinstance(text, str) else None, name=name)
     return rows.batch()

@@ -29,9 +29,8 @@ def read_automatic_scores(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     rows = BatchBuilder()
     for line, record in records.records:
         values = record[_SCORES].get(metric)
-        scores = [
-            number_of(file, or_nan(value), metric, line) for value in (values if isinstance(values, list) else [values])
-        ]
+        values = values if isinstance(values, list) else [values]
+        scores = [number_of(file, or_nan(value), metric, line) for value in values]
         known = [score for score in scores if not np.isnan(score)]
         name = "_#_".join(str(records.value(record, key, line)) for key in _ID)
         rows.add(line, sum(known) / len(known) if known else np.nan, name=name)

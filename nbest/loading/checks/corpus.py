@@ -71,10 +71,8 @@ class Checks:
             self._warn_shifted(origins[shift.file], origins[shift.against], first_line + shift.start, shift.distance)
         sound = [texts for index, texts in enumerate(files) if all(shift.file != index for shift in shifts)]
         for name, source in corpus.sources.items():
-            if source_shift := find_source_shift(Texts.of(source[window]), sound):
-                self._warn_shifted(
-                    self._sources[name], "the translations", first_line + source_shift[0], source_shift[1]
-                )
+            if stretch := find_source_shift(Texts.of(source[window]), sound):
+                self._warn_shifted(self._sources[name], "the translations", first_line + stretch[0], stretch[1])
 
     def _warn_shifted(self, origin: str, against: str, line: int, distance: int) -> None:
         if origin not in self._shifted:

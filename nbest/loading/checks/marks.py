@@ -76,9 +76,8 @@ def _check_control_tokens(systems: Samples, others: Samples) -> None:
     expected = {token for lines in others.values() for token in _control_tokens(lines)}
     unexpected = {name: [t for t in _control_tokens(lines) if t not in expected] for name, lines in systems.items()}
     if names := [name for name in unexpected if unexpected[name]]:
-        problem = (
-            f"control tokens such as {unexpected[names[0]][0]} in {listed(names)} would be scored and written as words"
-        )
+        example = unexpected[names[0]][0]
+        problem = f"control tokens such as {example} in {listed(names)} would be scored and written as words"
         log.warning("%s. Remove them with %s.", problem, _flag("control", names, systems))
 
 

@@ -37,9 +37,8 @@ def find_file(folder: Path, system: str, systems: Mapping[str, SystemAliases], s
         for flags in (re.NOFLAG, re.I):
             matches = [file for file in files if _is_named(file.name, name, flags)]
             matches = [file for file in matches if not any(_is_named(file.name, other) for other in rivals)]
-            matches = [
-                file for file in matches if score.lower() in file.name[len(name) :].lower().split(".")
-            ] or matches
+            of_score = [file for file in matches if score.lower() in file.name[len(name) :].lower().split(".")]
+            matches = of_score or matches
             matches = [file for file in matches if file.stem == name] or matches
             if len(matches) > 1:
                 problem = f"has several files for {name}: {listed(file.name for file in matches)}"
@@ -63,11 +62,9 @@ def match_labels(labels: Iterable[str], systems: Mapping[str, SystemAliases], or
         for name, label in free:
             rivals = [pair for pair in free if pair[0] == name or (pair[1] == label and level < _SAME_FILE)]
             if len(rivals) > 1:
-                names, rival_labels = (listed(dict.fromkeys(side)) for side in zip(*rivals, strict=True))
+                names, scored = (listed(dict.fromkeys(side)) for side in zip(*rivals, strict=True))
                 cure = "Give each system as NAME=PATH, with the name that it has in this file."
-                raise InputError(
-                    f"scores {rival_labels}, which cannot be told apart for {names}", path=origin, cure=cure
-                )
+                raise InputError(f"scores {scored}, which cannot be told apart for {names}", path=origin, cure=cure)
             matched[name] = label
             if level < _SAME_FILE and systems[name].path and isfile(label):  # noqa: PTH113 - Path can raise
                 log.warning("%s: the scores of %s are taken for %s, another file", origin, label, systems[name].path)

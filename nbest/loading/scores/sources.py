@@ -20,7 +20,6 @@ from nbest.loading.naming import SystemNames, exists
 from nbest.loading.options import ReadOptions
 from nbest.loading.scores.ids import rows_for
 from nbest.loading.scores.names import SystemAliases, find_file, match_labels
-from nbest.pool.pool import for_system
 
 READS_REFERENCES = ".reads-references"
 """The file that marks a folder whose scores were made with references."""
@@ -40,15 +39,14 @@ def open_scores(
     by_key: dict[tuple[str, bool], list[ScoreArgument]] = {}
     for scores in inputs.scores:
         by_key.setdefault((scores.name, scores.is_metric), []).append(scores)
-    steps = names.resolve_keys(options.steps, "--postprocess", options.absent)
     opened: dict[str, list[ScoreRows]] = {name: [] for name in listings}
     for (name, is_metric), arguments in by_key.items():
         sheets = finder.find_all(arguments)
         lower = name in inputs.lower_is_better or _is_lower_by_format(name, sheets)
         files = {}
         for system, (sheet, origin) in sheets.items():
-            use = ScoreUse(name, is_metric, origin, lower, for_system(steps, system) or ())
-            files[system] = rows_for(sheet, use, listings[system], options.allow_missing)
+            use = ScoreUse(name, is_metric, origin, lower, listings[system].steps)
+            files[system] = rows_for(sheet, use, listings[system], bool(options.allow_missing))
             opened[system].append(files[system])
         if not is_metric:
             _check_feature(arguments, sheets, files, [system for system in listings if system not in sheets])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from nbest.pool.pool import Pool, SystemList
@@ -26,3 +28,9 @@ def test_sparse_columns_follow_their_segments():
     taken = pool.take_segments(np.array([1, 1]))
     assert taken.columns["B", "w_x"].tolist() == [0, 6, 0, 6]
     assert taken.frequent_sparse(5) == [("B", "w_x")]
+
+
+def test_a_score_that_a_system_lacks_is_missing_and_not_zero():
+    scored = replace(SystemList.of([["b0", "b1"], "b2"]), scores={"qe": np.array([1.0, 2, 3])})
+    pool = Pool.merge({"B": scored, "A": SystemList.of(["a0", "a1"])})
+    np.testing.assert_equal(pool.scores["qe"], [np.nan, 1, 2, np.nan, 3])
