@@ -78,9 +78,9 @@ def test_bad_input_exits_2_and_writes_nothing(cli, write, tmp_path):
         assert (outcome.status, message in outcome.err, (tmp_path / "model.json").exists()) == (2, True, False)
 
 
-def test_an_empty_winner_is_a_blank_line_and_is_counted(combine):
-    outcome = combine(["0 |||  ||| F0= -1 ||| -1", "0 ||| good morning ||| F0= -6 ||| -2"])
-    assert outcome.out == "\n"
+def test_an_empty_candidate_is_read_and_wins_only_if_it_is_alone(combine):
+    outcome = combine(["0 |||  ||| F0= -1 ||| -1", "0 ||| good morning ||| F0= -6 ||| -2", "1 |||  ||| F0= -1 ||| -1"])
+    assert outcome.out == "good morning\n\n"
     assert "warning" in outcome.err
 
 
