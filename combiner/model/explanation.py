@@ -12,23 +12,23 @@ from nbest.files.schema import Schema, validate
 _HINT = "Give the file that `combiner combine --explain` wrote for this test set."
 
 
-class _Record(Schema):
+class _OpenSchema(Schema):
     model_config = ConfigDict(extra="ignore")
 
 
-class Span(_Record):
+class Span(_OpenSchema):
     system: str
     text: str
 
 
-class Contender(_Record):
+class Contender(_OpenSchema):
     system: str
     rank: int | None = None
     text: str
     score: float | None = None
 
 
-class Explanation(_Record):
+class Explanation(_OpenSchema):
     """One line of the file, which holds the fields that were set."""
 
     format_version: int = 1

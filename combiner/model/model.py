@@ -161,9 +161,9 @@ class Model(_Extended):
     systems: tuple[str, ...] = Field(min_length=1)
     best_system: str
     """The system that scored best on dev."""
-    metric: StoredMetric = StoredMetric()
+    metric: StoredMetric = Field(default_factory=StoredMetric)
     seed: int = 0
-    settings: TuningSettings = TuningSettings()
+    settings: TuningSettings = Field(default_factory=TuningSettings)
     reading: ReadSettings = ReadSettings()
     dev_set: DevSet = DevSet()
     columns: tuple[FileColumn, ...] = ()
@@ -174,7 +174,7 @@ class Model(_Extended):
     """Whether this model of a single list was tuned without failed output. Several systems always go without it."""
     scorers: dict[str, str] = Field(default_factory=dict)
     """By name, what each scorer was. The user gives them again, so nothing here is ever run."""
-    resources: StoredResources = StoredResources()
+    resources: StoredResources = Field(default_factory=StoredResources)
     posteriors: dict[str, SerializeAsAny[Schema]] = Field(default_factory=dict)
     """The fitted state of each feature group that learns from the dev set."""
 

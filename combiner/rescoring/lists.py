@@ -11,7 +11,7 @@ from combiner.model.selection import is_guard
 from combiner.model.weights import short_names, sparse_names
 from combiner.rescoring.rescorer import RescoredBlock
 from features.groups.base import FeatureValues
-from features.groups.given import SHARED, column_name
+from features.groups.given import SHARED, column_name, score_name
 from nbest.compute.arrays import Floats, offsets_of
 from nbest.pool.columns import Columns
 from nbest.pool.pool import TOTAL, Pool, SystemList
@@ -67,7 +67,7 @@ def _keep_losing(pool: Pool, columns: FeatureValues, sparse: Collection[str]) ->
     if not len(rows):
         return columns
     dense = Columns.of(pool.columns, len(pool), pool.sparse).take(rows).dense
-    originals = [(f"score[{name}]", values[rows]) for name, values in pool.scores.items()]
+    originals = [(score_name(name), values[rows]) for name, values in pool.scores.items()]
     originals += [(column_name(system, key[1]), values) for key, values in dense.items() for system in (key[0], SHARED)]
     columns, marked = dict(columns), np.zeros(len(rows), bool)
     for name, values in originals:

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from combiner.tuning.folds import N_FOLDS, Folds, Gain
-from combiner.tuning.methods import best_cost, statistics_by_cost
+from combiner.tuning.folds import Folds, Gain
+from combiner.tuning.methods import held_out_by_cost, statistics_by_cost
 from features.groups.base import FeatureInputs
 from features.metrics import Metric
 from features.models.posterior.cross_fit import prepare_folds
@@ -36,9 +36,8 @@ def system_contributions(inputs: FeatureInputs, firsts: Floats, metric: Metric, 
     def held_out_statistics(case: int) -> Floats:
         remaining = np.where(present[case], matches[:, :, case], -np.inf).ravel()
         by_cost = statistics_by_cost(remaining, lengths, statistics, np.arange(len(sample) + 1) * n_systems)
-        costs = np.array([best_cost(metric, by_cost[:, fold != number].sum(axis=1)) for number in range(N_FOLDS)])
         chosen = np.zeros_like(firsts[:, 0])
-        chosen[sample] = by_cost[costs[fold], np.arange(len(sample))]
+        chosen[sample] = held_out_by_cost(metric, by_cost, fold)
         return chosen
 
     full, *others = map(held_out_statistics, range(len(present)))

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from combiner.optimizers import TUNERS, Problem, TunerOptions
+from combiner.tuning.folds import N_FOLDS
 from combiner.tuning.tuning_set import TuningSet
 from features.groups.posterior import CHARACTERS, WORDS, column_names
 from features.groups.quality import REGRESSION
@@ -125,6 +126,12 @@ def best_cost(metric: Metric, sums: Floats, costs: Floats = LENGTH_COSTS) -> int
     scores = metric.sign * metric.score(sums)
     smoothed = closeness @ (scores - scores.max()) / closeness.sum(axis=1)
     return int(np.argmax(smoothed - 1e-9 * np.abs(costs - np.median(costs))))
+
+
+def held_out_by_cost(metric: Metric, by_cost: Floats, fold: Ints, costs: Floats = LENGTH_COSTS) -> Floats:
+    """From (costs, segments, statistics), each segment's statistics at the cost that is best on the other folds."""
+    best = np.array([best_cost(metric, by_cost[:, fold != number].sum(axis=1), costs) for number in range(N_FOLDS)])
+    return by_cost[best[fold], np.arange(len(fold))]
 
 
 def _decoder_order(problem: Problem, rank: Ints) -> Floats:

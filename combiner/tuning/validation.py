@@ -11,7 +11,7 @@ from combiner.model.model import Fusion
 from combiner.optimizers import TunerOptions
 from combiner.optimizers.descent import one_blas_thread
 from combiner.tuning.folds import N_FOLDS, Folds, Gain
-from combiner.tuning.methods import Fitter, Method, best_cost
+from combiner.tuning.methods import Fitter, Method, best_cost, held_out_by_cost
 from combiner.tuning.tuning_set import TuningSet
 from features.groups.base import FeatureInputs
 from features.groups.posterior import CHARACTERS, WORDS
@@ -80,9 +80,7 @@ class CrossValidation:
     def group_contributions(self, l2: float | None) -> dict[str, Gain]:
         """What expected-metric tuning over all groups loses on held-out folds when one group is left out."""
         tuning_set, problem = self.tuning_set, self.tuning_set.problem
-        groups = list(
-            dict.fromkeys(tuning_set.axes[row].group for row in problem.varying if row < tuning_set.n_tunable)
-        )
+        groups = dict.fromkeys(tuning_set.axes[row].group for row in problem.varying if row < tuning_set.n_tunable)
         if len(groups) < 2:
             return {}
         methods = [Method("xbleu", l2, without) for without in (None, *groups)]
@@ -155,7 +153,7 @@ def validate_fusion(
     inputs: FeatureInputs, held_out: Sequence[Posterior], fold: Ints, winners: Ints, allowed: Bools, metric: Metric
 ) -> tuple[Fusion, Floats]:
     """The best length cost, and (segments, statistics) with each fold fused at the cost that is best on the others."""
-    corpus, segments = inputs.corpus, np.arange(len(winners))
+    corpus = inputs.corpus
     by_cost = fuse_parts(inputs, held_out, fold, winners, allowed, _LENGTH_COSTS.tolist())
     texts = Texts.of(
         fused[segment].text if segment in fused else winner
@@ -164,10 +162,6 @@ def validate_fusion(
     )
     offsets = np.arange(len(winners) + 1) * len(by_cost)
     statistics = metric.statistics(texts, offsets, corpus.references, inputs.jobs).astype(np.float64)
-    statistics = statistics.reshape(len(winners), len(by_cost), -1)
-
-    def best(training: Ints) -> int:
-        return best_cost(metric, statistics[training].sum(axis=0), _LENGTH_COSTS)
-
-    chosen = np.array([best(segments[fold != number]) for number in range(len(held_out))])
-    return Fusion(length_cost=round(float(_LENGTH_COSTS[best(segments)]), 2)), statistics[segments, chosen[fold]]
+    statistics = statistics.reshape(len(winners), len(by_cost), -1).swapaxes(0, 1)
+    cost = _LENGTH_COSTS[best_cost(metric, statistics.sum(axis=1), _LENGTH_COSTS)]
+    return Fusion(length_cost=round(float(cost), 2)), held_out_by_cost(metric, statistics, fold, _LENGTH_COSTS)

@@ -1,20 +1,6 @@
 """Feature groups: each maps a pool to named columns."""
 
-from features.groups import (
-    causal_lm,
-    consensus,
-    document,
-    forced,
-    given,
-    guards,
-    ibm,
-    lm,
-    mbr,
-    posterior,
-    quality,
-    source,
-    surface,
-)
+from features.groups import consensus, document, given, guards, ibm, lm, posterior, pretrained, quality, source, surface
 from features.groups.base import FeatureGroup
 
 GROUPS: dict[str, FeatureGroup] = {
@@ -22,15 +8,13 @@ GROUPS: dict[str, FeatureGroup] = {
     for group in (
         *given.GROUPS,
         *surface.GROUPS,
-        consensus.GROUP,
-        *mbr.GROUPS,
+        *consensus.GROUPS,
         document.GROUP,
         *guards.GROUPS,
         *lm.GROUPS,
         *ibm.GROUPS,
         *source.GROUPS,
-        causal_lm.GROUP,
-        forced.GROUP,
+        *pretrained.GROUPS,
         *posterior.GROUPS,
         *quality.GROUPS,
     )

@@ -1,10 +1,13 @@
-"""Consensus: a candidate's mean chrF against the others, which is the utility of minimum Bayes risk decoding."""
+"""Minimum Bayes risk as features: `consensus` compares with each list's first candidates, and `mbr-*` with all."""
+
+from functools import partial
 
 import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
 from features.metrics.agreement import consensus_depth, map_chunks, mean_f_scores, pseudo_references
 from features.metrics.chrf import ORDER
+from features.metrics.mbr import UTILITIES, expected_utility
 from nbest.compute.arrays import Floats, Ints
 from nbest.pool.pool import Pool
 from nbest.tokens.ngrams import list_items
@@ -37,9 +40,17 @@ def chrf_agreement(pool: Pool, lowercase: bool = False, jobs: int | None = None)
 
     map_chunks(fill, pool.texts, pool.offsets, jobs)
     if pool.voting is not None:
-        heard = (np.maximum.reduceat(group, pool.list_offsets[:-1]) >= 0).reshape(pool.n_segments, -1)[pool.segment]
-        agreement = np.where(heard, agreement, agreement.mean(axis=1, where=heard, keepdims=True))
+        has_vote = (np.maximum.reduceat(group, pool.list_offsets[:-1]) >= 0).reshape(pool.n_segments, -1)[pool.segment]
+        agreement = np.where(has_vote, agreement, agreement.mean(axis=1, where=has_vote, keepdims=True))
     return agreement
 
 
-GROUP = FeatureGroup("consensus", consensus_columns)
+def mbr_columns(utility: str, inputs: FeatureInputs) -> FeatureValues:
+    return {f"mbr.{utility}": expected_utility(inputs.corpus.pool, utility, inputs.settings, inputs.jobs)}
+
+
+GROUPS = (
+    FeatureGroup("consensus", consensus_columns),
+    # Their time grows with the square of a list's depth, so `auto` leaves them out.
+    *(FeatureGroup(f"mbr-{name}", partial(mbr_columns, name), suits=lambda metric: False) for name in UTILITIES),
+)

@@ -1,10 +1,22 @@
-"""The `forced` group: each listed translation model scores every candidate, whichever system made it."""
+"""The `causal-lm` and `forced` groups: each listed language or translation model scores every candidate."""
 
 from functools import partial
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, config_table, shared_source
+from features.scorers.kinds.causal import CausalLikelihood
 from features.scorers.kinds.forced import ForcedLikelihood
 from nbest.pool.pool import ALL_SYSTEMS
+
+
+def causal_lm_columns(inputs: FeatureInputs) -> FeatureValues:
+    texts = list(zip(inputs.corpus.pool.texts))
+    columns: FeatureValues = {}
+    for name, spec in inputs.resources.causal_lms.items():
+        make = partial(CausalLikelihood, spec.model, inputs.device, inputs.jobs)
+        logprob, tokens = inputs.resources.once(("causal", spec.model, inputs.device), make).values(texts).T.copy()
+        columns[f"causal-lm.{name}.logprob"] = logprob
+        columns[f"causal-lm.{name}.log-ppl"] = -logprob / tokens
+    return columns
 
 
 def forced_columns(inputs: FeatureInputs) -> FeatureValues:
@@ -21,4 +33,7 @@ def forced_columns(inputs: FeatureInputs) -> FeatureValues:
     return columns
 
 
-GROUP = FeatureGroup("forced", forced_columns, [shared_source, config_table("forced")])
+GROUPS = (
+    FeatureGroup("causal-lm", causal_lm_columns, [config_table("causal_lms")]),
+    FeatureGroup("forced", forced_columns, [shared_source, config_table("forced")]),
+)
