@@ -16,7 +16,7 @@ _PROTECTED = re.compile(
     r"|[\"“”„‟«»‹›‚()\[\]{}<>（）［］｛｝【】〔〕「」『』《》〈〉¿¡]"
     r"|(?<![A-Za-zÀ-ɏЀ-ӿ])['‘’]|['‘’](?![A-Za-zÀ-ɏЀ-ӿ])"  # single quotes, but not the apostrophe inside a word
 )
-"""What fusion protects besides `MARKUP`. Narrowing it would change the output of stored models."""
+"""All but the placeholders. It takes more for a tag or a URL than `MARKUP` does, and stored models depend on that."""
 
 
 def split_pieces(text: str) -> list[tuple[str, str]]:
@@ -27,7 +27,9 @@ def split_pieces(text: str) -> list[tuple[str, str]]:
 
 def protected_parts(text: str) -> list[str]:
     """The quotes, brackets, numbers, addresses and markup, in order. Fusion never changes this list."""
-    matches = [*MARKUP.finditer(text), *_PROTECTED.finditer(text)]
+    matches = list(_PROTECTED.finditer(text))
+    if "%" in text or "{" in text or "}" in text:  # the search is slow, and most texts have no placeholder
+        matches += (match for match in MARKUP.finditer(text) if not match["tag"] and not match["url"])
     return [match[0] for match in sorted(matches, key=re.Match.start)]
 
 

@@ -32,7 +32,7 @@ def add_scores_and_mbr(corpus: Corpus, scorers: Scorers, utility: str | None, se
     splits_at_spaces = utility == "bleu" and settings.tokenize in ("13a", "intl", "none")
     if splits_at_spaces and not corpus.first_segment and is_unspaced([list(pool.texts.take(pool.offsets[:-1]))]):
         log.warning("the text has no spaces between words. Give --tokenize zh, ja-mecab or char, or use --mbr chrf.")
-    if utility in scorers.by_name:
+    if utility and utility in scorers.by_name:
         chrf = expected_utility(pool, "chrf", settings, scorers.jobs)
         columns[MBR] = _pruned_utility(scorers.by_name[utility], scorers.sign(utility), corpus, chrf)
     elif utility is not None:
