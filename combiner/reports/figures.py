@@ -10,13 +10,13 @@ from statistics import median
 
 
 @dataclass(frozen=True)
-class Axis:
+class PlotAxis:
     low: float
     high: float
     ticks: Mapping[float, str]
 
     @classmethod
-    def covering(cls, values: Sequence[float]) -> "Axis":
+    def covering(cls, values: Sequence[float]) -> "PlotAxis":
         """An axis around the values, with a margin and three to six round ticks."""
         margin = 0.06 * ((max(values) - min(values)) or max(abs(values[0]), 1))
         low, high = min(values) - margin, max(values) + margin
@@ -47,17 +47,17 @@ class ForestPlot:
 
     rows: Sequence[Estimate]
     axis_label: str
-    shared_axis: Axis | None = None
+    shared_axis: PlotAxis | None = None
 
     @property
-    def axis(self) -> Axis:
+    def axis(self) -> PlotAxis:
         """A few far-off rows would squeeze the rest, so they are left to show as arrows. The first always fits."""
         if self.shared_axis:
             return self.shared_axis
         reaches = [max(map(abs, row.interval)) for row in self.rows]
         limit = max(3 * median(reaches), reaches[0])
         near = [row for row, reach in zip(self.rows, reaches, strict=True) if reach <= limit or len(self.rows) < 6]
-        return Axis.covering([0, *(value for row in near for value in (row.value, *row.interval))])
+        return PlotAxis.covering([0, *(value for row in near for value in (row.value, *row.interval))])
 
     @property
     def has_arrows(self) -> bool:
@@ -86,8 +86,10 @@ class LineChart:
     y_label: str
 
     @property
-    def axis(self) -> Axis:
-        return Axis.covering([value for values in self.series.values() for value in values if value is not None] or [0])
+    def axis(self) -> PlotAxis:
+        return PlotAxis.covering(
+            [value for values in self.series.values() for value in values if value is not None] or [0]
+        )
 
     def x(self, category: int) -> float:
         return round(100 * (category + 0.5) / len(self.categories), 2)

@@ -66,7 +66,7 @@ class Chooser:
             for corpus in corpora:
                 if not corpus.first_segment:
                     warn_of_options(corpus, choice, self.model)
-                block = rescorer.rescore(corpus, choice.rules, choice.per_document)
+                block = rescorer.rescore(corpus, choice.rules, bool(choice.per_document))
                 tally.add(block)
                 advance(status=f"{tally.segments:,} segments")
                 yield block

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from combiner.model.matching import match_name
 from combiner.model.model import Model
 from combiner.model.selection import (
     AUTO,
@@ -49,7 +50,7 @@ class FeatureExport:
         if self.format == "parallel" and self.scorer:
             raise InputError("--format parallel holds no scores", cure="Leave out --scorer, or run `combiner score`.")
         if self.format == "parallel":
-            write_parallel(self.output, inputs, model.read_options(reading) if model else reading, self.jobs)
+            write_parallel(self.output, inputs, _as_tuned(reading, model, inputs) if model else reading, self.jobs)
             return
         resources = model.open_resources() if model else features.resources
         check_output(self.output, [*inputs.paths(), self.model, features.config.path, *resources.files()])
@@ -64,6 +65,16 @@ class FeatureExport:
                 corpus = scorers.add_scores(mark_failures(load_corpus(inputs, features.complete(reading), self.jobs)))
                 scored = FeatureInputs(corpus, resources, metric.settings, self.device, self.jobs, share=features.share)
                 write_list(file, self.format, _computed_list(scored, features.groups, metric), corpus)
+
+
+def _as_tuned(reading: ReadOptions, model: Model, inputs: Inputs) -> ReadOptions:
+    """The model's reading options, under the systems' present names, which parallel text keeps."""
+    reading, names = model.read_options(reading), list(inputs.systems)
+    is_single = len(names) == len(model.systems) == 1
+    present = {name: names[0] if is_single else match_name(name, names) for name in model.systems}
+    formats = {present.get(system) or system: name for system, name in reading.formats.items()}
+    steps = {present.get(system) or system: steps for system, steps in reading.steps.items()}
+    return replace(reading, formats=formats, steps=steps)
 
 
 def _computed_list(inputs: FeatureInputs, asked: Sequence[str], metric: Metric) -> SystemList:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from combiner.model.explanation import Explanation
-from combiner.reports.figures import Axis, BarChart, LineChart
+from combiner.reports.figures import BarChart, LineChart, PlotAxis
 from combiner.reports.page import render_page
 from combiner.reports.tables import Cell, Table
 from combiner.significance.matrix import matrix_of
@@ -57,7 +57,7 @@ def _labels(comparison: ComparisonRecord, metric: str) -> dict[str, Any]:
         for name in _in_order_of_interest(comparison, metric)[:_LABEL_PLOTS]
     }
     rows = [row for plot in plots.values() for row in plot.rows]
-    axis = Axis.covering([0, *(end for row in rows for end in (row.value, *row.interval))])
+    axis = PlotAxis.covering([0, *(end for row in rows for end in (row.value, *row.interval))])
     return {
         "plots": {name: replace(plot, shared_axis=axis) for name, plot in plots.items()},
         "table": label_table(comparison, metric),

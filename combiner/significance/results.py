@@ -10,7 +10,7 @@ from nbest.files.schema import Schema
 Interval = tuple[float, float]
 
 
-class _Record(Schema):
+class _Versioned(Schema):
     _since_version_2: ClassVar[frozenset[str]] = frozenset(
         {"segments_scored", "adjusted", "segments_compared", "documents_compared", "by_label"}
     )
@@ -22,7 +22,7 @@ class _Record(Schema):
         return {key: value for key, value in fields.items() if value is not None or key not in self._since_version_2}
 
 
-class Difference(_Record):
+class Difference(_Versioned):
     """`system` minus `against`, on the metric's own scale."""
 
     system: str
@@ -42,7 +42,7 @@ class Difference(_Record):
     documents_compared: int | None = None
 
 
-class MetricResult(_Record):
+class MetricResult(_Versioned):
     """One system under one metric. The fields from `delta` on are against the baseline, and None for it."""
 
     score: float
@@ -87,7 +87,7 @@ class LabelResult(Schema):
     systems: dict[str, MetricResult]
 
 
-class MetricSummary(_Record):
+class MetricSummary(_Versioned):
     label: str
     signature: str
     higher_is_better: bool

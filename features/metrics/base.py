@@ -49,7 +49,7 @@ class Metric(ABC):
     def __init__(self, settings: MetricSettings, **options: Any) -> None:
         options = {name: self._read_option(name, value) for name, value in options.items()}
         self.settings = replace(settings, **{name: options[name] for name in vars(settings) if name in options})
-        self.options = {
+        self.options: dict[str, Any] = {
             name: options.get(name, default) for name, default in self.defaults.items() if name not in vars(settings)
         }
         """The values of all its options but those in `settings`."""

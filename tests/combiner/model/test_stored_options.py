@@ -21,10 +21,10 @@ def moses(*lists):
 
 # For each stored option: the flags that set it, and a list whose result depends on it.
 READING = {
-    "input_format": (["--input-format", "plain"], moses((TEXTS, 0))),
+    "input_format": (["--input-format", "dev=plain"], moses((TEXTS, 0))),
     "nbest_size": (["--nbest-size", "2"], [TEXTS[0], WRONG[0], TEXTS[1], WRONG[1]]),
     "top_k": (["--top-k", "1"], moses((TEXTS, -1), (WRONG, -2))),
-    "postprocess": (["--postprocess", "bpe"], [text.replace("the", "th@@ e") for text in TEXTS]),
+    "postprocess": (["--postprocess", "dev=bpe"], [text.replace("the", "th@@ e") for text in TEXTS]),
     "duplicates": (["--duplicates", "keep"], moses((TEXTS, -1), (TEXTS, -2), (WRONG, -3))),
     "field": (["--field", "text=edited"], [json.dumps({"mt": WRONG[n], "edited": TEXTS[n]}) for n in range(2)]),
 }
@@ -69,14 +69,14 @@ def test_every_command_that_reads_a_tuned_model_is_covered():
 def test_a_stored_reading_option_acts_as_its_flag_does(cli, run, write, option):
     flags, lines = READING[option]
     write("list", lines)
-    assert cli("tune", "A=list", "--ref", "ref.txt", *flags, "-o", "tuned.json").status == 0
+    assert cli("tune", "dev=list", "--ref", "ref.txt", *flags, "-o", "tuned.json").status == 0
     tuned = Model.load("tuned.json")
     forgetful = tuned.model_copy(update={"reading": ReadSettings()})
     for command in COMMANDS:
         stored = run(command, tuned)
         assert "error:" not in stored
         if (command, option) not in UNAFFECTED:
-            assert stored == run(command, forgetful, *flags), command
+            assert stored == run(command, forgetful, *(flag.replace("dev=", "A=") for flag in flags)), command
             assert stored != run(command, forgetful), command
 
 

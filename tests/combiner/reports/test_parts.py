@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from combiner.reports.figures import Axis, Estimate, ForestPlot, LineChart
+from combiner.reports.figures import Estimate, ForestPlot, LineChart, PlotAxis
 from combiner.reports.tables import Cell, Table, escape_latex, markdown_code, text_table
 from combiner.significance.segments import mark_differences
 
@@ -28,7 +28,7 @@ def test_whole_words_or_single_characters_are_marked(first, second, marked):
 
 @given(st.lists(st.integers(-(10**6), 10**6), min_size=1), st.sampled_from([1e-6, 0.01, 1]))
 def test_an_axis_holds_its_values_and_has_distinct_ticks(values, scale):
-    axis = Axis.covering([value * scale for value in values])
+    axis = PlotAxis.covering([value * scale for value in values])
     assert all(0 < axis.percent(value * scale) < 100 for value in values)
     assert 2 <= len(set(axis.ticks.values())) == len(axis.ticks) <= 7
 
