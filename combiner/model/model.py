@@ -1,11 +1,11 @@
 """A tuned model: everything that `combine` needs, as one JSON file."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, PrivateAttr, SerializeAsAny, field_validator, model_serializer, model_validator
+from pydantic import Field, PrivateAttr, SerializeAsAny, field_validator, model_validator
 
 from features.groups import GROUPS
 from features.metrics import Metric, MetricOptions, make_metric
@@ -13,7 +13,7 @@ from features.metrics.scores import ImportedScores
 from features.models.resources import Resources, StoredResources
 from nbest.errors import listed, log
 from nbest.files.reading import FilePath
-from nbest.files.schema import Schema, read_json, write_json
+from nbest.files.schema import ExtendedSchema, Schema, read_json, write_json
 from nbest.files.writing import check_output
 from nbest.loading.options import ReadOptions
 from nbest.pool.pool import Corpus
@@ -23,18 +23,10 @@ GUARD_WEIGHT = -1e6
 LARGEST_WEIGHT = 1e100
 """Weighted sums stay finite below this."""
 _FINGERPRINT_SEGMENTS = 10
-_EXTENSIONS = ("field", "limit", "lower_is_better", "options", "scorers", "single_list_failures")
 
 
-class _Extended(Schema):
-    """Leaves out the empty keys that the first release lacks, so that its models save unchanged."""
-
-    @model_serializer(mode="wrap")
-    def _without_empty_extensions(self, write: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in write(self).items() if value or key not in _EXTENSIONS}
-
-
-class StoredMetric(_Extended):
+class StoredMetric(ExtendedSchema):
+    _later_keys = ("lower_is_better", "options")
     name: str = "bleu"
     tokenize: str = "13a"
     lowercase: bool = False
@@ -64,9 +56,10 @@ class StoredMetric(_Extended):
         return MetricOptions(metric=self.name, tokenize=self.tokenize, lowercase=self.lowercase, _stored_options=stored)
 
 
-class ReadSettings(_Extended):
+class ReadSettings(ExtendedSchema):
     """How the dev lists were read. `combine` reads its lists the same way unless told otherwise."""
 
+    _later_keys = ("field",)
     input_format: str | None = None
     nbest_size: int | None = None
     top_k: int | None = None
@@ -92,7 +85,8 @@ class ReadSettings(_Extended):
         return ReadOptions.of(**dict(self))
 
 
-class TuningSettings(_Extended):
+class TuningSettings(ExtendedSchema):
+    _later_keys = ("lower_is_better",)
     features: tuple[str, ...] = ()
     optimizer: str = ""
     restarts: int | None = None
@@ -120,7 +114,8 @@ class DevSet(Schema):
         return self.fingerprint == DevSet.of(corpus).fingerprint
 
 
-class Feature(_Extended):
+class Feature(ExtendedSchema):
+    _later_keys = ("limit",)
     name: str
     group: str
     version: int
@@ -154,9 +149,10 @@ class Fusion(Schema):
     """The cost of each token, in expected n-gram matches."""
 
 
-class Model(_Extended):
+class Model(ExtendedSchema):
     """What `tune` learned. `save` writes it, and `Model.load` reads it back."""
 
+    _later_keys = ("scorers", "single_list_failures")
     format_version: int = 1
     systems: tuple[str, ...] = Field(min_length=1)
     best_system: str

@@ -1,30 +1,17 @@
 """What a comparison found. These records are the JSON output."""
 
-from typing import Any, ClassVar, Literal
-
-from pydantic import SerializerFunctionWrapHandler, model_serializer
+from typing import Literal
 
 from nbest.errors import look_up
-from nbest.files.schema import Schema
+from nbest.files.schema import ExtendedSchema, Schema
 
 Interval = tuple[float, float]
 
 
-class _Versioned(Schema):
-    _since_version_2: ClassVar[frozenset[str]] = frozenset(
-        {"segments_scored", "adjusted", "segments_compared", "documents_compared", "by_label"}
-    )
-
-    @model_serializer(mode="wrap")
-    def _without_unused_keys(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """A result without gaps or labels stays a file of version 1."""
-        fields = serialize(self)
-        return {key: value for key, value in fields.items() if value is not None or key not in self._since_version_2}
-
-
-class Difference(_Versioned):
+class Difference(ExtendedSchema):
     """`system` minus `against`, on the metric's own scale."""
 
+    _later_keys = ("segments_compared", "documents_compared")
     system: str
     against: str
     delta: float
@@ -42,9 +29,10 @@ class Difference(_Versioned):
     documents_compared: int | None = None
 
 
-class MetricResult(_Versioned):
+class MetricResult(ExtendedSchema):
     """One system under one metric. The fields from `delta` on are against the baseline, and None for it."""
 
+    _later_keys = ("segments_scored", "adjusted", "segments_compared", "documents_compared")
     score: float
     """The mean over runs."""
     ci: Interval
@@ -87,7 +75,8 @@ class LabelResult(Schema):
     systems: dict[str, MetricResult]
 
 
-class MetricSummary(_Versioned):
+class MetricSummary(ExtendedSchema):
+    _later_keys = ("by_label",)
     label: str
     signature: str
     higher_is_better: bool

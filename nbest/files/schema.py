@@ -2,9 +2,10 @@
 
 import json
 import tomllib
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_serializer
 
 from nbest.errors import InputError
 from nbest.files.reading import FilePath, read_lines
@@ -15,6 +16,20 @@ class Schema(BaseModel):
     """Base of every stored record and config. An unknown key is an error, since it is usually a typo."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class ExtendedSchema(Schema):
+    """Leaves out each of `_later_keys` that has its default, so that files of earlier releases save unchanged."""
+
+    _later_keys: ClassVar[tuple[str, ...]] = ()
+
+    @model_serializer(mode="wrap")
+    def _without_unused_keys(self, serialize: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        values, fields = serialize(self), type(self).model_fields
+        for key in self._later_keys:
+            if getattr(self, key) == fields[key].get_default(call_default_factory=True):
+                values.pop(key, None)
+        return values
 
 
 S = TypeVar("S", bound=Schema)
