@@ -104,11 +104,11 @@ def test_wikinews_lemmas(data):
     rows = csv.DictReader(read_lines(data / "arabic/wikinews.tsv"), delimiter="\t", quoting=csv.QUOTE_NONE)
     words = [row for row in rows if len(arabic_tokens(row["word"])) == 1]
     lines = [" ".join(row["word"] for row in group) for _, group in groupby(words, lambda row: row["sentence"])]
-    found = " ".join(preprocess_lines(lines, "L1")).split()
+    tokens = " ".join(preprocess_lines(lines, "L1")).split()
     folded = str.maketrans("أإآى", "اااي")
     right = [
         token.rpartition("_")[0].translate(folded) == "".join(arabic_tokens(row["lemma"])).translate(folded)
-        for token, row in zip(found, words, strict=True)
+        for token, row in zip(tokens, words, strict=True)
         if is_arabic(token)
     ]
     assert sum(right) / len(right) >= 0.945

@@ -48,8 +48,8 @@ def test_arabic_script_keeps_tags_and_features_latin():
 
 def test_wa_leaves_f_and_the_article_is_shortened_only_when_l_stays_on():
     committee = Analysis("ljn", "ljnp", "NN", "f", "l", "Al", suffix="p")
-    found = {name: render(committee, SCHEMES[name], True) for name in ("WA", "D1", "D2", "D3")}
-    assert found == {"WA": "flljnp", "D1": "f+ lljnp", "D2": "f+ l+ Alljnp", "D3": "f+ l+ Al+ ljnp"}
+    by_scheme = {name: render(committee, SCHEMES[name], True) for name in ("WA", "D1", "D2", "D3")}
+    assert by_scheme == {"WA": "flljnp", "D1": "f+ lljnp", "D2": "f+ l+ Alljnp", "D3": "f+ l+ Al+ ljnp"}
 
 
 def test_l_does_not_shorten_a_stem_that_only_looks_like_an_article():

@@ -11,8 +11,8 @@ LN2 = math.log(2)
 
 def test_fairseq_scores_become_natural_logs(read, columns):
     expected = {"total": [-0.6931], "logprob": [-1.3863], "tokens": [2]}
-    found = columns(read("H-0\t-1.0\thi\nP-0\t-1.5000 -0.5000\n"))
-    assert found == {name: pytest.approx(values, abs=1e-4) for name, values in expected.items()}
+    by_name = columns(read("H-0\t-1.0\thi\nP-0\t-1.5000 -0.5000\n"))
+    assert by_name == {name: pytest.approx(values, abs=1e-4) for name, values in expected.items()}
 
 
 def test_fairseq_tags_count_only_at_the_start_of_a_line(read, lists, columns):

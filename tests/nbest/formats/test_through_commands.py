@@ -52,8 +52,8 @@ def combine(cli, write):
     ],
 )
 def test_scores(score, hypothesis, references, flags, bleu, message):
-    found, messages = score(hypothesis, *references, flags=flags)
-    assert found == bleu
+    printed, messages = score(hypothesis, *references, flags=flags)
+    assert printed == bleu
     assert message in messages
 
 

@@ -14,7 +14,7 @@ def keyed(write):
     """A file whose every text is its name and the id."""
 
     def make(name, ids, id_key="id", key="text"):
-        return write(name, [json.dumps({id_key: own, key: f"{name}{own}"}) for own in ids])
+        return write(name, [json.dumps({id_key: id_, key: f"{name}{id_}"}) for id_ in ids])
 
     return make
 
@@ -125,7 +125,7 @@ def test_blocks_give_what_the_whole_gives(keyed, tiny_chunks):
     inputs = Inputs.of([keyed("A", sorted(ids)), keyed("B", ids[::-1])], sources=keyed("S", ids))
     blocks = list(iter_corpus(inputs))
     assert len(blocks) > 1
-    assert [text for block in blocks for text in block.pool.texts] == [name + own for own in ids for name in "AB"]
+    assert [text for block in blocks for text in block.pool.texts] == [name + id_ for id_ in ids for name in "AB"]
 
 
 def test_systems_that_failed_in_memory():

@@ -184,11 +184,11 @@ def test_blocks_of_documents_equal_the_whole(write, tiny_chunks, seed):
         "docs": write("docs", docs),
         "scores": {"q:A": write("qa", range(len(listed))), "q:B": write("qb", range(2 * size))},
     }
-    given = Inputs.of(systems, **arguments), ReadOptions.of(nbest_size=2, top_k=5, allow_missing=seed % 2 == 1)
-    blocks = list(iter_corpus(*given))
+    setup = Inputs.of(systems, **arguments), ReadOptions.of(nbest_size=2, top_k=5, allow_missing=seed % 2 == 1)
+    blocks = list(iter_corpus(*setup))
     assert len(blocks) > 3
     assert all(docs[block.first_segment] != docs[block.first_segment - 1] for block in blocks[1:])
-    assert flatten(blocks) == flatten([load_corpus(*given)])
+    assert flatten(blocks) == flatten([load_corpus(*setup)])
 
 
 @pytest.mark.parametrize(

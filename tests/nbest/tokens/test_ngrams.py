@@ -25,8 +25,8 @@ def test_items_equal_a_plain_listing(segments, orders):
         for end, order, k in zip(items.position, items.order, items.occurrence, strict=True)
     ]
     for number, segment in enumerate(segments):
-        own = spelled[items.offsets[number] : items.offsets[number + 1]]
-        assert sorted(own) == sorted(set().union(*(plain_items(text, orders) for text in segment)))
+        of_segment = spelled[items.offsets[number] : items.offsets[number + 1]]
+        assert sorted(of_segment) == sorted(set().union(*(plain_items(text, orders) for text in segment)))
     votes = items.vote(np.arange(len(texts)), np.ones(len(texts)), len(texts))
     for column, text in zip(votes.T, texts, strict=True):
         assert sorted(spelled[row] for row in np.flatnonzero(column == 1)) == sorted(plain_items(text, orders))

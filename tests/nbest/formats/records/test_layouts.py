@@ -25,7 +25,7 @@ RECORDS = [{"id": name, "mt": text} for name, text in zip("zab", TEXTS, strict=T
         [json.dumps(text) for text in TEXTS],
         [json.dumps([text, "x"]) for text in TEXTS],
         [json.dumps([{"translation_text": text}]) for text in TEXTS],
-        ["| id | translation |", "|:---|---|", *(f"| {own['id']} | {own['mt']} |" for own in RECORDS)],
+        ["| id | translation |", "|:---|---|", *(f"| {row['id']} | {row['mt']} |" for row in RECORDS)],
     ],
 )
 def test_every_layout_gives_the_texts(write, content):
@@ -60,7 +60,7 @@ def test_a_text_under_an_unknown_name_is_pointed_out(cli, jsonl):
 
 
 def test_an_id_under_an_unknown_name_is_pointed_out(cli, jsonl):
-    records = [{"uid": own["id"], "mt": own["mt"]} for own in RECORDS]
+    records = [{"uid": row["id"], "mt": row["mt"]} for row in RECORDS]
     first = jsonl("a.jsonl", records)
     assert "--field id=uid" in cli("combine", first, jsonl("b.jsonl", records[::-1])).err
     assert "--field" not in cli("combine", first, jsonl("c.jsonl", records)).err
@@ -74,7 +74,7 @@ def test_a_field_for_one_file_leaves_the_same_key_of_another(jsonl):
 
 def test_ids_survive_in_lists_and_explanations(cli, jsonl, write):
     path = jsonl("a.jsonl", RECORDS)
-    assert [own["segment_id"] for own in combiner.combine([path]).explanations] == list("zab")
+    assert [row["segment_id"] for row in combiner.combine([path]).explanations] == list("zab")
     written = cli("combine", path, "--format", "jsonl").out.splitlines()
     assert [json.loads(line)["id"] for line in written] == list("zab")
     assert "100.0" in cli("oracle", write("b.jsonl", written[::-1]), "--ref", path, "--metric", "chrf").out

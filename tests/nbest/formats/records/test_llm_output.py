@@ -41,9 +41,9 @@ def test_a_list_in_a_cell(write, load, lists):
 
 def test_token_log_probabilities_are_summed(jsonl, load, columns, completion, told):
     first = completion(("a", [-0.25, -0.5], "stop"), ("b", [-9999.0, -1], "stop"), ("c", None, "stop"))
-    found = columns(load([jsonl("a", [first])]).pool)
-    assert (found["logprob"][:2], found["tokens"][:2]) == ([-0.75, -21], [2, 2])
-    assert math.isnan(found["total"][2])
+    by_name = columns(load([jsonl("a", [first])]).pool)
+    assert (by_name["logprob"][:2], by_name["tokens"][:2]) == ([-0.75, -21], [2, 2])
+    assert math.isnan(by_name["total"][2])
     assert "only a marker" in told()
 
 

@@ -37,27 +37,27 @@ def test_one_pool_gives_the_same_text_in_every_form(write, completion, batch_lin
     ids = [f"{rng.choice(WORDS[:5])}#{number}" for number in rng.sample(range(100), 8)]
     pool = {s: {i: [" ".join(rng.choices(WORDS, k=5)) for _ in range(depth)] for i in ids} for s in "ABC"}
 
-    def flat(own, id_key, key):
-        return [{id_key: name, key: text} for name, texts in own for text in texts]
+    def flat(nbest, id_key, key):
+        return [{id_key: name, key: text} for name, texts in nbest for text in texts]
 
     def chat(texts):
         return completion(*((text, None, "stop") for text in texts))
 
     forms = {
-        "flat.jsonl": lambda own: lines(flat(own, "id", "text")),
-        "lists.jsonl": lambda own: lines({"doc_id": name, "hypotheses": texts} for name, texts in own),
-        "batch.jsonl": lambda own: lines(batch_line(name, chat(texts)) for name, texts in own),
-        "chat.jsonl": lambda own: lines(chat(dict(own)[name]) for name in ids),
-        "comma.csv": lambda own: table(flat(own, "key", "target"), ","),
-        "semicolon.csv": lambda own: table(flat(own, "Segment ID", "Translation"), ";"),
-        "tab.tsv": lambda own: table(flat(own, "id", "mt"), "\t"),
+        "flat.jsonl": lambda nbest: lines(flat(nbest, "id", "text")),
+        "lists.jsonl": lambda nbest: lines({"doc_id": name, "hypotheses": texts} for name, texts in nbest),
+        "batch.jsonl": lambda nbest: lines(batch_line(name, chat(texts)) for name, texts in nbest),
+        "chat.jsonl": lambda nbest: lines(chat(dict(nbest)[name]) for name in ids),
+        "comma.csv": lambda nbest: table(flat(nbest, "key", "target"), ","),
+        "semicolon.csv": lambda nbest: table(flat(nbest, "Segment ID", "Translation"), ";"),
+        "tab.tsv": lambda nbest: table(flat(nbest, "id", "mt"), "\t"),
     }
     source = write("source.jsonl", lines({"id": name, "source": "a b c d e"} for name in ids))
-    expected = combiner.combine({s: list(own.values()) for s, own in pool.items()}, sources={"": ["a b c d e"] * 8})
+    expected = combiner.combine({s: list(nbest.values()) for s, nbest in pool.items()}, sources={"": ["a b c d e"] * 8})
     for chosen in [*([form] * 3 for form in forms), rng.sample(list(forms), 3)]:
         files = {
-            system: write(system + form, forms[form](rng.sample(list(own.items()), len(own))))
-            for (system, own), form in zip(pool.items(), chosen, strict=True)
+            system: write(system + form, forms[form](rng.sample(list(nbest.items()), len(nbest))))
+            for (system, nbest), form in zip(pool.items(), chosen, strict=True)
         }
         assert combiner.combine(files, sources=source).texts == expected.texts, chosen
 

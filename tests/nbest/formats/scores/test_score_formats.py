@@ -26,8 +26,8 @@ def load(write, tmp_path, monkeypatch):
     for name in "AB":
         write(f"out/{name}.txt", TEXTS[name])
 
-    def scores(given, systems=("out/A.txt", "out/B.txt"), lower=(), **options):
-        inputs = Inputs.of(systems, scores={"qe": given}, lower_is_better=lower)
+    def scores(location, systems=("out/A.txt", "out/B.txt"), lower=(), **options):
+        inputs = Inputs.of(systems, scores={"qe": location}, lower_is_better=lower)
         return load_corpus(inputs, ReadOptions.of(**options)).pool.scores["qe"].tolist()
 
     return scores
@@ -77,8 +77,8 @@ def test_a_folder_with_a_file_for_each_system(load, write, caplog, name):
 @pytest.mark.parametrize("lower", [(), "qe"])
 def test_metricx_is_negated_once(load, write, lower):
     for system in "AB":
-        own = [{"source": "s", "hypothesis": t, "reference": "", "prediction": s} for n, _, t, s in ALL if n == system]
-        write(f"mx/{system}.jsonl", lines(own))
+        rows = [{"source": "s", "hypothesis": t, "reference": "", "prediction": s} for n, _, t, s in ALL if n == system]
+        write(f"mx/{system}.jsonl", lines(rows))
     assert load("mx", lower=lower) == [-score for score in EXPECTED]
     oracle = combiner.find_oracle(["out/A.txt", "out/B.txt"], metric="MetricX=mx")
     assert (oracle.texts, oracle.score) == (["one a", "two b", "three a"], pytest.approx(1.625 / 3))
