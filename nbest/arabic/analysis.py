@@ -1,4 +1,4 @@
-"""One reading of a word, which every scheme is a view of, and the tag sets."""
+"""The analysis of a word, from which every scheme is written, and the tag sets."""
 
 from typing import NamedTuple
 

@@ -55,7 +55,7 @@ def habits_shown(needed_by_word: Iterable[int]) -> int:
 
 
 def line_cost(needed: int, denied: int, shown: int = 0) -> float:
-    """What the rest of a line adds to `typo_cost`, or takes from it: writers are fairly consistent."""
+    """The correction to `typo_cost` from the rest of the line, since writers are fairly consistent."""
     if shown:  # who is careless in one way is likely to be in the others
         shown |= ~denied
     return _DENIED_COST * (needed & denied & ~shown).bit_count() - _SHOWN_REFUND * (needed & shown).bit_count()

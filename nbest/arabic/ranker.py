@@ -54,7 +54,7 @@ class Disambiguator:
         self._states: list[State] = []
         self._state_ids: dict[State, int] = {}
         self._pair_scores: list[dict[int, float]] = []
-        """By right state, then by left state."""
+        """Indexed by the right state, and then by the left state."""
         self._choices = lru_cache(CACHED_TYPES)(self._find_choices)
         self._start, self._end = ([_Choice(self._state_id(state), 0.0, None)] for state in (START, END))
 

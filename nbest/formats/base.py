@@ -23,9 +23,9 @@ _SAMPLE_LINES = 200
 @dataclass(frozen=True)
 class Format:
     name: str
-    """As `--input-format` takes it."""
+    """The name that `--input-format` takes."""
     read: Callable[["OpenedFile"], Any]
-    """Yields non-empty Rows in file order; without ids, a line is a segment. But see `markup`, `records`."""
+    """Yields non-empty Rows in file order, unless `markup` or `records` is set. Without ids, a line is a segment."""
     recognises: Callable[["OpenedFile"], bool] | None = None
     """Looks at the file's start, and raises `file.undecided` if unsure. Without it, the format must be named."""
     write: Callable[[TextIO, SystemList, int], None] | None = None

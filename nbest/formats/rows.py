@@ -20,9 +20,9 @@ class Rows:
 
     texts: Texts
     segment: Ints
-    """From 0."""
+    """The segment, from 0."""
     line: Ints
-    """Where in the file, from 1."""
+    """The line in the file, from 1."""
     columns: Columns[str]
     scores: Mapping[str, Floats] = field(default_factory=dict)
     metrics: Mapping[str, Floats] = field(default_factory=dict)

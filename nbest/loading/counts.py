@@ -30,7 +30,7 @@ class LineCount:
 
 
 def count_blank_tail(lines: Sequence[str], before: int = 0) -> int:
-    """The blank lines at the end, given that `before` blank lines came just before these."""
+    """The number of blank lines at the end, if `before` blank lines came just before these."""
     return next((count for count, line in enumerate(reversed(lines)) if line.strip()), len(lines) + before)
 
 

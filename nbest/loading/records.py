@@ -24,7 +24,7 @@ _CONTEXT = "|".join([*USUAL_KEYS["source"][:1], "source|src", *USUAL_KEYS["doc"]
 
 
 def record_listings(records: RecordFile, order: IdOrder, options: ReadOptions, block: int) -> dict[str, Listing]:
-    """By name, the systems of a file: one for each column that `--field` names, or each value of `system`.
+    """A file's systems by name: one for each column that `--field` names, or each value of `system`.
 
     `block` is the number of records for each segment, where they have no ids.
     """

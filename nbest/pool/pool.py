@@ -78,19 +78,13 @@ class Pool:
         lists_offsets = offsets_of(sizes)
         system = np.repeat((np.arange(len(sizes)) % len(parts)).astype(np.int32), sizes)
         rank = np.arange(len(system), dtype=np.int32) - np.repeat(lists_offsets[:-1].astype(np.int32), sizes)
-        rows = [np.flatnonzero(system == index) for index in range(len(parts))] if len(parts) > 1 else []
-        texts = Texts.concatenate([part.texts for part in parts])
-        pool = cls(
-            systems=names,
-            texts=texts.take(np.argsort(np.concatenate(rows))) if rows else texts,
-            offsets=lists_offsets[:: len(parts)].copy(),
-            system=system,
-            rank=rank,
-            columns=_merge_columns(names, parts, system, rows),
-            sparse=frozenset((name, column) for name in names for column in lists[name].sparse),
-        )
-        scores = pool.interleave_columns({name: part.scores for name, part in lists.items()})
-        return replace(pool, scores=dict(sorted(scores.items())))
+        texts, offsets = Texts.concatenate([part.texts for part in parts]), lists_offsets[:: len(parts)].copy()
+        pool = cls(names, texts, offsets, system, rank, {})
+        if len(parts) > 1:
+            texts = texts.take(np.argsort(np.concatenate(list(pool._rows_by_system.values()))))
+        sparse = frozenset((name, column) for name in names for column in lists[name].sparse)
+        scores = dict(sorted(pool.interleave_columns({name: lists[name].scores for name in names}).items()))
+        return replace(pool, texts=texts, columns=_merge_columns(pool, lists), sparse=sparse, scores=scores)
 
     def interleave(self, by_system: Mapping[str, np.ndarray], fill: float = np.nan) -> np.ndarray:
         """A (candidates,) column from each system's values for its candidates. Other systems' rows get `fill`."""
@@ -167,23 +161,21 @@ class Pool:
         )
 
 
-def _merge_columns(
-    names: Sequence[str], parts: Sequence[SystemList], system: Ints, rows: Sequence[Ints]
-) -> Columns[tuple[str, str]]:
+def _merge_columns(pool: Pool, lists: Mapping[str, SystemList]) -> Columns[tuple[str, str]]:
     by_key: dict[tuple[str, str], tuple[int, Floats]] = {}
     sparse: list[tuple[str, str]] = []
-    entries = []
-    for index, (name, part) in enumerate(zip(names, parts, strict=True)):
-        columns = Columns.of(part.columns, len(part.texts), part.sparse)
+    entries, is_single = [], len(lists) == 1
+    for index, name in enumerate(pool.systems):
+        columns = Columns.of(lists[name].columns, len(lists[name].texts), lists[name].sparse)
         by_key |= {(name, column): (index, values) for column, values in columns.dense.items()}
-        fired = columns.entries
-        entries.append(Entries(rows[index][fired.row] if rows else fired.row, fired.column + len(sparse), fired.value))
+        rows = columns.entries.row if is_single else pool._rows_by_system[name][columns.entries.row]
+        entries.append(Entries(rows, columns.entries.column + len(sparse), columns.entries.value))
         sparse += [(name, column) for column in columns.sparse]
-    place = np.empty(len(system) if rows else 0, np.int64)
-    for system_rows in rows:
-        place[system_rows] = np.arange(len(system_rows))
-    dense = PerSystemColumns(by_key, system, place) if rows else {key: values for key, (_, values) in by_key.items()}
-    return Columns(len(system), dense, tuple(sparse), Entries.join(entries))
+    dense: Mapping[tuple[str, str], Floats] = {key: values for key, (_, values) in by_key.items()}
+    if not is_single:
+        place = pool.interleave({name: np.arange(len(part.texts)) for name, part in lists.items()}, fill=0)
+        dense = PerSystemColumns(by_key, pool.system, place)
+    return Columns(len(pool), dense, tuple(sparse), Entries.join(entries))
 
 
 ALL_SYSTEMS = ""
@@ -210,7 +202,7 @@ class Corpus:
     metric_scores: Mapping[str, Floats] | None = None
     """[imported metric] (candidates,), higher is better, NaN where missing. They are never used as features."""
     first_segment: int = 0
-    """Where this block starts in the whole set."""
+    """The number of this block's first segment in the whole set."""
     negated_scores: frozenset[str] = frozenset()
     """The features for which lower is better in their files, and which were negated when read."""
     negated_metrics: frozenset[str] = frozenset()

@@ -27,7 +27,7 @@ _MARKS = re.escape(string.punctuation.replace("'", ""))
 _TOKEN_13A = re.compile(rf"(?:[^\s{_MARKS}]++|(?<![0-9])-|(?<=[0-9])[.,](?=[0-9]))++|\S")
 """A mark stands alone, but for an apostrophe, a hyphen after no digit, and a point or comma between digits."""
 _NEEDS_13A = re.compile(r"[&<\n]|[.,][.,][0-9]")
-"""Where 13a does something else: entities, a tag, line breaks, and a run of marks before a digit."""
+"""Text that needs sacrebleu's full 13a: entities, a tag, line breaks, and a run of marks before a digit."""
 _SECONDS_A_BYTE = 2e-7
 
 
@@ -129,7 +129,7 @@ class Tokenizer:
 
 
 class PlainWords(Tokenizer):
-    """For any language, with no setting: runs of letters and digits, and each other mark, Han or kana alone."""
+    """A tokenizer for any language. A token is a run of letters and digits, or one mark, Han character or kana."""
 
     def __init__(self, name: str = "plain", lowercase: bool = False) -> None:
         super().__init__(name, lowercase)

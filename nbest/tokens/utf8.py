@@ -7,7 +7,7 @@ from nbest.compute.kernels import kernel
 from nbest.compute.spans import EMPTY, find_slot
 
 IS_SPACE = np.array([chr(point).isspace() for point in range(0x3001)])
-"""By code point, where `str.split` splits. There is no whitespace beyond the table's end."""
+"""Whether `str.split` splits at each code point. There is no whitespace beyond the table's end."""
 FIRST, LAST = 1, 2
 """Bits that mark a word as the first or the last of its text."""
 

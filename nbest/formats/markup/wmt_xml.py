@@ -21,7 +21,7 @@ class _Reader:
         self.segment_line = self.test_suites = 0
         self.languages: dict[str, set[str]] = {"ref": set(), "hyp": set()}
         self.translators: dict[str, str] = {}
-        """By document, where its <src> names one."""
+        """The translator of each document whose <src> names one."""
 
     def read(self) -> Markup:
         parser = self.parser

@@ -17,7 +17,7 @@ _SECONDS_A_BYTE = 3e-7
 _WORD_SCORES = np.frombuffer(b"WordScores=", np.uint8)
 
 UNUSUAL = -1
-"""In place of the segment of a line that was not read."""
+"""Stands for the segment of a line that the kernel left to `parse_line`."""
 
 
 class ChunkReader:

@@ -15,7 +15,7 @@ from nbest.formats.base import is_number
 from nbest.formats.fields import LISTS, USUAL_KEYS, plain_name, usual_keys
 from nbest.formats.jsonl import text_of
 from nbest.formats.records.completions import SCORES, choice_scores, find_choices, is_choice, is_cut_off
-from nbest.formats.records.reader import Numbered, RecordFile, parallel_lists, path_of, value_at
+from nbest.formats.records.reader import Numbered, RecordFile, parallel_lists, value_at
 from nbest.formats.rows import RowBuilder, Rows
 from nbest.pool.origins import Origin, Path, Pick, Record, RecordShape
 from nbest.pool.pool import CUT_OFF, TOTAL
@@ -49,7 +49,8 @@ def is_numbered_list(records: RecordFile) -> bool:
 class CandidateReader:
     def __init__(self, records: RecordFile, key: str, keep_origins: bool = False) -> None:
         """`key` names the field that holds the text."""
-        self._records, self._file, self._key, self._path = records, records.file, key, path_of(records, key)
+        self._records, self._file, self._key = records, records.file, key
+        self._path: Path = (key,) if key in records.keys else tuple(key.split("."))
         self._is_list = is_numbered_list(records)
         self._total = [*records.named("total"), *usual_keys([] if self._is_list else records.keys, TOTAL), TOTAL][0]
         self._unread = {key, *records.id_keys}

@@ -12,7 +12,7 @@ from nbest.formats.base import OpenedFile, is_number
 from nbest.formats.fields import USUAL_KEYS, plain_name, usual_keys
 from nbest.formats.jsonl import iter_records, number_of
 from nbest.formats.records.tables import Dialect, read_table
-from nbest.pool.origins import Path, Record
+from nbest.pool.origins import Record
 
 Numbered = list[tuple[int, Record]]
 """Records, each with the line where it starts."""
@@ -203,11 +203,6 @@ def value_at(record: Record, key: str, default: Any = ABSENT) -> Any:
 def parallel_lists(record: Record, size: int) -> dict[str, list[Any]]:
     """The record's lists that have one item for each of `size` candidates."""
     return {key: value for key, value in record.items() if isinstance(value, list) and len(value) == size}
-
-
-def path_of(records: RecordFile, key: str) -> Path:
-    """A step that is a number may be a place in a list."""
-    return (key,) if key in records.keys else tuple(key.split("."))
 
 
 def _bare(cell: str) -> str:

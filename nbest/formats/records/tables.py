@@ -14,7 +14,7 @@ from nbest.files.reading import uncompressed_name
 from nbest.formats.base import OpenedFile, is_number
 
 SEPARATORS = {".tsv": "\t", ".tab": "\t", ".csv": ","}
-"""By a file's suffix."""
+"""The separator for each file suffix."""
 
 _TITLE_LINES = 10
 _SAMPLE_LINES = 200

@@ -70,7 +70,7 @@ class RecordWriter:
         return self._stay_nested and any(shape.is_nested for shape in origins.shapes.values())
 
     def _renamed(self, shape: RecordShape, key: str) -> str | None:
-        """None for a key whose name is needed for the id or the text."""
+        """The key's name in the output, or None if the id or the text needs that name."""
         if key == shape.text_key and key not in self._kept:
             return self._text_key
         if key in shape.id_keys and len(shape.id_keys) == len(self._id_keys):

@@ -25,7 +25,7 @@ class ScoreBatch:
     lines: Ints
     """(rows,) from 1, or 0 where the line is not known."""
     texts: Sequence[str | None] = ()
-    """What each row scored, if the file repeats it."""
+    """The text that each row scored, if the file repeats it."""
     ids: Sequence[str] = ()
     optional: bool = False
     """True for the blank lines at the end of a file. They are missing scores if the system has lines for them."""
@@ -36,7 +36,7 @@ class Sheet:
     """One system's scores: a row for each of its candidate lines, unless the rows have ids."""
 
     batches: Iterable[ScoreBatch]
-    """One batch, if it has ids or is `by_segment`."""
+    """There is only one batch if the rows have ids or are `by_segment`."""
     lower_is_better: bool = False
     saw_references: bool = False
     exact_texts: bool = True

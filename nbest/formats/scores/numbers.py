@@ -19,14 +19,10 @@ def read_numbers(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     if any(key.isdigit() for key in file.selection.named("score")):
         return None
     starts_with_number = not file.sample or re.fullmatch(rf"\s*+(?:{SCORE}(?:[\s,;]++|$))+", file.sample[0])
-    return {"": sheet_of_numbers(file)} if starts_with_number else None
+    return {"": Sheet(number_rows(file))} if starts_with_number else None
 
 
-def sheet_of_numbers(file: OpenedFile) -> Sheet:
-    return Sheet(_batches(file))
-
-
-def _batches(file: OpenedFile) -> Iterator[ScoreBatch]:
+def number_rows(file: OpenedFile) -> Iterator[ScoreBatch]:
     """A blank line is a row of NaN."""
     width = blanks = done = 0
     for batch in file.batches():

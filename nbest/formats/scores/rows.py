@@ -23,7 +23,7 @@ _MARKERS = (999, 9999, 99999)
 
 @dataclass(frozen=True)
 class ScoreUse:
-    """What a sheet is read for."""
+    """The feature or metric that a sheet is read as."""
 
     name: str
     is_metric: bool

@@ -1,10 +1,10 @@
 """Every format of scores. A new one is a module with a ScoreFormat, and its place in the table."""
 
 from nbest.formats.base import OpenedFile
-from nbest.formats.scores.base import ScoreFormat, ScoreQuery, Sheets
+from nbest.formats.scores.base import ScoreFormat, ScoreQuery, Sheet, Sheets
 from nbest.formats.scores.comet import read_json, read_printed
 from nbest.formats.scores.mqm import read_mqm_averages
-from nbest.formats.scores.numbers import read_numbers, sheet_of_numbers
+from nbest.formats.scores.numbers import number_rows, read_numbers
 from nbest.formats.scores.records import read_named_table, read_records
 from nbest.formats.scores.rescored import read_rescored
 from nbest.formats.scores.seg_score import read_seg_score
@@ -28,4 +28,4 @@ def read_sheets(file: OpenedFile, query: ScoreQuery) -> Sheets:
     sheets = next((result for read in _TABLE if (result := read(file, query)) is not None), None)
     if sheets == {}:
         raise file.error("has no score", None, "Check that it was written whole.")
-    return sheets or {"": sheet_of_numbers(file)}
+    return sheets or {"": Sheet(number_rows(file))}

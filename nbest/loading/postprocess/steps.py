@@ -25,7 +25,7 @@ from nbest.loading.postprocess.subwords import (
 @dataclass(frozen=True)
 class TextStep:
     name: str
-    """As written after `--postprocess`."""
+    """The step as it is written after `--postprocess`."""
     apply: Callable[[str], str]
 
     def __call__(self, text: str) -> str:
