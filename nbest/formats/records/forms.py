@@ -16,13 +16,13 @@ def open_records(file: OpenedFile) -> RecordFile | None:
     """The file as records, if it is JSON Lines or a table with a known header. Otherwise nothing of it is consumed."""
     if is_json_lines(file):
         return RecordFile(file)
-    layout = find_layout(file, table_suffix(file.path))
+    layout = find_layout(file)
     return RecordFile(file, layout) if layout else None
 
 
 def read_as_table(file: OpenedFile, suffix: str) -> RecordFile:
     """Where no header is known, the first row is taken as one, so that an error can list the columns."""
-    layout = find_layout(file, table_suffix(file.path)) or find_layout(file, suffix)
+    layout = find_layout(file) or find_layout(file, suffix)
     has_header = not file.selection.numbers_columns(file.role)
     return RecordFile(file, layout or Dialect(even_separator(file, suffix) or SEPARATORS[suffix], 0, has_header))
 
@@ -69,10 +69,6 @@ def _is_jsonl(file: OpenedFile) -> bool:
     return not first.keys() & {"score", "scores"} or (has_id and not needs_costs)
 
 
-def _is_table(file: OpenedFile) -> bool:
-    return bool(find_layout(file, table_suffix(file.path)))
-
-
 JSONL = Format("jsonl", RecordFile, _is_jsonl, write_jsonl, records=True)
-CSV = Format("csv", partial(read_as_table, suffix=".csv"), _is_table, records=True)
+CSV = Format("csv", partial(read_as_table, suffix=".csv"), lambda file: bool(find_layout(file)), records=True)
 TSV = Format("tsv", partial(read_as_table, suffix=".tsv"), records=True)

@@ -39,9 +39,9 @@ def table_suffix(path: object) -> str:
     return suffix if suffix in SEPARATORS else ""
 
 
-def find_layout(file: OpenedFile, suffix: str) -> Dialect | None:
+def find_layout(file: OpenedFile, suffix: str = "") -> Dialect | None:
     """The layout of a table that has a known name in its header, or whose columns `--field` numbers."""
-    lines = _first_lines(file)
+    lines, suffix = _first_lines(file), suffix or table_suffix(file.path)
     stated = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0], re.I) if lines else None
     separators = stated[1] if stated else "\t,;|"
     headers = []

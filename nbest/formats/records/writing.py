@@ -37,6 +37,7 @@ class RecordWriter:
             self._text_key = "hypothesis" if "hypothesis" not in first.keys else "combined"
         else:
             self._kept.clear()
+        self._plain_key = "text" if self._stay_nested and first.is_nested else self._text_key
         self._table = None
         if separator:
             keys = [self._renamed(shape, key) for shape in shapes for key in shape.keys]
@@ -57,7 +58,7 @@ class RecordWriter:
     def _record(self, origins: Origins, segment: int, system: str, rank: int, text: str) -> Record:
         origin = origins.candidates[system][segment][rank] if system in origins.shapes else None
         if origin is None:
-            return {**self._ids(origins, segment), "text" if self._is_nested(origins) else self._text_key: text}
+            return {**self._ids(origins, segment), self._plain_key: text}
         shape = origins.shapes[system]
         record = _with_text(origin.record, origin.text, text)
         if shape.is_nested and not self._stay_nested:
@@ -65,9 +66,6 @@ class RecordWriter:
         ids = {} if len(shape.id_keys) == len(self._id_keys) else self._ids(origins, segment)
         added = ids | ({self._text_key: text} if shape.text_key in self._kept else {})
         return {new: value for key, value in record.items() if (new := self._renamed(shape, key))} | added
-
-    def _is_nested(self, origins: Origins) -> bool:
-        return self._stay_nested and any(shape.is_nested for shape in origins.shapes.values())
 
     def _renamed(self, shape: RecordShape, key: str) -> str | None:
         """The key's name in the output, or None if the id or the text needs that name."""
