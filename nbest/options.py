@@ -1,6 +1,6 @@
 """The one rule by which flags, a model's stored settings and defaults are merged."""
 
-from collections.abc import Callable, Mapping, Sized
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -16,14 +16,13 @@ class Options:
         """
         changes = {}
         for field in fields(self):
-            value, default = getattr(self, field.name), getattr(defaults, field.name)
-            if _is_unset(default):
+            if _is_unset(default := getattr(defaults, field.name)):
                 continue
-            if _is_unset(value):
+            if _is_unset(value := getattr(self, field.name)):
                 changes[field.name] = default
             elif merge := field.metadata.get("merge"):
                 changes[field.name] = merge(default, value)
-        return replace(self, **changes)
+        return replace(self, **changes) if changes else self
 
 
 def merged_by(merge: Callable[[Any, Any], Any]) -> Mapping[str, Any]:
@@ -31,5 +30,5 @@ def merged_by(merge: Callable[[Any, Any], Any]) -> Mapping[str, Any]:
     return {"merge": merge}
 
 
-def _is_unset(value: object) -> bool:
-    return value is None or (isinstance(value, Sized) and len(value) == 0)
+def _is_unset(value: Any) -> bool:
+    return value is None or (hasattr(value, "__len__") and len(value) == 0)

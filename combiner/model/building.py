@@ -1,6 +1,7 @@
 """Building a `Model`, for `tune`, for `tune-decoder`, and for `combine` when it is given none."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from combiner.model.model import GUARD_WEIGHT, Feature, FileColumn, Model
@@ -13,8 +14,9 @@ def make_feature(name: str, group: str, weight: float, scale: float = 1, limit: 
     return Feature(name=name, group=group, version=GROUPS[group].version, scale=scale, weight=weight, limit=limit)
 
 
-def guard_features(group: str, flags: Collection[str]) -> list[Feature]:
-    return [make_feature(flag, group, GUARD_WEIGHT) for flag in flags]
+@cache
+def guard_features(group: str, *flags: str) -> tuple[Feature, ...]:
+    return tuple(make_feature(flag, group, GUARD_WEIGHT) for flag in flags)
 
 
 def build_model(

@@ -18,9 +18,12 @@ from features.groups.posterior import WORDS, learned_posterior
 from features.groups.quality import estimates_in_use
 from features.metrics.base import MetricSettings
 from features.models.quality.scales import limited
+from features.models.resources import Resources, StoredResources
 from nbest.compute.arrays import Floats, Ints
 from nbest.errors import InputError, listed, log
 from nbest.pool.pool import Corpus, Pool
+
+_NO_RESOURCES = StoredResources()
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,7 @@ class Rescorer:
         self._guards = [f.name for f in model.features if is_guard(f.group) and f.weight <= GUARD_WEIGHT]
         self._warned = False
         self._check_definitions()
-        self._resources = model.open_resources()
+        self._resources = Resources() if model.resources == _NO_RESOURCES else model.open_resources()
 
     def rescore(self, corpus: Corpus, rules: Mapping[str, Rule], per_document: bool) -> RescoredBlock:
         model, pool = self.model, corpus.pool

@@ -107,8 +107,8 @@ def _feature(name: str, group: str, weight: float) -> Feature:
 
 
 def _guarded_model(corpus: Corpus, features: list[Feature], guards: str = "guards", **fields: Any) -> Model:
-    features = features + guard_features(guards, LENGTH_FLAGS)
+    features = [*features, *guard_features(guards, *LENGTH_FLAGS)]
     if ALL_SYSTEMS in corpus.sources:
-        features += guard_features("copy-guard", [COPY_FLAG])
+        features += guard_features("copy-guard", COPY_FLAG)
     dense = [column for column in choose_columns(corpus.pool, ["auto"], ()) if not column.sparse]
     return build_model(corpus.pool, features, dense, **fields)

@@ -73,7 +73,7 @@ class TuningSet:
     ) -> "TuningSet":
         """`columns`, `untuned` and `fits` are by group. `fold` is (segments,)."""
         pool, finite = corpus.pool, finite_or_missing(corpus.pool)
-        guards = [guard for group in columns if is_guard(group) for guard in guard_features(group, columns[group])]
+        guards = [guard for group in columns if is_guard(group) for guard in guard_features(group, *columns[group])]
         tiers = Tiers.of(corpus, finite, [columns[guard.group][guard.name] for guard in guards], {})
         stand_in = _stand_ins(tiers.penalties, finite, pool)
         tunable = {group: values for group, values in columns.items() if not is_guard(group)}

@@ -27,9 +27,9 @@ _INITIALS = np.array([ord(chr(byte).lower()) if ord(" ") < byte < 0x80 else 0 fo
 
 def blanks(texts: Texts) -> Bools:
     """(texts,) whether each is empty or only whitespace."""
-    blank = texts.ends == texts.starts
-    suspects = np.flatnonzero(~blank & (_initials(texts) == 0))
-    blank[suspects] = [text.isspace() for text in texts.take(suspects)]
+    blank = _initials(texts) == 0
+    if blank.any():
+        blank[blank] = [not text.strip() for text in texts.take(np.flatnonzero(blank))]
     return blank
 
 

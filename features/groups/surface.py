@@ -4,6 +4,7 @@ import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues
 from features.metrics.agreement import pseudo_references
+from nbest.compute.segments import medians
 
 LENGTH = "length.tokens"
 RANK = "rank.log"
@@ -16,8 +17,8 @@ def system_name(system: str) -> str:
 def length_columns(inputs: FeatureInputs) -> FeatureValues:
     """Tokens, and how far that is from the median of the systems' first candidates."""
     pool, lengths = inputs.corpus.pool, inputs.tokens.lengths.astype(np.float64)
-    firsts = np.where(pseudo_references(pool, 1), lengths, np.nan)[pool.firsts]
-    median = (np.median if pool.voting is None else np.nanmedian)(firsts, axis=1)[pool.segment]
+    firsts = np.where(pseudo_references(pool, 1), lengths, np.nan)[pool.firsts.ravel()]
+    median = medians(firsts, np.arange(pool.n_segments + 1) * len(pool.systems))[pool.segment * len(pool.systems)]
     return {LENGTH: lengths, "length.deviation": np.abs(lengths - median)}
 
 

@@ -38,6 +38,8 @@ class FeatureConfig(Schema):
 
     def complete(self, inputs: Inputs) -> Inputs:
         """A flag wins over the file."""
+        if not (self.sources or self.docs or self.scores):
+            return inputs
         return inputs.over(Inputs(sources=dict(self.sources), docs=self.docs, scores=score_arguments(self.scores)))
 
     def resources(self, extra_lms: Iterable[FilePath] = ()) -> Resources:
