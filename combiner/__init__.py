@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from combiner.decoders.outside import tune_decoder
     from combiner.model.model import Model
     from combiner.oracle import find_oracle
     from combiner.rescoring.combine import Combiner, combine
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from combiner.tuning.tune import tune
     from nbest.errors import InputError
 
-__all__ = ["Combiner", "InputError", "Model", "combine", "compare", "find_oracle", "tabulate", "tune"]
+__all__ = ["Combiner", "InputError", "Model", "combine", "compare", "find_oracle", "tabulate", "tune", "tune_decoder"]
 
 _MODULES = {
     "Combiner": "combiner.rescoring.combine",
@@ -28,6 +29,7 @@ _MODULES = {
     "find_oracle": "combiner.oracle",
     "tabulate": "combiner.significance.table",
     "tune": "combiner.tuning.tune",
+    "tune_decoder": "combiner.decoders.outside",
 }
 
 

@@ -10,8 +10,7 @@ from benchmarks.harness import COMBINER, measure, parser_with_data, print_table
 from nbest.files.reading import read_lines
 from nbest.nmt.decoding import translate
 from nbest.nmt.loading import load_model
-from nbest.nmt.search import length_penalty
-from nbest.nmt.settings import SearchSettings
+from nbest.nmt.settings import SearchSettings, length_penalty
 from nbest.pool.pool import TOTAL
 
 

@@ -1,4 +1,4 @@
-"""Dev BLEU of `tune --decoder` around a program that prints a real list's top ten, beside MERT on the whole list."""
+"""Dev BLEU of `tune-decoder` around a program that prints a real list's top ten, beside MERT on the whole list."""
 
 import shlex
 import sys
@@ -8,14 +8,10 @@ from tempfile import TemporaryDirectory
 from benchmarks.harness import parser_with_data, print_table
 from benchmarks.quality import reranking_decoder
 from benchmarks.quality.tuning import summarize_seeds
-from combiner.decoders.command import DecoderCommand
 from combiner.decoders.outside import tune_decoder
 from combiner.model.weights import short_names
-from combiner.tuning.preparation import TuneOptions
 from combiner.tuning.tune import tune
-from features.metrics import MetricOptions
 from nbest.formats.moses.weights import write_weights
-from nbest.loading import ReadOptions
 
 
 def row(folder: Path, seeds: range, scratch: Path) -> list[str]:
@@ -25,11 +21,7 @@ def row(folder: Path, seeds: range, scratch: Path) -> list[str]:
     with init.open("w") as file:
         write_weights(file, dict.fromkeys(short_names(whole[0].model.weights, whole[0].model.systems).values(), 1.0))
     command = shlex.join([sys.executable, "-X", "utf8", reranking_decoder.__file__, "{weights}", str(nbest)])
-    decoder = DecoderCommand(command, references, ReadOptions(), scratch / "model.json", None)
-    loops = [
-        tune_decoder(decoder, init, MetricOptions(tokenize="none"), TuneOptions(optimizer="mert", seed=seed)).scores
-        for seed in seeds
-    ]
+    loops = [tune_decoder(command, references, init, tokenize="none", seed=seed).scores for seed in seeds]
     return [
         folder.name,
         f"{loops[0][0]:.2f}",
@@ -46,7 +38,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         lists = sorted(arguments.data.glob("nbest/*/nbest.gz"))
         rows = [row(path.parent, range(arguments.seeds), Path(scratch)) for path in lists]
-    print_table(["List", "Equal weights", "`--decoder`, top ten", "MERT on the whole list", "Decodings"], rows)
+    print_table(["List", "Equal weights", "`tune-decoder`, top ten", "MERT on the whole list", "Decodings"], rows)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from combiner.arguments import flattened
-from combiner.cli import align, arabic, combine, demo, experiment, export, lm, nmt, significance, tune
+from combiner.cli import align, arabic, combine, decoders, demo, experiment, export, lm, significance, tune
 from combiner.cli.command import Command
 
 _TOOLKIT = "The toolkit of Sadat and Habash (2006)"
@@ -60,9 +60,9 @@ def _add(parent: typer.Typer, *commands: Callable[..., None]) -> list[str]:
 
 
 _add(app, combine.combine, tune.tune, significance.significance, significance.table, export.score, significance.oracle)
-_add(app, export.features, export.weights, demo.demo)
-_toolkit = _add(app, experiment.run, arabic.preprocess, arabic.train_ranker, nmt.train, nmt.translate, nmt.tune_joint)
-_toolkit += [*_add(app, align.align), "lm"]
+_add(app, export.features, export.weights, tune.tune_decoder, demo.demo)
+_toolkit = _add(app, experiment.run, arabic.preprocess, arabic.train_ranker)
+_toolkit += [*_add(app, decoders.train, decoders.translate, decoders.tune_joint, align.align), "lm"]
 _lm = typer.Typer(
     help="Train an n-gram language model, or score with one.", no_args_is_help=True, rich_markup_mode=None
 )

@@ -23,15 +23,11 @@ def run(
 ) -> None:
     """Run the whole experiment: train, decode, combine and test. The same command resumes."""
     from combiner.experiment.config import read_config
-    from nbest.errors import log, require_extra
-
-    settings = read_config(config)
-    require_extra("nmt")
-    require_extra("arabic")
     from combiner.experiment.report import summary_text
     from combiner.experiment.runner import Experiment
+    from nbest.errors import log
 
-    experiment = Experiment(settings, config, output, data)
+    experiment = Experiment(read_config(config), config, output, data)
     if not dry_run:
         print(summary_text(experiment.run(jobs, device, scheduler)))
         return

@@ -1,25 +1,23 @@
-"""`combiner tune`."""
+"""`combiner tune` and `combiner tune-decoder`."""
 
+from inspect import signature
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
+from combiner.arguments import flattened
 from combiner.cli import groups, options
 from nbest.errors import InputError, listed, look_up
 
-_FOR_A_DECODER = {
-    *("decoder", "rounds", "ref", "init", "output", "metric", "tokenize", "lowercase", "optimizer", "restarts"),
-    *("input_format", "nbest_size", "top_k", "field", "where", "encoding", "postprocess", "allow_missing"),
-    *("duplicates", "seed", "jobs", "quiet"),
-}
-"""Any other flag is refused, so that a new one cannot be ignored in silence."""
+Output = Annotated[str, Option("--output", "-o", metavar="MODEL.json", help="Where to write the model.")]
+Restarts = Annotated[int | None, Option("--restarts", metavar="N", min=0, help="MERT's random restarts.")]
 
 
 def tune(
     context: Context,
     *,
-    given: groups.LaterInputs,
-    output: Annotated[str, Option("--output", "-o", metavar="MODEL.json", help="Where to write the model.")],
+    read_inputs: groups.LaterInputs,
+    output: Output,
     metrics: groups.Metrics,
     features: groups.Features,
     scoring: groups.Scoring,
@@ -27,21 +25,12 @@ def tune(
     optimizer: Annotated[
         str, Option("--optimizer", metavar="NAME", help="auto (by cross-validation), mert, mira, pro or xbleu.")
     ] = "auto",
-    restarts: Annotated[int | None, Option("--restarts", metavar="N", min=0, help="MERT's random restarts.")] = None,
+    restarts: Restarts = None,
     init: Annotated[
         str | None, Option("--init", metavar="FILE", help="Weights to start from, as in a moses.ini.")
     ] = None,
-    decoder: Annotated[
-        str | None,
-        Option(
-            "--decoder",
-            metavar="COMMAND",
-            help="In place of SYSTEM: run this in each round. It reads {weights} and prints an n-best list.",
-        ),
-    ] = None,
-    rounds: Annotated[
-        int | None, Option("--rounds", metavar="N", min=1, help="The most rounds of --decoder. Default: 25.")
-    ] = None,
+    decoder: Annotated[str | None, Option("--decoder", hidden=True)] = None,
+    rounds: Annotated[int | None, Option("--rounds", min=1, hidden=True)] = None,
     verbose: Annotated[bool, Option("--verbose", help="Also print the methods, feature groups and weights.")] = False,
     format: Annotated[str, Option("--format", metavar="text|json", help="Of the report that is printed.")] = "text",
     reading: groups.Reading,
@@ -50,7 +39,7 @@ def tune(
     device: options.Device = "auto",
     quiet: options.Quiet = False,
 ) -> None:
-    """Learn on a dev set how to combine systems or rerank a list, or tune a decoder."""
+    """Learn on a dev set how to combine systems or rerank a list."""
     import sys
 
     from combiner.tuning.preparation import TuneOptions
@@ -58,42 +47,69 @@ def tune(
     from combiner.tuning.tune import tune
     from nbest.files.writing import check_output, open_output
 
+    if decoder is not None:
+        _forward_to_tune_decoder(context)
+        return
+    if rounds is not None:
+        raise InputError("--rounds is for tune-decoder, and fixed lists are tuned once", cure="Leave it out.")
     look_up(FORMATS, format, "--format")
-    if decoder is not None and optimizer == "auto":
-        optimizer = "mert"
-    own = TuneOptions(fuse=fuse, optimizer=optimizer, restarts=restarts, init=init, seed=seed, jobs=jobs, device=device)
-    if decoder is None:
-        if rounds is not None:
-            raise InputError("--rounds is for --decoder, and fixed lists are tuned once", cure="Leave it out.")
-        inputs, config = given(), features.config
-        check_output(output, [*config.complete(inputs).paths(), config.path, init, *features.resources.files()])
-        tuning = tune.parsed(inputs, metrics, reading, features, own, scoring)
-        tuning.model.save(output)
-        summary = tuning.render(format, verbose)
-    else:
-        from combiner.decoders.command import DecoderCommand
-        from combiner.decoders.outside import ROUNDS, tune_decoder
-        from nbest.loading.naming import exists
-
-        references = context.params["ref"]
-        _refuse_other_flags(context, _FOR_A_DECODER | ({"features"} if features.groups == ("given",) else set()))
-        if not references or init is None:
-            raise InputError("--decoder needs --ref and --init", cure="Give references, and the weights to start from.")
-        command = DecoderCommand(decoder, references, reading, output, jobs)
-        check_output(output, [*references, init, *filter(exists, command.arguments)])
-        tuned = tune_decoder(command, init, metrics, own, rounds or ROUNDS)
-        tuned.model.save(output)
-        command.forget()
-        summary = str(tuned)
+    method = TuneOptions(
+        fuse=fuse, optimizer=optimizer, restarts=restarts, init=init, seed=seed, jobs=jobs, device=device
+    )
+    inputs, config = read_inputs(), features.config
+    check_output(output, [*config.complete(inputs).paths(), config.path, init, *features.resources.files()])
+    tuning = tune.parsed(inputs, metrics, reading, features, method, scoring)
+    tuning.model.save(output)
     with open_output(None) as stdout:
-        (sys.stderr if output == "-" else stdout).write(summary)
+        (sys.stderr if output == "-" else stdout).write(tuning.render(format, verbose))
 
 
-def _refuse_other_flags(context: Context, allowed: set[str]) -> None:
-    if flags := [
-        parameter.opts[0] if parameter.opts[0].startswith("-") else "SYSTEM"
+def tune_decoder(
+    decoder: Annotated[
+        str, Argument(metavar="COMMAND", help="Run in each round. It reads {weights} and prints an n-best list.")
+    ],
+    ref: Annotated[list[str], Option("--ref", metavar="FILE", help="A reference. Repeat for several.")],
+    init: Annotated[str, Option("--init", metavar="FILE", help="The weights to start from, such as a moses.ini.")],
+    output: Output,
+    optimizer: Annotated[
+        str, Option("--optimizer", metavar="NAME", help="mert (default), mira, pro or xbleu.", show_default=False)
+    ] = "mert",
+    restarts: Restarts = None,
+    rounds: Annotated[int | None, Option("--rounds", metavar="N", min=1, help="The most rounds. Default: 25.")] = None,
+    *,
+    metrics: groups.Metrics,
+    reading: groups.Reading,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Tune the weights of any decoder, such as Moses, by running it in Och's loop."""
+    from combiner.decoders import outside
+    from combiner.tuning.preparation import TuneOptions
+    from nbest.files.writing import open_output
+
+    method = TuneOptions(optimizer=optimizer, restarts=restarts, seed=seed, jobs=jobs)
+    tuning = outside.tune_decoder.parsed(
+        decoder, ref, init, metrics, reading, method, output=output, rounds=rounds or outside.ROUNDS
+    )
+    with open_output(None) as stdout:
+        stdout.write(str(tuning))
+
+
+def _forward_to_tune_decoder(context: Context) -> None:
+    """`tune --decoder` is the older spelling. A flag that `tune-decoder` lacks is refused."""
+    command = flattened(tune_decoder)
+    flags = {
+        str(parameter.name): parameter
         for parameter in context.command.params
-        if parameter.name not in allowed and context.params[str(parameter.name)] not in (parameter.default, (), [])
-    ]:
+        if context.params[str(parameter.name)] not in (parameter.default, (), [])
+    }
+    if context.params["features"] == "given":
+        del flags["features"]
+    if refused := [parameter.opts[0] for name, parameter in flags.items() if name not in signature(command).parameters]:
+        names = [flag if flag.startswith("-") else "SYSTEM" for flag in refused]
         cure = "That is for tuning on finished lists. Leave it out."
-        raise InputError(f"--decoder cannot be used with {listed(flags)}", cure=cure)
+        raise InputError(f"--decoder cannot be used with {listed(names)}", cure=cure)
+    if not {"ref", "init"} <= flags.keys():
+        raise InputError("--decoder needs --ref and --init", cure="Give references, and the weights to start from.")
+    command(**{name: context.params[name] for name in flags})

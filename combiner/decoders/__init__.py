@@ -1,1 +1,1 @@
-"""Training and tuning our own decoders, which needs a metric that `nbest` cannot import."""
+"""Training and tuning decoders. This needs metrics and optimizers, which `nbest` cannot import."""

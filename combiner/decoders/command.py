@@ -27,7 +27,7 @@ class DecoderCommand:
     ) -> None:
         """The rounds' files go in a folder beside `output`. Making one checks the command and writes nothing."""
         if output == "-" or (Path(output).exists() and not Path(output).is_file()):
-            raise InputError("--decoder keeps its rounds beside the model", cure="Give -o a file.")
+            raise InputError("tuning a decoder keeps its rounds beside the model", cure="Give -o a file.")
         if streams := [path for path in references if not Path(path).is_file()]:
             problem = "is not a regular file" if streams[0] == "-" or Path(streams[0]).exists() else "does not exist"
             raise InputError(problem, path=streams[0], cure="Give --ref a file, which each round reads again.")
@@ -75,12 +75,12 @@ class DecoderCommand:
 
 
 def _split(command: str) -> list[str]:
-    arguments = split_command(command, "--decoder")
+    arguments = split_command(command, "the command")
     if not any(PLACEHOLDER in argument for argument in arguments):
-        raise InputError(f"--decoder has no {PLACEHOLDER}", cure="Write it where the weights file's path belongs.")
+        raise InputError(f"the command has no {PLACEHOLDER}", cure="Write it where the weights file's path belongs.")
     if words := [argument for argument in arguments if argument in _SHELL_WORDS]:
         cure = f"""Give a script, or: sh -c 'decoder -f "$0" < dev.src' {PLACEHOLDER}"""
-        raise InputError(f"--decoder has {words[0]!r}, but is run without a shell", cure=cure)
+        raise InputError(f"the command has {words[0]!r}, but is run without a shell", cure=cure)
     if not shutil.which(arguments[0]):
-        raise InputError("is not a program that can be run", path=arguments[0], cure="Check --decoder.")
+        raise InputError("is not a program that can be run", path=arguments[0], cure="Check the command.")
     return arguments

@@ -8,9 +8,9 @@ import numpy as np
 from combiner.optimizers.base import Problem
 from features.metrics.base import Metric
 from nbest.compute.arrays import Floats, Ints, group_of, offsets_of
+from nbest.decoders.mix import Weights
 from nbest.errors import log
 
-Weights = dict[str, float]
 _SAME_WEIGHT = 1e-3
 """Weights that differ by less than this share of their size are not worth decoding with."""
 
@@ -25,7 +25,7 @@ class Decoded(NamedTuple):
     statistics: Floats
 
 
-class Tuned(NamedTuple):
+class LoopResult(NamedTuple):
     weights: Weights
     """Those that decoded best. Of equals, the earliest."""
     scores: list[float]
@@ -39,8 +39,7 @@ def run_loop(
     start: Weights,
     metric: Metric,
     rounds: int,
-    describe: Callable[[Weights], str] = lambda weights: "",
-) -> Tuned:
+) -> LoopResult:
     """Up to `rounds` rounds and one last decoding; fewer once a round brings no new candidate or no new weights.
 
     `decode` gets the weights and the round's number, from 0. `optimize` gets the merged lists and the last weights,
@@ -53,17 +52,17 @@ def run_loop(
         weights = dict(zip(names, tried[-1].tolist(), strict=True))
         decoded = decode(weights, number)
         scores.append(float(metric.score(decoded.statistics[decoded.offsets[:-1]].sum(axis=0, dtype=np.float64))))
-        log.info(f"round {number}: {metric.label} {scores[-1]:.2f}{describe(weights)}")
+        log.info(f"round {number}: {metric.label} {scores[-1]:.2f}")
         if number == rounds or not merged.add(decoded):
             break
-        found = optimize(merged.problem(metric), tried[-1])
-        if not found.any() or any(np.allclose(found, old, rtol=_SAME_WEIGHT, atol=0) for old in tried):
+        proposed = optimize(merged.problem(metric), tried[-1])
+        if not proposed.any() or any(np.allclose(proposed, old, rtol=_SAME_WEIGHT, atol=0) for old in tried):
             break
-        tried.append(found)
+        tried.append(proposed)
     best = int(np.argmax(metric.sign * np.array(scores)))
     if best == 0:
         log.info("no round beat the starting weights, so they stand")
-    return Tuned(dict(zip(names, tried[best].tolist(), strict=True)), scores, best)
+    return LoopResult(dict(zip(names, tried[best].tolist(), strict=True)), scores, best)
 
 
 class _MergedLists:

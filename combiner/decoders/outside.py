@@ -1,11 +1,17 @@
-"""`tune --decoder`: Och's loop around any program that turns a weights file into an n-best list."""
+"""`tune-decoder`: Och's loop around any program that turns a weights file into an n-best list."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
 
 import numpy as np
 
+from combiner.arguments import Expand, flattened
 from combiner.decoders.command import DecoderCommand
-from combiner.decoders.loop import Decoded, Weights, run_loop
+from combiner.decoders.loop import Decoded, run_loop
+from combiner.decoders.optimizing import optimize_weights
 from combiner.decoders.weights_file import WeightsFile
 from combiner.model.building import build_model, make_feature
 from combiner.model.model import DevSet, FileColumn, Model, ReadSettings, StoredMetric, TuningSettings
@@ -17,8 +23,13 @@ from combiner.tuning.tuning_set import standardise
 from features.groups.given import column_name
 from features.metrics import MetricOptions
 from nbest.compute.arrays import Floats
-from nbest.errors import InputError
+from nbest.decoders.mix import Weights
+from nbest.errors import InputError, look_up
 from nbest.files.reading import FilePath
+from nbest.files.writing import check_output
+from nbest.loading import ReadOptions
+from nbest.loading.inputs import as_list
+from nbest.loading.naming import exists
 from nbest.pool.pool import TOTAL, Corpus
 
 ROUNDS = 25
@@ -35,9 +46,8 @@ class DecoderTuning:
     best: int
 
     def __str__(self) -> str:
-        rows = [
-            [f"{number}{' (kept)' * (number == self.best)}", f"{score:.2f}"] for number, score in enumerate(self.scores)
-        ]
+        rows = [[str(number), f"{score:.2f}"] for number, score in enumerate(self.scores)]
+        rows[self.best][0] += " (kept)"
         lines = [
             text_table(Table(["Round", f"Dev {self.label}"], rows)),
             "",
@@ -48,10 +58,42 @@ class DecoderTuning:
         return "\n".join(lines) + "\n"
 
 
+@flattened
 def tune_decoder(
-    decoder: DecoderCommand, init: FilePath, metrics: MetricOptions, request: TuneOptions, rounds: int = ROUNDS
+    command: str,
+    references: FilePath | Sequence[FilePath],
+    init: FilePath,
+    metrics: Annotated[MetricOptions, Expand(MetricOptions)],
+    reading: Annotated[ReadOptions, Expand(ReadOptions.of)],
+    options: Annotated[
+        TuneOptions, Expand(TuneOptions, without=("custom", "fuse", "init", "device"), optimizer="mert")
+    ],
+    *,
+    output: FilePath | None = None,
+    rounds: int = ROUNDS,
 ) -> DecoderTuning:
-    """Tune a weight for each column of the list that the decoder gives with `init`. `request` names an optimizer."""
+    """Tune a decoder's weights by Och's loop. The keywords are the flags of `combiner tune-decoder`.
+
+    `command` reads the file of weights that stands in it as {weights}, and prints an n-best list. `init` is the file
+    of weights to start from. With `output`, the model is saved there, and the same call resumes after a kill.
+    """
+    look_up(TUNERS, options.optimizer, "optimizer")
+    if not (references := as_list(references)):
+        raise InputError("tuning a decoder needs references", cure="Give --ref FILE.")
+    with TemporaryDirectory() as scratch:
+        decoder = DecoderCommand(command, references, reading, output or Path(scratch, "model.json"), options.jobs)
+        check_output(output, [*references, init, *filter(exists, decoder.arguments)])
+        tuning = _run(decoder, init, metrics, options, rounds)
+        if output:
+            tuning.model.save(output)
+        decoder.forget()
+    return tuning
+
+
+def _run(
+    decoder: DecoderCommand, init: FilePath, metrics: MetricOptions, request: TuneOptions, rounds: int
+) -> DecoderTuning:
+    """Tune a weight for each column of the list that the decoder gives with `init`."""
     file, metric, optimizer = WeightsFile(init), metrics.make_one(True), request.optimizer
     if metric.imported:
         raise InputError("each round has new candidates, and so no imported scores", cure="Use another --metric.")
@@ -71,17 +113,10 @@ def tune_decoder(
     scales = np.ones(len(start))
 
     def optimize(problem: Problem, last: Floats) -> Floats:
-        features = np.empty_like(problem.features)
-        scales[:] = [standardise(problem.features[row], problem.offsets, out) for row, out in enumerate(features)]
-        begin = last * scales
-        if optimizer != "mert":  # the others take steps of a fixed size, whatever the size of the decoder's weights
-            begin /= np.linalg.norm(begin[problem.varying]) or 1
-        options = TunerOptions(seed=request.seed, jobs=request.jobs, restarts=request.restarts, start=begin)
-        found = TUNERS[optimizer](replace(problem, features=features), options) / scales
-        # A decoder prunes by differences of scores, so the weights that can matter keep their size.
-        varying, weights = problem.varying, last.copy()
-        weights[varying] = found[varying] * (np.abs(last[varying]).sum() or 1) / (np.abs(found[varying]).sum() or 1)
-        return weights
+        scratch = np.empty_like(problem.features[0])
+        scales[:] = [standardise(values, problem.offsets, scratch) for values in problem.features]
+        options = TunerOptions(seed=request.seed, jobs=request.jobs, restarts=request.restarts)
+        return optimize_weights(problem, last, optimizer=optimizer, options=options)
 
     tuned = run_loop(decode, optimize, start, metric, rounds)
     features = [

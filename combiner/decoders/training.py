@@ -1,25 +1,36 @@
-"""Training a decoder with BLEU as its dev score. `nbest` cannot import the metrics, so it is handed one."""
+"""`combiner train`: any kind of decoder, with BLEU as its dev score."""
 
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+from combiner.decoders.joint import tune_joint
 from features.metrics import make_metric
+from nbest.decoders import decoder_class, kind_of, model_files
+from nbest.decoders.training import Bitext, Training, check_training
+from nbest.errors import InputError, require_extra
 from nbest.files.reading import FilePath
-from nbest.nmt.model import RecurrentModel
-from nbest.nmt.training import Bitext, train
 from nbest.pool.texts import Texts
 
 
 def train_decoder(
-    corpus: Bitext, dev: Bitext, folder: FilePath, *, lowercase: bool = False, tokenize: str = "13a", **options: Any
-) -> RecurrentModel:
-    """`nbest.nmt.training.train`, stopping early on dev BLEU, which is lower-cased if the model is.
-
-    `options` are its `scheme`, `target_vocabulary`, `settings`, `seed`, `threads` and `device`.
-    """
-    metric = make_metric("bleu", tokenize, lowercase)
+    kind: str, corpus: Bitext, dev: Bitext, folder: FilePath, tokenize: str = "13a", **options: Any
+) -> None:
+    """`options` are fields of `Training`. Dev BLEU is lower-cased if the model is."""
+    decoder, seed = decoder_class(kind), options.get("seed", 0)
+    if decoder.extra:
+        require_extra(decoder.extra)
+    if options.get("target_vocab") and "--target-vocab" not in decoder.flags:
+        raise InputError(f"a {kind} model has no use for --target-vocab", cure="Leave it out.")
+    if model_files(folder) and kind_of(folder) != kind:
+        raise InputError(f"holds a {kind_of(folder)} model", path=folder, cure="Choose another folder.")
+    check_training(corpus, dev, seed)
+    metric = make_metric("bleu", tokenize, options.get("lowercase", False))
 
     def dev_bleu(translations: Sequence[str]) -> float:
         return float(metric.score(metric.output_sums(Texts.of(translations), [dev.targets], jobs=1)))
 
-    return train(corpus, dev, folder, dev_bleu, lowercase=lowercase, **options)
+    tune = partial(tune_joint, sources=dev.sources, references=[dev.targets], metric=metric, seed=seed)
+    options["settings"] = options.get("settings") or decoder.settings()
+    decoder.train(Training(corpus=corpus, dev=dev, dev_score=dev_bleu, tune=tune, **options), Path(folder))

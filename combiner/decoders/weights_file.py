@@ -15,27 +15,27 @@ _LINE = re.compile(r"(?P<start>\s*(?P<label>[^\s#]\S*?)(?P<separator>\s*=\s*|\s+
 class WeightsFile:
     def __init__(self, path: FilePath) -> None:
         if path == "-":
-            raise InputError("--decoder reads --init more than once", cure="Give it as a file.")
+            raise InputError("tuning a decoder reads --init more than once", cure="Give it as a file.")
         read_weights(path)  # a fault shows before the first decoding
         self.path, self.lines = path, read_lines(path)
 
     def weights(self, columns: Sequence[str], sparse: Collection[str]) -> dict[str, float]:
         """Of each column of the decoder's list; 0 where the file has none."""
-        given, labels = read_weights(self.path, columns, sparse), group_by_label(columns, sparse)
-        others = [name for name in given if name not in columns]
-        if len(others) == len(given):
-            problem = f"none of the weights ({listed(given, most=5)}) is for a feature of the decoder's list"
+        in_file, labels = read_weights(self.path, columns, sparse), group_by_label(columns, sparse)
+        others = [name for name in in_file if name not in columns]
+        if len(others) == len(in_file):
+            problem = f"none of the weights ({listed(in_file, most=5)}) is for a feature of the decoder's list"
             raise InputError(problem, path=self.path, cure=f"Its features are: {listed(labels, most=30)}.")
         stems = {re.sub(r"\.[0-9]+$", "", name) for name in others}
         for label, names in labels.items():
-            if label in stems or 0 < sum(name in given for name in names) < len(names):
+            if label in stems or 0 < sum(name in in_file for name in names) < len(names):
                 problem = f"{label} has {len(names)} value(s) in the decoder's list, and another number of weights"
                 raise InputError(problem, path=self.path, cure="Give a weight for each.")
         if others:
             log.warning(f"{self.path}: the decoder's list has no feature {listed(others)}, so those are not tuned")
-        if added := [label for label, names in labels.items() if names[0] not in given]:
+        if added := [label for label, names in labels.items() if names[0] not in in_file]:
             log.info(f"{self.path} has no weight for {listed(added)}; they start at 0, and the decoder is given them")
-        return {name: given.get(name, 0.0) for name in columns}
+        return {name: in_file.get(name, 0.0) for name in columns}
 
     def holding(self, weights: Mapping[str, float], sparse: Collection[str]) -> list[str]:
         """The file's lines with these weights. Those that it lacks follow its last."""

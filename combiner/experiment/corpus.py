@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from combiner.experiment.config import Data, Files
+from combiner.experiment.config import Config, Files
 from combiner.experiment.steps import Text, Work, version
 from nbest.errors import InputError, log
 from nbest.files.reading import FilePath, read_lines
@@ -58,28 +58,31 @@ def store_part(work: Work, source: list[str], targets: list[list[str]]) -> None:
         write_lines(work.folder / f"ref{number}.txt", lines)
 
 
-def read_corpus(data: Data, folder: Path | None, config: FilePath) -> dict[str, Part]:
+def read_corpus(config: Config, folder: Path | None, config_path: FilePath) -> dict[str, Part]:
     """By part. `folder` is the one from --data, and replaces the config's."""
+    data, is_arabic = config.data, any(member.scheme for member in config.members.values())
     if data.synthetic:
         from combiner.experiment.synthetic import synthetic_corpus
 
         if folder:
-            raise InputError("has a synthetic corpus, so --data would be ignored", path=config, cure="Leave it out.")
+            raise InputError(
+                "has a synthetic corpus, so --data would be ignored", path=config_path, cure="Leave it out."
+            )
         sizes = data.synthetic
         pairs = synthetic_corpus(sizes.seed, [sizes.train, sizes.dev, sizes.test])
-        train, dev, test = (Part([pair[0] for pair in own], [[pair[1] for pair in own]]) for own in pairs)
+        train, dev, test = (Part([pair[0] for pair in part], [[pair[1] for pair in part]]) for part in pairs)
     else:
-        folder = folder or (Path(config).parent / data.folder if data.folder else None)
+        folder = folder or (Path(config_path).parent / data.folder if data.folder else None)
         if folder is None:
-            raise InputError("names no corpus", path=config, cure="Give --data DIR, or set data.folder.")
-        train, dev, test = (_read_part(files, folder) for files in (data.train, data.dev, data.test))
+            raise InputError("names no corpus", path=config_path, cure="Give --data DIR, or set data.folder.")
+        train, dev, test = (_read_part(files, folder, is_arabic) for files in (data.train, data.dev, data.test))
     cut = len(dev) - round(len(dev) * data.rescoring_share)
     parts = {TRAIN: train, STOPPING: dev.take(range(cut)), RESCORING: dev.take(range(cut, len(dev))), TEST: test}
     _check(parts)
     return parts
 
 
-def _read_part(files: Files, folder: Path) -> Part:
+def _read_part(files: Files, folder: Path, is_arabic: bool) -> Part:
     from nbest.arabic.tokenization import has_arabic
 
     paths = [folder / name for name in (files.source, *files.targets)]
@@ -87,7 +90,7 @@ def _read_part(files: Files, folder: Path) -> Part:
         cure = "Check --data, and the file names under [data] in the config."
         raise InputError("this corpus file does not exist", path=missing[0], cure=cure)
     source, *targets = read_aligned(paths)
-    if source and not any(map(has_arabic, source)):
+    if is_arabic and source and not any(map(has_arabic, source)):
         raise InputError("has no Arabic letter", path=paths[0], cure="The schemes need Arabic script as the source.")
     return Part(source, targets)
 

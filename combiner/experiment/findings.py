@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from combiner.decoders.joint import read_mix
-from combiner.experiment.actions.building import STATISTICS_FILE, TOKENIZE
+from combiner.experiment.actions.building import STATISTICS_FILE, model_folder
 from combiner.experiment.actions.decoding import LIST_FILE, MIX_FILE, OUTPUT_FILE
-from combiner.experiment.actions.rescoring import FEATURE_SETS, TUNED_FILE
+from combiner.experiment.actions.rescoring import TUNED_FILE
 from combiner.experiment.corpus import RESCORING, STOPPING, TEST, TRAIN
 from combiner.experiment.plan.combinations import Combinations
 from combiner.experiment.plan.decoders import Decoders
@@ -25,9 +24,9 @@ from combiner.experiment.results import (
     LongControl,
     OracleResult,
     RescoredResult,
+    RescoringRecord,
     Results,
     SchemeStatistics,
-    Tuned,
     Variants,
     long_name,
 )
@@ -36,10 +35,9 @@ from combiner.oracle import find_oracle
 from combiner.significance.comparing import compare_corpus
 from combiner.significance.results import ComparisonRecord
 from features.metrics import make_metric
+from nbest.decoders.mix import read_mix
 from nbest.files.reading import read_lines
 from nbest.files.schema import read_json
-from nbest.nmt.model import RECORD_FILE, ModelRecord
-from nbest.nmt.training.loop import since_best
 from nbest.pool.pool import Corpus, Pool, SystemList
 from nbest.pool.texts import Texts
 
@@ -48,31 +46,33 @@ class Findings:
     def __init__(self, decoders: Decoders, root: Path) -> None:
         self.decoders, self.root, self.config = decoders, root, decoders.config
         self.references = decoders.corpus[TEST].targets
-        self.metric = make_metric("bleu", TOKENIZE, decoders.lowercase)
+        self.metric = make_metric("bleu", self.config.data.tokenize, decoders.lowercase)
 
     def dev_bleu(self) -> dict[str, float]:
         """Of each scheme, best first."""
         scores = {
             scheme: self._bleu({part: self.decoders.decode(scheme, part) for part in (STOPPING, RESCORING)})
-            for scheme in sorted(self.config.schemes)
+            for scheme in sorted(self.decoders.members)
         }
         return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
 
     def headline(self, combinations: Combinations) -> dict[str, Step]:
         """The step that holds each main system's test output."""
-        steps = {scheme: self.decoders.decode(scheme, TEST) for scheme in self.config.schemes}
+        steps = {scheme: self.decoders.decode(scheme, TEST) for scheme in self.decoders.members}
         for name in combinations.pools:
             if name == DRC_MULTI_SOURCE:
-                steps[MULTI_SOURCE] = self.decoders.multi_source(TEST, nbest=False)
+                for joint, kind in combinations.multi_sources.items():
+                    steps[joint] = self.decoders.multi_source(kind, TEST, nbest=False)
             forced = combinations.forced(name)
             takes_forced = forced and self._variants(combinations, name).takes_forced
             steps[name] = forced if forced and takes_forced else combinations.plain(name)
         return steps
 
     def results(self, combinations: Combinations) -> Results:
-        decoders, schemes, best = self.decoders, self.config.schemes, combinations.ranking[0]
+        decoders, schemes, best = self.decoders, self.decoders.members, combinations.ranking[0]
         headline = self.headline(combinations)
-        without_joint = {key: step for key, step in headline.items() if key not in (DRC, MULTI_SOURCE, *JOINT_POOLS)}
+        joint = {name: self._joint(headline[name]) for name in combinations.multi_sources}
+        without_joint = {key: step for key, step in headline.items() if key not in (DRC, *joint, *JOINT_POOLS)}
         shares = self._compare(without_joint, best)
         return Results(
             test_bleu={name: self._test_bleu(step) for name, step in headline.items()},
@@ -89,14 +89,17 @@ class Findings:
                     all_schemes=self._rescored(combinations.ablation(features)),
                     best_schemes=self._if_run(combinations.ablation_of_best(features)),
                 )
-                for features in FEATURE_SETS
+                for features in combinations.feature_sets
             },
-            privileged={scheme: self._joint(decoders.privileged(scheme, TEST)) for scheme in schemes},
-            multi_source=self._joint(headline[MULTI_SOURCE]),
+            privileged={
+                name: self._joint(pooled.decode(TEST)) for name, pooled in combinations.pools.get(DRC, {}).items()
+            },
+            multi_source=joint.pop(MULTI_SOURCE, None),
+            multi_source_by_kind=joint,
             drc_best_schemes=self._if_run(combinations.drc_of_best()),
             control=self._control(combinations) if self.config.control.models else None,
-            decoders={scheme: self._joint(headline[scheme]) for scheme in schemes},
-            long_control=self._long_control(headline, best) if self.config.control.epochs else None,
+            decoders={scheme: self._joint(headline[scheme]) for scheme in schemes if headline[scheme].arguments["mix"]},
+            long_control=self._long_control(headline, combinations.neural[0]) if self.config.control.epochs else None,
             significance=self._compare(headline, best),
             best_share_without_joint={name: shares.result(name).best_share for name in without_joint},
         )
@@ -127,19 +130,29 @@ class Findings:
             CurvePoint(
                 percent=percent,
                 pairs=len(self.decoders.corpus[TRAIN].sample(percent, self.config.seed)),
-                bleu={scheme: self._test_bleu(self.decoders.curve(scheme, percent)) for scheme in curve.schemes},
+                bleu={
+                    scheme: self._test_bleu(self.decoders.curve(scheme, percent))
+                    for scheme in self.decoders.curve_names()
+                },
             )
             for percent in (sorted(curve.percents) if curve.schemes else ())
         ]
 
     def _oracle(self, nbest: bool) -> OracleResult:
-        lists = {name: self.file(self.decoders.decode(name, TEST, nbest), LIST_FILE) for name in self.config.schemes}
-        oracle = find_oracle(lists, self.references, lowercase=self.decoders.lowercase, input_format="moses", jobs=1)
+        lists = {name: self.file(self.decoders.decode(name, TEST, nbest), LIST_FILE) for name in self.decoders.members}
+        oracle = find_oracle(
+            lists,
+            self.references,
+            tokenize=self.config.data.tokenize,
+            lowercase=self.decoders.lowercase,
+            input_format="moses",
+            jobs=1,
+        )
         return OracleResult(bleu=oracle.score, shares=oracle.shares)
 
     def _rescored(self, step: Step) -> RescoredResult:
         return RescoredResult(
-            **dict(read_json(self.file(step, TUNED_FILE), Tuned, "step output")), bleu=self._test_bleu(step)
+            **dict(read_json(self.file(step, TUNED_FILE), RescoringRecord, "step output")), bleu=self._test_bleu(step)
         )
 
     def _if_run(self, step: Step | None) -> RescoredResult | None:
@@ -151,8 +164,8 @@ class Findings:
     def _joint(self, decoding: Step) -> JointResult:
         mix = read_mix(self.file(decoding.arguments["mix"], MIX_FILE))
         return JointResult(
-            weights={model.name: model.weight for model in mix.models},
-            word_reward=mix.search.word_reward,
+            weights={model.name: model.weight for model in mix.models if model.weight is not None},
+            word_reward=mix.search.get("word_reward", 0),
             dev_start=mix.dev_scores[0],
             dev_tuned=max(mix.dev_scores),
             bleu=self._test_bleu(decoding),
@@ -170,7 +183,7 @@ class Findings:
             )
 
         return ControlResult(
-            scheme=combinations.ranking[0],
+            scheme=combinations.neural[0],
             seeds=ensemble("seeds"),
             schemes=ensemble("schemes"),
             joint=self._compare(joint, "seeds"),
@@ -178,11 +191,15 @@ class Findings:
         )
 
     def _long_control(self, headline: Mapping[str, Step], scheme: str) -> LongControl:
+        from nbest.nmt.model import ModelRecord
+        from nbest.nmt.settings import RECORD_FILE
+        from nbest.nmt.training.loop import since_best
+
         name, output = long_name(scheme), self.decoders.long(scheme, TEST)
-        folder = self.file(self.decoders.long_model(scheme), scheme)
+        folder = model_folder(self.root / self.decoders.long_model(scheme).key)
         history = read_json(folder / RECORD_FILE, ModelRecord, "translation model").history
         stale = since_best(history)
-        others = {key: step for key, step in headline.items() if key == scheme or key not in self.config.schemes}
+        others = {key: step for key, step in headline.items() if key == scheme or key not in self.decoders.members}
         return LongControl(
             name=name,
             updates=history[-1].update,

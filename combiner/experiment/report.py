@@ -12,7 +12,6 @@ from combiner.experiment.results import (
     ROC,
     ROC_ONE_BEST,
     ControlResult,
-    JointResult,
     LongControl,
     RescoredResult,
     Results,
@@ -22,14 +21,15 @@ from combiner.reports.page import render_page
 from combiner.reports.tables import Cell, Table, text_table
 from combiner.significance.report import verdict
 from combiner.significance.results import ComparisonRecord, MetricResult
+from nbest.decoders import NEURAL
 
 COMBINATIONS = {
     ROC_ONE_BEST: "each scheme's 1-best output, rescored",
     ROC: "each scheme's n-best list, rescored",
     DRC: "one joint output for each privileged scheme, rescored",
-    MULTI_SOURCE: "all models in one beam, each reading its own scheme",
+    MULTI_SOURCE: "all models in one beam, each reading its result scheme",
     DRC_MULTI_SOURCE: "that beam's n-best list, rescored",
-    DRC_POOLED: "that list and each scheme's own, rescored with every model's score and the joint score",
+    DRC_POOLED: "that list and each scheme's result, rescored with every model's score and the joint score",
 }
 SYNTHETIC = "The corpus is synthetic: it shows the pipeline at work, and is no evidence of quality."
 
@@ -54,8 +54,8 @@ def render_experiment(results: Results) -> str:
             "Share of the training set",
             "BLEU",
         ),
-        weights=BarChart({name: results.multi_source.weights[name] for name in results.config.schemes}),
-        oracle_shares=BarChart({name: results.oracles["1-best"].shares[name] for name in results.config.schemes}),
+        weights=next((BarChart(joint.weights) for joint in results.multi_sources.values() if joint.weights), None),
+        oracle_shares=BarChart({name: results.oracles["1-best"].shares[name] for name in results.statistics}),
     )
 
 
@@ -73,10 +73,12 @@ def experiment_tables(results: Results) -> dict[str, Table]:
         "schemes": _schemes(results),
         "oracle": _oracle(results),
         "rescoring": _rescoring(results),
-        "ablation": _ablation(results),
-        "joint": _joint(results),
         "significance": _significance(results),
     }
+    if results.ablation:
+        tables["ablation"] = _ablation(results)
+    if results.privileged or results.multi_sources:
+        tables["joint"] = _joint(results)
     if results.learning_curve:
         header = ["Scheme", *(f"{point.percent:g}% ({point.pairs:,})" for point in results.learning_curve)]
         tables["curve"] = Table(header, [[name, *map(_number, row)] for name, row in _curves(results).items()])
@@ -97,13 +99,13 @@ def findings(results: Results) -> list[str]:
         names = [name for name in (ROC, DRC, *JOINT_POOLS) if name in results.test_bleu]
         return "; ".join(f"{name} {_gain(comparison.result(name))}" for name in names)
 
-    found = [
+    sentences = [
         f"Against {best}, the best scheme on dev (test BLEU {results.test_bleu[best]:.2f}): "
         f"{gains(results.significance)}."
     ]
     if control:
         count, joint, roc = len(control.seeds.members), control.joint.result("schemes"), control.roc.result("schemes")
-        found.append(
+        sentences.append(
             f"The best {count} schemes against {count} seeds of {control.scheme}: "
             f"{_gain(joint)} in one beam; {_gain(roc)} with ROC."
         )
@@ -111,12 +113,18 @@ def findings(results: Results) -> list[str]:
         until = (
             "until dev stopped improving" if long.stopped_improving else f"for {results.config.control.epochs} epochs"
         )
-        found.append(f"Against {best} trained {until} (test BLEU {long.decoder.bleu:.2f}): {gains(long.significance)}.")
-    return found
+        sentences.append(
+            f"Against {long.scheme} trained {until} (test BLEU {long.decoder.bleu:.2f}): {gains(long.significance)}."
+        )
+    return sentences
 
 
 def _combinations(results: Results) -> dict[str, str]:
-    return {name: meaning for name, meaning in COMBINATIONS.items() if name in results.test_bleu}
+    meanings = dict(COMBINATIONS)
+    for kind in results.config.decoders:
+        for name in (ROC, MULTI_SOURCE):
+            meanings[f"{kind}-{name}"] = f"{name} with the {kind} models alone"
+    return {name: meaning for name, meaning in meanings.items() if name in results.test_bleu}
 
 
 def _gain(result: MetricResult) -> str:
@@ -148,15 +156,15 @@ def _difference(result: MetricResult) -> list[str | Cell]:
 
 
 def _curves(results: Results) -> Mapping[str, list[float]]:
-    schemes = results.config.learning_curve.schemes
-    return {name: [point.bleu[name] for point in results.learning_curve] for name in schemes}
+    points = results.learning_curve
+    return {name: [point.bleu[name] for point in points] for name in points[0].bleu} if points else {}
 
 
 def _schemes(results: Results) -> Table:
     rows = [
-        [name, f"{own.tokens:,}", f"{own.oovs:,}", f"{own.perplexity:,.0f}"]
+        [name, f"{result.tokens:,}", f"{result.oovs:,}", f"{result.perplexity:,.0f}"]
         + [_number(scores[name]) for scores in (results.dev_bleu, results.test_bleu)]
-        for name, own in results.statistics.items()
+        for name, result in results.statistics.items()
     ]
     header = ["Scheme", "Tokens", "OOVs", "Perplexity", "Dev BLEU", "Test BLEU"]
     return Table(header, rows, marked_row=list(results.statistics).index(results.best_scheme))
@@ -172,14 +180,21 @@ def _oracle(results: Results) -> Table:
 
 
 def _rescoring(results: Results) -> Table:
-    def row(name: str, forced: str, own: RescoredResult, chosen: bool) -> list[str | Cell]:
-        held_out = f"{_signed(own.held_out_gain or 0)} ± {_number(own.held_out_margin)}"
-        bleu = Cell(_number(own.bleu), "strong" if chosen else "")
-        return [name, forced, own.method, _number(own.dev_before), _number(own.dev_after), held_out, bleu]
+    def row(name: str, forced: str, result: RescoredResult, chosen: bool) -> list[str | Cell]:
+        held_out = f"{_signed(result.held_out_gain or 0)} ± {_number(result.held_out_margin)}"
+        bleu = Cell(_number(result.bleu), "strong" if chosen else "")
+        return [name, forced, result.method, _number(result.dev_before), _number(result.dev_after), held_out, bleu]
 
     rows = []
     for name, variants in results.rescored.items():
-        rows.append(row(name, "yes" if name in JOINT_POOLS else "no", variants.plain, not variants.takes_forced))
+        rows.append(
+            row(
+                name,
+                "yes" if name in JOINT_POOLS and NEURAL in results.config.kinds else "no",
+                variants.plain,
+                not variants.takes_forced,
+            )
+        )
         if variants.forced:
             rows.append(row(name, "yes", variants.forced, variants.takes_forced))
     if results.drc_best_schemes:
@@ -190,7 +205,15 @@ def _rescoring(results: Results) -> Table:
 
 def _ablation(results: Results) -> Table:
     rows = [
-        [name, *(_number(v) for own in (row.all_schemes, row.best_schemes) if own for v in (own.dev_after, own.bleu))]
+        [
+            name,
+            *(
+                _number(v)
+                for result in (row.all_schemes, row.best_schemes)
+                if result
+                for v in (result.dev_after, result.bleu)
+            ),
+        ]
         for name, row in results.ablation.items()
     ]
     pools = ["All", f"Best {results.config.rescoring.best_schemes}"][: len(rows[0]) // 2]
@@ -198,32 +221,28 @@ def _ablation(results: Results) -> Table:
 
 
 def _joint(results: Results) -> Table:
-    def row(name: str, own: JointResult, weight: float | None, alone: float | None) -> list[str]:
-        return [name, *map(_number, (weight, own.word_reward, own.dev_start, own.dev_tuned, alone, own.bleu))]
-
-    rows = [row(name, own, own.weights[name], results.test_bleu[name]) for name, own in results.privileged.items()]
-    rows.append(row(f"none ({MULTI_SOURCE})", results.multi_source, None, None))
-    header = [
-        "Privileged scheme",
-        "Its own weight",
-        "Word reward",
-        "Dev at start",
-        "Dev tuned",
-        "Test alone",
-        "Test joint",
-    ]
-    return Table(header, rows, marked_row=len(rows) - 1)
+    decoders = results.privileged | {f"none ({name})": joint for name, joint in results.multi_sources.items()}
+    has_mixture = any(joint.weights for joint in decoders.values())
+    rows = []
+    for name, joint in decoders.items():
+        mixture = [joint.weights.get(name), joint.word_reward if joint.weights else None] if has_mixture else []
+        scores = [joint.dev_start, joint.dev_tuned, results.test_bleu.get(name), joint.bleu]
+        rows.append([name, *map(_number, mixture + scores)])
+    header = ["Privileged scheme", "Its result weight", "Word reward"] if has_mixture else ["Privileged scheme"]
+    header += ["Dev at start", "Dev tuned", "Test alone", "Test joint"]
+    return Table(header, rows, marked_row=len(rows) - 1 if results.multi_sources else None)
 
 
 def _decoders(results: Results) -> Table:
     rows = [
-        [name, *map(_number, (own.word_reward, own.dev_start, own.dev_tuned))] for name, own in results.decoders.items()
+        [name, *map(_number, (result.word_reward, result.dev_start, result.dev_tuned))]
+        for name, result in results.decoders.items()
     ]
     return Table(["Scheme", "Word reward", "Dev at start", "Dev tuned"], rows)
 
 
 def _long_control(results: Results, long: LongControl) -> Table:
-    best = results.best_scheme
+    best = long.scheme
     rows: list[list[str | Cell]] = [
         [
             name,
@@ -239,7 +258,7 @@ def _long_control(results: Results, long: LongControl) -> Table:
 def _control(control: ControlResult) -> Table:
     seeds, schemes = control.seeds, control.schemes
     rows: list[list[str | Cell]] = [
-        ["Alone (mean)", *(_number(mean(own.members.values())) for own in (seeds, schemes)), "", "", ""],
+        ["Alone (mean)", *(_number(mean(result.members.values())) for result in (seeds, schemes)), "", "", ""],
         [
             "One beam",
             _number(seeds.joint_bleu),
@@ -255,8 +274,8 @@ def _control(control: ControlResult) -> Table:
 def _significance(results: Results) -> Table:
     ranking, rows = results.significance.metrics["bleu"].ranking, []
     for name in ranking:
-        own, share = results.significance.result(name), results.best_share_without_joint.get(name)
-        shares = [f"{own.best_share:.1%}", "" if share is None else f"{share:.1%}"]
-        rows.append([name, _number(own.score), *_difference(own), *shares])
+        result, share = results.significance.result(name), results.best_share_without_joint.get(name)
+        shares = [f"{result.best_share:.1%}", "" if share is None else f"{share:.1%}"]
+        rows.append([name, _number(result.score), *_difference(result), *shares])
     header = ["System", "BLEU", "Δ", "95% interval", "p", "Best in", "Without joint"]
     return Table(header, rows, marked_row=ranking.index(results.best_scheme))

@@ -10,7 +10,7 @@ from nbest.files.schema import Schema, read_json
 ROC_ONE_BEST, ROC, DRC, MULTI_SOURCE, DRC_MULTI_SOURCE = "ROC-1-best", "ROC", "DRC", "multi-source", "DRC-multi-source"
 DRC_POOLED = "DRC-pooled"
 JOINT_POOLS = (DRC_MULTI_SOURCE, DRC_POOLED)
-"""They hold the multi-source list. Their candidates all have every model's forced score, and the joint beam's."""
+"""They hold the multi-source list. Their candidates have every neural model's forced score, and the joint beam's."""
 
 
 def long_name(scheme: str) -> str:
@@ -38,7 +38,7 @@ class OracleResult(Schema):
     """The share of segments in which each scheme has the best candidate. A tie is divided evenly."""
 
 
-class Tuned(Schema):
+class RescoringRecord(Schema):
     """What the rescoring part of dev said."""
 
     method: str
@@ -51,7 +51,7 @@ class Tuned(Schema):
     """Half the width of its 95% interval."""
 
 
-class RescoredResult(Tuned):
+class RescoredResult(RescoringRecord):
     bleu: float
 
 
@@ -75,6 +75,7 @@ class Ablation(Schema):
 
 class JointResult(Schema):
     weights: dict[str, float]
+    """Each neural model's share of the mixture. Other kinds of decoder have none."""
     word_reward: float = 0.0
     dev_start: float
     dev_tuned: float
@@ -113,6 +114,10 @@ class LongControl(Schema):
     significance: ComparisonRecord
     """Of each combination, and of the scheme's usual model, against this one."""
 
+    @property
+    def scheme(self) -> str:
+        return self.name.removesuffix(long_name(""))
+
 
 class Results(Schema):
     format_version: int = Field(default=1, ge=1)
@@ -130,7 +135,9 @@ class Results(Schema):
     rescored: dict[str, Variants]
     ablation: dict[str, Ablation]
     privileged: dict[str, JointResult]
-    multi_source: JointResult
+    multi_source: JointResult | None
+    multi_source_by_kind: dict[str, JointResult] = Field(default_factory=dict)
+    """In place of `multi_source` in a run with several kinds of decoder, by the name of the system."""
     drc_best_schemes: RescoredResult | None
     control: ControlResult | None
     decoders: dict[str, JointResult] = Field(default_factory=dict)
@@ -139,6 +146,10 @@ class Results(Schema):
     significance: ComparisonRecord
     best_share_without_joint: dict[str, float]
     """As `best_share` in `significance`, among the systems that use no joint decoding."""
+
+    @property
+    def multi_sources(self) -> dict[str, JointResult]:
+        return {MULTI_SOURCE: self.multi_source} if self.multi_source else self.multi_source_by_kind
 
     @property
     def best_scheme(self) -> str:

@@ -1,22 +1,24 @@
 """`combiner run`: check everything, run the steps that are not cached, and write the results."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from combiner.experiment.actions.decoding import LIST_FILE, OUTPUT_FILE
-from combiner.experiment.config import ARABIC_SCHEMES, Config
+from combiner.experiment.config import Config
 from combiner.experiment.corpus import RESCORING, TEST, Part, read_corpus
 from combiner.experiment.findings import Findings
 from combiner.experiment.plan.combinations import Combinations
 from combiner.experiment.plan.decoders import Decoders
 from combiner.experiment.report import render_experiment
-from combiner.experiment.results import Results, long_name
+from combiner.experiment.results import Results, long_name, read_results
 from combiner.experiment.steps import Step, finished, with_inputs
 from combiner.experiment.workers import open_workers, run_steps
-from nbest.errors import InputError, log
+from nbest.arabic import SCHEMES
+from nbest.decoders import NEURAL, decoder_class
+from nbest.errors import InputError, log, require_extra
 from nbest.files.reading import FilePath, iter_lines
 from nbest.files.schema import write_json
 from nbest.files.writing import write_lines
-from nbest.nmt.devices import pick_device
 
 STEPS, RESULTS_FILE, REPORT_FILE = "steps", "results.json", "report.html"
 
@@ -28,7 +30,9 @@ class Experiment:
         self.folder = Path(folder)
         _check_folder(self.folder)
         self.root = self.folder.resolve() / STEPS
-        self.decoders = Decoders(config, read_corpus(config.data, None if data is None else Path(data), config_path))
+        _check_extras(config)
+        corpus = read_corpus(config, None if data is None else Path(data), config_path)
+        self.decoders = Decoders(config, config_path, corpus)
         self.findings = Findings(self.decoders, self.root)
         self.first_steps = with_inputs(self.decoders.dev_outputs())
 
@@ -47,7 +51,13 @@ class Experiment:
         return with_inputs([*self.first_steps, *self.combinations().targets()])
 
     def run(self, jobs: int | None = None, device: str = "auto", scheduler: str | None = None) -> Results:
-        if not scheduler:  # a cluster's GPUs are not this machine's
+        if NEURAL not in self.decoders.config.kinds:
+            if device not in ("auto", "cpu"):
+                log.warning(f"--device {device} has no effect, since the run has no neural decoder")
+            device = "cpu"
+        elif not scheduler:  # a cluster's GPUs are not this machine's
+            from nbest.nmt.devices import pick_device
+
             pick_device(device)
         with open_workers(jobs, device, scheduler) as workers:
             self.root.mkdir(parents=True, exist_ok=True)
@@ -61,6 +71,7 @@ class Experiment:
         results = self.findings.results(combinations)
         for warning in results.significance.warnings:
             log.warning(warning)
+        self._remove_earlier_copies()
         self._export(combinations)
         write_json(self.folder / RESULTS_FILE, results)
         write_lines(self.folder / REPORT_FILE, [render_experiment(results).rstrip()])
@@ -68,29 +79,38 @@ class Experiment:
         log.info(f"wrote {self.folder / REPORT_FILE}; its steps took {seconds / 60:.1f} CPU minutes in all")
         return results
 
+    def _remove_earlier_copies(self) -> None:
+        """An earlier run in this folder may have had other systems. Files that the user put there stay."""
+        with suppress(InputError):
+            for name in read_results(self.folder / RESULTS_FILE).test_bleu:
+                for copy in (f"outputs/{name}.txt", f"outputs/{long_name(name)}.txt"):
+                    (self.folder / copy).unlink(missing_ok=True)
+                for part in ("dev", "test"):
+                    (self.folder / f"lists/{part}/systems/{name}.nbest").unlink(missing_ok=True)
+
     def _export(self, combinations: Combinations) -> None:
         """Copies under names that do not change, for the other commands."""
         file, decoders = self.findings.file, self.decoders
         headline = self.findings.headline(combinations)
         if decoders.config.control.epochs:
-            headline[long_name(combinations.ranking[0])] = decoders.long(combinations.ranking[0], TEST)
-        for scheme in ARABIC_SCHEMES:
-            (self.folder / f"outputs/{long_name(scheme)}.txt").unlink(missing_ok=True)
+            headline[long_name(combinations.neural[0])] = decoders.long(combinations.neural[0], TEST)
         copies = {f"outputs/{name}.txt": file(step, OUTPUT_FILE) for name, step in headline.items()}
         for name, part in (("dev", RESCORING), ("test", TEST)):
             for path in Part.files(self.root / decoders.parts[part].key):
                 copies[f"lists/{name}/{path.name}"] = path
             for scheme in decoders.models:
                 copies[f"lists/{name}/systems/{scheme}.nbest"] = file(decoders.decode(scheme, part, True), LIST_FILE)
-        for scheme in set(ARABIC_SCHEMES) - set(decoders.models):  # left by a run with more schemes
-            for name in (
-                f"outputs/{scheme}.txt",
-                *(f"lists/{part}/systems/{scheme}.nbest" for part in ("dev", "test")),
-            ):
-                (self.folder / name).unlink(missing_ok=True)
         for name, path in copies.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             write_lines(self.folder / name, iter_lines(path))
+
+
+def _check_extras(config: Config) -> None:
+    for kind, scheme in config.members.values():
+        if extra := decoder_class(kind).extra:
+            require_extra(extra)
+        if scheme and SCHEMES[scheme].needs_analysis:
+            require_extra("arabic")
 
 
 def _check_folder(folder: Path) -> None:

@@ -93,17 +93,17 @@ def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:
 
 def with_inputs(targets: Iterable[Step]) -> list[Step]:
     """The targets and all that they need, each once and after its inputs."""
-    found: dict[str, Step] = {}
+    steps: dict[str, Step] = {}
 
     def visit(step: Step) -> None:
-        if step.key not in found:
+        if step.key not in steps:
             for needed in step.inputs:
                 visit(needed)
-            found[step.key] = step
+            steps[step.key] = step
 
     for target in targets:
         visit(target)
-    return list(found.values())
+    return list(steps.values())
 
 
 def finished(folder: Path) -> StepRecord | None:

@@ -9,11 +9,11 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints
 
+from nbest.decoders import model_files
 from nbest.errors import InputError
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema
 from nbest.loading.inputs import is_path
-from nbest.nmt.folders import model_files
 
 T = TypeVar("T")
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from features.models.resources import checksum, on_hub
+from nbest.decoders import model_files
 from nbest.errors import InputError, require_extra
-from nbest.nmt.folders import model_files
 
 
 def weights_identity(location: str) -> str:

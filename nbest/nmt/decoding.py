@@ -1,4 +1,4 @@
-"""Translating with one model, or with several that vote in one beam."""
+"""Translating with one model, or with several in one beam."""
 
 import re
 from collections.abc import Sequence
@@ -8,13 +8,14 @@ import torch
 
 from nbest.compute.arrays import Floats, Ints, group_of, offsets_of
 from nbest.compute.progress import progress
+from nbest.decoders.base import prepare_sources
 from nbest.errors import InputError, listed, log
 from nbest.nmt.batches import lengths_of, run_batches, to_device
 from nbest.nmt.runtime import computing
 from nbest.nmt.scoring import cut_sources, force_pieces
 from nbest.nmt.search import Hypothesis, Mixture, beam_search
 from nbest.nmt.settings import SearchSettings
-from nbest.nmt.translator import Pieces, Translator, prepare_sources
+from nbest.nmt.translator import Pieces, Translator
 from nbest.pool.pool import TOTAL, SystemList
 from nbest.pool.texts import Texts
 
@@ -47,11 +48,11 @@ def translate(
     sources = _read_sources(models, lines, privileged)
     wanted = np.flatnonzero([bool(line.strip()) for line in lines])
     with computing(threads):
-        found = search_texts(models, shares, sources, wanted, search or SearchSettings())
-        offsets = offsets_of([len(candidates) for candidates in found])
-        texts = [text for candidates in found for text in candidates]
+        translations = search_texts(models, shares, sources, wanted, search or SearchSettings())
+        offsets = offsets_of([len(candidates) for candidates in translations])
+        texts = [text for candidates in translations for text in candidates]
         columns = _feature_columns(models, shares, sources, group_of(offsets), texts) if features else {}
-    columns[TOTAL] = np.array([score for candidates in found for score in candidates.values()])
+    columns[TOTAL] = np.array([score for candidates in translations for score in candidates.values()])
     return SystemList(Texts.of(texts), offsets, columns)
 
 
@@ -90,7 +91,9 @@ def _read_sources(models: Sequence[Translator], lines: Sequence[str], privileged
     readings = [(privileged or model.scheme, model.lowercase) for model in models]
     prepared = {reading: prepare_sources(lines, *reading) for reading in dict.fromkeys(readings)}
     sources = [model.encode_sources(prepared[reading]) for model, reading in zip(models, readings, strict=True)]
-    too_long = {index + 1 for model, own in zip(models, sources, strict=True) for index in cut_sources(model, own)}
+    too_long = {
+        index + 1 for model, pieces in zip(models, sources, strict=True) for index in cut_sources(model, pieces)
+    }
     if too_long:
         log.warning(
             f"only the first {min(model.max_source_length for model in models)} pieces are translated "
@@ -108,17 +111,17 @@ def search_texts(
     search: SearchSettings,
 ) -> list[dict[str, float]]:
     """For each of `sources[model][line]`, its texts and their scores, best first. A line not `wanted` is blank."""
-    voters, first = [index for index, share in enumerate(shares) if share], models[0]
-    lengths = np.max([lengths_of(sources[voter]) for voter in voters], axis=0)
+    weighted, first = [index for index, share in enumerate(shares) if share], models[0]
+    lengths = np.max([lengths_of(sources[index]) for index in weighted], axis=0)
     limits = (search.max_length_ratio * lengths).astype(np.int64) + search.max_length_extra
     for model in models:
         limits = limits.clip(max=model.max_target_length or limits.max())
     beam = max(search.beam, search.nbest)
 
     def decode(batch: Ints) -> list[list[Hypothesis]]:
-        scorers = [models[voter].begin([sources[voter][line] for line in batch]) for voter in voters]
+        scorers = [models[index].begin([sources[index][line] for line in batch]) for index in weighted]
         return beam_search(
-            scorers[0] if len(scorers) == 1 else Mixture(scorers, shares[voters].tolist()),
+            scorers[0] if len(scorers) == 1 else Mixture(scorers, shares[weighted].tolist()),
             to_device(limits[batch], first.device),
             end=first.end,
             banned=first.banned,
@@ -128,14 +131,14 @@ def search_texts(
             reward=search.word_reward,
         )
 
-    found = [{"": 0.0} for _ in lengths]
+    translations = [{"": 0.0} for _ in lengths]
     order = wanted[np.argsort(lengths[wanted], kind="stable")]
     with progress("translating", len(wanted)) as advance:
         for batch, results in run_batches(decode, order, lengths, _BATCH_TOKENS[first.device.type] // beam):
             for line, hypotheses in zip(batch, results, strict=True):
-                found[line] = _distinct(first, hypotheses, search.nbest)
+                translations[line] = _distinct(first, hypotheses, search.nbest)
             advance(len(batch))
-    return found
+    return translations
 
 
 def _distinct(model: Translator, hypotheses: Sequence[Hypothesis], nbest: int) -> dict[str, float]:
@@ -153,7 +156,9 @@ def _feature_columns(
     models: Sequence[Translator], shares: Floats, sources: Sequence[Sequence[Pieces]], owners: Ints, texts: list[str]
 ) -> dict[str, Floats]:
     targets = models[0].encode_targets(texts)
-    forced = np.array([force_pieces(model, own, owners, targets) for model, own in zip(models, sources, strict=True)])
+    forced = np.array(
+        [force_pieces(model, pieces, owners, targets) for model, pieces in zip(models, sources, strict=True)]
+    )
     logprob, distortion, coverage = (forced * shares[:, None, None]).sum(axis=0)
     length = lengths_of(targets).astype(np.float64)
     columns = {

@@ -6,8 +6,8 @@ from pathlib import Path
 from nbest.errors import InputError, require_extra
 from nbest.files.reading import FilePath
 from nbest.nmt.devices import pick_device
-from nbest.nmt.folders import CHECKPOINT_FILE
-from nbest.nmt.model import RECORD_FILE, RecurrentModel
+from nbest.nmt.model import RecurrentModel
+from nbest.nmt.settings import CHECKPOINT_FILE, RECORD_FILE
 from nbest.nmt.translator import Translator
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*)/\w[\w.-]*")

@@ -18,11 +18,11 @@ from nbest.nmt.batches import padded, to_device
 from nbest.nmt.devices import fitting_on
 from nbest.nmt.network import Memory, Network
 from nbest.nmt.search import parent_rows
-from nbest.nmt.settings import NmtSettings
+from nbest.nmt.settings import RECORD_FILE, NmtSettings
 from nbest.nmt.translator import NextTokenScorer, Pieces, Translator
 from nbest.nmt.vocabulary import END, PAD, START, TARGET_FILE, UNKNOWN, Vocabulary
 
-RECORD_FILE, WEIGHTS_FILE, SOURCE_FILE = "model.json", "weights.safetensors", "source.spm"
+WEIGHTS_FILE, SOURCE_FILE = "weights.safetensors", "source.spm"
 DATA_FILES = (WEIGHTS_FILE, SOURCE_FILE, TARGET_FILE)
 
 

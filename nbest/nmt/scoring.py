@@ -9,10 +9,11 @@ from torch import Tensor
 
 from nbest.compute.arrays import Floats, Ints
 from nbest.compute.progress import progress
+from nbest.decoders.base import prepare_sources
 from nbest.errors import InputError, log
 from nbest.nmt.batches import lengths_of, padded, run_batches, to_device
 from nbest.nmt.runtime import computing
-from nbest.nmt.translator import Pieces, Translator, prepare_sources
+from nbest.nmt.translator import Pieces, Translator
 
 _BATCH_TOKENS = {"cpu": 1500, "cuda": 12000}
 _LEAST_ATTENTION = 1e-4

@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from nbest.compute.arrays import Floats
+from nbest.nmt.settings import search_score
 from nbest.nmt.translator import NextTokenScorer, Pieces
-
-Lengths = TypeVar("Lengths", float, Tensor, Floats)
 
 
 class Hypothesis(NamedTuple):
@@ -19,21 +17,8 @@ class Hypothesis(NamedTuple):
     """See `search_score`."""
 
 
-def length_penalty(length: Lengths, alpha: float) -> Lengths:
-    """The divisor of Wu et al. (2016) for `length` pieces, the end symbol among them."""
-    return ((5 + length) / 6) ** alpha
-
-
-def search_score(log_probability: Any, length: Any, alpha: float, reward: float) -> Any:
-    """What hypotheses are ranked by, for numbers, arrays or tensors.
-
-    The reward stands inside the penalty. Outside it, the cost of a run-on would level off and its reward would not.
-    """
-    return (log_probability + reward * length) / length_penalty(length, alpha)
-
-
 class Mixture:
-    """Several scorers voting log-linearly. Weights are not negative, so scores still only fall."""
+    """A log-linear mixture of scorers. Weights are not negative, so scores still only fall."""
 
     def __init__(self, scorers: Sequence[NextTokenScorer], weights: Sequence[float]) -> None:
         self.scorers, self.weights = scorers, weights

@@ -1,11 +1,12 @@
 """Settings of training and search. The defaults suit about 15,000 short sentence pairs on a CPU."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
 from nbest.files.schema import Schema
 
+RECORD_FILE, CHECKPOINT_FILE = "model.json", "checkpoint.safetensors"
 LARGEST_REWARD = 100
 
 
@@ -69,3 +70,16 @@ class SearchSettings(Schema):
 
     def with_reward(self, word_reward: float) -> Self:
         return self.model_copy(update={"word_reward": word_reward})
+
+
+def length_penalty(length: Any, alpha: float) -> Any:
+    """The divisor of Wu et al. (2016) for `length` pieces, the end symbol among them."""
+    return ((5 + length) / 6) ** alpha
+
+
+def search_score(log_probability: Any, length: Any, alpha: float, reward: float) -> Any:
+    """What hypotheses are ranked by, for numbers, arrays or tensors.
+
+    The reward stands inside the penalty. Outside it, the cost of a run-on would level off and its reward would not.
+    """
+    return (log_probability + reward * length) / length_penalty(length, alpha)

@@ -63,14 +63,3 @@ class Translator(ABC):
         Returns each token's log-probability (rows, steps) and, if the model has any, its attention
         (rows, steps, source positions). Values at padded steps mean nothing.
         """
-
-
-def prepare_sources(lines: Sequence[str], scheme: str | None, lowercase: bool) -> Sequence[str]:
-    """Raw text as a model reads it. Lower-casing comes first, so that it spares the scheme's marks."""
-    if lowercase:
-        lines = [line.lower() for line in lines]
-    if scheme is None:
-        return lines
-    from nbest.arabic import preprocess_lines
-
-    return preprocess_lines(lines, scheme)

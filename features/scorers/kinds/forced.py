@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from features.models.resources import ForcedScorer
 from features.scorers.base import CachedModel, Item
 from features.scorers.weights import weights_identity
 from nbest.compute.arrays import Floats
-from nbest.errors import require_extra
-
-if TYPE_CHECKING:
-    from nbest.nmt.translator import Translator
+from nbest.decoders import open_decoder
+from nbest.decoders.base import Decoder, DecoderOptions
 
 
 class ForcedLikelihood(CachedModel):
@@ -33,15 +30,9 @@ class ForcedLikelihood(CachedModel):
         return len(str(item[0])), item[0]
 
     @cached_property
-    def _model(self) -> "Translator":
-        require_extra("nmt")
-        from nbest.nmt.loading import load_model
-
-        return load_model(self.location, self.device, **self._settings)
+    def _decoder(self) -> Decoder:
+        return open_decoder([self.location], DecoderOptions(device=self.device, jobs=self.jobs, **self._settings))
 
     def compute(self, items: Sequence[Item]) -> Floats:
-        model = self._model
-        from nbest.nmt.scoring import score_pairs
-
         sources, targets = zip(*items, strict=True)
-        return np.column_stack(score_pairs(model, sources, targets, self.jobs))
+        return np.column_stack(self._decoder.forced_scores(sources, targets))

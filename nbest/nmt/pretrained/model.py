@@ -85,9 +85,9 @@ class PretrainedModel(Translator):
             output_attentions=True,
             use_cache=False,
         )
-        own = slice(len(self.opening) - 1, None)  # the language code is given, and so is not scored
-        scores = result.logits[:, own].log_softmax(2).gather(2, targets[:, :, None])[:, :, 0]
-        return scores, result.cross_attentions[-1][:, :, own].mean(1)
+        scored = slice(len(self.opening) - 1, None)  # the language code is given, and so is not scored
+        scores = result.logits[:, scored].log_softmax(2).gather(2, targets[:, :, None])[:, :, 0]
+        return scores, result.cross_attentions[-1][:, :, scored].mean(1)
 
     def _open(self, rows: int) -> Tensor:
         return torch.tensor([self.opening] * rows, device=self.device)

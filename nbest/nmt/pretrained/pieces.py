@@ -85,7 +85,7 @@ def _checked_languages(
         raise InputError("is multilingual, and must be told both languages", path=name, cure=cure)
     for code in (source, target):
         if code not in codes:
-            near = [own for own in sorted(codes) if own.startswith(code[:2].lower())]
+            near = [known for known in sorted(codes) if known.startswith(code[:2].lower())]
             cure = f"Its codes include: {listed(near or sorted(codes))}."
             raise InputError(f"has no language code {code!r}", path=name, cure=cure)
     return [source, target]

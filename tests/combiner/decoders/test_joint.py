@@ -10,13 +10,15 @@ import numpy as np
 import pytest
 from sacrebleu import corpus_bleu
 
-from combiner.decoders.joint import read_mix, tune_joint
+from combiner.decoders.joint import open_tuned, tune_joint
 from features.metrics import make_metric
+from nbest.decoders import open_decoder
+from nbest.decoders.base import DecoderOptions
+from nbest.decoders.mix import read_mix
 from nbest.files.reading import read_lines
 from nbest.files.schema import read_toml
-from nbest.nmt.decoding import translate
 from nbest.nmt.loading import load_model
-from nbest.nmt.settings import NmtSettings, SearchSettings
+from nbest.nmt.settings import NmtSettings
 
 
 @pytest.fixture
@@ -30,32 +32,32 @@ def pair(stored):
     return [stored / "copy", stored / "reverse"]
 
 
-def tune(models, stored, references="reversed.txt", **options):
-    sources, metric = read_lines(stored / "source.txt"), make_metric("bleu")
-    search = SearchSettings(nbest=5)
-    return tune_joint(models, sources, [read_lines(stored / references)], metric, search=search, threads=1, **options)
+def tune(folders, stored, privileged=None):
+    decoder = open_decoder(folders, DecoderOptions(privileged=privileged, device="cpu", jobs=1))
+    if privileged:
+        decoder.models[0].scheme, decoder.models[1].scheme = "ST", "D3"
+    sources, references = read_lines(stored / "source.txt"), read_lines(stored / "reversed.txt")
+    return tune_joint(decoder, sources, [references], make_metric("bleu"), nbest=5)
 
 
 def test_tuning_finds_the_model_that_suits_the_references_in_any_order(stored, pair):
-    models = [load_model(folder, "cpu") for folder in pair]
-    mix = tune(models, stored)
-    weights = mix.weights_for(models)
-    assert weights[1] > weights[0] >= 0
-    assert sum(weights) == pytest.approx(1)
+    mix = tune(pair, stored)
+    weights = {model.name: model.weight for model in mix.models}
+    assert weights["reverse"] > weights["copy"] >= 0
+    assert sum(weights.values()) == pytest.approx(1)
     assert max(mix.dev_scores) > mix.dev_scores[0] + 10
-    assert tune(models[::-1], stored) == mix
+    assert tune(pair[::-1], stored) == mix
 
 
 def test_the_start_stands_unless_it_is_beaten(stored, pair, monkeypatch):
     monkeypatch.setattr("nbest.arabic.preprocess_lines", lambda lines, scheme: lines)
     monkeypatch.setattr(
-        "combiner.decoders.joint.TUNERS", {"mert": lambda problem, options: np.array([*(1 - options.start[:2]), 0, 0])}
+        "combiner.decoders.optimizing.TUNERS",
+        {"mert": lambda problem, options: np.array([*(1 - options.start[:2]), 0, 0])},
     )
-    models = [load_model(folder, "cpu") for folder in pair]
-    models[0].scheme, models[1].scheme = "ST", "D3"
-    mix = tune(models, stored, privileged="D3")
+    mix = tune(pair, stored, privileged="D3")
     assert len(mix.dev_scores) == 2
-    assert mix.weights_for(models) == [0, 1]
+    assert [model.weight for model in mix.models] == [0, 1]
 
 
 def test_stored_models_and_weights_give_their_stored_output(cli, stored, pair):
@@ -81,9 +83,8 @@ def test_tune_joint_then_an_nbest_list(cli, stored, pair, tmp_path):
     rows = [line.split(" ||| ") for line in listed.out.splitlines()]
     assert [row[0] for row in rows] == ["0", "0", "1"]
     assert (rows[0][1], rows[2][1]) == ("D C B A", "")
-    models = [load_model(folder, "cpu") for folder in pair]
-    mix = read_mix(tmp_path / "mix.json")
-    columns = translate(models, ["a b c d"], mix.search, weights=mix.weights_for(models)).columns
+    decoder, weights = open_tuned(pair, DecoderOptions(), tmp_path / "mix.json")
+    columns = decoder.translate(["a b c d"], weights, 2).columns
     fields = rows[0][2].split()
     written = {label.rstrip("="): float(value) for label, value in zip(fields[::2], fields[1::2], strict=True)}
     assert written | {"total": float(rows[0][3])} == pytest.approx({k: v[0] for k, v in columns.items()}, abs=1e-3)
@@ -98,9 +99,9 @@ def test_one_model_learns_the_length_of_the_references_and_translate_applies_it(
     tuned = cli(*command, "--weights", path).out
     assert max(mix.dev_scores) == pytest.approx(corpus_bleu(tuned.splitlines(), [references]).score)
     assert max(mix.dev_scores) > mix.dev_scores[0]
-    assert mix.search.word_reward < 0
+    assert mix.search["word_reward"] < 0
     assert len(tuned) < len(plain)
-    assert cli(*command, "--word-reward", mix.search.word_reward).out == tuned
+    assert cli(*command, "--word-reward", mix.search["word_reward"]).out == tuned
     assert cli(*command, "--weights", path, "--word-reward", 0).out == plain
     assert "tuned with --length-penalty 1, not 0" in cli(*command, "--weights", path, "--length-penalty", 0).err
 
@@ -122,6 +123,7 @@ def test_empty_input_gives_empty_output(cli, pair):
         ("translate copy --length-penalty nan", "length_penalty"),
         ("translate copy --word-reward inf", "word_reward"),
         ("translate copy --prefix x", "takes no prefix"),
+        ("translate copy --weights mix.json -o copy/target.spm", "also an input"),
         ("translate copy/typo", "does not exist"),
         ("translate source.txt", "not a model folder"),
         ("tune-joint copy copy --source source.txt --ref reversed.txt -o m.json", "all different"),

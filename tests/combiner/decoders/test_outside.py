@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from sacrebleu import corpus_bleu
 
-from combiner import Model
+from combiner import InputError, Model, tune_decoder
 from combiner.decoders.weights_file import WeightsFile
 
 RERANKER = Path(__file__).parents[3] / "benchmarks" / "quality" / "reranking_decoder.py"
@@ -56,7 +56,7 @@ def test_other_optimizers_are_not_held_back_by_large_starting_weights(cli, task,
 
 def test_the_round_that_decoded_best_is_kept_and_not_the_last(cli, task, monkeypatch):
     tried = iter([[0, 1, 1], [0, -1, -1]])
-    monkeypatch.setattr("combiner.decoders.outside.TUNERS", {"mert": lambda problem, options: next(tried)})
+    monkeypatch.setattr("combiner.decoders.optimizing.TUNERS", {"mert": lambda problem, options: next(tried)})
     outcome = cli("tune", "--decoder", reranking("all lines.nbest", 3), *task, "--rounds", 2)
     assert "1 (kept)" in outcome.out
     assert len(rounds_of(outcome)) == 3
@@ -112,7 +112,7 @@ def test_bad_input_is_explained(cli, task, decoder, flags, message):
 
 def test_without_a_decoder_systems_are_needed_and_rounds_refused(cli, task):
     assert "no system is given" in cli("tune", *task).err
-    assert "--rounds is for --decoder" in cli("tune", "all lines.nbest", *task, "--rounds", 2).err
+    assert "--rounds is for tune-decoder" in cli("tune", "all lines.nbest", *task, "--rounds", 2).err
     assert "needs --ref and --init" in cli("tune", "--decoder", "cat {weights}", "-o", "m.json").err
 
 
@@ -142,3 +142,15 @@ def test_weights_that_do_not_fit_the_list_are_refused(cli, task, write, lines):
     outcome = cli("tune", "--decoder", """sh -c 'cat "all lines.nbest"' {weights}""", *task)
     assert outcome.status == 2
     assert "error: init: " in outcome.err
+
+
+def test_the_command_the_older_flag_and_python_give_one_model(cli, task):
+    command = reranking("all lines.nbest", 3)
+    newer = cli("tune-decoder", command, *task, "--rounds", 1)
+    model = Model.load("m.json")
+    assert cli("tune", "--decoder", command, *task, "--rounds", 1).out == newer.out
+    assert Model.load("m.json") == model
+    tuning = tune_decoder(command, "ref", "init", rounds=1)
+    assert (tuning.model.weights, str(tuning)) == (model.weights, newer.out)
+    with pytest.raises(InputError, match="unknown optimizer 'auto'"):
+        tune_decoder(command, "ref", "init", optimizer="auto")

@@ -4,6 +4,7 @@ import pytest
 
 from combiner.experiment.config import ARABIC_SCHEMES, read_config
 from combiner.experiment.corpus import Part, read_corpus
+from combiner.experiment.runner import Experiment
 from combiner.experiment.synthetic import synthetic_corpus
 
 CONFIGS = Path(__file__).parents[3] / "configs"
@@ -37,7 +38,10 @@ def corpus(write, tmp_path):
         (SCHEMES + "format_version = 2", "format_version 2"),
         ('schemes = ["ST", "D4"]', "unknown scheme 'D4'"),
         ('schemes = ["ST", "ST"]', "schemes: a value is given twice"),
-        ("seed = 1", "missing key 'schemes'"),
+        ("seed = 1", "nothing to combine"),
+        (SCHEMES + "[decoders.hiero]", "unknown kind 'hiero'"),
+        (SCHEMES + "[decoders.neural]\nepochs = 2", "unknown key 'epochs'"),
+        (SCHEMES + "[decoders.neural.training]\nepochs = 2\n[nmt.network]\nwidth = 8", "both hold settings"),
     ],
 )
 def test_a_fault_is_named_before_any_work(cli, write, corpus, tmp_path, text, named):
@@ -54,7 +58,7 @@ def test_a_folder_with_other_files_is_refused(cli, write, corpus):
 
 def test_dev_is_split_once_and_the_folder_counts_from_the_config(write, corpus):
     path = write("configs/a.toml", SCHEMES + '[data]\nfolder = "../corpus"')
-    parts = read_corpus(read_config(path).data, None, path)
+    parts = read_corpus(read_config(path), None, path)
     assert [len(part) for part in parts.values()] == [30, 16, 24, 10]
     assert parts["dev-stopping"].source + parts["dev-rescoring"].source == (corpus / "dev.ar").read_text().splitlines()
 
@@ -79,3 +83,9 @@ def test_the_demo_config_is_synthetic():
     config = read_config(CONFIGS / "demo.toml")
     assert config.data.synthetic
     assert {"ST", "D3"} <= set(config.schemes)
+
+
+def test_the_models_and_lists_of_a_released_run_are_still_cached(fixtures, tmp_path):
+    config = fixtures / "experiment" / "tiny.toml"
+    keys = {step.key for step in Experiment(read_config(config), config, tmp_path).steps()}
+    assert keys > set((fixtures / "experiment" / "tiny.steps").read_text().split())

@@ -1,0 +1,171 @@
+"""`combiner train`, `translate` and `tune-joint`."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from combiner.arguments import Expand
+from combiner.cli import groups
+from combiner.cli.options import Device, Jobs, Output, Quiet, Seed, Tokenize
+
+if TYPE_CHECKING:
+    from nbest.decoders.base import DecoderOptions
+
+Models = Annotated[
+    list[str],
+    Argument(metavar="MODEL...", help="Folders from `combiner train`, or Hugging Face folders or owner/name."),
+]
+
+
+def _decoding(
+    *,
+    privileged: Annotated[
+        str | None, Option("--privileged", metavar="SCHEME", help="Every model reads the source in this one scheme.")
+    ] = None,
+    beam: Annotated[
+        int | None, Option("--beam", metavar="N", min=1, max=10_000, help="Beam width. Default: 5 for neural models.")
+    ] = None,
+    length_penalty: Annotated[
+        float | None,
+        Option("--length-penalty", metavar="ALPHA", help="From 0 to 5; higher favours long output. Default: 1."),
+    ] = None,
+    word_reward: Annotated[
+        float | None,
+        Option("--word-reward", metavar="X", help="Add this for each piece of output. Default: as tuned, or 0."),
+    ] = None,
+    prefix: Annotated[
+        str | None, Option("--prefix", metavar="TEXT", help="Put before each source of a Hugging Face model.")
+    ] = None,
+    source_language: Annotated[
+        str | None,
+        Option("--source-language", metavar="CODE", help="For a multilingual model, such as NLLB's arb_Arab."),
+    ] = None,
+    target_language: Annotated[
+        str | None,
+        Option("--target-language", metavar="CODE", help="For a multilingual model, such as NLLB's eng_Latn."),
+    ] = None,
+    jobs: Jobs = None,
+    device: Device = "auto",
+) -> "DecoderOptions":
+    flags: dict[str, Any] = dict(locals())
+    from nbest.decoders.base import DecoderOptions
+
+    return DecoderOptions(**flags)
+
+
+def train(
+    source: Annotated[str, Option("--source", metavar="FILE", help="Raw source text, a sentence a line.")],
+    target: Annotated[str, Option("--target", metavar="FILE", help="Its translation.")],
+    dev_source: Annotated[str, Option("--dev-source", metavar="FILE", help="Held-out text, to stop or tune on.")],
+    dev_target: Annotated[str, Option("--dev-target", metavar="FILE", help="Its translation.")],
+    output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The model's folder.")],
+    kind: Annotated[str, Option("--kind", metavar="NAME", help="The kind of decoder. Default: neural.")] = "neural",
+    scheme: Annotated[
+        str | None, Option("--scheme", metavar="NAME", help="A preprocessing scheme, which the model keeps.")
+    ] = None,
+    lowercase: Annotated[bool, Option("--lowercase", help="Lower-case both sides.")] = False,
+    target_vocab: Annotated[
+        str | None, Option("--target-vocab", metavar="PATH", help="Share this model's target vocabulary.")
+    ] = None,
+    config: Annotated[str | None, Option("--config", metavar="FILE.toml", help="The settings of that kind.")] = None,
+    tokenize: Tokenize = None,
+    *,
+    encoding: groups.Encoding,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    device: Device = "auto",
+    quiet: Quiet = False,
+) -> None:
+    """Train a decoder. The same command resumes a killed run."""
+    from combiner.decoders.training import train_decoder
+    from nbest.decoders import decoder_class
+    from nbest.decoders.training import Bitext, with_paths_from
+    from nbest.files.schema import read_toml
+    from nbest.loading.lines import read_aligned
+
+    schema = decoder_class(kind).settings
+    settings = with_paths_from(config, read_toml(config, schema, f"config of a {kind} model")) if config else None
+    encoding.check([source, target, dev_source, dev_target])
+    train_decoder(
+        kind,
+        Bitext(*read_aligned([source, target], encoding)),
+        Bitext(*read_aligned([dev_source, dev_target], encoding)),
+        output,
+        tokenize or "13a",
+        scheme=scheme,
+        lowercase=lowercase,
+        target_vocab=target_vocab,
+        settings=settings,
+        seed=seed,
+        jobs=jobs,
+        device=device,
+    )
+
+
+def translate(
+    models: Models,
+    input_file: Annotated[
+        str, Option("--input", metavar="FILE", help="Raw text. Default: standard input.", show_default=False)
+    ] = "-",
+    nbest: Annotated[
+        int | None,
+        Option("--nbest", metavar="N", min=1, max=10_000, help="Write a Moses n-best list with decoder features."),
+    ] = None,
+    weights: Annotated[str | None, Option("--weights", metavar="MIX.json", help="Weights from tune-joint.")] = None,
+    output: Output = None,
+    *,
+    options: Annotated["DecoderOptions", Expand(_decoding)],
+    encoding: groups.Encoding,
+    quiet: Quiet = False,
+) -> None:
+    """Translate with one model, or with several together."""
+    from combiner.decoders.joint import open_tuned
+    from nbest.decoders import model_files
+    from nbest.files.reading import read_lines
+    from nbest.files.writing import check_output, open_output, write_lines
+    from nbest.formats.moses.lists import write_moses
+
+    check_output(output, [input_file, weights, *model_files(*models)])
+    encoding.check([input_file])
+    decoder, tuned = open_tuned(models, options, weights)
+    lists = decoder.translate(read_lines(input_file, encoding), tuned, nbest or 1, features=bool(nbest))
+    if nbest:
+        with open_output(output) as file:
+            write_moses(file, lists)
+    else:
+        write_lines(output, lists.texts)
+
+
+def tune_joint(
+    models: Models,
+    source: Annotated[str, Option("--source", metavar="FILE", help="Raw source text of the tuning set.")],
+    refs: Annotated[list[str], Option("--ref", metavar="FILE", help="A reference. Repeat for several.")],
+    output: Annotated[str, Option("--output", "-o", metavar="MIX.json", help="Where to write the weights.")],
+    rounds: Annotated[
+        int | None, Option("--rounds", metavar="N", min=1, help="The most rounds. Default: 3 for neural models.")
+    ] = None,
+    nbest: Annotated[
+        int | None,
+        Option("--nbest", metavar="N", min=2, max=10_000, help="Candidates in a round. Default: 10 for neural models."),
+    ] = None,
+    *,
+    options: Annotated["DecoderOptions", Expand(_decoding, without=("word_reward",))],
+    metrics: groups.Tokenizing,
+    encoding: groups.Encoding,
+    seed: Seed = 0,
+    quiet: Quiet = False,
+) -> None:
+    """Tune the weights of one model, or of several that translate together, for BLEU."""
+    from combiner.decoders import joint
+    from nbest.decoders import model_files, open_decoder
+    from nbest.files.schema import write_json
+    from nbest.files.writing import check_output
+    from nbest.loading.lines import read_aligned
+
+    check_output(output, [source, *refs, *model_files(*models)])
+    encoding.check([source, *refs])
+    sources, *references = read_aligned([source, *refs], encoding)
+    decoder = open_decoder(models, options)
+    metric = replace(metrics, lowercase=metrics.lowercase or decoder.models[0].lowercase).make_one(True)
+    write_json(output, joint.tune_joint(decoder, sources, references, metric, rounds=rounds, nbest=nbest, seed=seed))
