@@ -1,5 +1,20 @@
+import re
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+ROOT = Path(__file__).parents[3]
+
+
+def test_no_numba_newer_than_the_tested_one_can_be_installed():
+    """The cache uses numba's private API. To raise the bound, raise the pin too, and see these tests pass."""
+    major, minor = map(int, re.search(r"^numba==(\d+)\.(\d+)", (ROOT / "constraints.txt").read_text(), re.M).groups())
+    declared = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    (allowed,) = (each.specifier for each in declared if each.name == "numba" and not each.marker)
+    assert f"{major}.{minor}.9" in allowed and f"{major}.{minor + 1}.0" not in allowed
 
 
 def test_a_cached_kernel_sees_an_edit_to_a_helper_in_another_file(tmp_path, write):
