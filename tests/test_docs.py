@@ -77,6 +77,10 @@ def test_the_worked_metric_and_its_option_reach_every_command(monkeypatch, tmp_p
     assert ranking(metric) == ranking("--model=model.json") == ["long", "short"]
     assert ranking("--model=model.json", "--metric=recall") == ["long", "short"]
     assert ranking("--metric=recall") == ranking("--model=model.json", "--metric=recall:min_length=1") == systems
+    write("list", [f"{n} ||| {text} ||| 0" for n in range(6) for text in ("a b c x ||| f= 1", "elephant ||| f= 0")])
+    decoding = ["--decoder", "sh -c 'cat list' {weights}", "--ref=ref", "--init", write("init", ["f= 1"])]
+    assert cli("tune", *decoding, metric, "--rounds=1", "--optimizer=xbleu", "-o", "decoder.json").status == 0
+    assert combiner.Model.load("decoder.json").metric.options == {"min_length": 5}
     assert "min_length of recall is 'many'" in cli("oracle", *judged, "--metric=recall:min_length=many").err
     assert "bleu has no option 'min_length'" in cli("oracle", *judged, "--metric=bleu:min_length=5").err
     assert "--lowercase has no effect on Recall" in cli("significance", *judged, metric, "--lowercase").err
