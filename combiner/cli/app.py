@@ -8,7 +8,7 @@ from typer.core import TyperGroup
 
 from combiner.arguments import flattened
 from combiner.cli import align, arabic, combine, decoders, demo, experiment, export, lm, significance, tune
-from combiner.cli.command import Command
+from combiner.cli.command import GroupedCommand
 
 _TOOLKIT = "The toolkit of Sadat and Habash (2006)"
 
@@ -55,7 +55,7 @@ def _options(
 def _add(parent: typer.Typer, *commands: Callable[..., None]) -> list[str]:
     names = [command.__name__.replace("_", "-") for command in commands]
     for name, command in zip(names, commands, strict=True):
-        parent.command(name, cls=Command)(flattened(command))
+        parent.command(name, cls=GroupedCommand)(flattened(command))
     return names
 
 

@@ -21,7 +21,7 @@ _HEADINGS = {
 """The flags under each heading. Any other flag is listed under Method, unless its `rich_help_panel` names a heading."""
 
 
-class Command(TyperCommand):
+class GroupedCommand(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         shown = [(parameter, row) for parameter in self.get_params(ctx) if (row := parameter.get_help_record(ctx))]
         if len(shown) <= _MOST_IN_ONE_LIST:

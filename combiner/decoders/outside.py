@@ -95,6 +95,7 @@ def _run(
 ) -> DecoderTuning:
     """Tune a weight for each column of the list that the decoder gives with `init`."""
     file, metric, optimizer = WeightsFile(init), metrics.make_one(True), request.optimizer
+    metrics.warn_if_unused([metric])
     if metric.imported:
         raise InputError("each round has new candidates, and so no imported scores", cure="Use another --metric.")
     first = decoder.decode(file.lines, 0)
