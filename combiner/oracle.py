@@ -84,8 +84,8 @@ def find_oracle(
     rated = ~np.isnan(gains)
     gains[~rated] = -np.inf
     if lacking := [pool.systems[index] for index in np.flatnonzero(~rated[pool.firsts].any(axis=0))]:
-        cure = "Give scores for every system, or leave out those that have none."
-        raise InputError(f"there are no {metric.label} scores for {listed(lacking)}", cure=cure)
+        hint = "Give scores for every system, or leave out those that have none."
+        raise InputError(f"there are no {metric.label} scores for {listed(lacking)}", hint=hint)
     winners = best_rows(gains, pool.offsets)
     offers_best = np.maximum.reduceat(gains, pool.list_offsets[:-1]).reshape(pool.firsts.shape) == gains[winners, None]
     offers_best = offers_best[rated[winners]]

@@ -32,14 +32,21 @@ class InputError(ValueError):
     """Input that the user can put right. The command prints it and exits with status 2."""
 
     def __init__(
-        self, problem: str, *, path: str | PathLike[str] | None = None, line: int | None = None, cure: str = ""
+        self,
+        problem: str,
+        *,
+        path: str | PathLike[str] | None = None,
+        line: int | None = None,
+        hint: str = "",
+        cure: str = "",
     ) -> None:
-        """`line` counts from 1; `cure` is a full sentence that says what to do."""
-        self.problem, self.path, self.line, self.cure = problem, path, line, cure
+        """`line` counts from 1. `hint` is a full sentence that says what to do, and `cure` is its public name."""
+        hint = hint or cure
+        self.problem, self.path, self.line, self.cure = problem, path, line, hint
         place = [] if path is None else ["standard input" if str(path) == "-" else str(path)]
         place += [] if line is None else [f"line {line}"]
         message = f"{', '.join(place)}: {problem}" if place else problem
-        super().__init__("\n  ".join(map(printable, (f"{message}. {cure}" if cure else message).split("\n"))))
+        super().__init__("\n  ".join(map(printable, (f"{message}. {hint}" if hint else message).split("\n"))))
 
 
 def listed(items: Iterable[object], most: int = 12) -> str:
@@ -52,7 +59,7 @@ def listed(items: Iterable[object], most: int = 12) -> str:
 def look_up(table: Mapping[str, T], name: str, what: str) -> T:
     """Return `table[name]`, or raise an error that lists the choices."""
     if not isinstance(name, str) or name not in table:
-        raise InputError(f"unknown {what} {name!r}", cure=f"Choose from: {listed(table, most=30)}.")
+        raise InputError(f"unknown {what} {name!r}", hint=f"Choose from: {listed(table, most=30)}.")
     return table[name]
 
 
@@ -76,5 +83,5 @@ def require_extra(extra: str) -> None:
         if find_spec(module) is None:
             raise InputError(
                 f"this needs the [{extra}] extra, and {module} is not installed",
-                cure=f'In the nbest-combiner checkout, run: pip install ".[{extra}]"',
+                hint=f'In the nbest-combiner checkout, run: pip install ".[{extra}]"',
             )

@@ -35,7 +35,7 @@ def align(
     from nbest.loading.lines import read_aligned
 
     if output == "-":
-        raise InputError("the tables are binary, and cannot go to standard output", cure="Give -o FILE.npz.")
+        raise InputError("the tables are binary, and cannot go to standard output", hint="Give -o FILE.npz.")
     encoding.check([source, target])
     check_output(output, [source, target])
     tables = train_tables(

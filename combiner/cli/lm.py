@@ -66,13 +66,13 @@ def score(
     from nbest.lm.report import line_rows, summary_rows, warn_of_mismatch
 
     if model == text == "-":
-        raise InputError("the model and the text cannot both be standard input", cure="Name a file for one of them.")
+        raise InputError("the model and the text cannot both be standard input", hint="Name a file for one of them.")
     encoding.check([text])
     check_output(output, [model, text])
     language_model = load_lm(model, tokenize, lowercase or None)
     lines = read_lines(text, encoding)
     if not lines:
-        raise InputError("is empty", path=text, cure="Give a text with one sentence a line.")
+        raise InputError("is empty", path=text, hint="Give a text with one sentence a line.")
     scores = language_model.score_words(*language_model.tokenization.split(lines))
     warn_of_mismatch(model, "the text", int(scores.oovs.sum()), int(scores.words.sum()), "--tokenize and --lowercase")
     write_lines(output, line_rows(scores) if by_line else summary_rows(scores))

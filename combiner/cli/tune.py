@@ -51,7 +51,7 @@ def tune(
         _forward_to_tune_decoder(context)
         return
     if rounds is not None:
-        raise InputError("--rounds is for tune-decoder, and fixed lists are tuned once", cure="Leave it out.")
+        raise InputError("--rounds is for tune-decoder, and fixed lists are tuned once", hint="Leave it out.")
     look_up(FORMATS, format, "--format")
     method = TuneOptions(
         fuse=fuse, optimizer=optimizer, restarts=restarts, init=init, seed=seed, jobs=jobs, device=device
@@ -108,8 +108,8 @@ def _forward_to_tune_decoder(context: Context) -> None:
         del flags["features"]
     if refused := [parameter.opts[0] for name, parameter in flags.items() if name not in signature(command).parameters]:
         names = [flag if flag.startswith("-") else "SYSTEM" for flag in refused]
-        cure = "That is for tuning on finished lists. Leave it out."
-        raise InputError(f"--decoder cannot be used with {listed(names)}", cure=cure)
+        hint = "That is for tuning on finished lists. Leave it out."
+        raise InputError(f"--decoder cannot be used with {listed(names)}", hint=hint)
     if not {"ref", "init"} <= flags.keys():
-        raise InputError("--decoder needs --ref and --init", cure="Give references, and the weights to start from.")
+        raise InputError("--decoder needs --ref and --init", hint="Give references, and the weights to start from.")
     command(**{name: context.params[name] for name in flags})

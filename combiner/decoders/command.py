@@ -27,10 +27,10 @@ class DecoderCommand:
     ) -> None:
         """The rounds' files go in a folder beside `output`. Making one checks the command and writes nothing."""
         if output == "-" or (Path(output).exists() and not Path(output).is_file()):
-            raise InputError("tuning a decoder keeps its rounds beside the model", cure="Give -o a file.")
+            raise InputError("tuning a decoder keeps its rounds beside the model", hint="Give -o a file.")
         if streams := [path for path in references if not Path(path).is_file()]:
             problem = "is not a regular file" if streams[0] == "-" or Path(streams[0]).exists() else "does not exist"
-            raise InputError(problem, path=streams[0], cure="Give --ref a file, which each round reads again.")
+            raise InputError(problem, path=streams[0], hint="Give --ref a file, which each round reads again.")
         self.arguments, self.references, self.jobs = _split(command), references, jobs
         # As in Moses, each derivation of a text counts.
         self.reading = reading.over(ReadOptions(duplicates="keep"))
@@ -50,12 +50,12 @@ class DecoderCommand:
         arguments = [argument.replace(PLACEHOLDER, str(weights_file)) for argument in self.arguments]
         with printed.open("wb") as file:
             program = Program(arguments, f"in round {number} the decoder", subprocess.DEVNULL, file)
-        cure = f"It must print its n-best list on standard output. It was run as: {shlex.join(arguments)}"
+        hint = f"It must print its n-best list on standard output. It was run as: {shlex.join(arguments)}"
         try:
             if program.process.wait():
-                raise program.failure(program.ending(), cure)
+                raise program.failure(program.ending(), hint)
             if not printed.stat().st_size:
-                raise program.failure("printed nothing", cure)
+                raise program.failure("printed nothing", hint)
         finally:
             program.stop()
         corpus = self._read(printed)
@@ -77,10 +77,10 @@ class DecoderCommand:
 def _split(command: str) -> list[str]:
     arguments = split_command(command, "the command")
     if not any(PLACEHOLDER in argument for argument in arguments):
-        raise InputError(f"the command has no {PLACEHOLDER}", cure="Write it where the weights file's path belongs.")
+        raise InputError(f"the command has no {PLACEHOLDER}", hint="Write it where the weights file's path belongs.")
     if words := [argument for argument in arguments if argument in _SHELL_WORDS]:
-        cure = f"""Give a script, or: sh -c 'decoder -f "$0" < dev.src' {PLACEHOLDER}"""
-        raise InputError(f"the command has {words[0]!r}, but is run without a shell", cure=cure)
+        hint = f"""Give a script, or: sh -c 'decoder -f "$0" < dev.src' {PLACEHOLDER}"""
+        raise InputError(f"the command has {words[0]!r}, but is run without a shell", hint=hint)
     if not shutil.which(arguments[0]):
-        raise InputError("is not a program that can be run", path=arguments[0], cure="Check the command.")
+        raise InputError("is not a program that can be run", path=arguments[0], hint="Check the command.")
     return arguments

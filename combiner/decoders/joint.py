@@ -65,11 +65,11 @@ def tune_joint(
 
 def _check_tuning(decoder: Decoder, sources: Sequence[str], references: Sequence[Sequence[str]]) -> None:
     if len({model.checksum for model in decoder.models}) < len(decoder.models):
-        raise InputError("mixing weights need models that are all different", cure="Give each model once.")
+        raise InputError("mixing weights need models that are all different", hint="Give each model once.")
     if not references or any(len(reference) != len(sources) for reference in references):
         raise InputError(
             f"{len(sources)} source lines, but references of {listed(map(len, references)) or 'no'} lines",
-            cure="Give at least one reference, with a line for each segment.",
+            hint="Give at least one reference, with a line for each segment.",
         )
     if not any(line.strip() for line in sources):
-        raise InputError("the tuning set has no text", cure="Check its source file.")
+        raise InputError("the tuning set has no text", hint="Check its source file.")

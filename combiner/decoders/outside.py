@@ -79,7 +79,7 @@ def tune_decoder(
     """
     look_up(TUNERS, options.optimizer, "optimizer")
     if not (references := as_list(references)):
-        raise InputError("tuning a decoder needs references", cure="Give --ref FILE.")
+        raise InputError("tuning a decoder needs references", hint="Give --ref FILE.")
     with TemporaryDirectory() as scratch:
         decoder = DecoderCommand(command, references, reading, output or Path(scratch, "model.json"), options.jobs)
         check_output(output, [*references, init, *filter(exists, decoder.arguments)])
@@ -97,7 +97,7 @@ def _run(
     file, metric, optimizer = WeightsFile(init), metrics.make_one(True), request.optimizer
     metrics.warn_if_unused([metric])
     if metric.imported:
-        raise InputError("each round has new candidates, and so no imported scores", cure="Use another --metric.")
+        raise InputError("each round has new candidates, and so no imported scores", hint="Use another --metric.")
     first = decoder.decode(file.lines, 0)
     columns = _columns(first)
     (system,), used = first.pool.systems, [column for column in columns if column.used]
@@ -146,10 +146,10 @@ def _run(
 def _columns(corpus: Corpus) -> list[FileColumn]:
     columns = choose_columns(corpus.pool, [_GIVEN], ())
     if len(corpus.pool.systems) > 1:
-        raise InputError("the decoder's output holds several systems", cure="Have it print one n-best list.")
+        raise InputError("the decoder's output holds several systems", hint="Have it print one n-best list.")
     if all(column.name == TOTAL for column in columns):
-        cure = "Have it print the value of each feature: `0 ||| text ||| LM0= -8.1 TM0= -2 -3 ||| -4.2`."
-        raise InputError("the decoder's list has no features to weigh", cure=cure)
+        hint = "Have it print the value of each feature: `0 ||| text ||| LM0= -8.1 TM0= -2 -3 ||| -4.2`."
+        raise InputError("the decoder's list has no features to weigh", hint=hint)
     if len(corpus.pool) == corpus.pool.n_segments:
-        raise InputError("the decoder gives one candidate a segment", cure="Have it print an n-best list.")
+        raise InputError("the decoder gives one candidate a segment", hint="Have it print an n-best list.")
     return columns

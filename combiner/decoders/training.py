@@ -22,9 +22,9 @@ def train_decoder(
     if decoder.extra:
         require_extra(decoder.extra)
     if options.get("target_vocab") and "--target-vocab" not in decoder.flags:
-        raise InputError(f"a {kind} model has no use for --target-vocab", cure="Leave it out.")
+        raise InputError(f"a {kind} model has no use for --target-vocab", hint="Leave it out.")
     if model_files(folder) and kind_of(folder) != kind:
-        raise InputError(f"holds a {kind_of(folder)} model", path=folder, cure="Choose another folder.")
+        raise InputError(f"holds a {kind_of(folder)} model", path=folder, hint="Choose another folder.")
     check_training(corpus, dev, seed)
     metric = make_metric("bleu", tokenize, options.get("lowercase", False))
 

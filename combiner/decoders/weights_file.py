@@ -15,7 +15,7 @@ _LINE = re.compile(r"(?P<start>\s*(?P<label>[^\s#]\S*?)(?P<separator>\s*=\s*|\s+
 class WeightsFile:
     def __init__(self, path: FilePath) -> None:
         if path == "-":
-            raise InputError("tuning a decoder reads --init more than once", cure="Give it as a file.")
+            raise InputError("tuning a decoder reads --init more than once", hint="Give it as a file.")
         read_weights(path)  # a fault shows before the first decoding
         self.path, self.lines = path, read_lines(path)
 
@@ -25,12 +25,12 @@ class WeightsFile:
         others = [name for name in in_file if name not in columns]
         if len(others) == len(in_file):
             problem = f"none of the weights ({listed(in_file, most=5)}) is for a feature of the decoder's list"
-            raise InputError(problem, path=self.path, cure=f"Its features are: {listed(labels, most=30)}.")
+            raise InputError(problem, path=self.path, hint=f"Its features are: {listed(labels, most=30)}.")
         stems = {re.sub(r"\.[0-9]+$", "", name) for name in others}
         for label, names in labels.items():
             if label in stems or 0 < sum(name in in_file for name in names) < len(names):
                 problem = f"{label} has {len(names)} value(s) in the decoder's list, and another number of weights"
-                raise InputError(problem, path=self.path, cure="Give a weight for each.")
+                raise InputError(problem, path=self.path, hint="Give a weight for each.")
         if others:
             log.warning(f"{self.path}: the decoder's list has no feature {listed(others)}, so those are not tuned")
         if added := [label for label, names in labels.items() if names[0] not in in_file]:

@@ -16,7 +16,7 @@ def copy_sample(folder: Path) -> None:
     copies = {path: folder / path.relative_to(SAMPLE) for path in sorted(SAMPLE.glob("*/**/*")) if path.is_file()}
     is_earlier_demo = all(copy.is_file() and copy.read_bytes() == path.read_bytes() for path, copy in copies.items())
     if folder.exists() and not is_earlier_demo and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError("is in use", path=folder, cure="Name a new or an empty folder.")
+        raise InputError("is in use", path=folder, hint="Name a new or an empty folder.")
     for path, copy in copies.items():
         copy.parent.mkdir(parents=True, exist_ok=True)
         with replacing(copy) as partial:

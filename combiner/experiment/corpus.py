@@ -66,7 +66,7 @@ def read_corpus(config: Config, folder: Path | None, config_path: FilePath) -> d
 
         if folder:
             raise InputError(
-                "has a synthetic corpus, so --data would be ignored", path=config_path, cure="Leave it out."
+                "has a synthetic corpus, so --data would be ignored", path=config_path, hint="Leave it out."
             )
         sizes = data.synthetic
         pairs = synthetic_corpus(sizes.seed, [sizes.train, sizes.dev, sizes.test])
@@ -74,7 +74,7 @@ def read_corpus(config: Config, folder: Path | None, config_path: FilePath) -> d
     else:
         folder = folder or (Path(config_path).parent / data.folder if data.folder else None)
         if folder is None:
-            raise InputError("names no corpus", path=config_path, cure="Give --data DIR, or set data.folder.")
+            raise InputError("names no corpus", path=config_path, hint="Give --data DIR, or set data.folder.")
         train, dev, test = (_read_part(files, folder, is_arabic) for files in (data.train, data.dev, data.test))
     cut = len(dev) - round(len(dev) * data.rescoring_share)
     parts = {TRAIN: train, STOPPING: dev.take(range(cut)), RESCORING: dev.take(range(cut, len(dev))), TEST: test}
@@ -87,11 +87,11 @@ def _read_part(files: Files, folder: Path, is_arabic: bool) -> Part:
 
     paths = [folder / name for name in (files.source, *files.targets)]
     if missing := [path for path in paths if not path.is_file()]:
-        cure = "Check --data, and the file names under [data] in the config."
-        raise InputError("this corpus file does not exist", path=missing[0], cure=cure)
+        hint = "Check --data, and the file names under [data] in the config."
+        raise InputError("this corpus file does not exist", path=missing[0], hint=hint)
     source, *targets = read_aligned(paths)
     if is_arabic and source and not any(map(has_arabic, source)):
-        raise InputError("has no Arabic letter", path=paths[0], cure="The schemes need Arabic script as the source.")
+        raise InputError("has no Arabic letter", path=paths[0], hint="The schemes need Arabic script as the source.")
     return Part(source, targets)
 
 
@@ -101,7 +101,7 @@ def _check(parts: dict[str, Part]) -> None:
         if usable < LEAST_SEGMENTS:
             raise InputError(
                 f"{name} has {usable} segment(s) with text on both sides, and needs {LEAST_SEGMENTS}",
-                cure="Give a larger set" + (", or change data.rescoring_share." if name.startswith("dev") else "."),
+                hint="Give a larger set" + (", or change data.rescoring_share." if name.startswith("dev") else "."),
             )
     seen: set[tuple[str, str]] = set()
     for name, part in parts.items():

@@ -117,6 +117,6 @@ def _check_folder(folder: Path) -> None:
     if not folder.exists():
         return
     if not folder.is_dir():
-        raise InputError("is a file", path=folder, cure="Name a folder for the run.")
+        raise InputError("is a file", path=folder, hint="Name a folder for the run.")
     if not (folder / STEPS).is_dir() and any(folder.iterdir()):
-        raise InputError("is in use", path=folder, cure="Name a new or an empty folder, or that of an earlier run.")
+        raise InputError("is in use", path=folder, hint="Name a new or an empty folder, or that of an earlier run.")

@@ -19,7 +19,7 @@ from nbest.compute.cluster import connect
 from nbest.compute.threads import count_jobs
 from nbest.errors import InputError, log
 
-_CLUSTER_CURE = "If memory ran out, start `dask worker` with a larger --memory-limit."
+_CLUSTER_HINT = "If memory ran out, start `dask worker` with a larger --memory-limit."
 _one_at_a_time = threading.Lock()
 """PyTorch's seed and thread count belong to the whole process, and a Dask worker may have several threads."""
 
@@ -31,7 +31,7 @@ class Workers:
     """Starts a job in the slot of that number."""
     killed: type[Exception] = BrokenExecutor
     """What a job ends with if its worker dies. Dask first tries it again, on the workers that are left or restart."""
-    cure: str = "If memory ran out, give fewer --jobs."
+    hint: str = "If memory ran out, give fewer --jobs."
 
 
 def device_of(slot: int, device: str, gpus: int) -> str:
@@ -41,8 +41,8 @@ def device_of(slot: int, device: str, gpus: int) -> str:
 
 def _run_job(job: Job, slot: int, device: str) -> StepRecord:
     if not job.folder.parent.is_dir():
-        cure = "Give -o a folder that every worker sees under the same path."
-        raise InputError("a worker cannot see this folder", path=job.folder.parent, cure=cure)
+        hint = "Give -o a folder that every worker sees under the same path."
+        raise InputError("a worker cannot see this folder", path=job.folder.parent, hint=hint)
     if device != "cpu":
         from nbest.nmt.devices import count_gpus
 
@@ -89,7 +89,7 @@ def _cluster(address: str, jobs: int | None, run: Callable[[Job, int], StepRecor
 
         # No step is tied to a worker, since one that restarts comes back under another address.
         executor = client.get_executor(pure=False)
-        yield Workers(len(list(client.nthreads())[:jobs]), partial(executor.submit, run), KilledWorker, _CLUSTER_CURE)
+        yield Workers(len(list(client.nthreads())[:jobs]), partial(executor.submit, run), KilledWorker, _CLUSTER_HINT)
 
 
 def run_steps(steps: Sequence[Step], root: Path, workers: Workers, total: int) -> None:
@@ -117,5 +117,5 @@ def _outcome(future: "Future[StepRecord]", step: Step, workers: Workers) -> Step
     except InputError as error:
         raise InputError(f"step {step.name}: {error}") from None
     except workers.killed:
-        cure = f"{workers.cure} The same command resumes."
-        raise InputError(f"a worker was killed during step {step.name}", cure=cure) from None
+        hint = f"{workers.hint} The same command resumes."
+        raise InputError(f"a worker was killed during step {step.name}", hint=hint) from None

@@ -62,14 +62,14 @@ def read_explanations(path: FilePath, n_segments: int, ids: Sequence[str] = ()) 
             record = validate(Explanation, json.loads(line), "explanation")
             record.model_dump_json()
         except InputError as error:
-            raise InputError(error.problem, path=path, line=number, cure=_HINT) from None
+            raise InputError(error.problem, path=path, line=number, hint=_HINT) from None
         except (ValueError, RecursionError):
-            raise InputError("not a line of valid JSON", path=path, line=number, cure=_HINT) from None
+            raise InputError("not a line of valid JSON", path=path, line=number, hint=_HINT) from None
         if record.id != len(records):
-            raise InputError(f"has id {record.id} where {len(records)} is due", path=path, line=number, cure=_HINT)
+            raise InputError(f"has id {record.id} where {len(records)} is due", path=path, line=number, hint=_HINT)
         records.append(record)
     if len(records) != n_segments:
-        raise InputError(f"explains {len(records)} segments, but the systems have {n_segments}", path=path, cure=_HINT)
+        raise InputError(f"explains {len(records)} segments, but the systems have {n_segments}", path=path, hint=_HINT)
     by_id = {str(record.id if record.segment_id is None else record.segment_id): record for record in records}
     if by_id.keys() != set(ids):
         return records

@@ -29,7 +29,7 @@ def match_systems(names: Sequence[str], tuned: Sequence[str]) -> list[str]:
         if missing:
             problems.append(f"the model needs {listed(missing)}, which no file's name matches")
         form = " ".join(f"{name}=PATH" for name in missing or tuned)
-        raise InputError("; ".join(problems), cure=f"Give exactly the model's systems, naming files as {form}")
+        raise InputError("; ".join(problems), hint=f"Give exactly the model's systems, naming files as {form}")
     return [match for match in matches if match is not None]
 
 

@@ -53,7 +53,7 @@ def choose_groups(asked: Sequence[str], inputs: FeatureInputs, metric: Metric, c
     lacks = {name: (cannot_learn if group.fit else None) or group.lacks(inputs) for name, group in GROUPS.items()}
     for name in asked:
         if lacks.get(name):
-            raise InputError(f"the feature group {name!r} cannot be computed", cure=f"Give {lacks[name]}.")
+            raise InputError(f"the feature group {name!r} cannot be computed", hint=f"Give {lacks[name]}.")
     return [
         name
         for name, group in GROUPS.items()
@@ -70,8 +70,8 @@ def choose_columns(pool: Pool, asked: Collection[str], share: Sequence[str]) -> 
     names = dict.fromkeys(name for _, name in dense + sparse)
     for name in share:
         if name not in names:
-            cure = f"The lists have: {listed(names, most=30)}." if names else "Plain text has no columns."
-            raise InputError(f"--share names the column {name!r}, which no list has", cure=cure)
+            hint = f"The lists have: {listed(names, most=30)}." if names else "Plain text has no columns."
+            raise InputError(f"--share names the column {name!r}, which no list has", hint=hint)
     # Without the decoder's total, which is a sum of the others, the weights can go back into the decoder.
     itemised = {system for system, name in dense + sparse if name != TOTAL} if AUTO not in asked else set()
     columns = [
@@ -99,7 +99,7 @@ def check_columns(pool: Pool, tuned: Sequence[FileColumn]) -> None:
             raise InputError(
                 f"{system} was tuned with the columns {listed(column.name for column in expected) or '(none)'}, "
                 f"but now {' and '.join(changes)}",
-                cure="Decode with the settings of the dev set, or tune again.",
+                hint="Decode with the settings of the dev set, or tune again.",
             )
 
 
@@ -114,4 +114,4 @@ def is_guard(group: str) -> bool:
 def require_distinct_names(names: Sequence[str]) -> None:
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"two features are named {twice!r}", cure="Rename the system with NAME=PATH.")
+        raise InputError(f"two features are named {twice!r}", hint="Rename the system with NAME=PATH.")

@@ -40,15 +40,15 @@ def resolve_weights(
     short = short_names(names, systems)
     path = None if isinstance(weights, Mapping) else weights
     if not names:
-        cure = "Plain text has no columns. Give lists that have some, or --scores; or leave the weights out."
-        raise InputError("the systems have no columns or scores for these weights to weigh", path=path, cure=cure)
+        hint = "Plain text has no columns. Give lists that have some, or --scores; or leave the weights out."
+        raise InputError("the systems have no columns or scores for these weights to weigh", path=path, hint=hint)
     if not isinstance(weights, Mapping):
         weights = read_weights(weights, short.values(), sparse_names(columns, short))
     if unusable := [key for key, weight in weights.items() if not math.isfinite(weight)]:
-        raise InputError(f"the weight of {listed(unusable)} is not finite", path=path, cure="Give a number.")
+        raise InputError(f"the weight of {listed(unusable)} is not finite", path=path, hint="Give a number.")
     if huge := [key for key, weight in weights.items() if abs(weight) > LARGEST_WEIGHT]:
         problem = f"the weight of {listed(huge)} is beyond the limit of {LARGEST_WEIGHT:g}"
-        raise InputError(problem, path=path, cure="Scale all the weights down.")
+        raise InputError(problem, path=path, hint="Scale all the weights down.")
     resolved = {}
     for name in names:
         bare = [column.name for column in columns if column_name(column.system, column.name) == name]
@@ -59,7 +59,7 @@ def resolve_weights(
         raise InputError(
             f"none of the weights ({listed(weights, most=5)}) is for a feature in use",
             path=path,
-            cure=f"The features are: {listed(short.values(), most=30)}.",
+            hint=f"The features are: {listed(short.values(), most=30)}.",
         )
     if unused := [key for key in weights if key not in resolved.values()]:
         log.warning(

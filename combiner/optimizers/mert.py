@@ -38,7 +38,7 @@ def tune_mert(problem: Problem, options: TunerOptions) -> Floats:
     It searches from the start and from random points, and then from perturbations of the best so far.
     """
     if options.restarts is not None and options.restarts < 0:
-        raise InputError(f"restarts is {options.restarts}", cure="Give 0 or more.")
+        raise InputError(f"restarts is {options.restarts}", hint="Give 0 or more.")
     start = options.starting_weights(problem)
     if options.nonnegative:
         start = np.maximum(start, 0)

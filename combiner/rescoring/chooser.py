@@ -38,7 +38,7 @@ class Chooser:
         device: str = "auto",
     ) -> None:
         if model is not None and weights is not None:
-            raise InputError("both --model and --weights are given", cure="Give one of them.")
+            raise InputError("both --model and --weights are given", hint="Give one of them.")
         self.model = model if model is None or isinstance(model, Model) else Model.load(model)
         self.config, self._weights, self._custom, self._jobs = read_config(config), weights, custom or {}, jobs
         self._scorers = ScorerOptions.of(scorer=scorer).open(device, jobs)
@@ -49,7 +49,7 @@ class Chooser:
         """Rescore the input block by block, so that memory does not grow with the number of segments."""
         if choice.mbr and self.model:
             raise InputError(
-                "both --model and --mbr are given", cure="Leave out --mbr, or tune with --features auto,mbr-chrf."
+                "both --model and --mbr are given", hint="Leave out --mbr, or tune with --features auto,mbr-chrf."
             )
         scorers, inputs = self._scorers.directed(self.config.complete(inputs))
         check_utility(scorers, choice.mbr)

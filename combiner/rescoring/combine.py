@@ -38,7 +38,7 @@ def combine(
     `keep` may hold functions of your own, which take a source and a candidate and say whether it passes.
     """
     if nbest is not None and not (isinstance(nbest, Integral) and nbest > 0):
-        raise InputError(f"nbest is {nbest!r}", cure="Give a whole number, 1 or more.")
+        raise InputError(f"nbest is {nbest!r}", hint="Give a whole number, 1 or more.")
     texts: list[str] = []
     explanations: list[dict[str, Any]] = []
     ranked: list[list[dict[str, Any]]] = []

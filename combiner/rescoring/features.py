@@ -46,9 +46,9 @@ class FeatureExport:
         adds_lms = len(features.resources.lms) > len(features.config.models.lms)
         if model and (features.groups != (AUTO,) or features.share or adds_lms or metrics != MetricOptions()):
             problem = "--features, --share, --lm, --tokenize and --lowercase come from the model"
-            raise InputError(problem, cure="Leave them out, or leave out --model.")
+            raise InputError(problem, hint="Leave them out, or leave out --model.")
         if self.format == "parallel" and self.scorer:
-            raise InputError("--format parallel holds no scores", cure="Leave out --scorer, or run `combiner score`.")
+            raise InputError("--format parallel holds no scores", hint="Leave out --scorer, or run `combiner score`.")
         if self.format == "parallel":
             write_parallel(self.output, inputs, _as_tuned(reading, model, inputs) if model else reading, self.jobs)
             return

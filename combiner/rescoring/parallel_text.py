@@ -23,10 +23,10 @@ def write_parallel(folder: FilePath, inputs: Inputs, options: ReadOptions, jobs:
     Nothing is filtered, merged or reordered, so a scorer's output has the rows that `--scores` expects.
     """
     if folder == "-":
-        raise InputError("parallel text is several files, and cannot go to standard output", cure="Give -o FOLDER.")
+        raise InputError("parallel text is several files, and cannot go to standard output", hint="Give -o FOLDER.")
     inputs, folder = replace(inputs, docs=None, scores=[]), Path(folder)
     if folder.exists() and not folder.is_dir():
-        raise InputError("is not a folder", path=folder, cure="Name a folder for the parallel files.")
+        raise InputError("is not a folder", path=folder, hint="Name a folder for the parallel files.")
     opened = open_listings(inputs, options, jobs)
     texts = {name: stream.take(0, stream.count().lines) for name, stream in opened.sources.items()}
     folder.mkdir(parents=True, exist_ok=True)
@@ -56,9 +56,9 @@ def _pairs(listing: Listing, source: Sequence[str] | None) -> Iterator[tuple[str
                 if listing.first_id is None and not text.strip():  # blank lines at the very end
                     continue
                 problem = f"is for segment {segment + 1}, but the source has {len(source)}"
-                raise InputError(problem, path=listing.origin, line=line, cure=listing.cure or "Check the source.")
+                raise InputError(problem, path=listing.origin, line=line, hint=listing.hint or "Check the source.")
             last = max(last, segment)
             yield text, "" if source is None else source[segment]
     if source is not None and listing.first_id is None and any(line.strip() for line in source[last + 1 :]):
         problem = f"has {last + 1} segments, but the source has {len(source)}"
-        raise InputError(problem, path=listing.origin, cure=listing.cure or "Check the source.")
+        raise InputError(problem, path=listing.origin, hint=listing.hint or "Check the source.")

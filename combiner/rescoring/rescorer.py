@@ -117,7 +117,7 @@ class Rescorer:
                 values = np.zeros(len(pool))
             else:
                 hint = GROUPS[feature.group].hint.format(name=feature.name.partition("[")[2].removesuffix("]"))
-                raise InputError(f"the model needs the feature {feature.name}", cure=hint)
+                raise InputError(f"the model needs the feature {feature.name}", hint=hint)
             columns[feature.name] = limited(values, pool.offsets, feature.limit) if feature.limit else values
         return inputs, columns
 
@@ -135,7 +135,7 @@ class Rescorer:
     def _compute(self, group: str, inputs: FeatureInputs) -> Mapping[str, Floats]:
         if lack := GROUPS[group].lacks(inputs):
             raise InputError(
-                f"the model's feature group {group!r} needs an input that tuning had", cure=f"Give {lack}."
+                f"the model's feature group {group!r} needs an input that tuning had", hint=f"Give {lack}."
             )
         return GROUPS[group].compute_as(self._versions[group])(inputs)
 
@@ -146,10 +146,10 @@ class Rescorer:
                 problem = (
                     f"the model uses version {feature.version} of the feature group {feature.group!r}, which is unknown"
                 )
-                raise InputError(problem, cure="Upgrade nbest-combiner, or restore the file if it was edited.")
+                raise InputError(problem, hint="Upgrade nbest-combiner, or restore the file if it was edited.")
         needed = {*self._versions, WORDS} if model.fusion else self._versions
         if lacking := {group for group in needed if GROUPS[group].fit} - model.posteriors.keys():
-            raise InputError(f"the model lacks its {listed(sorted(lacking))}", cure="Restore the file, or tune again.")
+            raise InputError(f"the model lacks its {listed(sorted(lacking))}", hint="Restore the file, or tune again.")
 
 
 def _wholly_blank(pool: Pool) -> set[str]:

@@ -23,9 +23,9 @@ from nbest.pool.pool import Corpus
 def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Scorers, scheduler: str | None) -> None:
     """Write OUTPUT/SCORER/SYSTEM.txt, with a number for each candidate line. Higher is better in all."""
     if not scorers.by_name:
-        raise InputError("no scorer is given", cure="Give --scorer NAME=SPEC.")
+        raise InputError("no scorer is given", hint="Give --scorer NAME=SPEC.")
     if output == "-":
-        raise InputError("scores are several files, and cannot go to standard output", cure="Give -o FOLDER.")
+        raise InputError("scores are several files, and cannot go to standard output", hint="Give -o FOLDER.")
     scorers, inputs = scorers.directed(inputs)
     every_line = replace(reading, top_k=None, duplicates="keep")
     numbered = BlockReader(open_listings(inputs, reading, scorers.jobs), every_line, numbered=True)
@@ -60,7 +60,7 @@ def _columns(scorer: Scorer, corpus: Corpus, is_metric: bool) -> dict[str, Float
 def _check_files(folders: list[Path], systems: list[str], inputs: Inputs) -> None:
     for system in systems:
         if Path(system).name != system:
-            raise InputError(f"the system {system} cannot name a file", cure="Name it with NAME=PATH, without a slash.")
+            raise InputError(f"the system {system} cannot name a file", hint="Name it with NAME=PATH, without a slash.")
     for folder in folders:
         folder.mkdir(parents=True, exist_ok=True)
         for system in systems:

@@ -39,7 +39,7 @@ def passes(rule: Rule, corpus: Corpus, row: int, text: str) -> bool:
     """Whether `text` passes the rule, given the source of this row."""
     system = corpus.pool.systems[corpus.pool.system[row]]
     if (lines := corpus.source_of(system)) is None:
-        raise InputError(f"--keep compares with the source, and {system} has none", cure="Give --source FILE.")
+        raise InputError(f"--keep compares with the source, and {system} has none", hint="Give --source FILE.")
     return bool(rule(lines[corpus.pool.segment[row]], text))
 
 

@@ -58,7 +58,7 @@ class Tiers:
         """Demote all systems but one in each document: the one with the lowest penalty, then the highest score."""
         pool, documents = corpus.pool, corpus.documents
         if documents is None:
-            raise InputError("--per-document needs the documents", cure="Give --docs FILE.")
+            raise InputError("--per-document needs the documents", hint="Give --docs FILE.")
         rows = best_in_top_tier(scores, self.penalties, pool.list_offsets).reshape(pool.firsts.shape)
         sums = np.zeros((2, documents.max() + 1, len(pool.systems)))
         for total, values in zip(sums, (np.where(np.isfinite(scores), scores, 0), self.penalties), strict=True):

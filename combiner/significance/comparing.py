@@ -44,9 +44,9 @@ class TestOptions:
     def __post_init__(self) -> None:
         look_up(dict.fromkeys(("ar", "bootstrap")), self.test, "test")
         if self.seed < 0:
-            raise InputError(f"the seed is {self.seed}", cure="Give 0 or more.")
+            raise InputError(f"the seed is {self.seed}", hint="Give 0 or more.")
         if self.resamples is not None and not 2 <= self.resamples <= MOST_RESAMPLES:
-            raise InputError(f"resamples is {self.resamples}", cure=f"Give 2 to {MOST_RESAMPLES:,}, or leave it out.")
+            raise InputError(f"resamples is {self.resamples}", hint=f"Give 2 to {MOST_RESAMPLES:,}, or leave it out.")
 
     def settle(self, corpus: Corpus, runs: Mapping[str, Sequence[str]]) -> TestSettings:
         """The settings with which these systems are tested. It raises an error if they cannot be."""
@@ -134,14 +134,14 @@ def compare_corpus(corpus: Corpus, metric: Metric, baseline: str, jobs: int | No
 
 def _check_compatible(runs: Mapping[str, Sequence[str]], by_document: bool, seed: int) -> None:
     if by_document:
-        raise InputError("sacrebleu cannot resample documents", cure="Leave out --docs or --sacrebleu-compatible.")
+        raise InputError("sacrebleu cannot resample documents", hint="Leave out --docs or --sacrebleu-compatible.")
     if any(len(names) > 1 for names in runs.values()):
         raise InputError(
-            "sacrebleu has no test for several runs", cure="Give one run a system, or leave out --sacrebleu-compatible."
+            "sacrebleu has no test for several runs", hint="Give one run a system, or leave out --sacrebleu-compatible."
         )
     if seed == 0:
         raise InputError(
-            "sacrebleu takes seed 0 to mean no seed, so its figures cannot be matched", cure="Give another --seed."
+            "sacrebleu takes seed 0 to mean no seed, so its figures cannot be matched", hint="Give another --seed."
         )
 
 

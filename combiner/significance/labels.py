@@ -20,7 +20,7 @@ def segments_by_label(labels: Sequence[str]) -> dict[str, Ints]:
     if len(numbers) > _MOST_LABELS:
         raise InputError(
             f"--by has {len(numbers):,} labels ({listed(numbers, most=3)}), and a report holds {_MOST_LABELS}",
-            cure="Give each segment's domain, or another label that many segments share.",
+            hint="Give each segment's domain, or another label that many segments share.",
         )
     numbered = np.array([numbers[label] for label in labels])
     return {label: np.flatnonzero(numbered == number) for label, number in numbers.items()}

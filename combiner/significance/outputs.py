@@ -143,10 +143,10 @@ def _require_scores(measured: Sequence[Measured], systems: Sequence[str], baseli
         if not result.statistics:
             raise InputError(
                 f"there are no imported scores for the baseline {baseline} under the metric {result.metric.name!r}",
-                cure=f"Give --metric {result.metric.name}:{baseline}=FILE, or choose another with --baseline.",
+                hint=f"Give --metric {result.metric.name}:{baseline}=FILE, or choose another with --baseline.",
             )
     if lacking := [name for name in systems if all(name not in result.statistics for result in measured)]:
         raise InputError(
             f"there are no imported scores for {listed(lacking)} in any segment that the baseline {baseline} has",
-            cure=f"Give --metric {measured[0].metric.name}:{lacking[0]}=FILE, or leave the system out.",
+            hint=f"Give --metric {measured[0].metric.name}:{lacking[0]}=FILE, or leave the system out.",
         )

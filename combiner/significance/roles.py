@@ -32,7 +32,7 @@ def group_runs(names: Iterable[str]) -> dict[str, list[str]]:
         if len(runs) > 1 and system in runs:
             raise InputError(
                 f"{system} is listed both as a system and as numbered runs ({listed(runs)})",
-                cure=f"Number every run: {system}#1=PATH {system}#2=PATH.",
+                hint=f"Number every run: {system}#1=PATH {system}#2=PATH.",
             )
         runs.sort(key=lambda run: (len(run), run))
     return systems
@@ -44,7 +44,7 @@ def require_equal_runs(systems: Mapping[str, Sequence[str]]) -> None:
         raise InputError(
             f"{most} has {len(systems[most])} runs and {fewest} has {len(systems[fewest])}, "
             "but the stratified randomization test needs the same number of runs for every system",
-            cure="Use --test bootstrap, which takes any numbers of runs. Repeating a file adds no evidence.",
+            hint="Use --test bootstrap, which takes any numbers of runs. Repeating a file adds no evidence.",
         )
 
 

@@ -24,7 +24,7 @@ def find_combined(corpus: Corpus, explanations: Sequence[Explanation], path: Fil
         raise InputError(
             "none of the listed systems has the texts that this file explains",
             path=path,
-            cure="List the output that the same `combiner combine` command wrote.",
+            hint="List the output that the same `combiner combine` command wrote.",
         )
     # Where one member won every segment, it matches too.
     members = {record.system for record in explanations}

@@ -41,7 +41,7 @@ class TuneOptions:
         if self.restarts is not None and self.optimizer != "mert":
             log.warning("--restarts has no effect without --optimizer mert")
         if not isinstance(self.seed, Integral) or self.seed < 0:
-            raise InputError(f"the seed is {self.seed}", cure="Give a whole number, 0 or more.")
+            raise InputError(f"the seed is {self.seed}", hint="Give a whole number, 0 or more.")
 
     def validates(self, features: FeatureOptions) -> bool:
         """With features and optimizer both named there is nothing to choose, and tuning is a single fit."""
@@ -101,12 +101,12 @@ def corpus_score(metric: Metric, statistics: Floats) -> float:
 def _check(corpus: Corpus, metric: Metric, features: FeatureOptions, fuse: bool) -> None:
     pool = corpus.pool
     if fuse and metric.imported:
-        raise InputError("fused output has no imported scores", cure="Leave out --fuse, or use another --metric.")
+        raise InputError("fused output has no imported scores", hint="Leave out --fuse, or use another --metric.")
     if fuse and pool.n_segments < N_FOLDS:
-        raise InputError(f"--fuse needs a dev set of {N_FOLDS} segments or more", cure="Give a larger one.")
+        raise InputError(f"--fuse needs a dev set of {N_FOLDS} segments or more", hint="Give a larger one.")
     if unknown := [name for name in features.resources.systems if name not in pool.systems]:
         problem = f"--config has resources for {listed(unknown)}, which is not among the systems"
-        raise InputError(problem, cure=f"Use the names: {listed(pool.systems)}.")
+        raise InputError(problem, hint=f"Use the names: {listed(pool.systems)}.")
     if len(pool) == pool.n_segments:
         log.warning("there is one candidate for each segment, so there is nothing to choose; give more systems")
 
@@ -119,7 +119,7 @@ def _ratings(pool: Pool, metric: Metric, statistics: Floats) -> Floats | None:
     counts = np.bincount(pool.system, ~np.isnan(ratings))
     if not counts.any():
         raise InputError(
-            f"every score of the metric {metric.name!r} is missing", cure="Give scores for some of the dev segments."
+            f"every score of the metric {metric.name!r} is missing", hint="Give scores for some of the dev segments."
         )
     if unrated := [name for name, count in zip(pool.systems, counts, strict=True) if not count]:
         log.warning(
@@ -142,8 +142,8 @@ def _compute_features(
     fits = {group: fit(inputs, fold) for group in groups if (fit := GROUPS[group].fit)}
     columns = {group: GROUPS[group].compute(inputs) for group in groups if group not in fits}
     if not (fits or any(columns.values())):
-        cure = "Plain text has no columns of its own. Leave out --features, or name other groups."
-        raise InputError(f"--features {','.join(asked)} gives no feature for these files", cure=cure)
+        hint = "Plain text has no columns of its own. Leave out --features, or name other groups."
+        raise InputError(f"--features {','.join(asked)} gives no feature for these files", hint=hint)
     fallback = [group for group in ("system", "rank") if group not in groups and options.optimizer == AUTO]
     untuned = {group: GROUPS[group].compute(inputs) for group in fallback}
     return TuningSet.build(inputs.corpus, statistics, metric, columns, untuned, fits, fold), fits

@@ -79,7 +79,7 @@ def custom_columns(inputs: FeatureInputs) -> FeatureValues:
         if values.shape != (len(pool),) or not np.isfinite(values).all():
             raise InputError(
                 f"the feature {name!r} returned {np.isfinite(values).sum()} finite numbers for {len(pool)} candidates",
-                cure="Return one finite number for each candidate.",
+                hint="Return one finite number for each candidate.",
             )
         columns[custom_name(name)] = _finite(values)
     return columns

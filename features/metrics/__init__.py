@@ -71,15 +71,15 @@ class MetricOptions(Options):
         labels = [metric.label for metric in metrics]
         for metric in metrics:
             if metric.needs_references and not has_references:
-                raise InputError(f"{metric.label} needs a reference", cure="Give --ref FILE.")
+                raise InputError(f"{metric.label} needs a reference", hint="Give --ref FILE.")
             if labels.count(metric.label) > 1:
-                raise InputError(f"two metrics are called {metric.label}", cure="Give the imported one another name.")
+                raise InputError(f"two metrics are called {metric.label}", hint="Give the imported one another name.")
         return metrics
 
     def make_one(self, corpus: Corpus | bool) -> Metric:
         first, *others = self.make(corpus)
         if others:
-            raise InputError("several metrics are given", cure="Give one.")
+            raise InputError("several metrics are given", hint="Give one.")
         return first
 
     def warn_if_unused(self, metrics: list[Metric]) -> None:
@@ -92,8 +92,8 @@ class MetricOptions(Options):
         if name in self._scorers:
             return self._scorers[name]
         if name not in METRICS and all(scores.name != name for scores in self._parsed[1]):
-            cure = f"Choose from: {listed(METRICS)}. For another, give --metric {name}=PATH, or add a --scorer."
-            raise InputError(f"unknown metric {name!r}", cure=cure)
+            hint = f"Choose from: {listed(METRICS)}. For another, give --metric {name}=PATH, or add a --scorer."
+            raise InputError(f"unknown metric {name!r}", hint=hint)
         options = {**self._stored_options.get(name, {}), **self._parsed[0][name]}
         return make_metric(name, self.tokenize, self.lowercase, lower_is_better=lower_is_better, options=options)
 
@@ -109,7 +109,7 @@ class MetricOptions(Options):
             if name in computed:
                 options = dict(named_pairs(assignments.split(",") if assignments else None))
                 if by_name.setdefault(name, options) != options:
-                    raise InputError(f"{name} is given twice, with different options", cure="Give it once.")
+                    raise InputError(f"{name} is given twice, with different options", hint="Give it once.")
             elif isinstance(entry, Mapping) or "=" in str(entry):
                 imports += score_arguments(entry, is_metric=True)
                 by_name |= {scores.name: {} for scores in imports}
@@ -117,6 +117,6 @@ class MetricOptions(Options):
                 by_name[str(entry)] = {}
         if taken := sorted(computed & {scores.name for scores in imports}):
             raise InputError(
-                f"{taken[0]} is a metric that is computed here", cure="Give the imported one another name."
+                f"{taken[0]} is a metric that is computed here", hint="Give the imported one another name."
             )
         return by_name, imports

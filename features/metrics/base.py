@@ -58,13 +58,13 @@ class Metric(ABC):
         from pydantic import ConfigDict, TypeAdapter, ValidationError
 
         if name not in self.defaults:
-            cure = f"It has: {listed(self.defaults)}." if self.defaults else "It has none."
-            raise InputError(f"the metric {self.name} has no option {name!r}", cure=cure)
+            hint = f"It has: {listed(self.defaults)}." if self.defaults else "It has none."
+            raise InputError(f"the metric {self.name} has no option {name!r}", hint=hint)
         try:
             return TypeAdapter(type(self.defaults[name]), config=ConfigDict(allow_inf_nan=False)).validate_python(value)
         except ValidationError:
-            cure = f"Give a value like the default: --metric {self.name}:{name}={self.defaults[name]}."
-            raise InputError(f"the option {name} of {self.name} is {value!r}", cure=cure) from None
+            hint = f"Give a value like the default: --metric {self.name}:{name}={self.defaults[name]}."
+            raise InputError(f"the option {name} of {self.name} is {value!r}", hint=hint) from None
 
     @property
     def noun(self) -> str:

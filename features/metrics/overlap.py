@@ -73,11 +73,11 @@ def is_unspaced(references: Sequence[Sequence[str]]) -> bool:
 
 def _check_references(references: Sequence[Sequence[str]], n_segments: int) -> None:
     if not len(references):
-        raise InputError("there is no reference to score against", cure="Give at least one, with --ref.")
+        raise InputError("there is no reference to score against", hint="Give at least one, with --ref.")
     for number, reference in enumerate(references, 1):
         if isinstance(reference, str) or len(reference) != n_segments:
             problem = "is a single string" if isinstance(reference, str) else f"has {len(reference)} segments"
             raise InputError(
                 f"reference {number} {problem}, but the candidates have {n_segments} segments",
-                cure="Give each reference as a list with one string for every segment.",
+                hint="Give each reference as a list with one string for every segment.",
             )

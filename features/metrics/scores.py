@@ -46,13 +46,13 @@ class ImportedScores(Metric):
     ) -> Floats:
         raise InputError(
             "imported scores exist only for the systems' own candidates, and cannot be computed for new text",
-            cure="Use bleu, chrf or ter here.",
+            hint="Use bleu, chrf or ter here.",
         )
 
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
         scores = (corpus.metric_scores or {}).get(self.name)
         if scores is None:
-            raise InputError(f"the metric {self.name!r} has no scores", cure=f"Give --metric {self.name}=PATH.")
+            raise InputError(f"the metric {self.name!r} has no scores", hint=f"Give --metric {self.name}=PATH.")
         rated = ~np.isnan(scores)
         return np.column_stack([np.where(rated, self.sign * scores, 0) + 0.0, rated])
 

@@ -22,8 +22,8 @@ def loading(location: str, device: torch.device, what: str, example: str) -> Ite
         raise
     except Exception as error:  # transformers passes on whatever its file readers raise
         reason = str(error).strip().partition("\n")[0]
-        cure = f"Name a model such as {example}, or a folder with its weights and tokenizer."
-        raise InputError(f"cannot be loaded as {what} ({reason})", path=location, cure=cure) from error
+        hint = f"Name a model such as {example}, or a folder with its weights and tokenizer."
+        raise InputError(f"cannot be loaded as {what} ({reason})", path=location, hint=hint) from error
 
 
 def placed(network: torch.nn.Module, device: torch.device) -> torch.nn.Module:

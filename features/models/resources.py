@@ -175,13 +175,13 @@ class StoredResources(Schema):
                 raise InputError(
                     "the model was tuned with this resource, and it is missing",
                     path=path,
-                    cure=f"Put it back at {stored}, counted from the model's folder, or tune again.",
+                    hint=f"Put it back at {stored}, counted from the model's folder, or tune again.",
                 )
             if checksum(path) != expected:
                 raise InputError(
                     "this resource has changed since the model was tuned",
                     path=path,
-                    cure="Restore the file that the model was tuned with, or tune again.",
+                    hint="Restore the file that the model was tuned with, or tune again.",
                 )
         return self.models.relocated(locate)
 
@@ -198,12 +198,12 @@ def on_hub(location: str, may_be_hub: bool, base: Path = Path()) -> bool:
 
 def _files_of(path: Path, is_folder: bool) -> list[Path]:
     if not path.exists():
-        raise InputError("this resource does not exist", path=path, cure="Check the path.")
+        raise InputError("this resource does not exist", path=path, hint="Check the path.")
     if not is_folder:
         if not path.is_file():
-            raise InputError("is not a plain file", path=path, cure="Name the file that holds the model.")
+            raise InputError("is not a plain file", path=path, hint="Name the file that holds the model.")
         return [path]
     if not (files := model_files(path)):
         problem = "holds no model" if path.is_dir() else "is not a folder"
-        raise InputError(problem, path=path, cure="Name the folder that holds the model.")
+        raise InputError(problem, path=path, hint="Name the folder that holds the model.")
     return files

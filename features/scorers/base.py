@@ -101,8 +101,8 @@ class CachedModel(ABC):
             try:
                 for identity, part, values in parts:
                     if not np.isfinite(values).all():
-                        cure = "Check the model. On a GPU, give --device cpu, for float32."
-                        raise InputError(f"{self.label} gave a score that is not finite", cure=cure)
+                        hint = "Check the model. On a GPU, give --device cpu, for float32."
+                        raise InputError(f"{self.label} gave a score that is not finite", hint=hint)
                     rows = [row.tobytes() for row in np.asarray(values, self.dtype)]
                     keys = [fingerprint(self.kind, identity, item) for item in part]
                     self._cache.put(keys, rows)
@@ -142,11 +142,11 @@ class Scorer(CachedModel):
 
     def require(self, requests: Sequence[Item], *, source: bool = False, reference: bool = False) -> None:
         if source and any(request[0] is None for request in requests):
-            raise InputError(f"{self.label} needs the source", cure="Give --source FILE.")
+            raise InputError(f"{self.label} needs the source", hint="Give --source FILE.")
         if reference and any(request[2] is None for request in requests):
             raise InputError(
                 f"{self.label} needs a reference for every segment, and so cannot be a feature",
-                cure="Use it with --ref as the --metric, or as the utility of --mbr, or name a reference-free model.",
+                hint="Use it with --ref as the --metric, or as the utility of --mbr, or name a reference-free model.",
             )
 
 

@@ -66,8 +66,8 @@ def _result(future: Any, scorer: CachedModel) -> Any:
     try:
         return future.result()
     except KilledWorker:
-        cure = "If memory ran out, start the workers with a higher --memory-limit. The same command resumes."
-        raise InputError(f"workers keep dying while they score with {scorer.label}", cure=cure) from None
+        hint = "If memory ran out, start the workers with a higher --memory-limit. The same command resumes."
+        raise InputError(f"workers keep dying while they score with {scorer.label}", hint=hint) from None
 
 
 @contextmanager

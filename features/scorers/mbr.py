@@ -46,8 +46,8 @@ def _pruned_utility(scorer: Scorer, sign: int, corpus: Corpus, chrf: Floats) -> 
     The other texts rank just below these finalists, in the order of `chrf`. `sign` makes higher better.
     """
     if not scorer.reads_references:
-        cure = "Leave out --mbr to choose by its own estimate, or name a model that reads references."
-        raise InputError(f"{scorer.label} reads no reference, so it cannot compare candidates", cure=cure)
+        hint = "Leave out --mbr to choose by its own estimate, or name a model that reads references."
+        raise InputError(f"{scorer.label} reads no reference, so it cannot compare candidates", hint=hint)
     texts, sources, is_reference = list(corpus.pool.texts), sources_of(corpus), pseudo_references(corpus.pool)
     segments, utility = list(pairwise(corpus.pool.offsets.tolist())), np.empty(len(texts))
     for first in range(0, len(segments), _SEGMENTS_AT_ONCE):

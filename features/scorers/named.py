@@ -33,11 +33,11 @@ class ScorerOptions:
         for name, spec in named_pairs(scorer):
             kind, _, location = str(spec).partition(":")
             if not re.fullmatch(r"\w[\w.-]*", str(name)) or not location.strip():
-                cure = f"Write NAME=KIND:WHAT, such as qe=comet:Unbabel/wmt22-cometkiwi-da. Kinds: {listed(KINDS)}."
-                raise InputError(f"cannot read --scorer {f'{name}={spec}'.rstrip('=')!r}", cure=cure)
+                hint = f"Write NAME=KIND:WHAT, such as qe=comet:Unbabel/wmt22-cometkiwi-da. Kinds: {listed(KINDS)}."
+                raise InputError(f"cannot read --scorer {f'{name}={spec}'.rstrip('=')!r}", hint=hint)
             look_up(KINDS, kind, "kind of scorer")
             if name in {*specs, *METRICS, MBR}:
-                raise InputError(f"the name {name} is taken", cure="Give the scorer another name.")
+                raise InputError(f"the name {name} is taken", hint="Give the scorer another name.")
             specs[name] = kind, location
         return cls(specs)
 
@@ -67,7 +67,7 @@ class Scorers:
         """Take these scorers' names out of `--lower-is-better`, before the inputs are read."""
         if clashes := self.by_name.keys() & {scores.name for scores in inputs.scores}:
             raise InputError(
-                f"{min(clashes)} names both a scorer and imported scores", cure="Give them different names."
+                f"{min(clashes)} names both a scorer and imported scores", hint="Give them different names."
             )
         lower = inputs.lower_is_better.intersection(self.by_name)
         return replace(self, lower=self.lower | lower), replace(inputs, lower_is_better=inputs.lower_is_better - lower)
@@ -84,7 +84,7 @@ class Scorers:
         rest = replace(self, by_name={name: scorer for name, scorer in self.by_name.items() if name not in asked})
         if rest.by_name and not features:
             name = next(iter(rest.by_name))
-            raise InputError(f"the scorer {name} is not used", cure=f"Add --metric {name}.")
+            raise InputError(f"the scorer {name} is not used", hint=f"Add --metric {name}.")
         judging = replace(self, by_name={name: self.by_name[name] for name in asked})
         judging.warn_if_they_chose(rest.stored())
         settings = MetricSettings.of(options.tokenize, options.lowercase)
@@ -116,7 +116,7 @@ class Scorers:
             elif name not in self.by_name and name not in {scores.name for scores in inputs.scores}:
                 hint = "command:COMMAND" if spec.startswith("command:") else spec
                 raise InputError(
-                    f"the model needs the scorer {name}", cure=f"Give --scorer {name}={hint}, as in tuning."
+                    f"the model needs the scorer {name}", hint=f"Give --scorer {name}={hint}, as in tuning."
                 )
         lower = self.lower | {name for name, entry in stored.items() if entry.endswith(_LOWER)}
         return replace(
@@ -148,7 +148,7 @@ class Scorers:
     def with_scores(self, corpus: Corpus, added: Mapping[str, Floats]) -> Corpus:
         """The corpus with more scores. A command does not declare its direction, so that is checked."""
         if clashes := added.keys() & corpus.pool.scores.keys():
-            raise InputError(f"two scores are named {min(clashes)}", cure="Give the one from --scores another name.")
+            raise InputError(f"two scores are named {min(clashes)}", hint="Give the one from --scores another name.")
         scores = dict(sorted({**corpus.pool.scores, **added}.items()))
         corpus = replace(corpus, pool=replace(corpus.pool, scores=scores)) if added else corpus
         if not corpus.first_segment and any(isinstance(scorer, Command) for scorer in self.by_name.values()):

@@ -13,7 +13,7 @@ def weights_identity(location: str) -> str:
         return " ".join(map(checksum, files))
     if not on_hub(location, may_be_hub=True):
         problem = "holds no model" if Path(location).exists() else "does not exist"
-        raise InputError(problem, path=location, cure="Name a model's folder, or its name on the Hugging Face hub.")
+        raise InputError(problem, path=location, hint="Name a model's folder, or its name on the Hugging Face hub.")
     require_extra("hf")
     from huggingface_hub import hf_hub_download
 
@@ -22,7 +22,7 @@ def weights_identity(location: str) -> str:
     except Exception as error:  # the hub client's errors have no common base across its versions
         raise InputError(
             f"{location!r} is not a folder, and the Hugging Face hub did not give a model of that name",
-            cure="Check the name and the network connection, or name a folder that holds the model.",
+            hint="Check the name and the network connection, or name a folder that holds the model.",
         ) from error
 
 

@@ -13,6 +13,6 @@ def preprocess_lines(lines: Sequence[str], scheme: str | Scheme, *, buckwalter: 
     from nbest.arabic.preprocessor import Preprocessor
 
     if isinstance(lines, str):
-        raise InputError("lines is one string", cure="Give a list with one string for each line.")
+        raise InputError("lines is one string", hint="Give a list with one string for each line.")
     chosen = look_up(SCHEMES, scheme, "scheme") if isinstance(scheme, str) else scheme
     return [text for (text,) in Preprocessor((chosen,), buckwalter).stream(lines)]

@@ -62,7 +62,7 @@ def _output_paths(output: str, names: Sequence[str]) -> Iterator[list[Path]]:
         raise InputError(
             "is a file, and each scheme needs its own",
             path=output,
-            cure=f"Name a folder, or put {_PLACEHOLDER} in the path.",
+            hint=f"Name a folder, or put {_PLACEHOLDER} in the path.",
         )
     folder.mkdir(exist_ok=True)
     try:

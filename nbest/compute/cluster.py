@@ -18,9 +18,9 @@ def connect(address: str) -> Iterator[Any]:
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        cure = "Start `dask scheduler`, and give the address that it prints."
-        raise InputError(f"no Dask scheduler answers at {address} ({error})", cure=cure) from None
+        hint = "Start `dask scheduler`, and give the address that it prints."
+        raise InputError(f"no Dask scheduler answers at {address} ({error})", hint=hint) from None
     with client:
         if not client.nthreads():
-            raise InputError("the Dask cluster has no workers", cure=f"Start some: dask worker {address} --nthreads 1")
+            raise InputError("the Dask cluster has no workers", hint=f"Start some: dask worker {address} --nthreads 1")
         yield client

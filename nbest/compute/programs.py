@@ -18,7 +18,7 @@ def split_command(command: str, label: str) -> list[str]:
     try:
         return shlex.split(command)
     except ValueError as error:
-        raise InputError(f"cannot split {label} into words ({error})", cure="Check its quotes.") from None
+        raise InputError(f"cannot split {label} into words ({error})", hint="Check its quotes.") from None
 
 
 class Program:
@@ -32,8 +32,8 @@ class Program:
             self.process = subprocess.Popen(arguments, stdin=stdin, stdout=stdout or subprocess.PIPE, stderr=stderr)
         except OSError as error:
             self._errors.close()
-            cure = "Check its path, and that it is executable. No shell is used."
-            raise InputError(f"cannot start {arguments[0]} ({error.strerror})", cure=cure) from None
+            hint = "Check its path, and that it is executable. No shell is used."
+            raise InputError(f"cannot start {arguments[0]} ({error.strerror})", hint=hint) from None
         self.output = cast(IO[bytes], self.process.stdout)
         self.stop = weakref.finalize(self, _stop, self.process, self._errors)
 
@@ -48,11 +48,11 @@ class Program:
         status = self.process.wait()
         return f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
 
-    def failure(self, problem: str, cure: str, kind: type[InputError] = InputError) -> InputError:
+    def failure(self, problem: str, hint: str, kind: type[InputError] = InputError) -> InputError:
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - _LAST_BYTES))
         lines = self._errors.read().decode(errors="replace").strip().splitlines()[-_LAST_LINES:]
         words = "\n".join([" Its last words:", *lines]) if lines else ""
-        return kind(f"{self._label} {problem}", cure=cure + words)
+        return kind(f"{self._label} {problem}", hint=hint + words)
 
 
 def _stop(process: subprocess.Popen, errors: IO[bytes]) -> None:

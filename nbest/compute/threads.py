@@ -17,7 +17,7 @@ def count_jobs(jobs: int | None) -> int:
     if jobs is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if jobs < 1:
-        raise InputError(f"jobs is {jobs}", cure="Give 1 or more, or leave it out to use every core.")
+        raise InputError(f"jobs is {jobs}", hint="Give 1 or more, or leave it out to use every core.")
     return jobs
 
 

@@ -30,14 +30,14 @@ def kind_of(model: FilePath) -> str:
 def open_decoder(models: Sequence[FilePath], options: DecoderOptions) -> Decoder:
     """Load one model, or several of one kind that are to decode together."""
     if not models:
-        raise InputError("no model to translate with", cure="Give at least one.")
+        raise InputError("no model to translate with", hint="Give at least one.")
     kinds = list(dict.fromkeys(kind_of(model) for model in models if Path(model).exists())) or [NEURAL]
     if len(kinds) > 1:
-        cure = "Translate with each kind apart, and `combine` the n-best lists."
-        raise InputError(f"models of different kinds ({listed(kinds)}) cannot decode together", cure=cure)
+        hint = "Translate with each kind apart, and `combine` the n-best lists."
+        raise InputError(f"models of different kinds ({listed(kinds)}) cannot decode together", hint=hint)
     kind = decoder_class(kinds[0])
     if unused := [flag for flag in options.flags() if flag not in kind.flags]:
-        raise InputError(f"a {kinds[0]} model has no use for {listed(unused)}", cure="Leave it out.")
+        raise InputError(f"a {kinds[0]} model has no use for {listed(unused)}", hint="Leave it out.")
     return kind([kind.load(model, options) for model in models], options)
 
 

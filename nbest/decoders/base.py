@@ -65,7 +65,7 @@ class Decoder(ABC):
 
     def __init__(self, models: Sequence[Any], options: DecoderOptions) -> None:
         if len(models) > 1 and not self.decodes_jointly:
-            raise InputError("models of this kind cannot decode together", cure="Give one.")
+            raise InputError("models of this kind cannot decode together", hint="Give one.")
         self.models, self.options = list(models), options
 
     @classmethod
@@ -90,7 +90,7 @@ class Decoder(ABC):
 
     def forced_scores(self, sources: Sequence[str], targets: Sequence[str]) -> tuple[Floats, Ints]:
         """The natural log-probability of each target given its source, and its number of tokens. This is optional."""
-        raise InputError(f"{self.models[0].name} cannot score a given translation", cure="Give a neural model.")
+        raise InputError(f"{self.models[0].name} cannot score a given translation", hint="Give a neural model.")
 
     @classmethod
     def has_forced_scores(cls) -> bool:
@@ -115,7 +115,7 @@ class Decoder(ABC):
     def weights_from(self, mix: Mix) -> Weights:
         """The reverse of `with_weights`."""
         if mix.weights.keys() != self.default_weights().keys():
-            raise InputError("the weights are not for this decoder's features", cure="Run tune-joint again.")
+            raise InputError("the weights are not for this decoder's features", hint="Run tune-joint again.")
         return mix.weights
 
 

@@ -57,7 +57,7 @@ class Mix(Schema):
             problem = f"the mixing weights were tuned for {listed(model.name for model in self.models)}"
             if others := [model.name for model in models if model.checksum not in tuned]:
                 problem += f"; other or retrained: {listed(others)}"
-            raise InputError(problem, cure="Give each of those models once, or run tune-joint again.")
+            raise InputError(problem, hint="Give each of those models once, or run tune-joint again.")
 
 
 def read_mix(path: FilePath, privileged: str | None = None) -> Mix:
@@ -65,5 +65,5 @@ def read_mix(path: FilePath, privileged: str | None = None) -> Mix:
     mix = read_json(path, Mix, "file of mixing weights")
     if privileged not in (None, mix.privileged):
         form = f"--privileged {mix.privileged}" if mix.privileged else "multi-source decoding"
-        raise InputError(f"was tuned for {form}", path=path, cure="Leave out --privileged, or run tune-joint with it.")
+        raise InputError(f"was tuned for {form}", path=path, hint="Leave out --privileged, or run tune-joint with it.")
     return mix

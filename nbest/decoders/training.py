@@ -46,12 +46,12 @@ def check_training(corpus: Bitext, dev: Bitext, seed: int) -> None:
         if len(sources) != len(targets):
             raise InputError(
                 f"the {name} set has {len(sources)} source and {len(targets)} target lines",
-                cure="Each side needs one line for each segment.",
+                hint="Each side needs one line for each segment.",
             )
         if not any(source.strip() and target.strip() for source, target in zip(sources, targets, strict=True)):
-            raise InputError(f"the {name} set has no pair with text on both sides", cure="Check its files.")
+            raise InputError(f"the {name} set has no pair with text on both sides", hint="Check its files.")
     if not 0 <= seed <= _LARGEST_SEED:
-        raise InputError(f"the seed is {seed}", cure=f"Give one from 0 to {_LARGEST_SEED}.")
+        raise InputError(f"the seed is {seed}", hint=f"Give one from 0 to {_LARGEST_SEED}.")
 
 
 def data_checksum(texts: Sequence[Sequence[str]], more: bytes = b"") -> str:
@@ -65,14 +65,14 @@ def data_checksum(texts: Sequence[Sequence[str]], more: bytes = b"") -> str:
 
 def check_folder(folder: Path, recipe: Schema, earlier: Schema | None, data_files: Sequence[str]) -> None:
     """Refuse a folder that holds a run with another recipe, or files that training would overwrite."""
-    cure = "Choose another folder, or delete this one."
+    hint = "Choose another folder, or delete this one."
     if folder.exists() and not folder.is_dir():
-        raise InputError("is a file", path=folder, cure="Name a folder for the model.")
+        raise InputError("is a file", path=folder, hint="Name a folder for the model.")
     if earlier is None:
         if taken := [name for name in data_files if (folder / name).exists()]:
-            raise InputError(f"already holds {listed(sorted(taken))}", path=folder, cure=cure)
+            raise InputError(f"already holds {listed(sorted(taken))}", path=folder, hint=hint)
     elif changed := [key for key, value in recipe if value != getattr(earlier, key)]:
-        raise InputError(f"holds a run that differs in: {listed(changed)}", path=folder, cure=cure)
+        raise InputError(f"holds a run that differs in: {listed(changed)}", path=folder, hint=hint)
 
 
 def make_folder(folder: Path) -> None:

@@ -56,8 +56,8 @@ class Encodings:
             try:
                 "a".encode(name)  # refuses codecs that are not for text, such as hex
             except (LookupError, ValueError):
-                cure = "Give --encoding a name such as latin-1, cp1256, gb18030 or utf-16-le."
-                raise InputError(f"unknown encoding {name!r}", cure=cure) from None
+                hint = "Give --encoding a name such as latin-1, cp1256, gb18030 or utf-16-le."
+                raise InputError(f"unknown encoding {name!r}", hint=hint) from None
             names[file] = codecs.lookup(name).name.removesuffix("-sig")
         return cls(names.pop("", None), tuple(names.items()))
 
@@ -71,7 +71,7 @@ class Encodings:
         for file, _ in self.files:
             if realpath(file) not in inputs:
                 raise InputError(
-                    f"--encoding names {file}, which is not an input", cure="Give an input's path as FILE."
+                    f"--encoding names {file}, which is not an input", hint="Give an input's path as FILE."
                 )
 
 
@@ -88,7 +88,7 @@ def uncompressed_name(name: str) -> str:
 def iter_chunks(path: FilePath, encoding: Encodings | str | None = None) -> Iterator[bytes]:
     """Stream a file as chunks of whole lines in valid UTF-8, each line ended by LF."""
     if not isinstance(path, str | PathLike):
-        raise InputError(f"expected the path of a file, found a {type(path).__name__}", cure="Check the arguments.")
+        raise InputError(f"expected the path of a file, found a {type(path).__name__}", hint="Check the arguments.")
     return _whole_lines(_as_utf8(iter_blocks(path, CHUNK_BYTES), path, Encodings.of(encoding)), path)
 
 
@@ -121,28 +121,28 @@ def iter_blocks(path: FilePath, size: int) -> Iterator[bytes]:
             while block := file.read(size):
                 yield block + file.readline(size)
     except IsADirectoryError:
-        raise InputError("is a folder", path=path, cure="Name the files in it.") from None
+        raise InputError("is a folder", path=path, hint="Name the files in it.") from None
     except MemoryError:
         raise
     except Exception as error:  # each decompressor has exceptions of its own
         reason = "it is closed" if path == "-" and not sys.stdin else getattr(error, "strerror", None) or error
         if file is None:
-            raise InputError(f"cannot be read ({reason})", path=path, cure="Check the path.") from None
-        cure = "Copy or compress it again, and check that its suffix fits its content."
-        raise InputError(f"is truncated or damaged ({reason})", path=path, cure=cure) from None
+            raise InputError(f"cannot be read ({reason})", path=path, hint="Check the path.") from None
+        hint = "Copy or compress it again, and check that its suffix fits its content."
+        raise InputError(f"is truncated or damaged ({reason})", path=path, hint=hint) from None
 
 
 def _as_utf8(blocks: Iterator[bytes], path: FilePath, encodings: Encodings) -> Iterator[bytes]:
     head = next(blocks, b"")
     if kind := next((name for start, name in _BINARY.items() if head.startswith(start) and b"\0" in head), None):
-        cure = "Save the table as CSV (UTF-8), TSV or JSON Lines, or unpack the archive."
-        raise InputError(f"is not text, but {kind}", path=path, cure=cure)
+        hint = "Save the table as CSV (UTF-8), TSV or JSON Lines, or unpack the archive."
+        raise InputError(f"is not text, but {kind}", path=path, hint=hint)
     marked = next((name for name in _MARKED if head.startswith("\ufeff".encode(name))), None)
     stated = encodings.named_for(path) or marked
     codec = stated or encodings.default or "utf-8"
     may_be_utf8 = not stated and codec != "utf-8"
     decoder = codecs.getincrementaldecoder(codec)()
-    cure = f"Name its encoding with --encoding {path}=NAME, such as latin-1, cp1256 or utf-16-le, or save it as UTF-8."
+    hint = f"Name its encoding with --encoding {path}=NAME, such as latin-1, cp1256 or utf-16-le, or save it as UTF-8."
     lines = 0
     for number, block in enumerate(chain([head], blocks, [b""])):
         wide = codec.startswith(("utf-16", "utf-32"))
@@ -162,10 +162,10 @@ def _as_utf8(blocks: Iterator[bytes], path: FilePath, encodings: Encodings) -> I
                 before = error.object[: error.start].decode(codec, "ignore")
                 lines += before.count("\n") or (0 if lines else before.count("\r"))
                 problem += f" (byte 0x{error.object[error.start : error.start + 1].hex()})"
-            raise EncodingError(problem, path=path, line=lines + 1, cure=cure) from None
+            raise EncodingError(problem, path=path, line=lines + 1, hint=hint) from None
         if number == 0 and b"\0" in data[:1024]:  # UTF-16 without a mark can be valid UTF-8
             line = count_lines(data.partition(b"\0")[0]) + 1
-            raise EncodingError("has a NUL byte, so is not text", path=path, line=line, cure=cure)
+            raise EncodingError("has a NUL byte, so is not text", path=path, line=line, hint=hint)
         if number == 0 and text.startswith("\ufeff"):
             log.info("%s: dropped a %s byte-order mark", describe(path), codec.upper())
             data = re.sub(rb"^(\xef\xbb\xbf)+", b"", data)
@@ -193,7 +193,7 @@ def _whole_lines(blocks: Iterator[bytes], path: FilePath) -> Iterator[bytes]:
             unended += first if last else len(block)
         if unended > limits.LINE_BYTES:
             problem = f"is longer than the limit of {limits.LINE_BYTES >> 20} MiB"
-            raise InputError(problem, path=path, line=lines + 1, cure="Check that this is text, one segment a line.")
+            raise InputError(problem, path=path, line=lines + 1, hint="Check that this is text, one segment a line.")
         if last:
             if chunk:
                 yield chunk

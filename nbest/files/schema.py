@@ -41,17 +41,17 @@ def validate(schema: type[S], data: Any, what: str, path: FilePath | None = None
         newest, version = schema.model_fields["format_version"].default, data.get("format_version")
         if isinstance(version, int) and version > newest:
             problem = f"this {what} has format_version {version}, and this program reads up to {newest}"
-            raise InputError(problem, path=path, cure="Upgrade nbest-combiner.")
+            raise InputError(problem, path=path, hint="Upgrade nbest-combiner.")
         if "format_version" in data and (type(version) is not int or version < 1):
-            cure = f"Expected a whole number up to {newest}."
-            raise InputError(f"format_version is {version!r}", path=path, cure=cure)
+            hint = f"Expected a whole number up to {newest}."
+            raise InputError(f"format_version is {version!r}", path=path, hint=hint)
     try:
         return schema.model_validate(data)
     except ValidationError as error:
         faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         described = "; ".join(_describe(fault) for fault in faults[:3])
         raise InputError(
-            f"not a valid {what}: {described}", path=path, cure="Correct it, or check that this is the right file."
+            f"not a valid {what}: {described}", path=path, hint="Correct it, or check that this is the right file."
         ) from None
 
 
@@ -72,7 +72,7 @@ def read_json(path: FilePath, schema: type[S], what: str) -> S:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
         problem = f"not valid JSON ({getattr(error, 'msg', 'nested too deeply or too large')})"
-        raise InputError(problem, path=path, line=getattr(error, "lineno", None), cure=f"Expected a {what}.") from None
+        raise InputError(problem, path=path, line=getattr(error, "lineno", None), hint=f"Expected a {what}.") from None
     return validate(schema, data, what, path)
 
 
@@ -82,7 +82,7 @@ def read_toml(path: FilePath, schema: type[S], what: str) -> S:
     try:
         data = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid TOML: {error}", path=path, cure=f"Correct the {what}.") from None
+        raise InputError(f"not valid TOML: {error}", path=path, hint=f"Correct the {what}.") from None
     return validate(schema, data, what, path)
 
 

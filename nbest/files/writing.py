@@ -27,20 +27,20 @@ def check_output(path: FilePath | None, inputs: Iterable[FilePath | None] = ()) 
         return
     target = Path(path)
     if target.is_dir():
-        raise InputError("is a folder", path=path, cure="Name a file to write.")
+        raise InputError("is a folder", path=path, hint="Name a file to write.")
     if not target.parent.is_dir():
-        raise InputError("its folder does not exist", path=path, cure="Create the folder, or choose another path.")
+        raise InputError("its folder does not exist", path=path, hint="Create the folder, or choose another path.")
     if target.is_file() and any(p is not None and Path(p).is_file() and target.samefile(p) for p in inputs):
-        raise InputError("is also an input, and would be overwritten", path=path, cure="Choose another output path.")
+        raise InputError("is also an input, and would be overwritten", path=path, hint="Choose another output path.")
     if _descriptor(target) is not None or (target.exists() and not target.is_file()):
         return
     try:
         with suppress(FileNotFoundError):
             if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
-                raise InputError("is read-only", path=path, cure="Make it writable, or choose another path.")
+                raise InputError("is read-only", path=path, hint="Make it writable, or choose another path.")
         tempfile.TemporaryFile(dir=target.resolve().parent).close()
     except OSError as error:
-        raise InputError(f"cannot be written ({error.strerror})", path=path, cure="Choose another path.") from None
+        raise InputError(f"cannot be written ({error.strerror})", path=path, hint="Choose another path.") from None
 
 
 def _descriptor(path: Path) -> int | None:
@@ -65,7 +65,7 @@ def check_outputs(paths: Iterable[FilePath | None], inputs: Iterable[FilePath | 
         if stream is not None or Path(path).is_file() or not Path(path).exists():
             if (place := stream or Path(path).resolve()) in seen:
                 name = "standard output" if stream == 1 else path
-                raise InputError(f"two outputs would be written to {name}", cure="Give each its own file.")
+                raise InputError(f"two outputs would be written to {name}", hint="Give each its own file.")
             seen.add(place)
 
 

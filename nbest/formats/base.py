@@ -59,8 +59,8 @@ class Reporter:
             self._logged.add(kind or message)
             log.warning("%s%s: %s", describe(self.path), f", line {line}" if line else "", message)
 
-    def error(self, problem: str, line: int | None, cure: str) -> InputError:
-        return InputError(problem, path=self.path, line=line or None, cure=cure)
+    def error(self, problem: str, line: int | None, hint: str) -> InputError:
+        return InputError(problem, path=self.path, line=line or None, hint=hint)
 
 
 class OpenedFile(Reporter):
@@ -103,14 +103,14 @@ class OpenedFile(Reporter):
         """The numbered lines of each chunk."""
         return (list(enumerate(split_lines(chunk), first)) for first, chunk in self.chunks())
 
-    def undecided(self, problem: str, cure: str) -> InputError:
+    def undecided(self, problem: str, hint: str) -> InputError:
         flag = {"text": "", "score": "", "doc": "docs="}.get(self.role, f"{self.role}=")
-        return self.error(problem, None, f"{cure} If it is plain text, give --input-format {flag}plain.")
+        return self.error(problem, None, f"{hint} If it is plain text, give --input-format {flag}plain.")
 
     def unexpected(self, expected: str, value: object, line: int) -> InputError:
         shown = repr(value) if len(repr(value)) <= 70 else f"{repr(value)[:70]}..."
-        cure = "Correct the line, or name the file's format with --input-format."
-        return self.error(f"expected {expected}, found {shown}", line, cure)
+        hint = "Correct the line, or name the file's format with --input-format."
+        return self.error(f"expected {expected}, found {shown}", line, hint)
 
     def segment_id(self, text: str, line: int, first_id: int = 0) -> int:
         """The segment, from 0, that an id stands for."""

@@ -70,7 +70,7 @@ def _pairs(entries: Iterable[str], flag: str, form: str) -> Pairs:
     for entry in entries:
         name, equals, value = str(entry).partition("=")
         if not (name.strip() and equals):
-            raise InputError(f"cannot read {flag} {entry!r}", cure=f"Write {form}.")
+            raise InputError(f"cannot read {flag} {entry!r}", hint=f"Write {form}.")
         pairs.append((name.strip(), value))
     return tuple(pairs)
 
@@ -111,6 +111,6 @@ class Selection:
         flags |= {("where", key): f"--where {key}={pattern}" for key, pattern in self.where}
         for (role, key), flag in flags.items():
             if (role, key) not in self.used:
-                cure = f"The records have: {listed(self.seen, 30)}."
-                cure = cure if self.seen else "No input is JSON Lines, or a table with such a header."
-                raise InputError(f"{flag} has no effect, as no file that it is for has {key!r}", cure=cure)
+                hint = f"The records have: {listed(self.seen, 30)}."
+                hint = hint if self.seen else "No input is JSON Lines, or a table with such a header."
+                raise InputError(f"{flag} has no effect, as no file that it is for has {key!r}", hint=hint)

@@ -100,8 +100,8 @@ def _invalid(file: OpenedFile, error: Exception, line: int) -> InputError:
     if isinstance(error, RecursionError):
         return file.error("is nested deeper than can be read", line, "Write flat objects.")
     other = "half of a surrogate pair" if isinstance(error, UnicodeError) else "a huge number"
-    cure = "Write one whole JSON object on each line, or name the file's format with --input-format."
-    return file.error(f"is not valid JSON ({getattr(error, 'msg', other)})", line, cure)
+    hint = "Write one whole JSON object on each line, or name the file's format with --input-format."
+    return file.error(f"is not valid JSON ({getattr(error, 'msg', other)})", line, hint)
 
 
 def text_of(file: OpenedFile, value: object, key: str, line: int) -> str:

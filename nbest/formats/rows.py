@@ -159,7 +159,7 @@ class _Buffers:
         numbers = [self.sparse.setdefault(columns.sparse[index], len(self.sparse)) for index in used.tolist()]
         if len(self.sparse) > limits.SPARSE_FEATURES:
             problem = f"a list has more than the limit of {limits.SPARSE_FEATURES:,} sparse features"
-            raise InputError(problem, cure="Remove the rare ones.")
+            raise InputError(problem, hint="Remove the rare ones.")
         return np.array(numbers, np.int64)[place]
 
     def rows(self) -> Rows:

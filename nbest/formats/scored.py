@@ -104,8 +104,8 @@ def _is_ctranslate2(file: OpenedFile) -> bool:
     if any(len(fields) > 2 for fields in lines):
         return False
     if not file.nbest_size:
-        cure = "Give --nbest-size N for CTranslate2's output, or --input-format moses."
-        raise file.undecided("has lines `0 ||| text`, where 0 may be a score or an id", cure)
+        hint = "Give --nbest-size N for CTranslate2's output, or --input-format moses."
+        raise file.undecided("has lines `0 ||| text`, where 0 may be a score or an id", hint)
     return True
 
 
@@ -119,8 +119,8 @@ def _is_marian_text(file: OpenedFile) -> bool:
 
 def _is_sockeye_text(file: OpenedFile) -> bool:
     if file.mostly(rf"{NUMBER}\t"):
-        cure = "For Sockeye's costs give --input-format sockeye-text, and for ids --field id=1 --field text=2."
-        raise file.undecided("has a number and a tab before each text", cure)
+        hint = "For Sockeye's costs give --input-format sockeye-text, and for ids --field id=1 --field text=2."
+        raise file.undecided("has a number and a tab before each text", hint)
     return False
 
 

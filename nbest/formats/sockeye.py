@@ -59,8 +59,8 @@ def _is_sockeye(file: OpenedFile) -> bool:
     flat = [s for s in lists if isinstance(s, list) and all(type(value) in (int, float) for value in s)]
     varied = [scores for scores in flat if len(set(scores)) > 1]
     if varied and all(scores == sorted(scores, reverse=True) for scores in varied):
-        cure = "Give --input-format sockeye-reranked if sockeye.rerank wrote them, or sockeye if they are costs."
-        raise file.error("has Sockeye's layout, but its scores fall where costs would rise", None, cure)
+        hint = "Give --input-format sockeye-reranked if sockeye.rerank wrote them, or sockeye if they are costs."
+        raise file.error("has Sockeye's layout, but its scores fall where costs would rise", None, hint)
     return True
 
 

@@ -28,8 +28,8 @@ _FOREIGN = {b"xliff": "an XLIFF file", b"tmx": "a TMX file", b"workbook": "a wor
 def recognise(file: OpenedFile) -> Format:
     """The format of a file, by its start. What no format recognises is plain text. Only a system can be a list."""
     if match := _FOREIGN_ROOT.match(file.head):  # read as plain text, it would give a plausible score
-        cure = "Export it as CSV, TSV or JSON Lines with an id, a source and a target, or as plain text."
-        raise file.error(f"is {_FOREIGN[match[1].lower()]}, which is not read", None, cure)
+        hint = "Export it as CSV, TSV or JSON Lines with an id, a source and a target, or as plain text."
+        raise file.error(f"is {_FOREIGN[match[1].lower()]}, which is not read", None, hint)
     kinds = (kind for kind in FORMATS.values() if kind.markup or kind.records or file.role == "text")
     kind = next((kind for kind in kinds if kind.recognises and kind.recognises(file)), plain.PLAIN)
     if kind in (plain.PLAIN, plain.BLOCKS):

@@ -17,8 +17,8 @@ _LIKE_FIELDS = re.compile(r"\|\|\|(.*[0-9=:]|\s*$|.*\|\|\||\s*(?i:nan|[-+]?inf))
 class OneLine:
     """Puts texts on one line each, and says so once."""
 
-    def __init__(self, form: str, cure: str = "") -> None:
-        self._message = f"{form} cannot hold the line breaks inside a text, so they are written as blanks. {cure}"
+    def __init__(self, form: str, hint: str = "") -> None:
+        self._message = f"{form} cannot hold the line breaks inside a text, so they are written as blanks. {hint}"
 
     def __call__(self, text: str) -> str:
         if "\n" in text and self._message:
@@ -31,7 +31,7 @@ def check_separators(text: str, segment: int) -> None:
     """Refuse a text whose end would be read back as the fields of a Moses list."""
     if _LIKE_FIELDS.search(text):
         problem = f"a text of id {segment} holds `|||` before what may be read as scores: {text[-60:]!r}"
-        raise InputError(problem, cure="Moses's format cannot hold that. Give --format jsonl.")
+        raise InputError(problem, hint="Moses's format cannot hold that. Give --format jsonl.")
 
 
 def all_columns(candidates: SystemList) -> Columns[str]:

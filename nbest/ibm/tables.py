@@ -64,7 +64,7 @@ class Tables:
 
 def check_parallel(n_sources: int, n_targets: int) -> None:
     if n_sources != n_targets:
-        raise InputError(f"{n_sources} source lines, but {n_targets} target lines", cure="Give the lines in pairs.")
+        raise InputError(f"{n_sources} source lines, but {n_targets} target lines", hint="Give the lines in pairs.")
 
 
 def write_tables(path: FilePath, tables: Tables) -> None:
@@ -99,12 +99,12 @@ def read_tables(path: FilePath) -> Tables:
     except InputError:
         raise
     except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})", path=path, cure="Check the path.") from None
+        raise InputError(f"cannot be read ({error.strerror})", path=path, hint="Check the path.") from None
     except (ValueError, TypeError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error):
         raise InputError(
             f"not a {_WHAT}, or a damaged one",
             path=path,
-            cure="To make one, run: combiner align --source FILE --target FILE -o FILE.npz",
+            hint="To make one, run: combiner align --source FILE --target FILE -o FILE.npz",
         ) from None
     return Tables(header, source, target, forward, backward)
 

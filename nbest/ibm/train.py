@@ -35,7 +35,7 @@ def train_tables(
     `tokenize` and `lowercase` apply to both sides, or with `source_as_is` to the target alone.
     """
     if iterations < 1:
-        raise InputError(f"iterations is {iterations}", cure="Give 1 or more.")
+        raise InputError(f"iterations is {iterations}", hint="Give 1 or more.")
     for_target = Tokenization(tokenize=tokenize, lowercase=lowercase)
     for_source = Tokenization() if source_as_is else for_target
     source_words, target_words = for_source.split(sources), for_target.split(targets)
@@ -66,7 +66,7 @@ def _usable_pairs(source_lengths: Ints, target_lengths: Ints, max_length: int) -
     if not len(kept):
         raise InputError(
             f"no sentence pair has from 1 to {max_length} words on both sides",
-            cure="Give one sentence a line, or raise --max-length.",
+            hint="Give one sentence a line, or raise --max-length.",
         )
     if len(kept) < len(shorter):
         log.warning(

@@ -79,8 +79,8 @@ class _Cursor:
         """The lines that start with a backslash, and then the end of the file."""
         return np.append(np.flatnonzero(self.lines.data[self.lines.starts] == ord("\\")), len(self.lines))
 
-    def fault(self, problem: str, line: int | np.integer, cure: str = _DAMAGED) -> InputError:
-        return InputError(problem, path=self.path, line=min(int(line) + 1, len(self.lines)), cure=cure)
+    def fault(self, problem: str, line: int | np.integer, hint: str = _DAMAGED) -> InputError:
+        return InputError(problem, path=self.path, line=min(int(line) + 1, len(self.lines)), hint=hint)
 
     def refuse(self, wrong: Bools, lines: Ints, problem: Callable[[int], str]) -> None:
         if wrong.any():
@@ -106,7 +106,7 @@ class _Cursor:
                 raise InputError(
                     f"not an ARPA language model: it has no {_DATA} line",
                     path=self.path,
-                    cure="To make one from text, run: combiner lm train TEXT -o FILE.arpa",
+                    hint="To make one from text, run: combiner lm train TEXT -o FILE.arpa",
                 )
             if settings := _SETTINGS.fullmatch(text):
                 tokenization = Tokenization(tokenize=settings[1], lowercase=settings[2] == "true")
@@ -164,8 +164,8 @@ def _read_bytes(path: FilePath) -> Bytes:
         for chunk in iter_chunks(path):
             data += chunk
     except EncodingError as error:
-        cure = "A model must be ARPA text in UTF-8; iconv converts one from another encoding."
-        raise InputError(error.problem, path=path, line=error.line, cure=cure) from None
+        hint = "A model must be ARPA text in UTF-8; iconv converts one from another encoding."
+        raise InputError(error.problem, path=path, line=error.line, hint=hint) from None
     return np.frombuffer(data, np.uint8)
 
 
@@ -186,7 +186,7 @@ def _read_unigrams(reader: _Cursor, count: int, advance: Advance) -> tuple[WordV
     for marker in (START, END):
         if marker not in ids:
             raise InputError(
-                f"has no unigram {MARKERS[marker]}", path=reader.path, cure="Train the model with sentence markers."
+                f"has no unigram {MARKERS[marker]}", path=reader.path, hint="Train the model with sentence markers."
             )
     log10, backoff = np.full(len(vocabulary), MISSING_UNK_LOG10, np.float32), np.zeros(len(vocabulary), np.float32)
     log10[ids] = np.concatenate([block.log10 for block in blocks])

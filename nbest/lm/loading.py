@@ -42,11 +42,11 @@ def load_lm(path: FilePath, tokenize: str | None = None, lowercase: bool | None 
     start = _first_bytes(path)
     if start.startswith(_IRSTLM_MAGIC):
         raise InputError(
-            "is in one of IRSTLM's own formats", path=path, cure="Convert it: compile-lm --text=yes FILE FILE.arpa"
+            "is in one of IRSTLM's own formats", path=path, hint="Convert it: compile-lm --text=yes FILE FILE.arpa"
         )
     if start.startswith(_SRILM_MAGIC):
         raise InputError(
-            "is an SRILM binary", path=path, cure="Convert it: ngram -order N -lm FILE -write-lm FILE.arpa"
+            "is an SRILM binary", path=path, hint="Convert it: ngram -order N -lm FILE -write-lm FILE.arpa"
         )
     model = _read_kenlm(path) if start.startswith(_KENLM_MAGIC) else read_arpa(path)
     given = {key: value for key, value in (("tokenize", tokenize), ("lowercase", lowercase)) if value is not None}
@@ -67,11 +67,11 @@ def _read_kenlm(path: FilePath) -> KenlmModel:
         raise InputError(
             "is a KenLM binary, which needs the kenlm module",
             path=path,
-            cure="Use the ARPA file that it was built from, or run: pip install kenlm",
+            hint="Use the ARPA file that it was built from, or run: pip install kenlm",
         )
     import kenlm
 
     try:
         return KenlmModel(kenlm.Model(str(path)), Tokenization())
     except OSError as error:
-        raise InputError(f"kenlm cannot load it ({error})", path=path, cure="Build the binary again.") from None
+        raise InputError(f"kenlm cannot load it ({error})", path=path, hint="Build the binary again.") from None

@@ -32,7 +32,7 @@ class _Counts:
 def train_lm(lines: Iterable[str], order: int = 3, *, tokenize: str = "none", lowercase: bool = False) -> NgramModel:
     """Estimate an unpruned model from one sentence a line."""
     if not 1 <= order <= MAX_ORDER:
-        raise InputError(f"the order is {order}", cure=f"Give an order from 1 to {MAX_ORDER}.")
+        raise InputError(f"the order is {order}", hint=f"Give an order from 1 to {MAX_ORDER}.")
     tokenization = Tokenization(tokenize=tokenize, lowercase=lowercase)
     with progress("Training the language model", order + 2) as advance:
         vocabulary, tokens = _read_tokens(lines, tokenization)
@@ -50,7 +50,7 @@ def _read_tokens(lines: Iterable[str], tokenization: Tokenization) -> tuple[Word
     ids = ids[len(MARKERS) :]
     kept = (ids != START) & (ids != END)
     if not kept.any():
-        raise InputError("the training text has no words", cure="Give a text with one sentence a line.")
+        raise InputError("the training text has no words", hint="Give a text with one sentence a line.")
     if not kept.all():
         log.warning(f"left out {(~kept).sum()} <s> and </s> in the text; every line gets its own")
         ids, offsets = ids[kept], offsets_of(np.bincount(group_of(offsets)[kept], minlength=len(offsets) - 1))

@@ -42,8 +42,8 @@ class _System:
         self.stream.goes_beyond(ENDLESS)
         listing, lines = self.listing, self.lines
         if listing.has_ids:
-            return LineCount(listing.origin, listing.segments or self.stream.end, unit="segment", cure=listing.cure)
-        return LineCount(listing.origin, lines.n_lines, lines.blank_tail, listing.block, listing.unit, listing.cure)
+            return LineCount(listing.origin, listing.segments or self.stream.end, unit="segment", hint=listing.hint)
+        return LineCount(listing.origin, lines.n_lines, lines.blank_tail, listing.block, listing.unit, listing.hint)
 
     def take(self, start: int, stop: int) -> SystemList:
         rows = self.stream.take(stop)
@@ -120,7 +120,7 @@ class BlockReader:
                 checks.look_for_shifts(replace(self._take(start, common), given_order=tuple(self._systems)))
             raise
         if not segments:
-            raise InputError("is empty", path=systems[0].listing.origin, cure="Check that it was written whole.")
+            raise InputError("is empty", path=systems[0].listing.origin, hint="Check that it was written whole.")
         for system in systems:
             system.missing.check(system.stream, segments)
             system.lines.check_score_counts(segments)

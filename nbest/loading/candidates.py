@@ -44,7 +44,7 @@ class Listing:
     scattered: bool = False
     log_total: bool = False
     unit: str = "line"
-    cure: str = ""
+    hint: str = ""
     """The hint to give if the number of lines is wrong."""
     reader: CandidateReader | None = None
     """Set only for a file of records."""
@@ -124,7 +124,7 @@ def prepare_segments(rows: Rows, listing: Listing, options: ReadOptions) -> Rows
 def check_text_sizes(sizes: np.ndarray, lines: np.ndarray, origin: str) -> None:
     if len(too_long := np.flatnonzero(sizes > limits.TEXT_BYTES)):
         problem = f"the text is longer than the limit of {limits.TEXT_BYTES >> 20} MiB"
-        raise InputError(problem, path=origin, line=int(lines[too_long[0]]), cure="Split it into segments.")
+        raise InputError(problem, path=origin, line=int(lines[too_long[0]]), hint="Split it into segments.")
 
 
 def _is_blank_line(rows: Rows, row: int) -> bool:

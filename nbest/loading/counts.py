@@ -15,7 +15,7 @@ class LineCount:
     """How many of the last lines are blank, and may be dropped."""
     per_segment: int = 1
     unit: str = "line"
-    cure: str = ""
+    hint: str = ""
 
     @property
     def segments(self) -> int:
@@ -41,7 +41,7 @@ def agree_on_segments(counts: Sequence[LineCount]) -> int:
         raise _disagreement(counts)
     if not segments and any(count.lines for count in counts):
         empty = min(counts, key=lambda count: count.segments)
-        raise InputError(f"has {empty}, so no segment", path=empty.origin, cure="Check that it was written whole.")
+        raise InputError(f"has {empty}, so no segment", path=empty.origin, hint="Check that it was written whole.")
     for count in counts:
         if extra := count.lines - segments * count.per_segment:
             dropped = counted(extra, "blank line")
@@ -56,7 +56,7 @@ def _disagreement(counts: Sequence[LineCount]) -> InputError:
     segments = support.most_common(1)[0][0]
     typical = next(count for count in plain if count.segments == segments)
     odd = next(count for count in counts if not count.fits(segments))
-    cure = odd.cure or typical.cure or "Each file needs one line for each segment."
+    hint = odd.hint or typical.hint or "Each file needs one line for each segment."
     if not odd.lines or odd.per_segment == 1:
         problem = f"has {odd}, but {typical.origin} has {typical}"
     elif odd is typical:
@@ -66,4 +66,4 @@ def _disagreement(counts: Sequence[LineCount]) -> InputError:
             f"has {counted(odd.lines, 'line')}, but {segments * odd.per_segment} are expected: "
             f"{odd.per_segment} for each of the {counted(segments, 'segment')} of {typical.origin}"
         )
-    return InputError(problem, path=odd.origin, cure=cure if odd.lines else "It is empty: check that it was written.")
+    return InputError(problem, path=odd.origin, hint=hint if odd.lines else "It is empty: check that it was written.")

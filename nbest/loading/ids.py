@@ -52,8 +52,8 @@ class IdOrder:
             return records.file.segment_id(name, line)
         if name not in self._places:
             problem = f"id {name:.200} is not in {describe(self.leader.file.path)}, which has {listed(self.ids, 2)}"
-            cure = "Use files of one test set, select a part with --where, or name the ids with --field id=KEY."
-            raise records.file.error(problem, line, cure)
+            hint = "Use files of one test set, select a part with --where, or name the ids with --field id=KEY."
+            raise records.file.error(problem, line, hint)
         return self._places[name]
 
     def kept(self, records: RecordFile) -> Numbered:
@@ -112,12 +112,12 @@ def _order_without_source(
             leader.file.warn(f"the ids skip {listed(skipped, 5)}. If segments are missing, give --allow-missing.")
     is_unordered = list(by_number) != sorted(by_number) if by_number else is_batch
     problem = f"the segments are taken in this file's order ({listed(names, 3)})"
-    cure = "For another order, give a --source with these ids."
+    hint = "For another order, give a --source with these ids."
     orders_differ = any(len(file_ids) == len(names) and file_ids != names for file_ids in ids.values())
     if has_unnamed and (is_unordered or orders_differ):
-        leader.file.warn(f"{problem}, and files without ids must follow it. {cure}")
+        leader.file.warn(f"{problem}, and files without ids must follow it. {hint}")
     elif is_batch and is_unordered:
-        leader.file.notice(f"{problem}. {cure}")
+        leader.file.notice(f"{problem}. {hint}")
     return IdOrder(names, left_out, leader)
 
 

@@ -84,7 +84,7 @@ class Inputs(Options):
 
     def __post_init__(self) -> None:
         if sum(path == "-" for path in self.paths()) > 1:
-            raise InputError("standard input (-) is given more than once", cure="Save all but one of them to files.")
+            raise InputError("standard input (-) is given more than once", hint="Save all but one of them to files.")
 
     def with_lower_is_better(self, names: Iterable[str]) -> "Inputs":
         """These inputs, with lower as better for those of a model's scores that they include."""
@@ -108,7 +108,7 @@ def as_list(argument: Any) -> list[Any]:
     if argument is None or is_path(argument):
         return [] if argument is None else [argument]
     if not isinstance(argument, Iterable):
-        raise InputError(f"expected paths or lists of strings, found {argument!r}", cure="Give a list.")
+        raise InputError(f"expected paths or lists of strings, found {argument!r}", hint="Give a list.")
     return list(argument)
 
 
@@ -126,15 +126,15 @@ def _are_sentences(items: Sequence[Any]) -> bool:
     return any(" " in item and "/" not in item and "." not in item[-5:-1] for item in items)
 
 
-def _require_paths(items: Sequence[Any], what: str, cure: str) -> None:
+def _require_paths(items: Sequence[Any], what: str, hint: str) -> None:
     if not all(map(is_path, items)) or _are_sentences(items):
-        raise InputError(f"the {what} are not files: {listed(items, most=2)[:100]}", cure=cure)
+        raise InputError(f"the {what} are not files: {listed(items, most=2)[:100]}", hint=hint)
 
 
 def _systems(systems: Systems) -> tuple[dict[str, System], frozenset[str]]:
     if isinstance(systems, Mapping):
         if not all(isinstance(name, str) and name for name in systems):
-            raise InputError("a system's name is empty or not a string", cure='Write {"name": sentences}.')
+            raise InputError("a system's name is empty or not a string", hint='Write {"name": sentences}.')
         by_name, named = dict(systems), frozenset(systems)
     else:
         paths = as_list(systems)
@@ -142,28 +142,28 @@ def _systems(systems: Systems) -> tuple[dict[str, System], frozenset[str]]:
         by_name = dict(name_systems(paths))
         named = frozenset(name for name, _ in map(split_name, paths) if name)
     if not by_name:
-        raise InputError("no system is given", cure="Name at least one.")
+        raise InputError("no system is given", hint="Name at least one.")
     return by_name, named
 
 
 def _references(references: Sequence[Lines] | None) -> list[Lines]:
     if isinstance(references, Mapping):
-        raise InputError("the references are a mapping", cure="Give a list of references: [first, second].")
+        raise InputError("the references are a mapping", hint="Give a list of references: [first, second].")
     entries = as_list(references)
     if _are_sentences(entries):
-        cure = "Check the paths. In Python, give a list of references, each a list of sentences: [sentences]."
-        _require_paths(entries, "references", cure)
+        hint = "Check the paths. In Python, give a list of references, each a list of sentences: [sentences]."
+        _require_paths(entries, "references", hint)
     return entries
 
 
 def _sources(sources: Sources) -> dict[str, Lines]:
-    cure = 'Give one as FILE and the others as SYSTEM=FILE. In Python, give sentences as {"": sentences}.'
+    hint = 'Give one as FILE and the others as SYSTEM=FILE. In Python, give sentences as {"": sentences}.'
     if not isinstance(sources, Mapping):
-        _require_paths(as_list(sources), "sources", cure)
+        _require_paths(as_list(sources), "sources", hint)
     by_system: dict[str, Lines] = {}
     for system, lines in _by_system(sources):
         if (system or ALL_SYSTEMS) in by_system:
-            raise InputError(f"there are two sources for {system or 'all systems'}", cure=cure)
+            raise InputError(f"there are two sources for {system or 'all systems'}", hint=hint)
         by_system[system or ALL_SYSTEMS] = lines
     return by_system
 
@@ -179,7 +179,7 @@ def score_arguments(scores: Scores, is_metric: bool = False) -> list[ScoreArgume
     for key, content in named_pairs(scores):
         name, _, system = str(key).partition(":")
         if not name or (isinstance(content, str | Mapping) and not content):
-            raise InputError(f"{flag} {str(key)!r} lacks a name or a path", cure=f"Write {form}.")
+            raise InputError(f"{flag} {str(key)!r} lacks a name or a path", hint=f"Write {form}.")
         by_system: Mapping[str, Any] = content if isinstance(content, Mapping) and not system else {system: content}
         arguments += [ScoreArgument(name, label or None, each, is_metric) for label, each in by_system.items()]
     return arguments

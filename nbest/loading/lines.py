@@ -11,8 +11,8 @@ from nbest.loading.counts import LineCount, agree_on_segments, count_blank_tail
 
 
 class LineStream:
-    def __init__(self, origin: str, batches: Iterator[list[str]], unit: str = "line", cure: str = "") -> None:
-        self.origin, self._batches, self._unit, self._cure = origin, batches, unit, cure
+    def __init__(self, origin: str, batches: Iterator[list[str]], unit: str = "line", hint: str = "") -> None:
+        self.origin, self._batches, self._unit, self._hint = origin, batches, unit, hint
         self._held: list[str] = []
         self._held_from = self._end = self._blank_tail = 0
 
@@ -35,7 +35,7 @@ class LineStream:
     def count(self) -> LineCount:
         """Reads to the end."""
         self.goes_beyond(ENDLESS)
-        return LineCount(self.origin, self._end, self._blank_tail, unit=self._unit, cure=self._cure)
+        return LineCount(self.origin, self._end, self._blank_tail, unit=self._unit, hint=self._hint)
 
     def take(self, start: int, stop: int) -> list[str]:
         """Hand over these segments, which must be the next ones."""

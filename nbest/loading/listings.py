@@ -44,7 +44,7 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
     def open_as(flag: str, lines: Lines) -> Opened:
         name = options.formats.get(flag) if flag in roles else None
         if name and not (name == "plain" or FORMATS[name].records or FORMATS[name].markup):
-            raise InputError(f"--{flag} cannot be in the {name} format", cure="Give plain, jsonl, csv or tsv.")
+            raise InputError(f"--{flag} cannot be in the {name} format", hint="Give plain, jsonl, csv or tsv.")
         return opener.open(lines, _FLAGS[flag], name)
 
     # The first marked-up file fixes the order of segments, and the source is the likeliest to have them all.

@@ -16,16 +16,16 @@ from nbest.pool.pool import SystemList
 def listing_in_memory(origin: str, system: Any, allow_missing: bool) -> Listing:
     """With `allow_missing`, None stands for a segment that the system failed on."""
     if not isinstance(system, SystemList):
-        cure = "Give a path, or for each segment a string or a list of strings."
+        hint = "Give a path, or for each segment a string or a list of strings."
         if not isinstance(system, Iterable) or isinstance(system, Mapping | set | frozenset):
-            raise InputError(f"is of type {type(system).__name__}", path=origin, cure=cure)
+            raise InputError(f"is of type {type(system).__name__}", path=origin, hint=hint)
         segments = list(system)
         if all(isinstance(segment, str) for segment in segments):
-            return Listing(origin, _rows_of(SystemList.of(checked_strings(segments, origin, cure))), unit="segment")
+            return Listing(origin, _rows_of(SystemList.of(checked_strings(segments, origin, hint))), unit="segment")
         if any(segment is None for segment in segments):
-            cure += " With allow_missing=True, None is a blank."
+            hint += " With allow_missing=True, None is a blank."
         lists = ([] if s is None and allow_missing else [s] if isinstance(s, str) else s for s in segments)
-        system = SystemList.of([checked_strings(texts, origin, cure) for texts in lists])
+        system = SystemList.of([checked_strings(texts, origin, hint) for texts in lists])
     return Listing(origin, _rows_of(system), first_id=0, segments=len(system.offsets) - 1)
 
 
@@ -35,17 +35,17 @@ def _rows_of(candidates: SystemList) -> Iterator[Rows]:
         yield Rows(candidates.texts, group_of(candidates.offsets), np.arange(size) + 1, columns, candidates.scores)
 
 
-def checked_strings(strings: Any, label: str, cure: str, blank: object = "") -> list[str]:
+def checked_strings(strings: Any, label: str, hint: str, blank: object = "") -> list[str]:
     """`blank` is a value that also stands for an empty string. A line end, as `readlines` leaves it, is dropped."""
     if not isinstance(strings, Iterable) or isinstance(strings, Mapping | set | frozenset):
-        raise InputError(f"expected strings, found {strings!r:.60}", path=label, cure=cure)
+        raise InputError(f"expected strings, found {strings!r:.60}", path=label, hint=hint)
     lines = ["" if text is blank else text for text in strings]
     for index, text in enumerate(lines):
         if not isinstance(text, str):
-            raise InputError(f"item {index} is {text!r:.60}, not a string", path=label, cure=cure)
+            raise InputError(f"item {index} is {text!r:.60}, not a string", path=label, hint=hint)
         if not text.isascii() and text.encode(errors="replace").decode() != text:
             problem = f"item {index} holds half of a surrogate pair"
-            raise InputError(problem, path=label, cure="Decode the text properly.")
+            raise InputError(problem, path=label, hint="Decode the text properly.")
     if lines and lines[0].startswith("\ufeff"):
         log.info("%s: dropped a byte-order mark", label)
         lines[0] = lines[0][1:]

@@ -19,7 +19,7 @@ def split_name(argument: FilePath) -> tuple[str | None, FilePath]:
     if "/" in name and not exists(path):
         return None, argument
     if not name or not path:
-        raise InputError(f"{argument!r} lacks a {'path' if name else 'name'}", cure="Write NAME=PATH, or only PATH.")
+        raise InputError(f"{argument!r} lacks a {'path' if name else 'name'}", hint="Write NAME=PATH, or only PATH.")
     return name, path
 
 
@@ -51,7 +51,7 @@ def require_distinct(names: Sequence[str], origins: Sequence[object]) -> None:
             clashing = listed(origin for other, origin in zip(names, origins, strict=True) if other == name)
             raise InputError(
                 f"two systems are named {name!r} ({clashing})",
-                cure="List each file once, and give each a name of its own as NAME=PATH.",
+                hint="List each file once, and give each a name of its own as NAME=PATH.",
             )
 
 
@@ -98,7 +98,7 @@ class SystemNames:
     def resolve(self, name: str, flag: str) -> str:
         if name != ALL_SYSTEMS and name not in self._by_name:
             raise InputError(
-                f"{flag} names the system {name!r}, which is not given", cure=f"Use one of: {listed(self.final)}."
+                f"{flag} names the system {name!r}, which is not given", hint=f"Use one of: {listed(self.final)}."
             )
         return self._by_name.get(name, ALL_SYSTEMS)
 

@@ -21,7 +21,7 @@ from nbest.loading.memory import checked_strings, listing_in_memory
 from nbest.loading.options import ReadOptions
 from nbest.loading.records import record_listings, record_streams
 
-_CURES = {
+_HINTS = {
     "ref": "Give a list of references, each with one string for each segment, not a list for each segment.",
     "source": "Give one string for each segment.",
     "doc": "Give a document id for each segment.",
@@ -99,8 +99,8 @@ class Opener:
             return [LineStream(describe(content.file.path), batches)]
         if role in ("doc", "by") and isinstance(content, Iterable):
             content = [str(name) for name in content]
-        lines = checked_strings(content, label, _CURES[role], blank=None)
-        return [LineStream(label, iter([lines]), "segment", _CURES[role])]
+        lines = checked_strings(content, label, _HINTS[role], blank=None)
+        return [LineStream(label, iter([lines]), "segment", _HINTS[role])]
 
     def systems(self, name: str, opened: Opened, is_named: bool) -> dict[str, Listing]:
         """The listing under `name`. A file of several systems gives each under the name that it has there."""
@@ -144,27 +144,27 @@ def _choose(name: str, listings: dict[str, Listing], is_named: bool, path: FileP
     if not is_named:
         return {system or name: listing for system, listing in listings.items()}
     if name not in listings:
-        cure = f"Give the path alone for all of them, or NAME=PATH with one of: {listed(listings)}."
-        raise InputError(f"holds several systems, and none is named {name!r}", path=path, cure=cure)
+        hint = f"Give the path alone for all of them, or NAME=PATH with one of: {listed(listings)}."
+        raise InputError(f"holds several systems, and none is named {name!r}", path=path, hint=hint)
     return {name: listings[name]}
 
 
 def _listing_of_file(name: str, file: OpenedFile, kind: Format) -> Listing:
     if kind.blocks and not file.nbest_size:
         problem = f"is in the {kind.name} format, which does not say where a segment ends"
-        cure = "Give --nbest-size N, the lines for each segment (1 for one-best output), or --input-format plain."
-        raise file.error(problem, None, cure)
+        hint = "Give --nbest-size N, the lines for each segment (1 for one-best output), or --input-format plain."
+        raise file.error(problem, None, hint)
     block = file.nbest_size if kind.blocks and file.nbest_size else 1
-    cure = ""
+    hint = ""
     if kind.first_id is not None:
-        cure = "Check that the files are of one test set."
+        hint = "Check that the files are of one test set."
     elif block > 1:
-        cure = f"Check --nbest-size. If this file has one line for each segment, give --input-format {name}=plain."
+        hint = f"Check --nbest-size. If this file has one line for each segment, give --input-format {name}=plain."
     elif not file.nbest_size:
-        cure = "Each file needs one line for each segment. For a list with N lines for each, give --nbest-size N."
+        hint = "Each file needs one line for each segment. For a list with N lines for each, give --nbest-size N."
     batches = _read_some(file, kind) if kind.first_id is not None else kind.read(file)
     origin = describe(file.path)
-    return Listing(origin, batches, kind.first_id, block, log_total=kind.log_total, cure=cure)
+    return Listing(origin, batches, kind.first_id, block, log_total=kind.log_total, hint=hint)
 
 
 def _read_some(file: OpenedFile, kind: Format) -> Iterator[Rows]:

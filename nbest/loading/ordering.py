@@ -45,10 +45,10 @@ def _sorted(rows: Rows, handed_on: int, listing: Listing) -> Rows:
         line = int(rows.line[repeats[0]])
         problem = f"id {listing.id_of(int(rows.segment[repeats[0]]))} comes again after other ids"
         if handed_on or not listing.scattered:
-            cure = (
+            hint = (
                 "If parts of a test set were joined, renumber them so that the ids run on. "
                 "If these are more candidates for the same segments, sort the lines by id (sort -s -n -k1,1)."
             )
-            raise InputError(problem, path=listing.origin, line=line, cure=cure)
+            raise InputError(problem, path=listing.origin, line=line, hint=hint)
         log.warning("%s, line %d: %s; all lines with one id are taken as one segment", listing.origin, line, problem)
     return rows.take(np.argsort(rows.segment, kind="stable"))

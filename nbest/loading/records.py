@@ -77,7 +77,7 @@ def _listing(
     if records.id_keys:
         rows = check_order(records.file, reader.rows(batches, partial(order.place_record, records)), ranked=False)
         naming = None if order.ids is None else order.name
-        return Listing(origin, rows, 0, 1, order.segments, naming, scattered=True, cure=_ONE_SET, reader=reader)
+        return Listing(origin, rows, 0, 1, order.segments, naming, scattered=True, hint=_ONE_SET, reader=reader)
     places, size = count(), sum(map(len, batches))
     if reader.shape.is_nested or any(value_at(r, key, None) is None for batch in batches for _, r in batch):
         block = 1
@@ -85,8 +85,8 @@ def _listing(
         problem = f"has {counted(size, 'record')} without ids, which is not a multiple of --nbest-size {block}"
         raise records.file.error(problem, None, "If each is a segment, name this file's format with --input-format.")
     rows = check_order(records.file, reader.rows(batches, lambda *_: next(places) // block), ranked=False)
-    cure = "Its records have no ids, so each is a segment. Name their ids with --field id=KEY, or give --nbest-size."
-    return Listing(origin, rows, 0, 1, size // block, lambda place: f"{place + 1} (by place)", cure=cure, reader=reader)
+    hint = "Its records have no ids, so each is a segment. Name their ids with --field id=KEY, or give --nbest-size."
+    return Listing(origin, rows, 0, 1, size // block, lambda place: f"{place + 1} (by place)", hint=hint, reader=reader)
 
 
 def _by_system(records: RecordFile, kept: Numbered) -> dict[str, Numbered]:
@@ -123,11 +123,11 @@ def _check_repeats(records: RecordFile, part: Numbered, text_key: str) -> None:
             continue
         problem = f"id {name:.200} is also on line {earlier}"
         if differing := [field for field in context if record.get(field) and record.get(field) != other.get(field)]:
-            cure = f"Give each segment its own id, select one with --where, or join two keys: --field id={differing[0]}"
-            raise records.file.error(f'{problem}, with another "{differing[0]}"', line, f"{cure} --field id={key}.")
+            hint = f"Give each segment its own id, select one with --where, or join two keys: --field id={differing[0]}"
+            raise records.file.error(f'{problem}, with another "{differing[0]}"', line, f"{hint} --field id={key}.")
         if is_document:
-            cure = f"If they are candidates, give --field id={key}; if a document's segments, --field doc={key}."
-            raise records.file.error(problem, line, f"Remove one. {cure}")
+            hint = f"If they are candidates, give --field id={key}; if a document's segments, --field doc={key}."
+            raise records.file.error(problem, line, f"Remove one. {hint}")
         again = again or (problem, line)
     if again:
         message = f"{again[0]}; all records with one id are taken as the candidates of one segment"
@@ -150,8 +150,8 @@ def record_streams(
         if known is not texts:
             problem = f"id {order.name(segment):.200} is also on line {earlier}"
             if texts != known and any(texts.values()):
-                cure = "Give each segment one record, select with --where, or name the ids with --field id=KEY."
-                raise file.error(problem, line, cure)
+                hint = "Give each segment one record, select with --where, or name the ids with --field id=KEY."
+                raise file.error(problem, line, hint)
             if not is_system:
                 file.warn(f"{problem}, with the same text", line, "repeated id")
     size = max(len(order.ids or ()) if records.id_keys else 0, max(by_segment) + 1)
@@ -161,8 +161,8 @@ def record_streams(
         ]
         problem = f"lacks {lacking} of {counted(size, 'segment')}, such as id {listed(gaps)}"
         if not allow_missing or role != "ref" or lacking > 10 * len(by_segment) + 1000:
-            cure = "Add them, or select a part with --where."
-            raise file.error(problem, None, f"{cure} --allow-missing takes them as blank." if role == "ref" else cure)
+            hint = "Add them, or select a part with --where."
+            raise file.error(problem, None, f"{hint} --allow-missing takes them as blank." if role == "ref" else hint)
         file.warn(f"{problem}; they are taken as blank")
     names = list(dict.fromkeys(name for _, texts in by_segment.values() for name in texts))
     if not names:

@@ -95,15 +95,15 @@ class MissingSegments:
             log.warning("%s: blank lines stand in for %s, from id %s", listing.origin, missing, first)
             return
         ids = listed(map(listing.id_of, gaps)) + (f" and {lacking - len(gaps)} more" if lacking > len(gaps) else "")
-        cure = "Translate them, or give --allow-missing to take them as blank lines."
+        hint = "Translate them, or give --allow-missing to take them as blank lines."
         if listing.reader and listing.order.ids:
-            cure += " To use only a part, such as one language pair, give --where KEY=PATTERN."
+            hint += " To use only a part, such as one language pair, give --where KEY=PATTERN."
         if gaps[0] == 0 and stream.n_present and not listing.name_segment:
-            cure = f"Ids must count from {listing.first_id}. If they do: {cure[0].lower()}{cure[1:]}"
+            hint = f"Ids must count from {listing.first_id}. If they do: {hint[0].lower()}{hint[1:]}"
         problem = f"lacks {lacking} of {counted(segments, 'segment')}: {'id' if lacking == 1 else 'ids'} {ids}"
-        raise InputError(problem, path=listing.origin, cure=cure)
+        raise InputError(problem, path=listing.origin, hint=hint)
 
     def _check_limit(self, segments: int) -> None:
         if segments > limits.MISSING_SEGMENTS:
             problem = f"lacks more than the limit of {limits.MISSING_SEGMENTS:,} segments"
-            raise InputError(problem, path=self._listing.origin, cure="Check its ids.")
+            raise InputError(problem, path=self._listing.origin, hint="Check its ids.")

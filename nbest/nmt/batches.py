@@ -70,7 +70,7 @@ def smaller_batch(sentences: int, longest: int) -> int:
     """The token budget to try after a batch of this shape did not fit in memory."""
     if sentences == 1:
         raise InputError(
-            "the GPU's memory is too small for a single sentence", cure="Use a smaller model or beam, or --device cpu."
+            "the GPU's memory is too small for a single sentence", hint="Use a smaller model or beam, or --device cpu."
         ) from None
     log.warning("out of GPU memory; going on with smaller batches")
     return sentences // 2 * longest

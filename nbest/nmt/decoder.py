@@ -84,7 +84,7 @@ class NeuralDecoder(Decoder):
         chosen = [model.scheme == privileged for model in self.models]
         if not any(chosen):
             schemes = sorted({model.scheme or "none" for model in self.models})
-            raise InputError(f"no model has the scheme {privileged!r}", cure=f"Their schemes are: {listed(schemes)}.")
+            raise InputError(f"no model has the scheme {privileged!r}", hint=f"Their schemes are: {listed(schemes)}.")
         shares = [is_chosen / sum(chosen) for is_chosen in chosen]
         return self.default_weights() | dict(zip(self.mixture_weights(), shares, strict=True))
 

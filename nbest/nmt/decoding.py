@@ -67,12 +67,12 @@ def model_columns(models: Sequence[Translator]) -> list[str]:
 def check_joint(models: Sequence[Translator]) -> None:
     """Raise unless the models can share a beam."""
     if not models:
-        raise InputError("no model to translate with", cure="Give at least one.")
+        raise InputError("no model to translate with", hint="Give at least one.")
     for model in models[1:]:
         if model.target_key != models[0].target_key:
             raise InputError(
                 f"{model.name} and {models[0].name} differ in target vocabulary or casing, so cannot share a beam",
-                cure="Train them with the same --target-vocab and --lowercase, or translate apart and `combine`.",
+                hint="Train them with the same --target-vocab and --lowercase, or translate apart and `combine`.",
             )
 
 
@@ -81,7 +81,7 @@ def _shares(weights: Sequence[float] | None, n_models: int) -> Floats:
     if values.shape != (n_models,) or not (np.isfinite(values).all() and values.min() >= 0 and values.max() > 0):
         raise InputError(
             f"the mixing weights {listed(values.ravel())} do not suit {n_models} model(s)",
-            cure="Give one for each model, none negative and not all 0.",
+            hint="Give one for each model, none negative and not all 0.",
         )
     return values / values.sum()
 
@@ -144,7 +144,7 @@ def search_texts(
 def _distinct(model: Translator, hypotheses: Sequence[Hypothesis], nbest: int) -> dict[str, float]:
     """Of the ways to spell one text in pieces, the best stands."""
     if not hypotheses:
-        raise InputError(f"{model.name} gives no translation a finite score", cure="Its weights are damaged: retrain.")
+        raise InputError(f"{model.name} gives no translation a finite score", hint="Its weights are damaged: retrain.")
     scores: dict[str, float] = {}
     for text, hypothesis in zip(model.decode_targets([h.pieces for h in hypotheses]), hypotheses, strict=True):
         if len(scores) < nbest:

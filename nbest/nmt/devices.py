@@ -20,8 +20,8 @@ def fitting_on(device: torch.device, name: str) -> Iterator[None]:
     try:
         yield
     except torch.cuda.OutOfMemoryError:
-        cure = "Free some of it, or give --device cpu."
-        raise InputError(f"{name} does not fit in the memory of {device}", cure=cure) from None
+        hint = "Free some of it, or give --device cpu."
+        raise InputError(f"{name} does not fit in the memory of {device}", hint=hint) from None
 
 
 def pick_device(name: str) -> torch.device:
@@ -32,11 +32,11 @@ def pick_device(name: str) -> torch.device:
         return torch.device("cpu")
     match = re.fullmatch(r"cuda(?::([0-9]{1,4}))?", name)
     if not match:
-        raise InputError(f"unknown device {name!r}", cure="Choose from: auto, cpu, cuda, cuda:N.")
+        raise InputError(f"unknown device {name!r}", hint="Choose from: auto, cpu, cuda, cuda:N.")
     index, present = int(match[1] or 0), count_gpus()
     if index >= present:
         raise InputError(
             f"device {name} was asked for, but PyTorch sees {present} GPU(s)",
-            cure="Give --device cpu, or a GPU that exists." if present else "Give --device cpu.",
+            hint="Give --device cpu, or a GPU that exists." if present else "Give --device cpu.",
         )
     return torch.device("cuda", index)

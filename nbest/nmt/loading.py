@@ -28,12 +28,12 @@ def load_model(
     path, place = Path(name_or_folder), pick_device(device)
     if (path / RECORD_FILE).is_file():
         if prefix:
-            raise InputError("takes no prefix, which is for pretrained models", path=path, cure="Leave it out.")
+            raise InputError("takes no prefix, which is for pretrained models", path=path, hint="Leave it out.")
         if source_language or target_language:
-            raise InputError("takes no languages, which are for multilingual models", path=path, cure="Leave them out.")
+            raise InputError("takes no languages, which are for multilingual models", path=path, hint="Leave them out.")
         return RecurrentModel.load(path, place)
     if (path / CHECKPOINT_FILE).is_file():
-        raise InputError("its training has not finished", path=path, cure="Run the same `combiner train` to resume.")
+        raise InputError("its training has not finished", path=path, hint="Run the same `combiner train` to resume.")
     hub_name = _HUB_NAME.fullmatch(str(name_or_folder))
     # A mistyped path inside a folder that exists is not sent to the hub.
     if (path / "config.json").is_file() or (hub_name and not Path(hub_name[1]).exists()):
@@ -44,5 +44,5 @@ def load_model(
     raise InputError(
         f"is not a model folder: it has no {RECORD_FILE}" if path.exists() else "does not exist",
         path=path,
-        cure="Give a folder from `combiner train`, or a Hugging Face model's folder or owner/name.",
+        hint="Give a folder from `combiner train`, or a Hugging Face model's folder or owner/name.",
     )

@@ -69,17 +69,17 @@ class RecurrentModel(Translator):
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "RecurrentModel":
         record = read_json(folder / RECORD_FILE, ModelRecord, "translation model")
-        cure = "Copy the whole model folder again, or retrain."
+        hint = "Copy the whole model folder again, or retrain."
         for name in DATA_FILES:
             if not (folder / name).is_file() or _sha256((folder / name).read_bytes()) != record.files.get(name):
-                raise InputError(f"is missing, or not the file that {RECORD_FILE} lists", path=folder / name, cure=cure)
+                raise InputError(f"is missing, or not the file that {RECORD_FILE} lists", path=folder / name, hint=hint)
         source, target = Vocabulary.load(folder / SOURCE_FILE), Vocabulary.load(folder / TARGET_FILE)
         model = cls(folder.resolve().name, record.recipe, source, target, device)
         model.history = record.history
         try:
             model.network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS_FILE))
         except (RuntimeError, SafetensorError):
-            raise InputError(f"does not describe {WEIGHTS_FILE}", path=folder / RECORD_FILE, cure=cure) from None
+            raise InputError(f"does not describe {WEIGHTS_FILE}", path=folder / RECORD_FILE, hint=hint) from None
         return model
 
     def save(self, folder: Path) -> None:

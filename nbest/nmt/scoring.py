@@ -39,7 +39,7 @@ def score_pairs(
     and each distinct pair is scored once. For a target-to-source model, swap the arguments.
     """
     if len(sources) != len(targets):
-        raise InputError(f"{len(sources)} sources, but {len(targets)} targets", cure="Give a source for each target.")
+        raise InputError(f"{len(sources)} sources, but {len(targets)} targets", hint="Give a source for each target.")
     if not len(sources):
         return np.zeros(0), np.zeros(0, np.int64)
     source_index: dict[str, int] = {}

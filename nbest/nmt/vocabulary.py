@@ -36,7 +36,7 @@ class Vocabulary:
         """
         sample = [_tidy(line)[:_LONGEST_LINE] for line in lines[:: 1 + len(lines) // _MOST_LINES]]
         if not any(sample):
-            raise InputError("there is no text to learn a vocabulary from", cure="Check the training files.")
+            raise InputError("there is no text to learn a vocabulary from", hint="Check the training files.")
         marks = _marks(sample) if keep_marks else []
         model = io.BytesIO()
         SentencePieceTrainer.train(
@@ -62,16 +62,16 @@ class Vocabulary:
     def load(cls, path: FilePath) -> "Vocabulary":
         """From a SentencePiece file, or the target vocabulary of a model folder."""
         path = Path(path) / TARGET_FILE if Path(path).is_dir() else Path(path)
-        cure = f"Give a model folder from `combiner train`, or its {TARGET_FILE}."
+        hint = f"Give a model folder from `combiner train`, or its {TARGET_FILE}."
         try:
             vocabulary = cls(path.read_bytes())
         except OSError as error:
-            raise InputError(f"cannot be read ({error.strerror})", path=path, cure=cure) from None
+            raise InputError(f"cannot be read ({error.strerror})", path=path, hint=hint) from None
         except (RuntimeError, ValueError):
-            raise InputError("not a SentencePiece model", path=path, cure=cure) from None
+            raise InputError("not a SentencePiece model", path=path, hint=hint) from None
         pieces = vocabulary._pieces
         if (pieces.pad_id(), pieces.unk_id(), pieces.bos_id(), pieces.eos_id()) != (PAD, UNKNOWN, START, END):
-            raise InputError("does not begin with the pieces <pad>, <unk>, <s> and </s>", path=path, cure=cure)
+            raise InputError("does not begin with the pieces <pad>, <unk>, <s> and </s>", path=path, hint=hint)
         return vocabulary
 
     def save(self, path: FilePath) -> None:

@@ -166,10 +166,10 @@ def _sacrebleu_tokenizer(name: str) -> Callable[[str], str]:
     except (ImportError, RuntimeError) as error:
         package = f'"sacrebleu[{name[:2]}]"' if name.endswith("-mecab") else "sentencepiece"
         raise InputError(
-            f"the tokenizer {name!r} needs a package that is missing or broken", cure=f"Run: pip install {package}"
+            f"the tokenizer {name!r} needs a package that is missing or broken", hint=f"Run: pip install {package}"
         ) from error
     except (OSError, SystemExit) as error:  # sacrebleu exits when a download fails
         raise InputError(
             f"sacrebleu could not download or open the model of the tokenizer {name!r}",
-            cure="Run once with a network connection, or copy the model into ~/.sacrebleu/models.",
+            hint="Run once with a network connection, or copy the model into ~/.sacrebleu/models.",
         ) from error

@@ -38,7 +38,7 @@ class Tokenization(Schema):
     def split(self, lines: Texts | Iterable[str]) -> tuple[Texts, Ints]:
         """All words, and the (lines + 1,) offsets of each line's."""
         if isinstance(lines, str):
-            raise InputError("the text is one string", cure="Give a list of lines.")
+            raise InputError("the text is one string", hint="Give a list of lines.")
         if self.tokenize == "none" and self.lowercase:
             lines = (line.lower() for line in lines)
         texts = lines if isinstance(lines, Texts) else Texts.of(lines)

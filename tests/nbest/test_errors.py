@@ -13,5 +13,9 @@ def test_notices_and_errors_spell_out_control_characters(cli, write, caplog):
 
 
 def test_an_error_keeps_its_words_on_the_way_from_another_process():
-    error = InputError("is odd", path="A", line=2, cure="Mend it.")
+    error = InputError("is odd", path="A", line=2, hint="Mend it.")
     assert str(pickle.loads(pickle.dumps(error))) == "A, line 2: is odd. Mend it."
+
+
+def test_a_hint_is_still_given_and_read_as_cure():
+    assert InputError("bad", cure="Mend it.").cure == InputError("bad", hint="Mend it.").cure == "Mend it."

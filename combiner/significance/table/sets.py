@@ -36,7 +36,7 @@ def read_sets(results: Results) -> tuple[list[str], dict[str, dict[str, SetResul
             sets = by_metric.setdefault(metric, {})
             if name in sets:
                 raise InputError(
-                    f"{name} has {result.summary.label} twice", path=path, cure="Give each test set its own name."
+                    f"{name} has {result.summary.label} twice", path=path, hint="Give each test set its own name."
                 )
             for other, other_result in sets.items():
                 _require_same_direction(name, result, other, other_result)
@@ -47,13 +47,13 @@ def read_sets(results: Results) -> tuple[list[str], dict[str, dict[str, SetResul
 
 def _named(results: Results) -> list[tuple[str, FilePath | ComparisonRecord]]:
     if not results:
-        raise InputError("no results are given", cure=f"Give a {_WHAT} for each test set.")
+        raise InputError("no results are given", hint=f"Give a {_WHAT} for each test set.")
     if isinstance(results, Mapping):
         return list(results.items())
     pairs = [split_name(argument) for argument in as_list(results)]
     unnamed = [path for name, path in pairs if name is None]
     if repeated := [path for path in unnamed if unnamed.count(path) > 1]:
-        raise InputError("is given twice", path=repeated[0], cure="List each test set once.")
+        raise InputError("is given twice", path=repeated[0], hint="List each test set once.")
     defaults = iter(name_systems(unnamed))
     return [(name or next(defaults), path) for name, path in pairs]
 
@@ -65,7 +65,7 @@ def _by_metric(record: ComparisonRecord, path: FilePath | None) -> Iterator[tupl
         tested = all(other.delta is not None and other.delta_ci and 0 < (other.p_value or 0) <= 1 for other in others)
         if record.baseline not in systems or not tested or record.method.units[0] < 1:
             problem = f"its figures for {summary.label} are incomplete"
-            raise InputError(problem, path=path, cure="Run `combiner significance` again.")
+            raise InputError(problem, path=path, hint="Run `combiner significance` again.")
         yield metric, SetResult(summary, record.method, record.baseline, systems)
 
 
@@ -75,7 +75,7 @@ def _require_same_direction(name: str, result: SetResult, other: str, other_resu
         higher, lower = (name, other) if result.summary.higher_is_better else (other, name)
         raise InputError(
             f"{label} is better when higher in {higher} and when lower in {lower}, so it cannot be averaged",
-            cure="Test both with the same --lower-is-better, or give the two metrics their own names.",
+            hint="Test both with the same --lower-is-better, or give the two metrics their own names.",
         )
 
 
@@ -90,7 +90,7 @@ def choose_metrics(
         held = "; ".join(f"{_label(sets)} in {listed(sets)}" for sets in by_metric.values())
         raise InputError(
             f"no metric is in every test set ({held}), and metrics that differ cannot be averaged",
-            cure="Test every set with one metric. Or give files of one set the same name, as NAME=FILE. "
+            hint="Test every set with one metric. Or give files of one set the same name, as NAME=FILE. "
             "Or name the columns with --metric, for a table without an average.",
         )
     return dict(by_metric)

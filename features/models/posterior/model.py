@@ -83,7 +83,7 @@ class Posterior:
 def weigh(items: Items, parts: tuple[Floats, ...], weights: Floats) -> Floats:
     """(items,) log-odds from blocks of inputs that lie side by side, each item under the weights of its order."""
     if weights.shape != (items.n_orders, sum(part.shape[1] for part in parts)):
-        raise InputError("the model's n-gram weights do not fit its systems", cure="Restore the file, or tune again.")
+        raise InputError("the model's n-gram weights do not fit its systems", hint="Restore the file, or tune again.")
     logits, start = np.zeros(len(items), np.float32), 0
     for part in parts:
         part_weights = np.ascontiguousarray(weights[:, start : start + part.shape[1]], np.float32)

@@ -82,7 +82,7 @@ class Estimates(Schema):
 
     def apply(self, pool: Pool) -> Estimated:
         if name := min(self.informative.keys() - pool.scores.keys(), default=None):
-            raise InputError(f"the model needs the score {name}", cure=f"Give --scores {name}=PATH, as in tuning.")
+            raise InputError(f"the model needs the score {name}", hint=f"Give --scores {name}=PATH, as in tuning.")
         each = {
             name: scale.apply(if_voting(pool.scores[name], pool), pool.offsets)
             for name, scale in self.informative.items()
@@ -108,7 +108,7 @@ def if_voting(values: Floats, pool: Pool) -> Floats:
 
 def in_order(stored: Mapping[str, T], names: Sequence[str]) -> list[T]:
     if lacking := [name for name in names if name not in stored]:
-        raise InputError(f"the model lacks what it learned of {listed(lacking)}", cure="Restore it, or tune again.")
+        raise InputError(f"the model lacks what it learned of {listed(lacking)}", hint="Restore it, or tune again.")
     return [stored[name] for name in names]
 
 

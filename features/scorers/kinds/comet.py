@@ -39,7 +39,7 @@ def find_python() -> str:
         return str(python)
     raise InputError(
         f"COMET is not installed: comet-score is not on the PATH, and {SETTING} names no Python that has it",
-        cure=f"With Python 3.12 or older, run: {_INSTALL}",
+        hint=f"With Python 3.12 or older, run: {_INSTALL}",
     )
 
 
@@ -56,8 +56,8 @@ class Comet(Scorer):
         path = Path(self.location).absolute()
         path = path / "checkpoints/model.ckpt" if path.is_dir() else path
         if not path.is_file():
-            cure = "Name a COMET model on the Hugging Face hub, its folder, or its checkpoint."
-            raise InputError("does not exist", path=path, cure=cure)
+            hint = "Name a COMET model on the Hugging Face hub, its folder, or its checkpoint."
+            raise InputError("does not exist", path=path, hint=hint)
         return str(path)
 
     @cached_property
@@ -92,7 +92,7 @@ class Comet(Scorer):
         assert program
         program.send(json.dumps(request).encode() + b"\n")
         if not (answer := program.output.readline()).endswith(b"\n"):
-            cure = "What it has scored is cached. A gated model needs `hf auth login` and its licence accepted."
-            raise program.failure(program.ending(), cure)
+            hint = "What it has scored is cached. A gated model needs `hf auth login` and its licence accepted."
+            raise program.failure(program.ending(), hint)
         self._program = program
         return json.loads(answer)

@@ -26,8 +26,8 @@ class MetricX(Scorer):
         super().__init__(location, device, jobs)
         versions = re.findall(r"metricx[-_]?(23[-_]qe|23|24)", str(Path(location).absolute()).lower())
         if not versions:
-            cure = "Give its folder a name that holds metricx-24, metricx-23 or metricx-23-qe."
-            raise InputError(f"cannot tell which MetricX {location} is", cure=cure)
+            hint = "Give its folder a name that holds metricx-24, metricx-23 or metricx-23-qe."
+            raise InputError(f"cannot tell which MetricX {location} is", hint=hint)
         self._version = versions[-1].replace("_", "-")
 
     @cached_property

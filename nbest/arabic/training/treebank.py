@@ -58,7 +58,7 @@ def read_treebank(path: FilePath, encoding: Encodings | str | None = None) -> li
     sentences = [_sentence(groups) for groups in _read_groups(path, encoding)]
     if not any(gold for sentence in sentences for _, gold in sentence):
         raise InputError(
-            "has no Arabic word with a lemma or a UPOS tag", path=path, cure="Give an Arabic treebank in CoNLL-U."
+            "has no Arabic word with a lemma or a UPOS tag", path=path, hint="Give an Arabic treebank in CoNLL-U."
         )
     return sentences
 
@@ -77,7 +77,7 @@ def _read_groups(path: FilePath, encoding: Encodings | str | None) -> Iterator[l
                 "is not a CoNLL-U row",
                 path=path,
                 line=number,
-                cure="Expected an id and nine more fields, with tabs between.",
+                hint="Expected an id and nine more fields, with tabs between.",
             )
         first = int(node_id[1])
         if node_id[2] == ".":

@@ -38,7 +38,7 @@ class Markup:
         version = self.versions.setdefault(role, {}).setdefault(name, {})
         if key in version:
             problem = f"{_describe(key)} of the {role} {name!r} is also on line {version[key][1]}"
-            raise InputError(problem, path=self.path, line=line, cure="Give each document and segment its own id.")
+            raise InputError(problem, path=self.path, line=line, hint="Give each document and segment its own id.")
         if "\n" in text:
             text = _WRAPPED.sub(" ", text.strip(" \t\n"))
         version[key] = text, line
@@ -47,7 +47,7 @@ class Markup:
     def require(self, role: str) -> dict[str, Version]:
         if role not in self.versions:
             held = f"only a {listed(self.versions)}" if self.versions else "no segment at all"
-            raise InputError(f"holds no {role}: {held}", path=self.path, cure="Check that this is the right file.")
+            raise InputError(f"holds no {role}: {held}", path=self.path, hint="Check that this is the right file.")
         return self.versions[role]
 
 
@@ -65,7 +65,7 @@ class SegmentOrder:
         for key, line in markup.keys.items():
             if key not in self._numbers:
                 problem = f"{_describe(key)} is not in {describe(self._first.path)}"
-                raise InputError(problem, path=markup.path, line=line, cure="Use files of one test set.")
+                raise InputError(problem, path=markup.path, line=line, hint="Use files of one test set.")
 
     @property
     def keys(self) -> Sequence[Key]:
@@ -90,4 +90,4 @@ def _describe(key: Key) -> str:
 
 def refuse_entities(path: FilePath, line: int) -> InputError:
     problem = "declares an entity, and the limit on entities is none"
-    return InputError(problem, path=path, line=line, cure="Write out the text that it stands for.")
+    return InputError(problem, path=path, line=line, hint="Write out the text that it stands for.")

@@ -23,8 +23,8 @@ def _is_sgml(file: OpenedFile) -> bool:
     if re.match(PROLOG + rb"<(mteval|srcset|refset|tstset)[\s>]", file.head, re.I | re.S):
         return True
     if re.match(rb"\s*<(\?xml|!doctype|doc\s+(doc)?id)", file.head, re.I) and re.search(rb"<seg[\s>]", file.head, re.I):
-        cure = "WMT XML needs a <dataset>, and SGML a <srcset>, <refset> or <tstset>."
-        raise file.error("has segments in markup, but no root element that is known", None, cure)
+        hint = "WMT XML needs a <dataset>, and SGML a <srcset>, <refset> or <tstset>."
+        raise file.error("has segments in markup, but no root element that is known", None, hint)
     return False
 
 

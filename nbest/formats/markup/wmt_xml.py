@@ -35,8 +35,8 @@ class _Reader:
             parser.Parse(b"", True)
         except expat.ExpatError as error:
             problem = f"is not well-formed XML ({expat.ErrorString(error.code)})"
-            cure = "Correct it, or copy the file again if it is cut short."
-            raise self.file.error(problem, error.lineno, cure) from None
+            hint = "Correct it, or copy the file again if it is cut short."
+            raise self.file.error(problem, error.lineno, hint) from None
         for languages in self.languages.values():
             if len(languages) > 1:
                 problem = f"has translations into several languages ({listed(sorted(languages))})"

@@ -204,8 +204,8 @@ def _split_features(
     widths = {label: len(values) for label, values in dense.items()}
     if widths != dict(layout.widths):
         problem = f"has the dense features [{_describe(widths)}], but other lines have [{_describe(layout.widths)}]"
-        cure = "Give every line the same ones. If a feature left out means 0, give --input-format cdec."
-        raise file.error(problem, number, cure)
+        hint = "Give every line the same ones. If a feature left out means 0, give --input-format cdec."
+        raise file.error(problem, number, hint)
     remaining = {label: iter(values) for label, values in dense.items()}
     return [next(remaining[label]) for label, count in layout.dense for _ in range(count)], sparse
 

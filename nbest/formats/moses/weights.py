@@ -34,10 +34,10 @@ def read_weights(path: FilePath, columns: Iterable[str] = (), sparse: Collection
         fields = [field for field in fields if field != "UNTUNEABLECOMPONENT"]
         is_label = len(label.split()) == 1 and (equals or not is_number(label))
         if not (is_label and fields and all(is_number(field) and math.isfinite(float(field)) for field in fields)):
-            raise InputError(f"expected weights, found {line[:60]!r}", path=path, line=number, cure=_EXAMPLE)
+            raise InputError(f"expected weights, found {line[:60]!r}", path=path, line=number, hint=_EXAMPLE)
         values.setdefault(label, []).extend(map(float, fields))
     if not values:
-        raise InputError("holds no weights", path=path, cure=f"It needs a [weight] section. {_EXAMPLE}")
+        raise InputError("holds no weights", path=path, hint=f"It needs a [weight] section. {_EXAMPLE}")
     known = group_by_label(columns, sparse)
     weights: dict[str, float] = {}
     for label, numbers in values.items():

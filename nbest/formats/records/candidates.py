@@ -159,8 +159,8 @@ class CandidateReader:
             self._file.notice(f"read as features: {listed(dense)}")
         has_lists = len({candidate.segment for candidate in candidates}) < len(candidates)
         if has_lists and self._total not in dense and (unused := usual_keys(dense, r"\w*(score|prob)\w*")):
-            cure = f"To rank them by {unused[0]}, call it `total` or give --field total={unused[0]}."
-            self._file.notice(f"has no `total`, so the order of its candidates is the system's ranking. {cure}")
+            hint = f"To rank them by {unused[0]}, call it `total` or give --field total={unused[0]}."
+            self._file.notice(f"has no `total`, so the order of its candidates is the system's ranking. {hint}")
         return dense
 
     def _columns(self, candidate: _Candidate, dense: list[str]) -> tuple[dict[str, float] | None, dict[str, float]]:

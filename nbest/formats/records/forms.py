@@ -41,14 +41,14 @@ def check_plain(file: OpenedFile) -> None:
     may_be_header = all(re.fullmatch(r"[\w-]*( [\w()-]+)?", cell.strip()) for cell in cells)
     if suffix and (role != "ref" or separator != "\t" or may_be_header):
         problem = f"is a table with no usual name in its first row ({listed(f'{cell:.40}' for cell in cells)})"
-        cure = f"Name the column with --field {role}=NAME, or if there is no header with --field {role}=NUMBER, from 1."
-        raise file.undecided(problem, cure)
-    cure = f"If it is a table, name a column with --field {role}=NUMBER, from 1, or by its header."
+        hint = f"Name the column with --field {role}=NAME, or if there is no header with --field {role}=NUMBER, from 1."
+        raise file.undecided(problem, hint)
+    hint = f"If it is a table, name a column with --field {role}=NUMBER, from 1, or by its header."
     if role == "ref":
-        cure = f"If they separate references, give --field ref=1 --field ref=2. {cure}"
+        hint = f"If they separate references, give --field ref=1 --field ref=2. {hint}"
     if role == "ref" or len(file.sample) > 1:
         tabs = counted(max(1, len(cells) - 1), "tab")
-        file.warn(f"nearly every line has {tabs}, and the tabs are read as part of the text. {cure}")
+        file.warn(f"nearly every line has {tabs}, and the tabs are read as part of the text. {hint}")
 
 
 def _is_jsonl(file: OpenedFile) -> bool:

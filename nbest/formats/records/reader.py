@@ -127,9 +127,9 @@ class RecordFile:
         inner = {key: value for key, value in self.first[0][1].items() if isinstance(value, dict) and value}
         keys = [f"{key}.{part}" if key in inner else key for key in self.keys for part in inner.get(key, [""])]
         kind = "column" if self.separator else "key"
-        cure = f"Its {kind}s are: {listed((f'{key:.40}' for key in keys), 30)}. Name one with --field {role}=KEY"
-        cure += ", or by its number from 1 if there is no header." if self.separator else "."
-        return self.file.undecided(problem, cure)
+        hint = f"Its {kind}s are: {listed((f'{key:.40}' for key in keys), 30)}. Name one with --field {role}=KEY"
+        hint += ", or by its number from 1 if there is no header." if self.separator else "."
+        return self.file.undecided(problem, hint)
 
     @cached_property
     def id_keys(self) -> list[str]:
@@ -154,10 +154,10 @@ class RecordFile:
 
     def value(self, record: Record, key: str, line: int) -> Any:
         if (value := value_at(record, key)) is ABSENT:
-            cure = f'Give every record the key "{key}".'
+            hint = f'Give every record the key "{key}".'
             if self.separator:
-                cure = "Give every row all its cells, and put a text that holds a line break in double quotes."
-            raise self.file.error(f'has no "{key}"', line, cure)
+                hint = "Give every row all its cells, and put a text that holds a line break in double quotes."
+            raise self.file.error(f'has no "{key}"', line, hint)
         return value
 
     def number(self, value: object, key: str, line: int) -> float:

@@ -144,8 +144,8 @@ def read_table(file: OpenedFile, layout: Dialect) -> tuple[list[str], list[tuple
     records = []
     for line, cells in filled:
         if any(map(str.strip, cells[width:])):
-            cure = f"Give every column a name, and put a text that holds {layout.separator!r} in double quotes."
-            raise file.error(f"has {len(cells)} cells, but the table has {counted(width, 'column')}", line, cure)
+            hint = f"Give every column a name, and put a text that holds {layout.separator!r} in double quotes."
+            raise file.error(f"has {len(cells)} cells, but the table has {counted(width, 'column')}", line, hint)
         if line > start and (len(keys) == 1 or cells != header):  # joined files repeat their header
             records.append((line, dict(zip(keys[:width], cells, strict=False))))
     return keys[:width], records
@@ -172,8 +172,8 @@ def _rows(file: OpenedFile, lines: Sequence[str], layout: Dialect) -> Iterator[R
             yield line, cells
             line = first + reader.line_num
     except csv.Error as error:
-        cure = 'Put the whole text in double quotes, and write each quote inside it twice ("").'
-        raise file.error(f"has a quote or line end out of place ({error})", line, cure) from None
+        hint = 'Put the whole text in double quotes, and write each quote inside it twice ("").'
+        raise file.error(f"has a quote or line end out of place ({error})", line, hint) from None
 
 
 def _has_quoting(rows: list[list[str]]) -> bool:

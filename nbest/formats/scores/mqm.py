@@ -19,6 +19,6 @@ def read_mqm_averages(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
         if (match := _LINE.fullmatch(line)) and (match[2] or "\t\t" in line or "\t " in line):
             systems[match[1]].add(number, float(or_nan(match[2])), name=str(int(match[3])))
         elif line.strip() and line.lower().split() != _HEADER:
-            cure = "Write the score with a decimal point, or as None."
-            raise file.error(f"expected a system, a score and a segment, found {line[:60]!r}", number, cure)
+            hint = "Write the score with a decimal point, or as None."
+            raise file.error(f"expected a system, a score and a segment, found {line[:60]!r}", number, hint)
     return {system: Sheet([rows.batch()], first_id=1) for system, rows in systems.items()}

@@ -32,9 +32,9 @@ def number_rows(file: OpenedFile) -> Iterator[ScoreBatch]:
                 blanks += 1
                 continue
             if not _ROW.fullmatch(line):
-                cure = "Write numbers with a decimal point, separated by blanks or tabs, and None for a missing one. "
-                cure += "For a table with a header, name the column with --field score=KEY, or the file *.csv."
-                raise file.error(f"expected numbers, found {line[:60]!r}", number, cure)
+                hint = "Write numbers with a decimal point, separated by blanks or tabs, and None for a missing one. "
+                hint += "For a table with a header, name the column with --field score=KEY, or the file *.csv."
+                raise file.error(f"expected numbers, found {line[:60]!r}", number, hint)
             fields = _MISSING.sub("nan", line).split()
             if not width:
                 file.check_width(width := len(fields), number)
@@ -57,5 +57,5 @@ def sheet_in_memory(numbers: ArrayLike, label: str) -> Sheet:
     except (TypeError, ValueError, OverflowError):
         table = np.zeros(())
     if table.ndim not in (1, 2) or 0 in table.shape[1:]:
-        raise InputError("is not numbers", path=label, cure="Give a path, or a number or a row for each candidate.")
+        raise InputError("is not numbers", path=label, hint="Give a path, or a number or a row for each candidate.")
     return Sheet([ScoreBatch(table[:, None] if table.ndim == 1 else table, 1 + np.arange(len(table)))])

@@ -14,8 +14,8 @@ def read_rescored(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     if not file.mostly(rf"\s*+{NUMBER} ?\|\|\|"):
         return None
     if all(re.match(r"\s*+[0-9]++ ?\|\|\|", line) for line in file.sample):
-        cure = "Give it as the system: its features, such as marian-scorer's `Score`, are then read with it."
-        raise file.error("is an n-best list, whose lines start with an id and not a score", None, cure)
+        hint = "Give it as the system: its features, such as marian-scorer's `Score`, are then read with it."
+        raise file.error("is an n-best list, whose lines start with an id and not a score", None, hint)
     return {"": Sheet(_batches(file), exact_texts=False)}
 
 

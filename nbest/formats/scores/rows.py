@@ -85,8 +85,8 @@ class ScoreRows(Reporter):
             pass
         if not lines <= self._rows <= lines + dropped + self._optional:
             problem = f"has {counted(self._rows, 'row')}, but {system} has {counted(lines, 'candidate line')}"
-            cure = "Scores need a row for each candidate line of the system's own file, duplicates and padding too."
-            raise self.error(problem, None, cure)
+            hint = "Scores need a row for each candidate line of the system's own file, duplicates and padding too."
+            raise self.error(problem, None, hint)
 
     def _admit(self, batch: ScoreBatch) -> ScoreBatch:
         values = batch.values
@@ -163,15 +163,15 @@ class SegmentScores(ScoreRows):
             line, what = int(self._held.lines[rows[seen]]), self._id(rows[seen])
             if seen:
                 problem = f"has {len(rows)} scores for {what}, but {system} has {counted(seen, 'candidate')} there"
-                cure = "Give one for each, or select with --where. Several raters need a column called rater."
-                raise self.error(problem, line, cure)
+                hint = "Give one for each, or select with --where. Several raters need a column called rater."
+                raise self.error(problem, line, hint)
             if not (0 <= segment < end or self._may_lack):
                 problem = f"scores {what}, but {system} has {counted(end, 'segment')}"
                 raise self.error(problem, line, "Give the scores of this test set, with its ids.")
         if self._guessed and max(self._of_segment) + 1 < end:
             problem = f"has ids from 1 to {max(self._of_segment) + 1} for {counted(end, 'segment')}"
-            cure = "Add a row without a score, for id 0 or for the last id, to show which they count from."
-            raise self.error(f"{problem}, so they may count from 0 or from 1", None, cure)
+            hint = "Add a row without a score, for id 0 or for the last id, to show which they count from."
+            raise self.error(f"{problem}, so they may count from 0 or from 1", None, hint)
 
     def _id(self, row: int) -> str:
         return f"id {self._held.ids[row]}" if self._held.ids else f"segment {row + 1}"

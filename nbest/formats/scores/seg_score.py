@@ -19,6 +19,6 @@ def read_seg_score(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
         if match := _LINE.match(line):
             systems[match[1]].add(number, float(or_nan(match[2])))
         elif line.strip():
-            cure = "Write a number with a decimal point, or None, after each name."
-            raise file.error(f"expected a system and a score, found {line[:60]!r}", number, cure)
+            hint = "Write a number with a decimal point, or None, after each name."
+            raise file.error(f"expected a system and a score, found {line[:60]!r}", number, hint)
     return {system: Sheet([rows.batch()], by_segment=True) for system, rows in systems.items()}

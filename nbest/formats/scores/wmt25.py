@@ -19,8 +19,8 @@ def read_automatic_scores(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     if _SCORES.encode() not in file.head or not any({*_ID, _SCORES} <= r.keys() for r in sample_records(file)):
         return None
     if not query.has_ids:
-        cure = "Give the systems, or --source, as WMT's JSON Lines."
-        raise file.error("knows its documents by id, but no other input has ids", None, cure)
+        hint = "Give the systems, or --source, as WMT's JSON Lines."
+        raise file.error("knows its documents by id, but no other input has ids", None, hint)
     records = RecordFile(file)
     for line, record in records.records:
         if not isinstance(record.get(_SCORES), dict):
@@ -50,5 +50,5 @@ def _choose(file: OpenedFile, name: str, metrics: list[str]) -> str:
     ):
         if len(fitting) == 1:
             return fitting[0]
-    cure = f"Call the score by one of these names, or give --field score=KEY: {listed(metrics)}."
-    raise file.error(f"does not say which of its metrics is {name!r}", None, cure)
+    hint = f"Call the score by one of these names, or give --field score=KEY: {listed(metrics)}."
+    raise file.error(f"does not say which of its metrics is {name!r}", None, hint)

@@ -29,14 +29,14 @@ def check_directions(corpus: Corpus) -> None:
     odd = [name for name in names if 2 * len(against[name]) > len(names) - 1]
     for name in odd[:1] if odd == names else odd:
         flag, which = name.removesuffix(" (the metric)"), ", or the like for the other" if odd == names else ""
-        cure = f"If lower is better, give --lower-is-better {flag}{which}."
+        hint = f"If lower is better, give --lower-is-better {flag}{which}."
         if flag in (corpus.negated_scores if flag == name else corpus.negated_metrics):
-            cure = "It was read as lower is better: check that the file has not negated it already."
+            hint = "It was read as lower is better: check that the file has not negated it already."
         log.warning(
             "%s runs against %s: it prefers the candidates that score worse there. %s",
             name,
             listed(against[name]),
-            cure,
+            hint,
         )
 
 

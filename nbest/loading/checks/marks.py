@@ -59,8 +59,8 @@ def _check_subwords(systems: Samples, references: Samples) -> None:
             verb = "Merge" if marks.startswith(("subword", "byte")) else "Remove"
             log.warning("%s in %s would be scored as words. %s them with %s.", marks, listed(names), verb, flag)
         if origins := _marked(references, re.compile(pattern), share):
-            cure = "--postprocess is for systems: give raw references."
-            log.warning("%s in %s would be scored as words. %s", marks, listed(origins), cure)
+            hint = "--postprocess is for systems: give raw references."
+            log.warning("%s in %s would be scored as words. %s", marks, listed(origins), hint)
 
 
 def _control_tokens(lines: Sequence[str]) -> list[str]:
@@ -91,13 +91,13 @@ def _is_composed(lines: Sequence[str]) -> bool | None:
 def _check_unicode_forms(systems: Samples, references: Samples) -> None:
     composed, others = _partition({**references, **systems}, _is_composed)
     if composed and others:
-        cure = "Normalise the references to NFC"
+        hint = "Normalise the references to NFC"
         if not references.keys() & others:
-            cure = f"Normalise it with {_flag('nfc', others, systems)}"
+            hint = f"Normalise it with {_flag('nfc', others, systems)}"
         elif not references.keys() & composed:
-            cure += f", or give {_flag('nfd', composed, systems)}"
+            hint += f", or give {_flag('nfd', composed, systems)}"
         problem = f"the text is in Unicode's form NFC in {listed(composed, most=3)}, but not in {listed(others)}"
-        log.warning("%s, so words that look the same do not match. %s.", problem, cure)
+        log.warning("%s, so words that look the same do not match. %s.", problem, hint)
 
 
 def _check_escapes(systems: Samples, references: Samples) -> None:

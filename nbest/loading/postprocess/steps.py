@@ -96,7 +96,7 @@ def parse_steps(text: str) -> list[TextStep]:
         if colon and (step is not detokenize or not re.fullmatch("[a-z]{2,3}", language)):
             raise InputError(
                 f"cannot read the --postprocess step {entry!r}",
-                cure="Only detokenize takes a language, as a code such as detokenize:fr.",
+                hint="Only detokenize takes a language, as a code such as detokenize:fr.",
             )
         steps.append(TextStep(entry.strip(), partial(detokenize, language=language) if colon else step))
     return steps

@@ -36,8 +36,8 @@ def _by_id(sheet: Sheet, batch: ScoreBatch, use: ScoreUse, listing: Listing) -> 
     for name, segment, line in zip(batch.ids, segments, batch.lines.tolist(), strict=True):
         if segment is None and name not in order.left_out and not sheet.other_test_sets:
             problem = f"id {name} is in no other input, whose ids are such as {order.name(0)}"
-            cure = "Give the scores of this test set, select with --where, or name the ids with --field id=KEY."
-            raise InputError(problem, path=use.origin, line=line, cure=cure)
+            hint = "Give the scores of this test set, select with --where, or name the ids with --field id=KEY."
+            raise InputError(problem, path=use.origin, line=line, hint=hint)
     if all(segment is None for segment in segments):
         log.warning("%s scores no segment that is given: it has ids such as %s", use.origin, batch.ids[0])
     return segments
@@ -48,8 +48,8 @@ def _by_number(sheet: Sheet, batch: ScoreBatch, use: ScoreUse, listing: Listing)
     numbers = []
     for name, line in zip(batch.ids, batch.lines.tolist(), strict=True):
         if not isinstance(number := id_value(name), int) or number < (sheet.first_id or 0):
-            cure = f"Number the segments from {sheet.first_id or 0}, or give the systems the same ids."
-            raise InputError(f"id {name} is no segment's number", path=use.origin, line=line, cure=cure)
+            hint = f"Number the segments from {sheet.first_id or 0}, or give the systems the same ids."
+            raise InputError(f"id {name} is no segment's number", path=use.origin, line=line, hint=hint)
         numbers.append(number)
     first, guessed = sheet.first_id, False
     if first is None and listing.first_id is not None and not listing.segments:

@@ -30,7 +30,7 @@ def find_file(folder: Path, system: str, systems: Mapping[str, SystemAliases], s
     try:
         files = sorted(folder.iterdir())
     except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})", path=folder, cure="Check the path.") from None
+        raise InputError(f"cannot be read ({error.strerror})", path=folder, hint="Check the path.") from None
     others = [name for other, known in systems.items() if other != system for name in known.names]
     for name in systems[system].names:
         rivals = [other for other in others if len(other) >= len(name) and other != name]
@@ -42,7 +42,7 @@ def find_file(folder: Path, system: str, systems: Mapping[str, SystemAliases], s
             matches = [file for file in matches if file.stem == name] or matches
             if len(matches) > 1:
                 problem = f"has several files for {name}: {listed(file.name for file in matches)}"
-                raise InputError(problem, path=folder, cure=f"Keep one, or name the right one {name}.{score}.")
+                raise InputError(problem, path=folder, hint=f"Keep one, or name the right one {name}.{score}.")
             if matches:
                 return matches[0]
     return None
@@ -63,8 +63,8 @@ def match_labels(labels: Iterable[str], systems: Mapping[str, SystemAliases], or
             rivals = [pair for pair in free if pair[0] == name or (pair[1] == label and level < _SAME_FILE)]
             if len(rivals) > 1:
                 names, scored = (listed(dict.fromkeys(side)) for side in zip(*rivals, strict=True))
-                cure = "Give each system as NAME=PATH, with the name that it has in this file."
-                raise InputError(f"scores {scored}, which cannot be told apart for {names}", path=origin, cure=cure)
+                hint = "Give each system as NAME=PATH, with the name that it has in this file."
+                raise InputError(f"scores {scored}, which cannot be told apart for {names}", path=origin, hint=hint)
             matched[name] = label
             if level < _SAME_FILE and systems[name].path and isfile(label):  # noqa: PTH113 - Path can raise
                 log.warning("%s: the scores of %s are taken for %s, another file", origin, label, systems[name].path)

@@ -33,8 +33,8 @@ def open_scores(
 ) -> dict[str, list[ScoreRows]]:
     if unknown := inputs.lower_is_better - {scores.name for scores in inputs.scores}:
         known = listed(dict.fromkeys(scores.name for scores in inputs.scores))
-        cure = f"Use one of: {known}." if known else "It is for --scores NAME=PATH and --metric NAME=PATH."
-        raise InputError(f"--lower-is-better names {min(unknown)!r}, which is no score or imported metric", cure=cure)
+        hint = f"Use one of: {known}." if known else "It is for --scores NAME=PATH and --metric NAME=PATH."
+        raise InputError(f"--lower-is-better names {min(unknown)!r}, which is no score or imported metric", hint=hint)
     finder = _Finder(inputs, names, options, listings)
     by_key: dict[tuple[str, bool], list[ScoreArgument]] = {}
     for scores in inputs.scores:
@@ -69,7 +69,7 @@ class _Finder:
         for scores in arguments:
             more = self._find(scores)
             if twice := more.keys() & sheets.keys():
-                raise InputError(f"{_flag(scores)} is given twice for {min(twice)}", cure="Give it once.")
+                raise InputError(f"{_flag(scores)} is given twice for {min(twice)}", hint="Give it once.")
             sheets |= more
         return sheets
 
@@ -86,11 +86,11 @@ class _Finder:
         folder = Path(location, scores.name) if os.path.isdir(Path(location, scores.name)) else Path(location)  # noqa: PTH112
         if not scores.is_metric and exists(folder / READS_REFERENCES):
             problem = "these scores were made with references, so they cannot be a feature"
-            raise InputError(problem, path=folder, cure=f"Give --metric {scores.name}={location}.")
+            raise InputError(problem, path=folder, hint=f"Give --metric {scores.name}={location}.")
         files = {name: file for name in systems if (file := find_file(folder, name, self._known, scores.name))}
         if not files:
-            cure = f"Name each file after its system, as in {systems[0]}.txt."
-            raise InputError(f"has no file for {listed(systems)}", path=folder, cure=cure)
+            hint = f"Name each file after its system, as in {systems[0]}.txt."
+            raise InputError(f"has no file for {listed(systems)}", path=folder, hint=hint)
         return {name: self._read(scores, file, [name])[name] for name, file in files.items()}
 
     def _read(self, scores: ScoreArgument, path: FilePath, systems: list[str]) -> SystemSheets:
@@ -108,12 +108,12 @@ class _Finder:
                 log.info("%s: the scores of %s are taken for %s", origin, label, systems[0])
             labels = {systems[0]: label}
         if "" in sheets and len(systems) > 1:
-            cure = f"Give a folder with a file for each system, or {_flag(scores)}:SYSTEM=FILE"
+            hint = f"Give a folder with a file for each system, or {_flag(scores)}:SYSTEM=FILE"
             problem = f"{_flag(scores)} does not say which system it scores"
-            raise InputError(problem, cure=f"{cure} for each of: {listed(systems)}.")
+            raise InputError(problem, hint=f"{hint} for each of: {listed(systems)}.")
         if not labels.keys() & set(systems):
-            cure = "Give each system as NAME=PATH, with the name that it has in this file."
-            raise InputError(f"scores {listed(sheets)}, but not {listed(systems)}", path=origin, cure=cure)
+            hint = "Give each system as NAME=PATH, with the name that it has in this file."
+            raise InputError(f"scores {listed(sheets)}, but not {listed(systems)}", path=origin, hint=hint)
         if skipped := [label for label in sheets if label not in labels.values() and not scores.system]:
             log.info("%s: skipped %s, not given here: %s", origin, counted(len(skipped), "system"), listed(skipped, 4))
         return {
@@ -131,7 +131,7 @@ def _is_lower_by_format(name: str, sheets: SystemSheets) -> bool:
     origins = {sheet.lower_is_better: origin for sheet, origin in sheets.values()}
     if len(origins) > 1:
         problem = f"lower is better in {origins[True]}, which is MetricX's, but {origins[False]} does not say so"
-        raise InputError(problem, cure=f"Give --lower-is-better {name} if it holds for both, or files of one kind.")
+        raise InputError(problem, hint=f"Give --lower-is-better {name} if it holds for both, or files of one kind.")
     if True in origins:
         log.info("%s is read as MetricX's output, in which lower is better", name)
     return True in origins
@@ -145,11 +145,11 @@ def _check_feature(
     if lacking:
         problem = f"the score {name} is given for {listed(sheets) or 'no system'}, but not for {listed(lacking)}"
         if all(scores.system for scores in arguments):
-            raise InputError(problem, cure=f"Give --scores {name}:{lacking[0]}=FILE too.")
+            raise InputError(problem, hint=f"Give --scores {name}:{lacking[0]}=FILE too.")
         log.warning("%s, where it counts as missing. Check the names.", problem)
     if origin := next((origin for sheet, origin in sheets.values() if sheet.saw_references), None):
         log.warning("%s holds references. If %s was made with them, it is a --metric and no feature.", origin, name)
     for first, other in pairwise(files.values()):
         if other.columns != first.columns:
             problem = f"has rows of {len(other.columns)}, but {first.use.origin} has rows of {len(first.columns)}"
-            raise InputError(problem, path=other.use.origin, cure=f"Give {name} the same columns for every system.")
+            raise InputError(problem, path=other.use.origin, hint=f"Give {name} the same columns for every system.")

@@ -25,7 +25,7 @@ from nbest.nmt.translator import NextTokenScorer, Pieces, Translator
 _LONGEST_SOURCE = 512
 _WRAPPING = ("mbart", "plbart")
 """These have no start symbol of their own: the decoder begins with the piece that ends a target."""
-_HUB_CURE = "Check the name and the connection."
+_HUB_HINT = "Check the name and the connection."
 
 
 class PretrainedModel(Translator):
@@ -75,7 +75,7 @@ class PretrainedModel(Translator):
         if self.max_target_length and targets.shape[1] > self.max_target_length:
             raise InputError(
                 f"a translation has {targets.shape[1]} pieces, and {self.name} reads {self.max_target_length}",
-                cure="Split long segments into sentences.",
+                hint="Split long segments into sentences.",
             )
         states, mask = self._encode(sources)
         result = self.network(
@@ -107,17 +107,17 @@ def _loading(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # transformers passes on whatever its file readers raise
         reason = str(error).strip().partition("\n")[0].rstrip(".")
-        cure = "Check that the folder has its weights and tokenizer." if Path(name).is_dir() else _HUB_CURE
-        raise InputError(f"cannot be loaded as a sequence-to-sequence model ({reason})", path=name, cure=cure) from None
+        hint = "Check that the folder has its weights and tokenizer." if Path(name).is_dir() else _HUB_HINT
+        raise InputError(f"cannot be loaded as a sequence-to-sequence model ({reason})", path=name, hint=hint) from None
 
 
 def _check_kind(name: str, config: Any) -> None:
     if not config.is_encoder_decoder:
-        cure = "A decoder-only LLM's outputs can be a SYSTEM, and it can score them under [causal_lms]."
-        raise InputError(f"is a {config.model_type} model, which has no encoder and decoder", path=name, cure=cure)
+        hint = "A decoder-only LLM's outputs can be a SYSTEM, and it can score them under [causal_lms]."
+        raise InputError(f"is a {config.model_type} model, which has no encoder and decoder", path=name, hint=hint)
     if config.model_type == "fsmt":
         problem = "is an FSMT model, whose tokenizer cannot turn a translation into the decoder's pieces"
-        raise InputError(problem, path=name, cure="Translate with transformers, and give the output as a SYSTEM.")
+        raise InputError(problem, path=name, hint="Translate with transformers, and give the output as a SYSTEM.")
 
 
 def _opening(name: str, network: Any, pieces: PieceCoder) -> Pieces:
@@ -127,8 +127,8 @@ def _opening(name: str, network: Any, pieces: PieceCoder) -> Pieces:
         return [language] if pieces.language_last else [pieces.end, language]
     start = settings.bos_token_id if settings.decoder_start_token_id is None else settings.decoder_start_token_id
     if start is None:
-        cure = "Set decoder_start_token_id in its generation_config.json."
-        raise InputError("does not say which piece starts a translation", path=name, cure=cure)
+        hint = "Set decoder_start_token_id in its generation_config.json."
+        raise InputError("does not say which piece starts a translation", path=name, hint=hint)
     return [start] if language is None else [start, language]
 
 

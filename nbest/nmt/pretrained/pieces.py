@@ -32,7 +32,7 @@ class PieceCoder:
             self.source_frame, self.target_start = (blank[:-1], [self.end]), blank[:-1]
         else:
             problem = "has a tokenizer that puts no end symbol after a text, so no search could tell where one ends"
-            raise InputError(problem, path=name, cure="Translate with transformers, and give the output as a SYSTEM.")
+            raise InputError(problem, path=name, hint="Translate with transformers, and give the output as a SYSTEM.")
         self.source_ending = len(self.source_frame[1])
         self.end = self.target_vocabulary[tokenizer.eos_token]
 
@@ -71,21 +71,21 @@ def _checked_languages(
 ) -> list[str]:
     if not codes:
         if hasattr(tokenizer, "src_lang"):
-            cure = "NLLB's, M2M-100's and mBART's are understood."
-            raise InputError("needs language codes of an unknown kind", path=name, cure=cure)
+            hint = "NLLB's, M2M-100's and mBART's are understood."
+            raise InputError("needs language codes of an unknown kind", path=name, hint=hint)
         if source or target:
-            cure = "Leave the languages out. T5's task, or Marian's >>fra<<, is a prefix."
-            raise InputError("has no language codes", path=name, cure=cure)
+            hint = "Leave the languages out. T5's task, or Marian's >>fra<<, is a prefix."
+            raise InputError("has no language codes", path=name, hint=hint)
         return []
     if not (source and target):
-        cure = (
+        hint = (
             "Give --source-language and --target-language, or under [forced] source_language and target_language. "
             f"Its codes are: {listed(sorted(codes))}."
         )
-        raise InputError("is multilingual, and must be told both languages", path=name, cure=cure)
+        raise InputError("is multilingual, and must be told both languages", path=name, hint=hint)
     for code in (source, target):
         if code not in codes:
             near = [known for known in sorted(codes) if known.startswith(code[:2].lower())]
-            cure = f"Its codes include: {listed(near or sorted(codes))}."
-            raise InputError(f"has no language code {code!r}", path=name, cure=cure)
+            hint = f"Its codes include: {listed(near or sorted(codes))}."
+            raise InputError(f"has no language code {code!r}", path=name, hint=hint)
     return [source, target]

@@ -40,7 +40,7 @@ def read_run_record(path: Path) -> RunRecord:
             return RunRecord.model_validate_json(file.metadata()["run"])
     except (SafetensorError, ValueError, KeyError, TypeError):
         raise InputError(
-            "is damaged, or has a newer format_version", path=path, cure="Delete it to train from the start."
+            "is damaged, or has a newer format_version", path=path, hint="Delete it to train from the start."
         ) from None
 
 
@@ -125,7 +125,7 @@ class Trainer:
 
     def _record(self, update: int, loss: float, dev_score: Callable[[], float], speed: str) -> None:
         if not math.isfinite(loss):
-            raise InputError(f"training diverged by update {update}", cure="Lower training.learning_rate.")
+            raise InputError(f"training diverged by update {update}", hint="Lower training.learning_rate.")
         history = self.model.history
         self.model.network.load_state_dict(self.optimizer.average)
         history.append(Checkpoint(update=update, loss=loss, dev_score=dev_score()))

@@ -84,7 +84,7 @@ def _usable_pairs(
     encoded = zip(model.encode_sources(sources), model.encode_targets(targets), strict=True)
     pairs = [pair for pair in encoded if all(1 < len(side) <= longest for side in pair)]
     if not pairs:
-        raise InputError(f"every pair is blank or over {longest} pieces", cure="Raise training.max_length.")
+        raise InputError(f"every pair is blank or over {longest} pieces", hint="Raise training.max_length.")
     if len(pairs) < len(sources):
         log.warning(f"left out {len(sources) - len(pairs):,} pair(s) with a side blank or over {longest} pieces")
     if (unknown := sum(UNKNOWN in target for _, target in pairs)) > len(pairs) / 100:

@@ -13,7 +13,7 @@ def make_action(number, calls):
     def join(work, words, after=()):
         calls.append(list(words))
         if "bad" in words:
-            raise InputError("a bad word", cure="Mend it.")
+            raise InputError("a bad word", hint="Mend it.")
         if "odd" in words:
             log.warning("an odd word")
         (work.folder / "out").write_text("".join([*((folder / "out").read_text() for folder in after), *words]))

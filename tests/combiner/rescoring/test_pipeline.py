@@ -146,10 +146,10 @@ def test_a_reranked_list_keeps_the_rules_order_when_it_is_read_again(cli, write)
     assert cli("combine", write("list", ranked.out)).out == INTACT + "\n"
 
 
-@pytest.mark.parametrize(("flags", "cure"), [(["--keep", "numbers"], "--source"), (["--per-document"], "--docs")])
-def test_a_rule_names_the_input_that_it_needs(cli, write, flags, cure):
+@pytest.mark.parametrize(("flags", "hint"), [(["--keep", "numbers"], "--source"), (["--per-document"], "--docs")])
+def test_a_rule_names_the_input_that_it_needs(cli, write, flags, hint):
     outcome = cli("combine", write("A", ["a"]), write("B", ["b"]), *flags)
-    assert (outcome.status, f"Give {cure}" in outcome.err) == (2, True)
+    assert (outcome.status, f"Give {hint}" in outcome.err) == (2, True)
 
 
 def test_each_document_comes_from_the_system_with_the_best_sum(cli, write):

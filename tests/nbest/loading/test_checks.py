@@ -106,7 +106,7 @@ def test_a_reference_or_source_given_as_a_system(told):
         ("it 's a fine day .", "B=detokenize"),
     ],
 )
-def test_decoder_tokens_draw_a_warning_that_names_the_cure(told, text, flag):
+def test_decoder_tokens_draw_a_warning_that_names_the_step(told, text, flag):
     systems = {"A": ["what a fine day."], "B": [text]}
     load_corpus(Inputs.of(systems), ReadOptions.of(postprocess=[flag]))
     assert not told()

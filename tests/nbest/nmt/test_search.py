@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from nbest.nmt.scoring import force_pieces
-from nbest.nmt.search import Mixture, beam_search, length_penalty
+from nbest.nmt.search import Mixture, beam_search
+from nbest.nmt.settings import length_penalty
 from nbest.nmt.vocabulary import END, Vocabulary
 
 SOURCES = ["a b c d e f a", "b", "c a f"]
