@@ -96,10 +96,10 @@ class Resources(Schema):
 
     def side_of(self, system: str) -> SourceSide:
         """A system's settings over the default ones. Models of another scheme are never inherited."""
-        own, default = self.systems.get(system, self.source), self.source
-        if own.scheme is not None and own.scheme != default.scheme:
-            return own
-        return SourceSide(scheme=default.scheme, lm=own.lm or default.lm, tables=own.tables or default.tables)
+        side, default = self.systems.get(system, self.source), self.source
+        if side.scheme is not None and side.scheme != default.scheme:
+            return side
+        return SourceSide(scheme=default.scheme, lm=side.lm or default.lm, tables=side.tables or default.tables)
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` returned the first time that this key was asked for."""
@@ -109,15 +109,15 @@ class Resources(Schema):
 
     def files(self) -> list[Path]:
         """Every local file that the models are loaded from. A missing one is an error."""
-        found: list[Path] = []
+        files: list[Path] = []
 
         def collect(location: str, may_be_hub: bool) -> str:
             if not on_hub(location, may_be_hub):
-                found.extend(_files_of(Path(location), is_folder=may_be_hub))
+                files.extend(_files_of(Path(location), is_folder=may_be_hub))
             return location
 
         self.relocated(collect)
-        return found
+        return files
 
     def store(self, model_folder: FilePath) -> "StoredResources":
         """The record for a model file that will be written into `model_folder`."""
