@@ -1,6 +1,5 @@
 """The trained models that features consult: how a user names them, and how a tuned model remembers them."""
 
-import hashlib
 import os
 import re
 from collections.abc import Callable, Hashable, Iterable
@@ -11,7 +10,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints
 
 from nbest.decoders import model_files
 from nbest.errors import InputError
-from nbest.files.reading import FilePath
+from nbest.files.reading import FilePath, checksum
 from nbest.files.schema import Schema
 from nbest.loading.inputs import is_path
 
@@ -184,11 +183,6 @@ class StoredResources(Schema):
                     hint="Restore the file that the model was tuned with, or tune again.",
                 )
         return self.models.relocated(locate)
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def on_hub(location: str, may_be_hub: bool, base: Path = Path()) -> bool:

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from features.models.resources import checksum, on_hub
+from features.models.resources import on_hub
 from nbest.decoders import model_files
 from nbest.errors import InputError, require_extra
+from nbest.files.reading import checksum
 
 
 def weights_identity(location: str) -> str:

@@ -1,6 +1,7 @@
 """The one way a text file is opened. No byte is replaced, and no Unicode separator ends a line."""
 
 import codecs
+import hashlib
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
 from os.path import realpath
+from pathlib import Path
 
 import numpy as np
 from xopen import xopen
@@ -207,3 +209,8 @@ def _whole_lines(blocks: Iterator[bytes], path: FilePath) -> Iterator[bytes]:
         chunk += (rest.rstrip(b"\r") if lines else rest.replace(b"\r", b"\n").removesuffix(b"\n")) + b"\n"
     if chunk:
         yield chunk
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -8,10 +8,9 @@ from combiner.experiment.config import TOKENIZE, Config
 from combiner.experiment.corpus import RESCORING, STOPPING, TEST, TRAIN, Part, store_part
 from combiner.experiment.results import MULTI_SOURCE, long_name
 from combiner.experiment.steps import Step
-from features.models.resources import checksum
 from nbest.decoders import NEURAL, decoder_class
 from nbest.decoders.training import settings_files, with_paths_from
-from nbest.files.reading import FilePath
+from nbest.files.reading import FilePath, checksum
 
 
 class Decoders:

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from features.models.resources import checksum, on_hub
+from features.models.resources import on_hub
 from features.scorers.base import Item, Scorer
 from nbest.compute.arrays import Floats
 from nbest.compute.programs import Program
 from nbest.errors import InputError
+from nbest.files.reading import checksum
 
 SETTING = "COMBINER_COMET_PYTHON"
 _HOME = "~/.local/share/nbest-combiner/comet"

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from features.models.resources import checksum
 from features.scorers.base import Item, MisalignedError, Parts, Scorer, ScorerInput
 from features.scorers.cache import fingerprint
 from nbest.compute.arrays import Floats
 from nbest.compute.programs import Program, split_command
 from nbest.errors import counted
+from nbest.files.reading import checksum
 
 _PROTOCOL = "It must print one number for each line that it reads, and anything else on standard error."
 _RESUMES = "The same command resumes from the cache."
