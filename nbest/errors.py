@@ -81,7 +81,5 @@ def require_extra(extra: str) -> None:
     """Raise unless the extra's modules are installed. Imports none of them."""
     for module in _MODULES[extra]:
         if find_spec(module) is None:
-            raise InputError(
-                f"this needs the [{extra}] extra, and {module} is not installed",
-                hint=f'In the nbest-combiner checkout, run: pip install ".[{extra}]"',
-            )
+            hint = f'In the nbest-combiner checkout, run: pip install ".[{extra}]"'
+            raise InputError(f"this needs the [{extra}] extra, and {module} is not installed", hint=hint)

@@ -9,8 +9,7 @@ import torch
 from features.models.pretrained import loading, placed
 from nbest.compute.arrays import Floats, Ints
 from nbest.nmt.batches import lengths_of, padded, run_batches, to_device
-from nbest.nmt.devices import pick_device
-from nbest.nmt.runtime import computing
+from nbest.nmt.devices import computing, pick_device
 
 _BATCH_TOKENS = {"cpu": 512, "cuda": 4096}
 _LONGEST_WINDOW = 2048

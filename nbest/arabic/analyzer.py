@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from nbest.arabic.analysis import Analysis, spell
 from nbest.arabic.entries import ENCLITICS, Prefix, Stem, Suffix
-from nbest.arabic.guesses import guesses
-from nbest.arabic.imperatives import imperative_of, jussives_of
+from nbest.arabic.guesses import guesses, imperative_of, jussives_of
 from nbest.arabic.lexicon import Lexicon
 from nbest.arabic.regeneration import Regenerator
 from nbest.arabic.script import fold

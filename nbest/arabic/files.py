@@ -59,11 +59,8 @@ def _output_paths(output: str, names: Sequence[str]) -> Iterator[list[Path]]:
         return
     is_new = not folder.exists()
     if not is_new and not folder.is_dir():
-        raise InputError(
-            "is a file, and each scheme needs its own",
-            path=output,
-            hint=f"Name a folder, or put {_PLACEHOLDER} in the path.",
-        )
+        hint = f"Name a folder, or put {_PLACEHOLDER} in the path."
+        raise InputError("is a file, and each scheme needs its own", path=output, hint=hint)
     folder.mkdir(exist_ok=True)
     try:
         yield [folder / f"{name}.txt" for name in names]

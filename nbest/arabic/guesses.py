@@ -1,16 +1,22 @@
-"""Readings of a word that the lexicon lacks: a proper noun, or a word whose ending shows what it is."""
+"""Readings that the lexicon lacks: a proper noun, a word whose ending shows what it is, or an imperative.
+
+The lexicon lists a few dozen imperatives. The rest are the second-person jussive without its prefix.
+"""
 
 from collections.abc import Iterator
 from itertools import product
 
 from nbest.arabic.analysis import Analysis, spell
-from nbest.arabic.entries import ENCLITICS
+from nbest.arabic.entries import ENCLITICS, Stem
 
 _SHORTEST_STEM = 3
 _PROCLITICS = list(product(("", "w", "f"), ("", "b", "l", "k"), ("", "Al")))
 _ADJECTIVE_SUFFIXES = {"p": "NSUFF_FEM_SG", "wn": "NSUFF_MASC_PL_NOM", "yn": "NSUFF_MASC_PL_ACCGEN", "": ""}
 # As written before a pronoun: the free suffix, the tag and the inflection.
 _POSSESSED_ENDINGS = {"At": ("At", "NNS", "NSUFF_FEM_PL"), "t": ("p", "NN", "NSUFF_FEM_SG"), "": ("", "NN", "")}
+
+# Stems with a long vowel that the jussive shortens, unless a subject suffix follows.
+_LONG_STEMS = ("IV_V", "IV_0hAnn", "IV_h")
 
 
 def guesses(word: str) -> Iterator[tuple[Analysis, str]]:
@@ -46,3 +52,28 @@ def _possessed(name: Analysis) -> Iterator[tuple[Analysis, str]]:
                 noun = name._replace(stem=stem, lemma=stem + "p" if suffix == "p" else stem, suffix=suffix, tag=tag)
                 yield noun._replace(pronoun="P:" + person, enclitic=enclitic, bound=name.stem), inflection
                 break
+
+
+def jussives_of(word: str) -> list[str]:
+    """The words that this one would be derived from, if it were an imperative."""
+    splits = [("", word), (word[0], word[1:])] if word[0] in "wf" else [("", word)]
+    return [
+        f"{conjunction}t{stem}"
+        for conjunction, rest in splits
+        for stem in ([rest, rest[1:]] if rest[:1] in ("A", ">", "<") else [rest])
+    ]
+
+
+def imperative_of(jussive: Analysis, stem: Stem, inflection: str) -> Analysis | None:
+    """None if the verb is not an active second-person jussive."""
+    if jussive.tag != "VBP" or jussive.subject[:1] != "2" or jussive.particle or inflection.endswith("MOOD:I"):
+        return None
+    needs_suffix = stem.category == "IV_0" or stem.category.startswith(_LONG_STEMS)
+    if needs_suffix and not inflection and "~" not in stem.vowelled:
+        return None
+    if stem.lemma_id.startswith(">a") and stem.category.endswith("_yu") and not stem.vowelled.startswith("&"):
+        alef = ">"  # form IV keeps its own
+    else:
+        alef = "A" if stem.vowelled[1:2] in ("o", "~") else ""  # no word begins with two consonants
+    bound = jussive.bound and alef + jussive.bound[1:]
+    return jussive._replace(tag="VB", prefix="", stem=alef + jussive.stem, bound=bound)

@@ -72,9 +72,8 @@ class Encodings:
         inputs = {realpath(path) for path in paths if path is not None}
         for file, _ in self.files:
             if realpath(file) not in inputs:
-                raise InputError(
-                    f"--encoding names {file}, which is not an input", hint="Give an input's path as FILE."
-                )
+                hint = "Give an input's path as FILE."
+                raise InputError(f"--encoding names {file}, which is not an input", hint=hint)
 
 
 def describe(path: FilePath, part: str = "") -> str:

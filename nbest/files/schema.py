@@ -50,9 +50,8 @@ def validate(schema: type[S], data: Any, what: str, path: FilePath | None = None
     except ValidationError as error:
         faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         described = "; ".join(_describe(fault) for fault in faults[:3])
-        raise InputError(
-            f"not a valid {what}: {described}", path=path, hint="Correct it, or check that this is the right file."
-        ) from None
+        hint = "Correct it, or check that this is the right file."
+        raise InputError(f"not a valid {what}: {described}", path=path, hint=hint) from None
 
 
 def _describe(fault: Any) -> str:

@@ -103,6 +103,9 @@ class OpenedFile(Reporter):
         """The numbered lines of each chunk."""
         return (list(enumerate(split_lines(chunk), first)) for first, chunk in self.chunks())
 
+    def lines(self) -> Iterator[tuple[int, str]]:
+        return chain.from_iterable(self.batches())
+
     def undecided(self, problem: str, hint: str) -> InputError:
         flag = {"text": "", "score": "", "doc": "docs="}.get(self.role, f"{self.role}=")
         return self.error(problem, None, f"{hint} If it is plain text, give --input-format {flag}plain.")

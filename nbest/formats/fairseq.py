@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 from nbest.formats.base import NUMBER, Format, OpenedFile
@@ -46,7 +46,7 @@ def _is_old(head: bytes) -> bool:
 
 
 def _tagged_lines(file: OpenedFile) -> Iterator[_Line]:
-    for number, line in chain.from_iterable(file.batches()):
+    for number, line in file.lines():
         if match := _TAGGED.match(line):
             yield _Line(file.segment_id(match[2], number), number, match[1], line[match.end() :])
         elif re.match(r"[HDP]-[0-9]+ ", line):

@@ -66,9 +66,8 @@ def _items(file: OpenedFile) -> Iterator[tuple[int, str]]:
     is_array, end, line, start = text.lstrip().startswith("["), 0, 1, 0
     if is_array:
         if not text.endswith("]"):
-            raise file.error(
-                "starts a JSON array, but does not end with its ]", None, "Check that it was written whole."
-            )
+            hint = "Check that it was written whole."
+            raise file.error("starts a JSON array, but does not end with its ]", None, hint)
         text, end = text[:-1], text.index("[") + 1
     while match := _VALUE_START.search(text, end):
         line, start = line + text.count("\n", start, match.start()), match.start()

@@ -6,9 +6,9 @@ from itertools import count
 
 from nbest.formats.base import Format, OpenedFile
 from nbest.formats.jsonl import is_json_lines, iter_records, number_of, sample_records, segment_of, text_of
+from nbest.formats.lines import score_of_cost
 from nbest.formats.order import check_order
 from nbest.formats.rows import RowBuilder, Rows
-from nbest.formats.scored import score_of_cost
 from nbest.pool.origins import Record
 from nbest.pool.pool import TOTAL
 

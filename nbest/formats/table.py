@@ -2,7 +2,7 @@
 
 import re
 
-from nbest.formats import fairseq, plain, scored, sockeye
+from nbest.formats import fairseq, lines, sockeye
 from nbest.formats.base import Format, OpenedFile
 from nbest.formats.markup import sgml, wmt_xml
 from nbest.formats.markup.segments import PROLOG
@@ -14,9 +14,9 @@ _TABLE = (  # the first that recognises a file reads it, so the particular stand
     *(forms.JSONL, sockeye.SOCKEYE, sockeye.RERANKED),
     *(fairseq.FAIRSEQ, fairseq.FAIRSEQ_LN),
     *(forms.CSV, forms.TSV),
-    *(scored.CTRANSLATE2, lists.MOSES, lists.MARIAN, lists.NEMATUS, lists.JOSHUA, lists.CDEC, scored.MARIAN_TEXT),
-    *(scored.OPENNMT, scored.SOCKEYE_TEXT),
-    *(plain.BLOCKS, plain.PLAIN),
+    *(lines.CTRANSLATE2, lists.MOSES, lists.MARIAN, lists.NEMATUS, lists.JOSHUA, lists.CDEC, lines.MARIAN_TEXT),
+    *(lines.OPENNMT, lines.SOCKEYE_TEXT),
+    *(lines.BLOCKS, lines.PLAIN),
 )
 FORMATS = {kind.name: kind for kind in _TABLE}
 WRITERS = {kind.name: kind.write for kind in _TABLE if kind.write}
@@ -31,7 +31,7 @@ def recognise(file: OpenedFile) -> Format:
         hint = "Export it as CSV, TSV or JSON Lines with an id, a source and a target, or as plain text."
         raise file.error(f"is {_FOREIGN[match[1].lower()]}, which is not read", None, hint)
     kinds = (kind for kind in FORMATS.values() if kind.markup or kind.records or file.role == "text")
-    kind = next((kind for kind in kinds if kind.recognises and kind.recognises(file)), plain.PLAIN)
-    if kind in (plain.PLAIN, plain.BLOCKS):
+    kind = next((kind for kind in kinds if kind.recognises and kind.recognises(file)), lines.PLAIN)
+    if kind in (lines.PLAIN, lines.BLOCKS):
         forms.check_plain(file)
     return kind

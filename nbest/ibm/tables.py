@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from nbest.compute.arrays import Floats, Ints
+from nbest.compute.arrays import Ints
 from nbest.errors import InputError
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema, validate
@@ -55,12 +55,6 @@ class Tables:
     backward: Mapping[int, IbmModel]
     """p(source | target)"""
 
-    def score(self, sources: Iterable[str], targets: Iterable[str], model: int = 1) -> tuple[Floats, Floats]:
-        """Natural logs of p(target | source) and p(source | target), for each pair of lines."""
-        source, target = self.source.read(sources), self.target.read(targets)
-        check_parallel(len(source), len(target))
-        return self.forward[model].logprob(source, target), self.backward[model].logprob(target, source)
-
 
 def check_parallel(n_sources: int, n_targets: int) -> None:
     if n_sources != n_targets:
@@ -101,11 +95,8 @@ def read_tables(path: FilePath) -> Tables:
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})", path=path, hint="Check the path.") from None
     except (ValueError, TypeError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error):
-        raise InputError(
-            f"not a {_WHAT}, or a damaged one",
-            path=path,
-            hint="To make one, run: combiner align --source FILE --target FILE -o FILE.npz",
-        ) from None
+        hint = "To make one, run: combiner align --source FILE --target FILE -o FILE.npz"
+        raise InputError(f"not a {_WHAT}, or a damaged one", path=path, hint=hint) from None
     return Tables(header, source, target, forward, backward)
 
 

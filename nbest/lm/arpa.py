@@ -70,9 +70,7 @@ class _Cursor:
 
     def __init__(self, path: FilePath) -> None:
         self.path, self.line = path, 0
-        data = _read_bytes(path)
-        ends = np.flatnonzero(data == ord("\n"))
-        self.lines = Texts(data, np.append(0, ends + 1)[:-1], ends)
+        self.lines = Texts.of_lines(_read_bytes(path))
 
     @cached_property
     def headings(self) -> Ints:
@@ -94,20 +92,16 @@ class _Cursor:
         return self.lines[self.line].strip() if self.line < len(self.lines) else ""
 
     def expect(self, heading: str) -> None:
-        found = self.peek()
-        if found != heading:
-            raise self.fault(f"expected {heading}, found {found[:40] or 'the end of the file'}", self.line)
+        if (text := self.peek()) != heading:
+            raise self.fault(f"expected {heading}, found {text[:40] or 'the end of the file'}", self.line)
         self.line += 1
 
     def preamble(self) -> Tokenization:
         tokenization = Tokenization()
         while (text := self.peek()) != _DATA:
             if not text:
-                raise InputError(
-                    f"not an ARPA language model: it has no {_DATA} line",
-                    path=self.path,
-                    hint="To make one from text, run: combiner lm train TEXT -o FILE.arpa",
-                )
+                hint = "To make one from text, run: combiner lm train TEXT -o FILE.arpa"
+                raise InputError(f"not an ARPA language model: it has no {_DATA} line", path=self.path, hint=hint)
             if settings := _SETTINGS.fullmatch(text):
                 tokenization = Tokenization(tokenize=settings[1], lowercase=settings[2] == "true")
             self.line += 1
@@ -126,15 +120,15 @@ class _Cursor:
     def section(self, order: int, count: int, advance: Advance) -> Iterator[_Entries]:
         """One order's entries, in one or more blocks."""
         self.expect(f"\\{order}-grams:")
-        first, found = self.line, 0
+        first, n_read = self.line, 0
         self.line = int(self.headings[np.searchsorted(self.headings, first)])
         for start in range(first, max(self.line, first + 1), _BLOCK_LINES):
             entries = self._entries(start, min(start + _BLOCK_LINES, self.line), order)
-            found += len(entries.lines)
+            n_read += len(entries.lines)
             advance(len(entries.lines))
             yield entries
-        if found != count:
-            raise self.fault(f"the header promises {count} {order}-grams, but this section has {found}", first - 1)
+        if n_read != count:
+            raise self.fault(f"the header promises {count} {order}-grams, but this section has {n_read}", first - 1)
 
     def _entries(self, start: int, stop: int, order: int) -> _Entries:
         fields, offsets = split_words(self.lines.take(slice(start, stop)))
@@ -144,8 +138,8 @@ class _Cursor:
         self.refuse((sizes <= order) | (sizes > order + 2), lines, lambda _: expected)
         log10 = self._numbers(fields.take(firsts), lines)
         self.refuse(log10 > _ROUNDING, lines, lambda row: f"the log-probability {log10[row]:g} is above 0")
-        backoff, given = np.zeros_like(log10), sizes == order + 2
-        backoff[given] = self._numbers(fields.take(firsts[given] + order + 1), lines[given])
+        backoff, has_backoff = np.zeros_like(log10), sizes == order + 2
+        backoff[has_backoff] = self._numbers(fields.take(firsts[has_backoff] + order + 1), lines[has_backoff])
         words = fields.take((firsts[:, None] + np.arange(1, order + 1)).ravel())
         return _Entries(lines, words, np.minimum(log10, 0), backoff)
 
@@ -180,14 +174,12 @@ def _read_unigrams(reader: _Cursor, count: int, advance: Advance) -> tuple[WordV
     ids = ids[len(MARKERS) :]
     repeated = np.ones(len(ids), bool)
     repeated[np.unique(ids, return_index=True)[1]] = False
-    reader.refuse(
-        repeated, np.concatenate([block.lines for block in blocks]), lambda row: f"{words[row]!r} is listed twice"
-    )
+    lines = np.concatenate([block.lines for block in blocks])
+    reader.refuse(repeated, lines, lambda row: f"{words[row]!r} is listed twice")
     for marker in (START, END):
         if marker not in ids:
-            raise InputError(
-                f"has no unigram {MARKERS[marker]}", path=reader.path, hint="Train the model with sentence markers."
-            )
+            hint = "Train the model with sentence markers."
+            raise InputError(f"has no unigram {MARKERS[marker]}", path=reader.path, hint=hint)
     log10, backoff = np.full(len(vocabulary), MISSING_UNK_LOG10, np.float32), np.zeros(len(vocabulary), np.float32)
     log10[ids] = np.concatenate([block.log10 for block in blocks])
     backoff[ids] = np.concatenate([block.backoff for block in blocks])

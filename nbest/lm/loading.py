@@ -41,16 +41,14 @@ def load_lm(path: FilePath, tokenize: str | None = None, lowercase: bool | None 
     """An ARPA file or a KenLM binary. `tokenize` and `lowercase` say how its training text was prepared."""
     start = _first_bytes(path)
     if start.startswith(_IRSTLM_MAGIC):
-        raise InputError(
-            "is in one of IRSTLM's own formats", path=path, hint="Convert it: compile-lm --text=yes FILE FILE.arpa"
-        )
+        hint = "Convert it: compile-lm --text=yes FILE FILE.arpa"
+        raise InputError("is in one of IRSTLM's own formats", path=path, hint=hint)
     if start.startswith(_SRILM_MAGIC):
-        raise InputError(
-            "is an SRILM binary", path=path, hint="Convert it: ngram -order N -lm FILE -write-lm FILE.arpa"
-        )
+        hint = "Convert it: ngram -order N -lm FILE -write-lm FILE.arpa"
+        raise InputError("is an SRILM binary", path=path, hint=hint)
     model = _read_kenlm(path) if start.startswith(_KENLM_MAGIC) else read_arpa(path)
-    given = {key: value for key, value in (("tokenize", tokenize), ("lowercase", lowercase)) if value is not None}
-    wanted = model.tokenization.model_copy(update=given)
+    stated = {key: value for key, value in (("tokenize", tokenize), ("lowercase", lowercase)) if value is not None}
+    wanted = model.tokenization.model_copy(update=stated)
     if model.tokenization not in (Tokenization(), wanted):
         log.warning(f"{path} was trained with {model.tokenization}, but will be used with {wanted}")
     return replace(model, tokenization=wanted)
@@ -64,11 +62,8 @@ def _first_bytes(path: FilePath) -> bytes:
 
 def _read_kenlm(path: FilePath) -> KenlmModel:
     if find_spec("kenlm") is None:
-        raise InputError(
-            "is a KenLM binary, which needs the kenlm module",
-            path=path,
-            hint="Use the ARPA file that it was built from, or run: pip install kenlm",
-        )
+        hint = "Use the ARPA file that it was built from, or run: pip install kenlm"
+        raise InputError("is a KenLM binary, which needs the kenlm module", path=path, hint=hint)
     import kenlm
 
     try:

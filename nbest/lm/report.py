@@ -24,9 +24,8 @@ def summary_rows(scores: LineScores) -> Iterator[str]:
 
 def line_rows(scores: LineScores) -> Iterator[str]:
     """Tab-separated log10 probability, perplexity, words and OOVs."""
-    for log10, perplexity, words, oovs in zip(
-        scores.log10, np.exp(scores.log_perplexity), scores.words, scores.oovs, strict=True
-    ):
+    perplexities = np.exp(scores.log_perplexity)
+    for log10, perplexity, words, oovs in zip(scores.log10, perplexities, scores.words, scores.oovs, strict=True):
         yield f"{log10:.6f}\t{perplexity:.6g}\t{words}\t{oovs}"
 
 

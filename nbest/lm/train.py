@@ -64,14 +64,14 @@ def _count(tokens: Ints, n_words: int, order: int) -> Iterable[_Counts]:
     row = tokens.astype(np.int64)  # of the n-gram that ends at each token, or -1
     for _ in range(1, order):
         ends = np.flatnonzero((row[:-1] >= 0) & (tokens[1:] != START)) + 1
-        keys, found, count = np.unique(row[ends - 1] * n_words + tokens[ends], return_inverse=True, return_counts=True)
+        keys, rows, count = np.unique(row[ends - 1] * n_words + tokens[ends], return_inverse=True, return_counts=True)
         prefix, last = np.divmod(keys, n_words)
         suffix = np.empty_like(prefix)
-        suffix[found] = row[ends]
+        suffix[rows] = row[ends]
         words = np.column_stack([words[prefix], last.astype(np.int32)])
         yield _Counts(prefix, suffix, words, count)
         row = np.full_like(row, -1)
-        row[ends] = found
+        row[ends] = rows
 
 
 def _adjusted(counts: _Counts, higher: _Counts | None) -> Ints:

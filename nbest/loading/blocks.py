@@ -13,8 +13,7 @@ from nbest.loading.checks.corpus import Checks
 from nbest.loading.counts import LineCount, agree_on_segments
 from nbest.loading.listings import OpenInputs
 from nbest.loading.options import ReadOptions
-from nbest.loading.ordering import whole_segments
-from nbest.loading.segments import CandidateStream, MissingSegments
+from nbest.loading.segments import CandidateStream, MissingSegments, whole_segments
 from nbest.pool.origins import Origins
 from nbest.pool.pool import Corpus, Pool, SystemList
 

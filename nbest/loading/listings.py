@@ -74,14 +74,8 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
     }
     scores = open_scores(inputs, names, options, listings)
     selection.check_used()
-    return OpenInputs(
-        listings,
-        reference_streams,
-        names.resolve_keys(source_streams, "--source", options.absent),
-        streams.get("docs"),
-        scores,
-        streams.get("by"),
-    )
+    source_streams = names.resolve_keys(source_streams, "--source", options.absent)
+    return OpenInputs(listings, reference_streams, source_streams, streams.get("docs"), scores, streams.get("by"))
 
 
 def _selection(inputs: Inputs, options: ReadOptions) -> Selection:

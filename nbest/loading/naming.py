@@ -10,6 +10,9 @@ from nbest.errors import InputError, listed
 from nbest.files.reading import FilePath, uncompressed_name
 from nbest.pool.pool import ALL_SYSTEMS
 
+T = TypeVar("T")
+Rename = Callable[[list[str]], Sequence[str]]
+
 
 def split_name(argument: FilePath) -> tuple[str | None, FilePath]:
     """`NAME=PATH` or `PATH`. A file that exists is a path, even with `=` in it, as in `runs/lr=0.1/hyp.txt`."""
@@ -49,10 +52,8 @@ def require_distinct(names: Sequence[str], origins: Sequence[object]) -> None:
     for name in names:
         if names.count(name) > 1:
             clashing = listed(origin for other, origin in zip(names, origins, strict=True) if other == name)
-            raise InputError(
-                f"two systems are named {name!r} ({clashing})",
-                hint="List each file once, and give each a name of its own as NAME=PATH.",
-            )
+            hint = "List each file once, and give each a name of its own as NAME=PATH."
+            raise InputError(f"two systems are named {name!r} ({clashing})", hint=hint)
 
 
 def default_name(path: FilePath) -> str:
@@ -81,12 +82,6 @@ def _same_stem(paths: Sequence[FilePath], split: Sequence[Sequence[str]]) -> boo
     return all(len(parts) >= 2 and parts[-2] == default_name(path) for path, parts in zip(paths, split, strict=True))
 
 
-T = TypeVar("T")
-
-
-Rename = Callable[[list[str]], Sequence[str]]
-
-
 class SystemNames:
     """Finds a system by its name before or after renaming."""
 
@@ -97,9 +92,8 @@ class SystemNames:
 
     def resolve(self, name: str, flag: str) -> str:
         if name != ALL_SYSTEMS and name not in self._by_name:
-            raise InputError(
-                f"{flag} names the system {name!r}, which is not given", hint=f"Use one of: {listed(self.final)}."
-            )
+            hint = f"Use one of: {listed(self.final)}."
+            raise InputError(f"{flag} names the system {name!r}, which is not given", hint=hint)
         return self._by_name.get(name, ALL_SYSTEMS)
 
     def resolve_keys(self, by_system: Mapping[str, T], flag: str, absent: Sequence[str] = ()) -> dict[str, T]:

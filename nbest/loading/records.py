@@ -32,7 +32,7 @@ def record_listings(records: RecordFile, order: IdOrder, options: ReadOptions, b
     if is_numbered_list(records):
         _check_text_key(records, "text")
         batches = [order.kept(records)] if records.is_held or order.left_out else records.batches()
-        return {"": _listing(records, "text", batches, order, options, "", block)}
+        return {"": _listing(CandidateReader(records, "text", options.keep_records), batches, order, "", block)}
     keys = records.named("text") or [records.require("text")]
     _check_text_key(records, keys[0])
     parts = _by_system(records, order.kept(records))
@@ -41,7 +41,7 @@ def record_listings(records: RecordFile, order: IdOrder, options: ReadOptions, b
         _check_repeats(records, part, keys[0])
         for key in keys:
             name = ".".join(filter(None, [system, key if len(keys) > 1 else ""]))
-            listings[name] = _listing(records, key, [part], order, options, name, block)
+            listings[name] = _listing(CandidateReader(records, key, options.keep_records), [part], order, name, block)
     return listings
 
 
@@ -53,26 +53,16 @@ def _check_text_key(records: RecordFile, key: str) -> None:
     def texts(name: str) -> str:
         return "".join(value for _, record in records.first[:200] if isinstance(value := record.get(name), str))
 
-    size, unknown = (
-        len(texts(key)),
-        (other for other in records.keys if not records.file.selection.count_known([other])),
-    )
+    size = len(texts(key))
+    unknown = (other for other in records.keys if not records.file.selection.count_known([other]))
     rivals = usual_keys(records.keys, USUAL_KEYS["text"][0])
     rivals += [other for other in unknown if size < 2 * len(text := texts(other)) < 4 * size and " " in text]
     if rival := next((other for other in rivals if not records.is_numeric(other)), None):
         records.file.warn(f'the candidates are read from "{key}". If not so, give --field text={rival}.')
 
 
-def _listing(
-    records: RecordFile,
-    key: str,
-    batches: Iterable[Numbered],
-    order: IdOrder,
-    options: ReadOptions,
-    name: str,
-    block: int,
-) -> Listing:
-    reader = CandidateReader(records, key, options.keep_records)
+def _listing(reader: CandidateReader, batches: Iterable[Numbered], order: IdOrder, name: str, block: int) -> Listing:
+    records, key = reader.records, reader.key
     origin = describe(records.file.path, name)
     if records.id_keys:
         rows = check_order(records.file, reader.rows(batches, partial(order.place_record, records)), ranked=False)
@@ -156,9 +146,8 @@ def record_streams(
                 file.warn(f"{problem}, with the same text", line, "repeated id")
     size = max(len(order.ids or ()) if records.id_keys else 0, max(by_segment) + 1)
     if lacking := size - len(by_segment):
-        gaps = [order.name(segment) for segment in range(min(size, len(by_segment) + 5)) if segment not in by_segment][
-            :5
-        ]
+        near = range(min(size, len(by_segment) + 5))
+        gaps = [order.name(segment) for segment in near if segment not in by_segment][:5]
         problem = f"lacks {lacking} of {counted(size, 'segment')}, such as id {listed(gaps)}"
         if not allow_missing or role != "ref" or lacking > 10 * len(by_segment) + 1000:
             hint = "Add them, or select a part with --where."

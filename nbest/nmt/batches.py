@@ -69,8 +69,7 @@ def run_batches(work: Callable[[Ints], R], order: Ints, lengths: Ints, tokens: i
 def smaller_batch(sentences: int, longest: int) -> int:
     """The token budget to try after a batch of this shape did not fit in memory."""
     if sentences == 1:
-        raise InputError(
-            "the GPU's memory is too small for a single sentence", hint="Use a smaller model or beam, or --device cpu."
-        ) from None
+        hint = "Use a smaller model or beam, or --device cpu."
+        raise InputError("the GPU's memory is too small for a single sentence", hint=hint) from None
     log.warning("out of GPU memory; going on with smaller batches")
     return sentences // 2 * longest

@@ -11,7 +11,7 @@ from nbest.compute.progress import progress
 from nbest.decoders.base import prepare_sources
 from nbest.errors import InputError, listed, log
 from nbest.nmt.batches import lengths_of, run_batches, to_device
-from nbest.nmt.runtime import computing
+from nbest.nmt.devices import computing
 from nbest.nmt.scoring import cut_sources, force_pieces
 from nbest.nmt.search import Hypothesis, Mixture, beam_search
 from nbest.nmt.settings import SearchSettings
@@ -70,19 +70,16 @@ def check_joint(models: Sequence[Translator]) -> None:
         raise InputError("no model to translate with", hint="Give at least one.")
     for model in models[1:]:
         if model.target_key != models[0].target_key:
-            raise InputError(
-                f"{model.name} and {models[0].name} differ in target vocabulary or casing, so cannot share a beam",
-                hint="Train them with the same --target-vocab and --lowercase, or translate apart and `combine`.",
-            )
+            problem = f"{model.name} and {models[0].name} differ in target vocabulary or casing, so cannot share a beam"
+            hint = "Train them with the same --target-vocab and --lowercase, or translate apart and `combine`."
+            raise InputError(problem, hint=hint)
 
 
 def _shares(weights: Sequence[float] | None, n_models: int) -> Floats:
     values = np.ones(n_models) if weights is None else np.asarray(weights, np.float64)
     if values.shape != (n_models,) or not (np.isfinite(values).all() and values.min() >= 0 and values.max() > 0):
-        raise InputError(
-            f"the mixing weights {listed(values.ravel())} do not suit {n_models} model(s)",
-            hint="Give one for each model, none negative and not all 0.",
-        )
+        hint = "Give one for each model, none negative and not all 0."
+        raise InputError(f"the mixing weights {listed(values.ravel())} do not suit {n_models} model(s)", hint=hint)
     return values / values.sum()
 
 

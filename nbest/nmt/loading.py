@@ -41,8 +41,6 @@ def load_model(
         from nbest.nmt.pretrained.model import PretrainedModel
 
         return PretrainedModel(str(name_or_folder), place, prefix, source_language, target_language)
-    raise InputError(
-        f"is not a model folder: it has no {RECORD_FILE}" if path.exists() else "does not exist",
-        path=path,
-        hint="Give a folder from `combiner train`, or a Hugging Face model's folder or owner/name.",
-    )
+    problem = f"is not a model folder: it has no {RECORD_FILE}" if path.exists() else "does not exist"
+    hint = "Give a folder from `combiner train`, or a Hugging Face model's folder or owner/name."
+    raise InputError(problem, path=path, hint=hint)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from nbest.nmt.runtime import linear
+from nbest.nmt.devices import linear
 from nbest.nmt.settings import NetworkSettings
 from nbest.nmt.vocabulary import PAD
 

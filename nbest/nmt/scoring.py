@@ -12,7 +12,7 @@ from nbest.compute.progress import progress
 from nbest.decoders.base import prepare_sources
 from nbest.errors import InputError, log
 from nbest.nmt.batches import lengths_of, padded, run_batches, to_device
-from nbest.nmt.runtime import computing
+from nbest.nmt.devices import computing
 from nbest.nmt.translator import Pieces, Translator
 
 _BATCH_TOKENS = {"cpu": 1500, "cuda": 12000}

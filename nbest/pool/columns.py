@@ -93,9 +93,8 @@ class Columns(Mapping[K, Floats]):
         index = self._index[key]
         order, offsets = self._by_column
         entries = order[offsets[index] : offsets[index + 1]]
-        return np.bincount(self.entries.row[entries], self.entries.value[entries], self.size).astype(
-            np.float64, copy=False
-        )
+        values = np.bincount(self.entries.row[entries], self.entries.value[entries], self.size)
+        return values.astype(np.float64, copy=False)
 
     def __contains__(self, key: object) -> bool:
         return key in self.dense or key in self._index

@@ -24,6 +24,12 @@ class Texts:
         return cls(np.frombuffer(bytearray().join(encoded), np.uint8), offsets[:-1], offsets[1:])
 
     @classmethod
+    def of_lines(cls, data: Bytes) -> "Texts":
+        """The lines of a buffer in which each ends with LF, sharing that buffer."""
+        ends = np.flatnonzero(data == ord("\n"))
+        return cls(data, np.append(0, ends + 1)[:-1], ends)
+
+    @classmethod
     def concatenate(cls, parts: "list[Texts]") -> "Texts":
         if len(parts) == 1:
             return parts[0]

@@ -165,11 +165,9 @@ def _sacrebleu_tokenizer(name: str) -> Callable[[str], str]:
         return BLEU(tokenize=name).tokenizer
     except (ImportError, RuntimeError) as error:
         package = f'"sacrebleu[{name[:2]}]"' if name.endswith("-mecab") else "sentencepiece"
-        raise InputError(
-            f"the tokenizer {name!r} needs a package that is missing or broken", hint=f"Run: pip install {package}"
-        ) from error
+        hint = f"Run: pip install {package}"
+        raise InputError(f"the tokenizer {name!r} needs a package that is missing or broken", hint=hint) from error
     except (OSError, SystemExit) as error:  # sacrebleu exits when a download fails
-        raise InputError(
-            f"sacrebleu could not download or open the model of the tokenizer {name!r}",
-            hint="Run once with a network connection, or copy the model into ~/.sacrebleu/models.",
-        ) from error
+        problem = f"sacrebleu could not download or open the model of the tokenizer {name!r}"
+        hint = "Run once with a network connection, or copy the model into ~/.sacrebleu/models."
+        raise InputError(problem, hint=hint) from error

@@ -41,7 +41,7 @@ class Embedding(Scorer):
 
     def compute(self, items: Sequence[Item]) -> Floats:
         model = self._model
-        from nbest.nmt.runtime import computing
+        from nbest.nmt.devices import computing
 
         with computing(self.jobs):
             return model.encode([text for (text,) in items], normalize_embeddings=True, show_progress_bar=False)

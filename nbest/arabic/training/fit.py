@@ -25,9 +25,8 @@ from nbest.arabic.habits import habits_denied, habits_needed, line_cost, typo_co
 from nbest.arabic.ranker import Ranker
 from nbest.arabic.script import to_buckwalter
 from nbest.arabic.tokenization import is_arabic
-from nbest.arabic.training.augmentation import personal
 from nbest.arabic.training.lattice import path_expectations
-from nbest.arabic.training.treebank import Gold, Sentence, agreement, has_gold_clitics
+from nbest.arabic.training.treebank import Gold, Sentence, agreement, has_gold_clitics, personal
 from nbest.compute.progress import progress
 
 # Strengths of the L2 penalty, chosen by cross-validation.

@@ -1,7 +1,8 @@
-"""Arabic treebanks in CoNLL-U, as written words with what the annotation says of each."""
+"""Arabic treebanks in CoNLL-U, as written words with their annotation, and synthetic phrases made from them."""
 
+import random
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from nbest.arabic.analysis import SIMPLE_TAGS
@@ -11,6 +12,8 @@ from nbest.arabic.script import clean, fold, to_buckwalter, unvowelled
 from nbest.arabic.tokenization import arabic_tokens, is_arabic
 from nbest.errors import InputError
 from nbest.files.reading import Encodings, FilePath, iter_lines
+
+_PERSONAL_SHARE = 0.3
 
 
 class Gold(NamedTuple):
@@ -57,9 +60,8 @@ def read_treebank(path: FilePath, encoding: Encodings | str | None = None) -> li
     """Clitics are joined to their word by a multiword range, or by SpaceAfter=No."""
     sentences = [_sentence(groups) for groups in _read_groups(path, encoding)]
     if not any(gold for sentence in sentences for _, gold in sentence):
-        raise InputError(
-            "has no Arabic word with a lemma or a UPOS tag", path=path, hint="Give an Arabic treebank in CoNLL-U."
-        )
+        hint = "Give an Arabic treebank in CoNLL-U."
+        raise InputError("has no Arabic word with a lemma or a UPOS tag", path=path, hint=hint)
     return sentences
 
 
@@ -73,12 +75,8 @@ def _read_groups(path: FilePath, encoding: Encodings | str | None) -> Iterator[l
         fields = [field.strip() for field in line.rstrip().split("\t")]
         node_id = _ID.fullmatch(fields[0])
         if len(fields) != 10 or not node_id:
-            raise InputError(
-                "is not a CoNLL-U row",
-                path=path,
-                line=number,
-                hint="Expected an id and nine more fields, with tabs between.",
-            )
+            hint = "Expected an id and nine more fields, with tabs between."
+            raise InputError("is not a CoNLL-U row", path=path, line=number, hint=hint)
         first = int(node_id[1])
         if node_id[2] == ".":
             continue
@@ -169,8 +167,21 @@ def agreement(reading: Reading, gold: Gold) -> tuple[int, ...]:
 
 def _vowels(lemma: str) -> str:
     """A vowelled lemma without the marks that editions differ on."""
-    return re.sub(
-        "a(?=[AY])|a$|[o`]",
-        "",
-        fold(lemma.replace("{", "A")).replace("~a", "a~").replace("~i", "i~").replace("~u", "u~"),
-    )
+    folded = fold(lemma.replace("{", "A")).replace("~a", "a~").replace("~i", "i~").replace("~u", "u~")
+    return re.sub("a(?=[AY])|a$|[o`]", "", folded)
+
+
+def personal(sentences: Sequence[Sentence], rng: random.Random) -> Iterator[Sentence]:
+    """Phrases with I or you in place of a third-person clitic. News has few, and conversation is full of them."""
+    for sentence in sentences:
+        for index, (token, gold) in enumerate(sentence):
+            host = token.removesuffix("ها") if token.endswith("ها") else token.removesuffix("ه")
+            if gold and gold.has_pronoun and host != token and rng.random() < _PERSONAL_SHARE:
+                changed = (_with_pronoun(host, gold, rng.choice(["ي", "ك", "كم"])), gold)
+                yield [*sentence[:index][-1:], changed, *sentence[index + 1 :][:2]]
+
+
+def _with_pronoun(host: str, gold: Gold, enclitic: str) -> str:
+    if enclitic == "ي" and gold.upos in ("VERB", "AUX"):
+        return host + "ني"
+    return host if host.endswith("ي") and enclitic == "ي" else host + enclitic

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from nbest.errors import listed
 from nbest.formats.base import OpenedFile, is_number
+from nbest.formats.lines import ALIGNMENT
 from nbest.formats.moses.labels import column_names
-from nbest.formats.scored import ALIGNMENT
 from nbest.pool.pool import TOTAL
 
 _SEPARATOR = "|||"

@@ -26,10 +26,9 @@ class ChunkReader:
     def __init__(self, file: OpenedFile, layout: LineLayout, first_line: int, chunk: bytes) -> None:
         self.file, self.layout, self.chunk = file, layout, chunk
         self.data: Bytes = np.frombuffer(bytearray(chunk), np.uint8)
-        ends = np.flatnonzero(self.data == ord("\n"))
-        starts = np.append(0, ends[:-1] + 1)
-        filled = np.flatnonzero(ends > starts)
-        self.starts, self.ends, self.lines = starts[filled], ends[filled], filled + first_line
+        texts = Texts.of_lines(self.data)
+        filled = np.flatnonzero(texts.ends > texts.starts)
+        self.starts, self.ends, self.lines = texts.starts[filled], texts.ends[filled], filled + first_line
         self.names: dict[str, int] = {}
 
     def read(self) -> Rows:

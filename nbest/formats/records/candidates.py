@@ -49,7 +49,7 @@ def is_numbered_list(records: RecordFile) -> bool:
 class CandidateReader:
     def __init__(self, records: RecordFile, key: str, keep_origins: bool = False) -> None:
         """`key` names the field that holds the text."""
-        self._records, self._file, self._key = records, records.file, key
+        self.records, self._file, self.key = records, records.file, key
         self._path: Path = (key,) if key in records.keys else tuple(key.split("."))
         self._is_list = is_numbered_list(records)
         self._total = [*records.named("total"), *usual_keys([] if self._is_list else records.keys, TOTAL), TOTAL][0]
@@ -66,8 +66,8 @@ class CandidateReader:
 
     @property
     def shape(self) -> RecordShape:
-        records = self._records
-        is_nested = len(self._path) > 1 or any(isinstance(r.get(self._key), dict | list) for _, r in records.first)
+        records = self.records
+        is_nested = len(self._path) > 1 or any(isinstance(r.get(self.key), dict | list) for _, r in records.first)
         return RecordShape(records.keys, records.id_keys, str(self._path[0]), is_nested, records.separator)
 
     def rows(self, batches: Iterable[Numbered], place: Callable[[Record, int], int]) -> Iterator[Rows]:
@@ -92,16 +92,16 @@ class CandidateReader:
                 yield replace(made, unscored=cut_off if made.unscored is None else cut_off | made.unscored)
 
     def _unpack(self, record: Record, line: int, segment: int) -> list[_Candidate]:
-        if not self._is_list and record.get("error") and not value_at(record, self._key, None):
+        if not self._is_list and record.get("error") and not value_at(record, self.key, None):
             return []
-        value, path = self._records.value(record, self._key, line), self._path
+        value, path = self.records.value(record, self.key, line), self._path
         shared = {key: field for key, field in record.items() if key not in self._unread}
-        if self._records.separator and value.startswith("[") and usual_keys([self._key], LISTS):
+        if self.records.separator and value.startswith("[") and usual_keys([self.key], LISTS):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):  # as pandas writes a list
-                texts = [text_of(self._file, text, self._key, line) for text in ast.literal_eval(value)]
+                texts = [text_of(self._file, text, self.key, line) for text in ast.literal_eval(value)]
                 return [_Candidate(line, segment, text, shared, Origin(record, path)) for text in texts]
         if isinstance(value, str) or (self._is_list and not isinstance(value, list)):
-            text, cut_off = text_of(self._file, value, self._key, line), not self._is_list and is_cut_off(record)
+            text, cut_off = text_of(self._file, value, self.key, line), not self._is_list and is_cut_off(record)
             return [_Candidate(line, segment, text, shared, Origin(record, path), cut_off)]
         if isinstance(value, dict) and (inner := find_choices(value)) is not None:
             value, path = value_at(value, ".".join(map(str, inner))) if inner else None, (*path, *inner)
@@ -121,9 +121,7 @@ class CandidateReader:
             keys = [key for pattern in (*USUAL_KEYS["text"], "content") for key in usual_keys(item, pattern)]
             inner = ("message", "content") if isinstance(item.get("message"), dict) else tuple(keys[:1])
             if not inner:
-                raise self._records.unclear(
-                    f'has an object as "{self._key}", and no usual name for a text in it', "text"
-                )
+                raise self.records.unclear(f'has an object as "{self.key}", and no usual name for a text in it', "text")
             if is_choice(item):
                 self._has_choices, cut_off = True, is_cut_off(item)
                 values = values | {key: item[key] for key in item if key == "score"}
@@ -133,7 +131,7 @@ class CandidateReader:
             item, origin = value_at(item, ".".join(inner), None), replace(origin, text=(*origin.text, *inner))
         if item is None:
             return None
-        return _Candidate(line, segment, text_of(self._file, item, self._key, line), values, origin, cut_off)
+        return _Candidate(line, segment, text_of(self._file, item, self.key, line), values, origin, cut_off)
 
     def _dense_keys(self, candidates: list[_Candidate]) -> list[str]:
         """The numbers that all of the first candidates have. A score is never sparse: 0 would be the best there is."""
@@ -145,10 +143,10 @@ class CandidateReader:
             numeric |= {key for key in present if all(record.get(key, "") is None for record in records)}
         else:
             scores |= set(usual_keys(numeric, "scores?|logprobs"))
-        numeric |= present.keys() if self._records.separator else scores
+        numeric |= present.keys() if self.records.separator else scores
         if self._total != TOTAL:
             numeric.discard(TOTAL)
-        whole = scores | {key for key in present if present[key] == len(records) or self._records.separator}
+        whole = scores | {key for key in present if present[key] == len(records) or self.records.separator}
         dense = [key for key in present if key in numeric & whole]
         if partial := sorted(numeric.difference(dense, ["sparse"])):
             self._file.warn(f"lines without {listed(partial)} count it as 0")
@@ -164,7 +162,7 @@ class CandidateReader:
         return dense
 
     def _columns(self, candidate: _Candidate, dense: list[str]) -> tuple[dict[str, float] | None, dict[str, float]]:
-        records, values, line = self._records, candidate.values, candidate.line
+        records, values, line = self.records, candidate.values, candidate.line
         sparse = {CUT_OFF: -np.inf} if candidate.cut_off else {}
         if self._has_choices and TOTAL in dense and TOTAL not in values:
             self._file.warn("a choice without log-probabilities loses to any that has them", line)
@@ -180,7 +178,7 @@ class CandidateReader:
 
     def _name(self, key: str) -> str:
         """A table's columns are the same in any letter case."""
-        return TOTAL if key == self._total else plain_name(key) if self._records.separator else key
+        return TOTAL if key == self._total else plain_name(key) if self.records.separator else key
 
 
 def _hides_numbers(value: object) -> bool:

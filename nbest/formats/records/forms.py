@@ -12,14 +12,6 @@ from nbest.formats.records.tables import SEPARATORS, Dialect, even_separator, fi
 from nbest.pool.pool import TOTAL
 
 
-def open_records(file: OpenedFile) -> RecordFile | None:
-    """The file as records, if it is JSON Lines or a table with a known header. Otherwise nothing of it is consumed."""
-    if is_json_lines(file):
-        return RecordFile(file)
-    layout = find_layout(file)
-    return RecordFile(file, layout) if layout else None
-
-
 def read_as_table(file: OpenedFile, suffix: str) -> RecordFile:
     """Where no header is known, the first row is taken as one, so that an error can list the columns."""
     layout = find_layout(file) or find_layout(file, suffix)

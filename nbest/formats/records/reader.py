@@ -144,11 +144,9 @@ class RecordFile:
             if type(value) is float and value.is_integer():
                 value = int(value)
             if type(value) not in (int, str) or not (text := str(value).strip()):
-                raise self.file.error(
-                    f'expected a string or a whole number as "{key}", found {value!r:.60}',
-                    line,
-                    "Give every record an id.",
-                )
+                problem = f'expected a string or a whole number as "{key}", found {value!r:.60}'
+                hint = "Give every record an id."
+                raise self.file.error(problem, line, hint)
             parts.append(match[1] if type(value) is str and (match := _WHOLE(text)) else text)
         return "/".join(parts)
 

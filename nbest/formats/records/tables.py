@@ -117,7 +117,7 @@ def _is_header(
 
 def read_table(file: OpenedFile, layout: Dialect) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
     """The columns' names, and each record with its line. A column without a name is known by its number, from 1."""
-    lines = [f"{line}\n" for batch in file.batches() for _, line in batch]
+    lines = [f"{line}\n" for _, line in file.lines()]
     if any(line.strip(f' \n"{layout.separator}') and "sep=" not in line.lower() for line in lines[: layout.skipped]):
         file.notice(f"skipped {counted(layout.skipped, 'line')} above the header")
     rows = list(_rows(file, lines[layout.skipped :], layout))

@@ -3,7 +3,6 @@
 import json
 import re
 from collections import defaultdict
-from itertools import chain
 
 from nbest.formats.base import NUMBER, OpenedFile
 from nbest.formats.jsonl import number_of
@@ -20,7 +19,7 @@ def read_printed(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
         return None
     systems: dict[str, BatchBuilder] = defaultdict(BatchBuilder)
     following: dict[str, int] = {}
-    for number, line in chain.from_iterable(file.batches()):
+    for number, line in file.lines():
         if "Segment" in line and (match := _SEGMENT.fullmatch(line.rpartition("\r")[2])):
             system, segment = match[1], int(match[2])
             if segment not in (0, following.get(system, 0)):  # 0 starts the next of several runs that were joined

@@ -1,4 +1,4 @@
-"""Rows of bare numbers, in a file or in memory."""
+"""Scores that name no system or segment: a row of numbers for each candidate, in a file or in memory."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,11 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nbest.errors import InputError, counted
-from nbest.formats.base import OpenedFile
-from nbest.formats.scores.base import MISSING, SCORE, ScoreBatch, ScoreQuery, Sheet, Sheets, or_nan
+from nbest.formats.base import NUMBER, OpenedFile
+from nbest.formats.lines import ALIGNMENT
+from nbest.formats.scores.base import MISSING, SCORE, BatchBuilder, ScoreBatch, ScoreQuery, Sheet, Sheets, or_nan
 
 _ROW = re.compile(rf"[ \t]*+(?:{SCORE}(?:[ \t]++|$))+")
 _MISSING = re.compile(rf"{MISSING}(?!\S)")
+
+_NO_TEXT = re.compile(rf"\s*+(?:{ALIGNMENT}|WordScores=.*|.*<(?:unk|0x..)>.*|)")
 
 
 def read_numbers(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
@@ -59,3 +62,26 @@ def sheet_in_memory(numbers: ArrayLike, label: str) -> Sheet:
     if table.ndim not in (1, 2) or 0 in table.shape[1:]:
         raise InputError("is not numbers", path=label, hint="Give a path, or a number or a row for each candidate.")
     return Sheet([ScoreBatch(table[:, None] if table.ndim == 1 else table, 1 + np.arange(len(table)))])
+
+
+def read_rescored(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
+    """marian-scorer with alignments or word scores, and CTranslate2's `score_file`: a score, `|||`, and more."""
+    if not file.mostly(rf"\s*+{NUMBER} ?\|\|\|"):
+        return None
+    if all(re.match(r"\s*+[0-9]++ ?\|\|\|", line) for line in file.sample):
+        hint = "Give it as the system: its features, such as marian-scorer's `Score`, are then read with it."
+        raise file.error("is an n-best list, whose lines start with an id and not a score", None, hint)
+    return {"": Sheet(_rescored_rows(file), exact_texts=False)}
+
+
+def _rescored_rows(file: OpenedFile) -> Iterator[ScoreBatch]:
+    for batch in file.batches():
+        rows = BatchBuilder()
+        for number, line in batch:
+            if line.strip():
+                score, text, *_ = *line.split("|||"), ""
+                text = text.strip().removesuffix("</s>")
+                value = file.number(str(or_nan(score)), number)
+                rows.add(number, value, text=None if _NO_TEXT.fullmatch(text) else text)
+        if rows:
+            yield rows.batch()

@@ -8,9 +8,10 @@ from itertools import chain
 
 from nbest.formats.base import OpenedFile
 from nbest.formats.fields import plain_name, usual_keys
-from nbest.formats.records.forms import open_records, read_as_table
+from nbest.formats.jsonl import is_json_lines
+from nbest.formats.records.forms import read_as_table
 from nbest.formats.records.reader import Numbered, RecordFile, value_at
-from nbest.formats.records.tables import table_suffix
+from nbest.formats.records.tables import find_layout, table_suffix
 from nbest.formats.scores.base import BatchBuilder, ScoreBatch, ScoreQuery, Sheet, Sheets, or_nan
 
 _USUAL = ("scores?", "prediction|comet|rating|mqm_avg_score")
@@ -19,8 +20,11 @@ _MAYBE_NO_CANDIDATE = re.compile("text|target.*|tgt.*|trg.*").fullmatch
 
 
 def read_records(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
-    records = open_records(file)
-    return None if records is None else _sheets(records, query)
+    """JSON Lines, or a table with a known header."""
+    if is_json_lines(file):
+        return _sheets(RecordFile(file), query)
+    layout = find_layout(file)
+    return _sheets(RecordFile(file, layout), query) if layout else None
 
 
 def read_named_table(file: OpenedFile, query: ScoreQuery) -> Sheets | None:

@@ -196,6 +196,6 @@ def _find_outlier(values: Floats) -> int | None:
     # A few distinct ratings may lie far apart, so they need a wider gap, unless it leads to a well-known marker.
     factor = 5 if np.isin(2 * abs(distinct[far]), _MARKERS).all() else 8 if len(distinct[usual]) >= 20 else 100
     is_far = (distinct[cut] - distinct[cut - 1]) / factor > np.ptp(distinct[usual]) > 0
-    return (
-        int(np.argmax(np.isin(values / 2, distinct[far]))) if is_far and 3 * counts[far].sum() <= counts.sum() else None
-    )
+    if is_far and 3 * counts[far].sum() <= counts.sum():
+        return int(np.argmax(np.isin(values / 2, distinct[far])))
+    return None

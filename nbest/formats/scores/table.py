@@ -3,12 +3,9 @@
 from nbest.formats.base import OpenedFile
 from nbest.formats.scores.base import ScoreFormat, ScoreQuery, Sheet, Sheets
 from nbest.formats.scores.comet import read_json, read_printed
-from nbest.formats.scores.mqm import read_mqm_averages
-from nbest.formats.scores.numbers import number_rows, read_numbers
+from nbest.formats.scores.numbers import number_rows, read_numbers, read_rescored
 from nbest.formats.scores.records import read_named_table, read_records
-from nbest.formats.scores.rescored import read_rescored
-from nbest.formats.scores.seg_score import read_seg_score
-from nbest.formats.scores.wmt25 import read_automatic_scores
+from nbest.formats.scores.wmt import read_automatic_scores, read_mqm_averages, read_seg_score
 
 _TABLE: tuple[ScoreFormat, ...] = (  # the first that recognises a file reads it
     read_json,

@@ -77,14 +77,9 @@ class Checks:
     def _warn_shifted(self, origin: str, against: str, line: int, distance: int) -> None:
         if origin not in self._shifted:
             self._shifted.add(origin)
-            log.warning(
-                "%s seems shifted by %s against %s, from near line %d. Look there for a line that %s.",
-                origin,
-                counted(abs(distance), "line"),
-                against,
-                line,
-                "is missing or was joined" if distance > 0 else "was added or split",
-            )
+            problem = f"{origin} seems shifted by {counted(abs(distance), 'line')} against {against}"
+            cause = "is missing or was joined" if distance > 0 else "was added or split"
+            log.warning("%s, from near line %d. Look there for a line that %s.", problem, line, cause)
 
     def _check_samples(self, corpus: Corpus, outputs: Mapping[str, Texts]) -> None:
         step = slice(None, None, max(1, corpus.pool.n_segments // _SAMPLE_LINES))
@@ -93,30 +88,26 @@ class Checks:
         for name, lines in systems.items():
             for origin, reference in references.items():
                 if _is_copy(lines, reference):
-                    log.warning(
-                        "system %s is the same text as the reference %s. Is a reference listed as a system?",
-                        name,
-                        origin,
-                    )
+                    problem = f"system {name} is the same text as the reference {origin}"
+                    log.warning("%s. Is a reference listed as a system?", problem)
             # A request of one or two segments may well be `OK`.
             if len(lines) > 2 and _is_copy(lines, (corpus.source_of(name) or [])[step]):
                 log.warning("system %s is the same text as the source. Is the source listed as a system?", name)
         self._check_relation(corpus, {**references, **{self._systems[name]: systems[name] for name in systems}}, step)
         if references:
-            _check_names(systems)
+            for name in filter(_REFERENCE_NAME.search, systems):
+                log.warning("system %s is named like a reference. If it is one, write --ref before it.", name)
         check_marks(systems, references, {name: lines[step] for name, lines in corpus.sources.items()})
 
     def _check_relation(self, corpus: Corpus, samples: Samples, step: slice) -> None:
         """A shifted file has been reported already, and would seem unrelated too."""
         origins = [origin for origin in samples if origin not in self._shifted]
         files = [Texts.of(samples[origin]) for origin in origins]
-        pairs = [(origins[file], origins[against]) for file, against in find_unrelated(files)] if files else []
+        if not files:
+            return
+        pairs = [(origins[file], origins[against]) for file, against in find_unrelated(files)]
         for name, source in corpus.sources.items():
-            if (
-                files
-                and self._sources[name] not in self._shifted
-                and is_unrelated_source(Texts.of(source[step]), files)
-            ):
+            if self._sources[name] not in self._shifted and is_unrelated_source(Texts.of(source[step]), files):
                 pairs.append((self._sources[name], "the translations"))
         for pair in pairs:
             log.warning("%s and %s seem to be of different texts. Are dev and test, or two languages, mixed up?", *pair)
@@ -130,8 +121,3 @@ def _first_candidates(corpus: Corpus) -> dict[str, Texts]:
 def _is_copy(lines: Sequence[str], other: Sequence[str]) -> bool:
     same = [line.strip() == known.strip() for line, known in zip(lines, other, strict=False) if known.strip()]
     return bool(same) and sum(same) >= _COPIED_SHARE * len(same)
-
-
-def _check_names(systems: Samples) -> None:
-    for name in filter(_REFERENCE_NAME.search, systems):
-        log.warning("system %s is named like a reference. If it is one, write --ref before it.", name)

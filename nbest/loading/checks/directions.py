@@ -32,12 +32,8 @@ def check_directions(corpus: Corpus) -> None:
         hint = f"If lower is better, give --lower-is-better {flag}{which}."
         if flag in (corpus.negated_scores if flag == name else corpus.negated_metrics):
             hint = "It was read as lower is better: check that the file has not negated it already."
-        log.warning(
-            "%s runs against %s: it prefers the candidates that score worse there. %s",
-            name,
-            listed(against[name]),
-            hint,
-        )
+        problem = f"{name} runs against {listed(against[name])}: it prefers the candidates that score worse there"
+        log.warning("%s. %s", problem, hint)
 
 
 def _is_column(name: str, scores: Mapping[str, Floats]) -> bool:

@@ -105,13 +105,9 @@ def _check_escapes(systems: Samples, references: Samples) -> None:
     others = references or {name: lines for name, lines in systems.items() if name not in names}
     if names and others and not _marked(others, HTML_ESCAPE):
         escapes = {escape for name in names for line in systems[name] for escape in HTML_ESCAPE.findall(line)}
-        log.warning(
-            "escapes such as %s are in %s, but not in %s. Undo them with %s.",
-            min(escapes),
-            listed(names),
-            listed(others, most=3),
-            _flag("unescape" if all(unescape(escape) != escape for escape in escapes) else "html", names, systems),
-        )
+        step = "unescape" if all(unescape(escape) != escape for escape in escapes) else "html"
+        problem = f"escapes such as {min(escapes)} are in {listed(names)}, but not in {listed(others, most=3)}"
+        log.warning("%s. Undo them with %s.", problem, _flag(step, names, systems))
 
 
 def _is_tokenized(lines: Sequence[str]) -> bool | None:
@@ -126,15 +122,8 @@ def _check_tokenization(systems: Samples, references: Samples) -> None:
     tokenized, raw = _partition(systems, _is_tokenized)
     tokenized_references, raw_references = _partition(references, _is_tokenized)
     if tokenized and (raw or raw_references):
-        log.warning(
-            "the text is tokenized in %s, but not in %s. Detokenize it with %s.",
-            listed(tokenized),
-            listed(raw_references + raw, most=3),
-            _flag("detokenize", tokenized, systems),
-        )
+        problem = f"the text is tokenized in {listed(tokenized)}, but not in {listed(raw_references + raw, most=3)}"
+        log.warning("%s. Detokenize it with %s.", problem, _flag("detokenize", tokenized, systems))
     elif raw and tokenized_references:
-        log.warning(
-            "the text is tokenized in %s, but not in %s. Give raw references, or no --postprocess that detokenizes.",
-            listed(tokenized_references),
-            listed(raw, most=3),
-        )
+        problem = f"the text is tokenized in {listed(tokenized_references)}, but not in {listed(raw, most=3)}"
+        log.warning("%s. Give raw references, or no --postprocess that detokenizes.", problem)

@@ -111,9 +111,8 @@ def _profile(texts: Texts) -> Floats:
     texts = texts.trimmed()
     padded = np.concatenate([texts.data, np.zeros(_PREFIX_BYTES + 4, np.uint8)])
     quads = np.ndarray(len(padded) - 3, "<u4", padded.data, strides=1)
-    codes = sliding_window_view(quads, _PREFIX_BYTES)[texts.starts] * np.uint32(2654435761) >> np.uint32(
-        32 - _BUCKET_BITS
-    )
+    hashes = sliding_window_view(quads, _PREFIX_BYTES)[texts.starts] * np.uint32(2654435761)
+    codes = hashes >> np.uint32(32 - _BUCKET_BITS)
     buckets = 1 << _BUCKET_BITS
     codes[np.arange(_PREFIX_BYTES) >= (texts.ends - texts.starts - 3)[:, None]] = buckets
     counts = np.zeros((len(texts), buckets + 1), np.float32)

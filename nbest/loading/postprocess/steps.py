@@ -9,17 +9,8 @@ from html.entities import html5
 from unicodedata import normalize
 
 from nbest.errors import InputError, look_up
+from nbest.loading.postprocess import subwords
 from nbest.loading.postprocess.quotes import detokenize
-from nbest.loading.postprocess.subwords import (
-    merge_bpe,
-    merge_bytes,
-    merge_joiners,
-    merge_sentencepiece,
-    merge_wordpiece,
-    remove_control_tokens,
-    remove_factors,
-    remove_spans,
-)
 
 
 @dataclass(frozen=True)
@@ -38,26 +29,15 @@ def postprocessed(texts: Iterable[str], steps: Iterable[TextStep]) -> Iterable[s
     return texts
 
 
-_ESCAPES = {
-    "&amp;": "&",
-    "&lt;": "<",
-    "&gt;": ">",
-    "&apos;": "'",
-    "&quot;": '"',
-    "&#124;": "|",
-    "&#91;": "[",
-    "&#93;": "]",
-    "&bar;": "|",
-    "&bra;": "[",
-    "&ket;": "]",
-}
-MOSES_ESCAPE = re.compile("|".join(_ESCAPES))
+_OLD_ESCAPES = {"&bar;": "|", "&bra;": "[", "&ket;": "]"}
+"""Early versions of Moses wrote these, which are not HTML's."""
+_MOSES_ESCAPE = re.compile("&(?:amp|lt|gt|apos|quot|#124|#91|#93|bar|bra|ket);")
 HTML_ESCAPE = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
 
 
 def unescape(text: str) -> str:
     """Undo Moses's escapes in one pass, so that `&amp;lt;` is `&lt;`."""
-    return MOSES_ESCAPE.sub(lambda match: _ESCAPES[match[0]], text)
+    return _MOSES_ESCAPE.sub(lambda match: _OLD_ESCAPES.get(match[0]) or html.unescape(match[0]), text)
 
 
 def unescape_html(text: str) -> str:
@@ -71,14 +51,14 @@ def unescape_html(text: str) -> str:
 
 
 _STEPS: dict[str, Callable[[str], str]] = {
-    "bpe": merge_bpe,
-    "sentencepiece": merge_sentencepiece,
-    "wordpiece": merge_wordpiece,
-    "bytes": merge_bytes,
-    "joiners": merge_joiners,
-    "control": remove_control_tokens,
-    "spans": remove_spans,
-    "factors": remove_factors,
+    "bpe": subwords.merge_bpe,
+    "sentencepiece": subwords.merge_sentencepiece,
+    "wordpiece": subwords.merge_wordpiece,
+    "bytes": subwords.merge_bytes,
+    "joiners": subwords.merge_joiners,
+    "control": subwords.remove_control_tokens,
+    "spans": subwords.remove_spans,
+    "factors": subwords.remove_factors,
     "nfc": partial(normalize, "NFC"),
     "nfd": partial(normalize, "NFD"),
     "unescape": unescape,
@@ -94,9 +74,7 @@ def parse_steps(text: str) -> list[TextStep]:
         name, colon, language = entry.strip().partition(":")
         step = look_up(_STEPS, name, "--postprocess step")
         if colon and (step is not detokenize or not re.fullmatch("[a-z]{2,3}", language)):
-            raise InputError(
-                f"cannot read the --postprocess step {entry!r}",
-                hint="Only detokenize takes a language, as a code such as detokenize:fr.",
-            )
+            hint = "Only detokenize takes a language, as a code such as detokenize:fr."
+            raise InputError(f"cannot read the --postprocess step {entry!r}", hint=hint)
         steps.append(TextStep(entry.strip(), partial(detokenize, language=language) if colon else step))
     return steps

@@ -14,15 +14,11 @@ def rows_for(sheet: Sheet, use: ScoreUse, listing: Listing, allow_missing: bool)
     has_ids, order = listing.first_id is not None, listing.order
     block, guessed = None if has_ids else listing.block, False
     segments: Sequence[int | None]
-    if (
-        batch
-        and batch.ids
-        and order.ids is not None
-        and (sheet.first_id is None or order.place(batch.ids[0]) is not None)
-    ):
-        segments = _by_id(sheet, batch, use, listing)
-    elif batch and batch.ids:
-        segments, guessed = _by_number(sheet, batch, use, listing)
+    if batch and batch.ids:
+        if order.ids is not None and (sheet.first_id is None or order.place(batch.ids[0]) is not None):
+            segments = _by_id(sheet, batch, use, listing)
+        else:
+            segments, guessed = _by_number(sheet, batch, use, listing)
     elif batch and sheet.by_segment and has_ids and len(batch.lines) == (listing.segments or len(order.ids or ())):
         segments = range(len(batch.lines))
     else:

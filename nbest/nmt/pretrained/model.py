@@ -73,10 +73,9 @@ class PretrainedModel(Translator):
 
     def force(self, sources: Sequence[Pieces], owners: Tensor, targets: Tensor) -> tuple[Tensor, Tensor | None]:
         if self.max_target_length and targets.shape[1] > self.max_target_length:
-            raise InputError(
-                f"a translation has {targets.shape[1]} pieces, and {self.name} reads {self.max_target_length}",
-                hint="Split long segments into sentences.",
-            )
+            problem = f"a translation has {targets.shape[1]} pieces, and {self.name} reads {self.max_target_length}"
+            hint = "Split long segments into sentences."
+            raise InputError(problem, hint=hint)
         states, mask = self._encode(sources)
         result = self.network(
             encoder_outputs=BaseModelOutput(states[owners]),

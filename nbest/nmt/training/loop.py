@@ -19,9 +19,9 @@ from nbest.errors import InputError, log
 from nbest.files.schema import Schema
 from nbest.files.writing import replacing
 from nbest.nmt.batches import cut_batches, lengths_of, padded, shuffled_batches, smaller_batch, to_device
+from nbest.nmt.devices import has_fast_bfloat16
 from nbest.nmt.model import Checkpoint, Recipe, RecurrentModel, tensor_bytes
 from nbest.nmt.network import Noise
-from nbest.nmt.runtime import has_fast_bfloat16
 from nbest.nmt.training.optimizer import Optimizer
 from nbest.nmt.translator import Pieces
 from nbest.nmt.vocabulary import PAD, START
@@ -39,9 +39,8 @@ def read_run_record(path: Path) -> RunRecord:
         with safe_open(path, "pt") as file:
             return RunRecord.model_validate_json(file.metadata()["run"])
     except (SafetensorError, ValueError, KeyError, TypeError):
-        raise InputError(
-            "is damaged, or has a newer format_version", path=path, hint="Delete it to train from the start."
-        ) from None
+        hint = "Delete it to train from the start."
+        raise InputError("is damaged, or has a newer format_version", path=path, hint=hint) from None
 
 
 class Trainer:

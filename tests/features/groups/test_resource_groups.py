@@ -64,8 +64,11 @@ def test_each_system_has_its_own_tables(resources, number):
     columns, pool = compute(inputs, f"ibm{number}"), inputs.corpus.pool
     for row, text in enumerate(pool.texts):
         system = pool.systems[pool.system[row]]
-        source = inputs.corpus.source_of(system)[pool.segment[row]]
-        forward, backward = read_tables(resources.side_of(system).tables).score([source], [text], number)
+        tables = read_tables(resources.side_of(system).tables)
+        source = tables.source.read([inputs.corpus.source_of(system)[pool.segment[row]]])
+        target = tables.target.read([text])
+        forward = tables.forward[number].logprob(source, target)
+        backward = tables.backward[number].logprob(target, source)
         assert (columns[f"ibm{number}.forward"][row], columns[f"ibm{number}.backward"][row]) == (
             forward[0],
             backward[0],

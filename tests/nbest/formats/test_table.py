@@ -2,7 +2,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from nbest.formats.plain import PLAIN
+from nbest.formats.lines import PLAIN
 from nbest.formats.table import FORMATS
 
 

@@ -21,6 +21,12 @@ def noisy_copies(n_lines, seed, longest=8):
     return sources, [" ".join(line + ["the"] * rng.randrange(2)) for line in targets]
 
 
+def score(tables, sources, targets, model):
+    """Natural logs of p(target | source) and p(source | target)."""
+    source, target = tables.source.read(sources), tables.target.read(targets)
+    return tables.forward[model].logprob(source, target), tables.backward[model].logprob(target, source)
+
+
 def plain_model1(givens, emitteds, iterations):
     table = defaultdict(lambda: 1.0)
     for _ in range(iterations):
@@ -78,7 +84,7 @@ def test_scores_equal_the_plain_sum_over_links(tables, number):
     sources, targets = noisy_copies(8, seed=2)
     sources += ["", "s1", "new s1", "s1 s2 s3 " * 50]
     targets += ["t1 the", "", "t1 new", "t3 t1"]
-    forward, backward = tables.score(sources, targets, number)
+    forward, backward = score(tables, sources, targets, number)
     for scores, model, sides, texts in (
         (forward, tables.forward[number], (tables.source, tables.target), (sources, targets)),
         (backward, tables.backward[number], (tables.target, tables.source), (targets, sources)),
@@ -97,9 +103,9 @@ def test_likelihood_never_falls(seed, longest):
 
 def test_only_model2_sees_word_order(tables):
     pairs = ["s1 s2 s3 s4"] * 2, ["t1 t2 t3 t4", "t4 t3 t2 t1"]
-    for in_order, backwards in tables.score(*pairs, model=1):
+    for in_order, backwards in score(tables, *pairs, model=1):
         assert in_order == pytest.approx(backwards)
-    for in_order, backwards in tables.score(*pairs, model=2):
+    for in_order, backwards in score(tables, *pairs, model=2):
         assert in_order > backwards + 2
 
 
@@ -125,7 +131,7 @@ def test_unusable_corpus(sources, targets, message):
 def test_round_trip(corpus, tables, tmp_path):
     write_tables(tmp_path / "tables", tables)
     for number in (1, 2):
-        assert np.array_equal(read_tables(tmp_path / "tables").score(*corpus, number), tables.score(*corpus, number))
+        assert np.array_equal(score(read_tables(tmp_path / "tables"), *corpus, number), score(tables, *corpus, number))
 
 
 @pytest.mark.parametrize(
@@ -158,5 +164,5 @@ def test_stored_tables_still_give_their_scores(fixtures):
         read_tables(fixtures / "ibm/tables.npz"),
         (["Das Haus ist klein.", "Ein Hund"], ["The house is small.", "A book"]),
     )
-    scores = [*tables.score(*pairs, model=1), *tables.score(*pairs, model=2)]
+    scores = [*score(tables, *pairs, model=1), *score(tables, *pairs, model=2)]
     assert np.array(scores) == pytest.approx(np.loadtxt(fixtures / "ibm/tables.expected.tsv"), abs=1e-5)

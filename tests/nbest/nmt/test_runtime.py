@@ -3,7 +3,7 @@ import os
 import pytest
 import torch
 
-from nbest.nmt.runtime import computing, has_fast_bfloat16, linear
+from nbest.nmt.devices import computing, has_fast_bfloat16, linear
 
 
 def test_the_fast_linear_layer_equals_the_plain_one():

@@ -1,19 +1,30 @@
-"""Lines without ids that hold a text and its score: OpenNMT-py, CTranslate2, and Sockeye's and Marian's one-best."""
+"""Lines without ids: plain text, OpenNMT-py's and CTranslate2's lists, and Sockeye's and Marian's one-best."""
 
 import re
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
+import numpy as np
+
 from nbest.formats.base import NUMBER, Format, OpenedFile, is_number
 from nbest.formats.order import check_order
 from nbest.formats.rows import RowBuilder, Rows
+from nbest.pool.columns import Columns
 from nbest.pool.pool import TOTAL
+from nbest.pool.texts import Texts
 
 ALIGNMENT = r"(?:[0-9]++-[0-9]++ *+)+|(?:[0-9.e-]++(?:,[0-9.e-]++)+ *+)+"
 """Hard or soft."""
 
 _EXTRA_FIELD = re.compile(rf"{ALIGNMENT}|WordScores=.*")
 _TOKEN_SCORES = re.compile(rf"(?:{NUMBER}(?: ++|$))+")
+
+
+def read_plain(file: OpenedFile) -> Iterator[Rows]:
+    for first_line, chunk in file.chunks():
+        texts = Texts.of_lines(np.frombuffer(bytearray(chunk), np.uint8))
+        lines = first_line + np.arange(len(texts))
+        yield Rows(texts, lines - 1, lines, Columns(len(texts)))
 
 
 def read_opennmt(file: OpenedFile) -> Iterator[Rows]:
@@ -124,6 +135,8 @@ def _is_sockeye_text(file: OpenedFile) -> bool:
     return False
 
 
+PLAIN = Format("plain", read_plain)
+BLOCKS = Format("blocks", read_plain, lambda file: bool(file.nbest_size), blocks=True)
 OPENNMT = Format("opennmt", read_opennmt, _is_opennmt, blocks=True, log_total=True)
 CTRANSLATE2 = Format("ctranslate2", read_ctranslate2, _is_ctranslate2, blocks=True, log_total=True)
 MARIAN_TEXT = Format("marian-text", read_marian_text, _is_marian_text)

@@ -1,5 +1,7 @@
-"""WMT25's `automatic_scores`: for each document and metric, a list with the score of each paragraph."""
+"""The scores and ratings that are published for the WMT tasks."""
 
+import re
+from collections import defaultdict
 from itertools import chain
 
 import numpy as np
@@ -9,13 +11,48 @@ from nbest.formats.base import OpenedFile
 from nbest.formats.fields import plain_name
 from nbest.formats.jsonl import number_of, sample_records
 from nbest.formats.records.reader import RecordFile
-from nbest.formats.scores.base import BatchBuilder, ScoreQuery, Sheet, Sheets, or_nan
+from nbest.formats.scores.base import SCORE, BatchBuilder, ScoreQuery, Sheet, Sheets, or_nan
+
+_SEG_LINE = re.compile(rf" *+([^\t]*?[^\t ])(?:[\t ]++({SCORE})| *+\t)\s*+$")
+
+_MQM_HEADER = ["system", "mqm_avg_score", "seg_id"]
+_MQM_LINE = re.compile(rf"\s*+(\S.*?)[\t ]++({SCORE}|(?=[0-9]++\s*+$))[\t ]*?(?<=\s)([0-9]{{1,18}})\s*+")
 
 _ID = ("language_pair", "domain", "document_id")
 _SCORES = "metric_scores"
 
 
+def read_seg_score(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
+    """A `.seg.score` file of the metrics task has a system and a score on each line, in the source's order."""
+    is_named_so = re.search(r"\.seg\.score(\.\w+)?$", str(file.path)) and file.mostly(_SEG_LINE.pattern)
+    if not (is_named_so or file.mostly(rf"(?!\s*+{SCORE}\s){_SEG_LINE.pattern}")):
+        return None
+    systems: dict[str, BatchBuilder] = defaultdict(BatchBuilder)
+    for number, line in file.lines():
+        if match := _SEG_LINE.match(line):
+            systems[match[1]].add(number, float(or_nan(match[2])))
+        elif line.strip():
+            hint = "Write a number with a decimal point, or None, after each name."
+            raise file.error(f"expected a system and a score, found {line[:60]!r}", number, hint)
+    return {system: Sheet([rows.batch()], by_segment=True) for system, rows in systems.items()}
+
+
+def read_mqm_averages(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
+    """Google's `avg_seg_scores.tsv`, whose columns are parted by tabs and blanks alike, and whose ids count from 1."""
+    if not file.sample or file.sample[0].lower().split() != _MQM_HEADER:
+        return None
+    systems: dict[str, BatchBuilder] = defaultdict(BatchBuilder)
+    for number, line in file.lines():
+        if (match := _MQM_LINE.fullmatch(line)) and (match[2] or "\t\t" in line or "\t " in line):
+            systems[match[1]].add(number, float(or_nan(match[2])), name=str(int(match[3])))
+        elif line.strip() and line.lower().split() != _MQM_HEADER:
+            hint = "Write the score with a decimal point, or as None."
+            raise file.error(f"expected a system, a score and a segment, found {line[:60]!r}", number, hint)
+    return {system: Sheet([rows.batch()], first_id=1) for system, rows in systems.items()}
+
+
 def read_automatic_scores(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
+    """WMT25's `automatic_scores` has, for each document and metric, a list with the score of each paragraph."""
     if _SCORES.encode() not in file.head or not any({*_ID, _SCORES} <= r.keys() for r in sample_records(file)):
         return None
     if not query.has_ids:
