@@ -123,20 +123,9 @@ class Analyzer:
             enclitic = "ny" if person == "1S" and tag.startswith("V") else ENCLITICS.get(person, "")
             bound = stem.spelled[len(stem.particle) :] if stem.pronoun else prefix.marker + stem.core + suffix.spelled
             letters, ending = self._regenerator.free_form(stem, suffix.inflection)
-        return Analysis(
-            letters,
-            stem.lemma,
-            tag,
-            prefix.conjunction,
-            prefix.particle or stem.particle,
-            prefix.article or stem.article,
-            prefix.marker,
-            ending,
-            prefix.subject or suffix.subject or stem.subject,
-            pronoun,
-            enclitic,
-            bound,
-        )
+        proclitics = prefix.conjunction, prefix.particle or stem.particle, prefix.article or stem.article
+        subject = prefix.subject or suffix.subject or stem.subject
+        return Analysis(letters, stem.lemma, tag, *proclitics, prefix.marker, ending, subject, pronoun, enclitic, bound)
 
 
 def _can_combine(prefix: Prefix, stem: Stem, suffix: Suffix, origin: str) -> bool:

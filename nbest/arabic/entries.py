@@ -199,20 +199,9 @@ def _parse_stem(lemma_id: str, row: Row, first_row: Row) -> Stem:
         tag = "NNS"
     if tag not in _VERB_TAGS.values() and tag != "NNP":
         tag = _TAG_OF_LEMMA.get(headword, tag)
-    subject = _person(_SUBJECT, pieces)
+    subject, senses = _person(_SUBJECT, pieces), row.gloss.count(";") + 1
     return Stem(
-        spelled,
-        row.vowelled,
-        row.category,
-        core,
-        lemma,
-        lemma_id,
-        tag,
-        particle,
-        article,
-        subject,
-        pronoun,
-        row.gloss.count(";") + 1,
+        spelled, row.vowelled, row.category, core, lemma, lemma_id, tag, particle, article, subject, pronoun, senses
     )
 
 

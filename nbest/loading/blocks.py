@@ -10,7 +10,7 @@ from nbest.compute.arrays import offsets_of
 from nbest.errors import InputError
 from nbest.loading.candidates import ENDLESS, CandidateLines, prepare_segments
 from nbest.loading.checks.corpus import Checks
-from nbest.loading.counts import LineCount, agree_on_segments
+from nbest.loading.lines import LineCount, agree_on_segments
 from nbest.loading.listings import OpenInputs
 from nbest.loading.options import ReadOptions
 from nbest.loading.segments import CandidateStream, MissingSegments, whole_segments

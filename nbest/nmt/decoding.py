@@ -88,9 +88,9 @@ def _read_sources(models: Sequence[Translator], lines: Sequence[str], privileged
     readings = [(privileged or model.scheme, model.lowercase) for model in models]
     prepared = {reading: prepare_sources(lines, *reading) for reading in dict.fromkeys(readings)}
     sources = [model.encode_sources(prepared[reading]) for model, reading in zip(models, readings, strict=True)]
-    too_long = {
-        index + 1 for model, pieces in zip(models, sources, strict=True) for index in cut_sources(model, pieces)
-    }
+    too_long: set[int] = set()
+    for model, pieces in zip(models, sources, strict=True):
+        too_long.update(index + 1 for index in cut_sources(model, pieces))
     if too_long:
         log.warning(
             f"only the first {min(model.max_source_length for model in models)} pieces are translated "
@@ -113,25 +113,17 @@ def search_texts(
     limits = (search.max_length_ratio * lengths).astype(np.int64) + search.max_length_extra
     for model in models:
         limits = limits.clip(max=model.max_target_length or limits.max())
-    beam = max(search.beam, search.nbest)
+    search = search.model_copy(update={"beam": max(search.beam, search.nbest)})
 
     def decode(batch: Ints) -> list[list[Hypothesis]]:
         scorers = [models[index].begin([sources[index][line] for line in batch]) for index in weighted]
-        return beam_search(
-            scorers[0] if len(scorers) == 1 else Mixture(scorers, shares[weighted].tolist()),
-            to_device(limits[batch], first.device),
-            end=first.end,
-            banned=first.banned,
-            beam=beam,
-            nbest=search.nbest,
-            alpha=search.length_penalty,
-            reward=search.word_reward,
-        )
+        scorer = scorers[0] if len(scorers) == 1 else Mixture(scorers, shares[weighted].tolist())
+        return beam_search(scorer, to_device(limits[batch], first.device), first.end, first.banned, search)
 
     translations = [{"": 0.0} for _ in lengths]
     order = wanted[np.argsort(lengths[wanted], kind="stable")]
     with progress("translating", len(wanted)) as advance:
-        for batch, results in run_batches(decode, order, lengths, _BATCH_TOKENS[first.device.type] // beam):
+        for batch, results in run_batches(decode, order, lengths, _BATCH_TOKENS[first.device.type] // search.beam):
             for line, hypotheses in zip(batch, results, strict=True):
                 translations[line] = _distinct(first, hypotheses, search.nbest)
             advance(len(batch))

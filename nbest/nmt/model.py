@@ -141,9 +141,8 @@ class _RecurrentScorer:
 
 def tensor_bytes(tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> bytes:
     """As a safetensors file. Copies, because cuDNN keeps a layer's weights in one buffer, which the format refuses."""
-    return safetensors.torch.save(
-        {key: value.detach().to("cpu", copy=True) for key, value in tensors.items()}, metadata
-    )
+    copies = {key: value.detach().to("cpu", copy=True) for key, value in tensors.items()}
+    return safetensors.torch.save(copies, metadata)
 
 
 def weights_checksum(network: torch.nn.Module) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from nbest.nmt.settings import search_score
+from nbest.nmt.settings import SearchSettings, search_score
 from nbest.nmt.translator import NextTokenScorer, Pieces
 
 
@@ -56,15 +56,7 @@ class _Finished:
 
 
 def beam_search(
-    scorer: NextTokenScorer,
-    limits: Tensor,
-    *,
-    end: int,
-    banned: Sequence[int],
-    beam: int,
-    nbest: int,
-    alpha: float,
-    reward: float = 0.0,
+    scorer: NextTokenScorer, limits: Tensor, end: int, banned: Sequence[int], search: SearchSettings
 ) -> list[list[Hypothesis]]:
     """Each segment's hypotheses, best first: `nbest`, and as many again to stand in for those that spell alike.
 
@@ -72,6 +64,7 @@ def beam_search(
     there and pays for the end symbol. None is empty. A segment stops once nothing in its beam could still enter the
     `nbest`, however long it grew, so stopping changes no result. The host waits for the device once a step.
     """
+    beam, nbest, alpha, reward = search.beam, search.nbest, search.length_penalty, search.word_reward
     finished = _Finished(limits, 2 * nbest)
     active = torch.arange(len(limits), device=limits.device)
     never = torch.tensor([*banned, end], device=limits.device)

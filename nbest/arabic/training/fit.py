@@ -11,16 +11,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from nbest.arabic.analyzer import Analyzer
-from nbest.arabic.features import (
-    END,
-    LEXICAL,
-    START,
-    State,
-    pair_features,
-    reading_features,
-    state_of,
-    state_of_sign,
-)
+from nbest.arabic.features import END, LEXICAL, START, State, pair_features, reading_features, state_of, state_of_sign
 from nbest.arabic.habits import habits_denied, habits_needed, line_cost, typo_cost
 from nbest.arabic.ranker import Ranker
 from nbest.arabic.script import to_buckwalter

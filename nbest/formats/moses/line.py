@@ -211,6 +211,5 @@ def _split_features(
 
 
 def _describe(widths: dict[str, int]) -> str:
-    return listed(
-        f"{label or 'unlabelled'} x{width}" if width > 1 else label or "unlabelled" for label, width in widths.items()
-    )
+    named = ((label or "unlabelled", width) for label, width in widths.items())
+    return listed(f"{label} x{width}" if width > 1 else label for label, width in named)

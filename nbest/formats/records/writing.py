@@ -23,9 +23,8 @@ class RecordWriter:
         self._file, shapes = file, list(origins.shapes.values())
         text_key = "hypothesis" if origins.id_key == "doc_id" else "text"  # as WMT takes submissions
         first = shapes[0] if shapes else RecordShape([], [origins.id_key], text_key, False, None)
-        separator = SEPARATORS.get(suffix or table_suffix(output)) or (
-            None if is_named_json(output) else first.separator
-        )
+        inherited = None if is_named_json(output) else first.separator
+        separator = SEPARATORS.get(suffix or table_suffix(output), inherited)
         separator = ";" if (separator, first.separator) == (",", ";") else separator
         is_alike = len({(shape.text_key, shape.is_nested) for shape in shapes}) == 1
         self._stay_nested = is_alike and not separator

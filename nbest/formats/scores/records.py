@@ -83,13 +83,10 @@ def _score_keys(records: RecordFile, query: ScoreQuery) -> list[str]:
         return [same_name]
     if named:
         return named
-    usual = ([key for key in usual_keys(records.keys, pattern) if _may_be_score(records, key)] for pattern in _USUAL)
+    # A `prediction` that is no number is a translation.
+    possible = [key for key in records.keys if plain_name(key) != "prediction" or records.is_numeric(key)]
+    usual = (usual_keys(possible, pattern) for pattern in _USUAL)
     return next((keys for keys in usual if len(keys) == 1), [])
-
-
-def _may_be_score(records: RecordFile, key: str) -> bool:
-    """Elsewhere a `prediction` is a translation."""
-    return plain_name(key) != "prediction" or records.is_numeric(key)
 
 
 def _text_key(records: RecordFile, scores: list[str]) -> str | None:

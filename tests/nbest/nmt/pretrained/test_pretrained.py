@@ -46,11 +46,9 @@ def test_forced_scores_are_transformers_own_loss(pretrained, kind):
 @pytest.mark.parametrize("kind", LANGUAGES)
 def test_search_scores_equal_forced_scores_and_every_word_is_allowed(pretrained, kind):
     model = load_model(pretrained(kind), "cpu", "", *LANGUAGES[kind])
-    sources, options = model.encode_sources(SOURCES), {"beam": 3, "nbest": 3, "alpha": 0}
+    sources, options = model.encode_sources(SOURCES), SearchSettings(beam=3, nbest=3, length_penalty=0)
     with torch.inference_mode():
-        found = beam_search(
-            model.begin(sources), torch.tensor([6, 3, 5]), end=model.end, banned=model.banned, **options
-        )
+        found = beam_search(model.begin(sources), torch.tensor([6, 3, 5]), model.end, model.banned, options)
     owners = np.array([line for line, hypotheses in enumerate(found) for _ in hypotheses])
     targets, scores = zip(*(hypothesis for hypotheses in found for hypothesis in hypotheses), strict=True)
     assert force_pieces(model, sources, owners, targets).log_probability == pytest.approx(scores, abs=1e-3)
