@@ -12,11 +12,7 @@ from features.metrics.scores import ImportedScores
 from features.scorers import ScorerOptions
 from nbest.compute.arrays import best_rows
 from nbest.errors import InputError, counted, listed, log, printable
-from nbest.loading import load_corpus
-from nbest.loading.inputs import Inputs
-from nbest.loading.options import ReadOptions
-
-_NO_SCORERS = ScorerOptions()
+from nbest.loading import Inputs, ReadOptions, load_corpus
 
 
 @dataclass(frozen=True)
@@ -63,7 +59,7 @@ def find_oracle(
     inputs: Annotated[Inputs, Expand(Inputs.of, without=("docs", "scores"))],
     metrics: Annotated[MetricOptions, Expand(MetricOptions)],
     reading: Annotated[ReadOptions, Expand(ReadOptions.of, without=("duplicates",))],
-    scoring: Annotated[ScorerOptions, Expand(ScorerOptions.of)] = _NO_SCORERS,
+    scoring: Annotated[ScorerOptions, Expand(ScorerOptions.of)],
     *,
     device: str = "auto",
     jobs: int | None = None,

@@ -1,6 +1,5 @@
 """Refit the built-in weights of features/models/quality/built_in.py to the ratings of rated/, and print them."""
 
-import json
 import logging
 from collections.abc import Collection, Iterator
 
@@ -10,8 +9,8 @@ from benchmarks.harness import parser_with_data
 from benchmarks.quality.rated import RatedHalf, read_tasks
 from features.models.quality.built_in import WEIGHTS
 from features.models.quality.estimates import Estimates, in_order
-from features.models.quality.ratings import target
 from features.models.quality.regression import RatedSet
+from features.models.quality.scales import target
 from features.models.quality.terms import QualityFeatures
 from nbest.compute.arrays import Floats
 
@@ -64,7 +63,8 @@ def _moments(half: RatedHalf, other: RatedHalf) -> Iterator[tuple[str, Floats]]:
 def main() -> None:
     arguments = parser_with_data(__doc__).parse_args()
     logging.getLogger("combiner").setLevel(logging.ERROR)
-    print("WEIGHTS =", json.dumps(Refit(read_tasks(arguments.data)).without(NOT_SHIPPED)))
+    for kind, weights in Refit(read_tasks(arguments.data)).without(NOT_SHIPPED).items():
+        print(f'"{kind}": {tuple(weights.values())},')
 
 
 if __name__ == "__main__":

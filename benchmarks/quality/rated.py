@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from features.models.quality.ratings import mean_of_equals
+from features.models.quality.scales import mean_of_equals
 from nbest.compute.arrays import Floats
 from nbest.loading import Inputs, load_corpus
 from nbest.pool.pool import Corpus

@@ -10,16 +10,16 @@ from combiner.cli.options import Jobs, Quiet
 
 
 def align(
-    source: Annotated[str, Option("--source", metavar="FILE", help="One sentence a line.")],
-    target: Annotated[str, Option("--target", metavar="FILE", help="Its translation, line by line.")],
+    source: Annotated[str, Option(metavar="FILE", help="One sentence a line.")],
+    target: Annotated[str, Option(metavar="FILE", help="Its translation, line by line.")],
     output: Annotated[str, Option("--output", "-o", metavar="PATH", help="The file of tables to write (.npz).")],
     tokenize: Tokenize = "none",
     lowercase: Lowercase = False,
     source_as_is: Annotated[
         bool, Option("--source-as-is", help="The source is preprocessed: tokenize and lowercase only the target.")
     ] = False,
-    iterations: Annotated[int, Option("--iterations", metavar="N", min=1, help="EM iterations of each model.")] = 5,
-    max_length: Annotated[int, Option("--max-length", metavar="N", min=1, help="Leave out longer sentences.")] = 250,
+    iterations: Annotated[int, Option(metavar="N", min=1, help="EM iterations of each model.")] = 5,
+    max_length: Annotated[int, Option(metavar="N", min=1, help="Leave out longer sentences.")] = 250,
     *,
     encoding: groups.Encoding,
     jobs: Jobs = None,

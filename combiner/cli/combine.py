@@ -11,34 +11,33 @@ from combiner.cli import groups, options
 def combine(
     *,
     inputs: groups.NewInputs,
-    model: Annotated[str | None, Option("--model", metavar="MODEL.json", help="From `combiner tune`.")] = None,
+    model: Annotated[str | None, Option(metavar="MODEL.json", help="From `combiner tune`.")] = None,
     scorer: options.Scorers = None,
     mbr: Annotated[
         str | None,
-        Option("--mbr", metavar="chrf|bleu|SCORER", help="For samples: take the one that agrees best with the others."),
+        Option(metavar="chrf|bleu|SCORER", help="For samples: take the one that agrees best with the others."),
     ] = None,
     tokenize: options.Tokenize = None,
     lowercase: options.Lowercase = None,
     config: options.Config = None,
     weights: Annotated[
-        str | None, Option("--weights", metavar="FILE", help="Instead of --model: weights of the lists' own columns.")
+        str | None, Option(metavar="FILE", help="Instead of --model: weights of the lists' own columns.")
     ] = None,
     output: options.Output = None,
     explain: Annotated[
-        str | None, Option("--explain", metavar="FILE.jsonl", help="Write which candidate won each segment, and why.")
+        str | None, Option(metavar="FILE.jsonl", help="Write which candidate won each segment, and why.")
     ] = None,
-    nbest: Annotated[int | None, Option("--nbest", metavar="N", min=1, help="Write each segment's N best.")] = None,
+    nbest: Annotated[int | None, Option(metavar="N", min=1, help="Write each segment's N best.")] = None,
     format: Annotated[
         str | None,
         Option(
-            "--format",
             metavar="NAME",
             help="text; records, csv or tsv (the winner's own record); moses (default with --nbest) or jsonl.",
         ),
     ] = None,
     keep: Annotated[
         list[str] | None,
-        Option("--keep", metavar="markup|numbers", help="A candidate that changes these parts of the source loses."),
+        Option(metavar="markup|numbers", help="A candidate that changes these parts of the source loses."),
     ] = None,
     per_document: Annotated[bool, Option("--per-document", help="Take each document from one system.")] = False,
     reading: groups.Reading,

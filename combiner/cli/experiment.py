@@ -10,13 +10,9 @@ from combiner.cli.options import Device, Jobs, Quiet
 def run(
     config: Annotated[str, Argument(metavar="CONFIG.toml", help="The experiment, such as configs/demo.toml.")],
     output: Annotated[str, Option("--output", "-o", metavar="DIR", help="For the steps, results and report.")],
-    data: Annotated[
-        str | None, Option("--data", metavar="DIR", help="The corpus folder, in place of the config's.")
-    ] = None,
+    data: Annotated[str | None, Option(metavar="DIR", help="The corpus folder, in place of the config's.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="List the steps, and which are cached.")] = False,
-    scheduler: Annotated[
-        str | None, Option("--scheduler", metavar="ADDRESS", help="Run the steps on this Dask cluster.")
-    ] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run the steps on this Dask cluster.")] = None,
     jobs: Jobs = None,
     device: Device = "auto",
     quiet: Quiet = False,

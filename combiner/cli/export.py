@@ -12,9 +12,7 @@ def score(
     inputs: groups.ScoredInputs,
     scoring: groups.Scoring,
     output: Annotated[str, Option("--output", "-o", metavar="DIR", help="Write DIR/SCORER/SYSTEM.txt.")],
-    scheduler: Annotated[
-        str | None, Option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster.")
-    ] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")] = None,
     reading: groups.ReadingFirsts,
     jobs: options.Jobs = None,
     device: options.Device = "auto",
@@ -34,10 +32,10 @@ def features(
     inputs: groups.NewInputs,
     output: Annotated[str, Option("--output", "-o", metavar="PATH", help="A file; a folder with --format parallel.")],
     model: Annotated[
-        str | None, Option("--model", metavar="MODEL.json", help="Write this model's features, and its score.")
+        str | None, Option(metavar="MODEL.json", help="Write this model's features, and its score.")
     ] = None,
     format: Annotated[
-        str, Option("--format", metavar="NAME", help="moses, jsonl, or parallel text for an outside scorer.")
+        str, Option(metavar="NAME", help="moses, jsonl, or parallel text for an outside scorer.")
     ] = "moses",
     scorer: options.Scorers = None,
     features: groups.Features,
@@ -56,7 +54,7 @@ def features(
 def weights(
     model: Annotated[str, Argument(metavar="MODEL.json", help="From `combiner tune`.")],
     format: Annotated[
-        str, Option("--format", metavar="text|moses", help="A table, or the [weight] section of a moses.ini.")
+        str, Option(metavar="text|moses", help="A table, or the [weight] section of a moses.ini.")
     ] = "text",
     output: options.Output = None,
 ) -> None:

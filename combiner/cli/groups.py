@@ -30,24 +30,19 @@ def _inputs(
     ],
     ref: options.Refs = None,
     source: Annotated[
-        list[str] | None,
-        Option("--source", metavar="[SYSTEM=]FILE", help="The source text, for all systems or for one."),
+        list[str] | None, Option(metavar="[SYSTEM=]FILE", help="The source text, for all systems or for one.")
     ] = None,
-    docs: Annotated[
-        str | None, Option("--docs", metavar="FILE", help="The document id of each segment, one a line.")
-    ] = None,
+    docs: Annotated[str | None, Option(metavar="FILE", help="The document id of each segment, one a line.")] = None,
     scores: Annotated[
         list[str] | None,
         Option(
-            "--scores",
             metavar="FEATURE[:SYSTEM]=PATH",
             help="Outside scores, such as quality estimates: a file, or a folder with one for each system.",
         ),
     ] = None,
-    metric_scores: Annotated[list[str] | None, Option("--metric-scores", hidden=True)] = None,
+    metric_scores: Annotated[list[str] | None, Option(hidden=True)] = None,
     lower_is_better: Annotated[
-        list[str] | None,
-        Option("--lower-is-better", metavar="NAME", help="This score or imported metric counts errors or costs."),
+        list[str] | None, Option(metavar="NAME", help="This score or imported metric counts errors or costs.")
     ] = None,
 ) -> "Inputs":
     from nbest.loading import Inputs
@@ -66,31 +61,25 @@ def _inputs(
 def _reading(
     *,
     input_format: Annotated[
-        str | None, Option("--input-format", metavar="NAME", help="The systems' format, where content cannot tell.")
+        str | None, Option(metavar="NAME", help="The systems' format, where content cannot tell.")
     ] = None,
     nbest_size: Annotated[
-        int | None, Option("--nbest-size", metavar="N", min=1, help="Lines for each segment, in lists without ids.")
+        int | None, Option(metavar="N", min=1, help="Lines for each segment, in lists without ids.")
     ] = None,
-    top_k: Annotated[
-        int | None, Option("--top-k", metavar="N", min=1, help="Keep each list's first N candidates.")
-    ] = None,
+    top_k: Annotated[int | None, Option(metavar="N", min=1, help="Keep each list's first N candidates.")] = None,
     field: Annotated[
         list[str] | None,
         Option(
-            "--field",
-            metavar="ROLE=KEY",
-            help="The key or column of records that is the text, id, ref, source, doc, score...",
+            metavar="ROLE=KEY", help="The key or column of records that is the text, id, ref, source, doc, score..."
         ),
     ] = None,
     where: Annotated[
-        list[str] | None,
-        Option("--where", metavar="KEY=PATTERN", help="Keep the records whose KEY matches a shell pattern."),
+        list[str] | None, Option(metavar="KEY=PATTERN", help="Keep the records whose KEY matches a shell pattern.")
     ] = None,
     encoding: _Encoding = None,
     postprocess: Annotated[
         list[str] | None,
         Option(
-            "--postprocess",
             metavar="[SYSTEM=]STEP,...",
             help="Such as bpe, sentencepiece, joiners, control, unescape, html, nfc, detokenize[:LANGUAGE].",
         ),
@@ -99,10 +88,7 @@ def _reading(
         bool | None, Option("--allow-missing", help="Take a segment, or a model's system, that is missing as blank.")
     ] = None,
     duplicates: Annotated[
-        str | None,
-        Option(
-            "--duplicates", metavar="best|sum|keep", help="Keep the best of a list's repeats, sum them, or keep all."
-        ),
+        str | None, Option(metavar="best|sum|keep", help="Keep the best of a list's repeats, sum them, or keep all.")
     ] = None,
 ) -> "ReadOptions":
     flags: dict[str, Any] = dict(locals())
@@ -123,14 +109,12 @@ def _features(
     *,
     config: options.Config = None,
     features: Annotated[
-        str, Option("--features", metavar="GROUP,...", help="auto, given (the files' own columns), or groups by name.")
+        str, Option(metavar="GROUP,...", help="auto, given (the files' own columns), or groups by name.")
     ] = "auto",
     share: Annotated[
-        list[str] | None, Option("--share", metavar="COLUMN", help="Give this column one weight for all systems.")
+        list[str] | None, Option(metavar="COLUMN", help="Give this column one weight for all systems.")
     ] = None,
-    lm: Annotated[
-        list[str] | None, Option("--lm", metavar="FILE", help="A target language model, as an ARPA file.")
-    ] = None,
+    lm: Annotated[list[str] | None, Option(metavar="FILE", help="A target language model, as an ARPA file.")] = None,
 ) -> "FeatureOptions":
     from combiner.model.selection import FeatureOptions
 
@@ -157,7 +141,7 @@ def _later_inputs(**flags: Any) -> "Callable[..., Inputs]":
 LaterInputs = Annotated[Callable[..., "Inputs"], Expand(_later_inputs, systems=None)]
 """For a command that may have no SYSTEM. Call it for the inputs."""
 NewInputs = Annotated["Inputs", Expand(_inputs, without=("ref", "metric_scores"))]
-JudgedInputs = Annotated["Inputs", Expand(_inputs, without=("scores",))]
+ComparedInputs = Annotated["Inputs", Expand(_inputs, without=("scores",))]
 OracleInputs = Annotated["Inputs", Expand(_inputs, without=("docs", "scores"))]
 ScoredInputs = Annotated["Inputs", Expand(_inputs, without=("docs", "scores", "metric_scores"))]
 Reading = Annotated["ReadOptions", Expand(_reading)]

@@ -16,7 +16,7 @@ Lowercase = Annotated[bool, Option("--lowercase", help="Lowercase the text.")]
 
 def train(
     text: Annotated[str, Argument(metavar="TEXT", help="One sentence a line; - is standard input.")],
-    order: Annotated[int, Option("--order", metavar="N", help="From 1 to 6. Default: 3.", show_default=False)] = 3,
+    order: Annotated[int, Option(metavar="N", help="From 1 to 6. Default: 3.", show_default=False)] = 3,
     output: Output = None,
     tokenize: Tokenize = "none",
     lowercase: Lowercase = False,
@@ -49,7 +49,7 @@ def score(
     ] = False,
     output: Output = None,
     tokenize: Annotated[
-        str | None, Option("--tokenize", metavar="NAME", help="The model's tokenizer, if its file does not record it.")
+        str | None, Option(metavar="NAME", help="The model's tokenizer, if its file does not record it.")
     ] = None,
     lowercase: Annotated[
         bool, Option("--lowercase", help="The model is lowercased, and its file does not record it.")

@@ -25,11 +25,10 @@ def _report_format(format: str | None, output: str | None) -> str:
 
 def significance(
     *,
-    inputs: groups.JudgedInputs,
+    inputs: groups.ComparedInputs,
     metric: Annotated[
         list[str] | None,
         Option(
-            "--metric",
             metavar="NAME[=PATH]",
             help="bleu (default), chrf, chrf++, ter, or imported scores as in COMET=PATH. Repeat for several.",
         ),
@@ -37,32 +36,25 @@ def significance(
     metrics: groups.Tokenizing,
     scoring: groups.Scoring,
     model: Annotated[
-        str | None,
-        Option("--model", metavar="FILE", help="Take the metric settings, and the dev-best system as baseline."),
+        str | None, Option(metavar="FILE", help="Take the metric settings, and the dev-best system as baseline.")
     ] = None,
     baseline: Annotated[
-        str | None,
-        Option("--baseline", metavar="NAME", help="Compare with this system. Default: the model's, else the first."),
+        str | None, Option(metavar="NAME", help="Compare with this system. Default: the model's, else the first.")
     ] = None,
     test: Annotated[
-        str, Option("--test", metavar="ar|bootstrap", help="Approximate randomization, or the paired bootstrap.")
+        str, Option(metavar="ar|bootstrap", help="Approximate randomization, or the paired bootstrap.")
     ] = "ar",
-    resamples: Annotated[
-        int | None, Option("--resamples", metavar="N", help="Default: 10,000, or more for very many pairs.")
-    ] = None,
+    resamples: Annotated[int | None, Option(metavar="N", help="Default: 10,000, or more for very many pairs.")] = None,
     all_pairs: Annotated[bool, Option("--all-pairs", help="Test every pair of systems, and form clusters.")] = False,
     sacrebleu_compatible: Annotated[
         bool, Option("--sacrebleu-compatible", help="Give sacrebleu's p-values and intervals, faults included.")
     ] = False,
     explain: Annotated[
-        str | None,
-        Option("--explain", metavar="FILE", help="The file that `combine --explain` wrote.", rich_help_panel="Inputs"),
+        str | None, Option(metavar="FILE", help="The file that `combine --explain` wrote.", rich_help_panel="Inputs")
     ] = None,
     by: Annotated[
         str | None,
-        Option(
-            "--by", metavar="FILE", help="Also test each domain or other label: one a line, or WMT's documents file."
-        ),
+        Option(metavar="FILE", help="Also test each domain or other label: one a line, or WMT's documents file."),
     ] = None,
     format: ReportFormat = None,
     output: options.Output = None,
@@ -111,7 +103,7 @@ def table(
         Argument(metavar="[NAME=]RESULT.json...", help="What `significance --format json` wrote for each test set."),
     ],
     metric: Annotated[
-        list[str] | None, Option("--metric", metavar="NAME", help="Show this metric. Repeat for several. Default: all.")
+        list[str] | None, Option(metavar="NAME", help="Show this metric. Repeat for several. Default: all.")
     ] = None,
     format: ReportFormat = None,
     output: options.Output = None,

@@ -23,16 +23,14 @@ def tune(
     scoring: groups.Scoring,
     fuse: Annotated[bool, Option("--fuse", help="Also build new candidates from spans of several systems.")] = False,
     optimizer: Annotated[
-        str, Option("--optimizer", metavar="NAME", help="auto (by cross-validation), mert, mira, pro or xbleu.")
+        str, Option(metavar="NAME", help="auto (by cross-validation), mert, mira, pro or xbleu.")
     ] = "auto",
     restarts: Restarts = None,
-    init: Annotated[
-        str | None, Option("--init", metavar="FILE", help="Weights to start from, as in a moses.ini.")
-    ] = None,
-    decoder: Annotated[str | None, Option("--decoder", hidden=True)] = None,
-    rounds: Annotated[int | None, Option("--rounds", min=1, hidden=True)] = None,
+    init: Annotated[str | None, Option(metavar="FILE", help="Weights to start from, as in a moses.ini.")] = None,
+    decoder: Annotated[str | None, Option(hidden=True)] = None,
+    rounds: Annotated[int | None, Option(min=1, hidden=True)] = None,
     verbose: Annotated[bool, Option("--verbose", help="Also print the methods, feature groups and weights.")] = False,
-    format: Annotated[str, Option("--format", metavar="text|json", help="Of the report that is printed.")] = "text",
+    format: Annotated[str, Option(metavar="text|json", help="Of the report that is printed.")] = "text",
     reading: groups.Reading,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
@@ -68,14 +66,14 @@ def tune_decoder(
     decoder: Annotated[
         str, Argument(metavar="COMMAND", help="Run in each round. It reads {weights} and prints an n-best list.")
     ],
-    ref: Annotated[list[str], Option("--ref", metavar="FILE", help="A reference. Repeat for several.")],
-    init: Annotated[str, Option("--init", metavar="FILE", help="The weights to start from, such as a moses.ini.")],
+    ref: Annotated[list[str], Option(metavar="FILE", help="A reference. Repeat for several.")],
+    init: Annotated[str, Option(metavar="FILE", help="The weights to start from, such as a moses.ini.")],
     output: Output,
     optimizer: Annotated[
-        str, Option("--optimizer", metavar="NAME", help="mert (default), mira, pro or xbleu.", show_default=False)
+        str, Option(metavar="NAME", help="mert (default), mira, pro or xbleu.", show_default=False)
     ] = "mert",
     restarts: Restarts = None,
-    rounds: Annotated[int | None, Option("--rounds", metavar="N", min=1, help="The most rounds. Default: 25.")] = None,
+    rounds: Annotated[int | None, Option(metavar="N", min=1, help="The most rounds. Default: 25.")] = None,
     *,
     metrics: groups.Metrics,
     reading: groups.Reading,

@@ -36,11 +36,11 @@ def write_estimates(folder: Path) -> None:
 
 def demo_commands() -> list[str]:
     """Command lines for a folder that holds the sample. A `*` is a pattern, as in a shell."""
-    judge = "significance test/systems/* combined.txt --model model.json --ref test/ref.txt"
+    significance = "significance test/systems/* combined.txt --model model.json --ref test/ref.txt"
     return [
         "tune dev/systems/* --ref dev/ref.txt -o model.json",
         "combine test/systems/* --model model.json -o combined.txt --explain why.jsonl",
-        judge,
+        significance,
         "combine test/systems/* --scores qe=test/qe -o untuned.txt",
-        f"{judge} --explain why.jsonl --format html -o report.html",
+        f"{significance} --explain why.jsonl --format html -o report.html",
     ]

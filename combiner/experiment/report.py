@@ -27,9 +27,9 @@ COMBINATIONS = {
     ROC_ONE_BEST: "each scheme's 1-best output, rescored",
     ROC: "each scheme's n-best list, rescored",
     DRC: "one joint output for each privileged scheme, rescored",
-    MULTI_SOURCE: "all models in one beam, each reading its result scheme",
+    MULTI_SOURCE: "all models in one beam, each reading its own scheme",
     DRC_MULTI_SOURCE: "that beam's n-best list, rescored",
-    DRC_POOLED: "that list and each scheme's result, rescored with every model's score and the joint score",
+    DRC_POOLED: "that list and each scheme's own, rescored with every model's score and the joint score",
 }
 SYNTHETIC = "The corpus is synthetic: it shows the pipeline at work, and is no evidence of quality."
 

@@ -1,8 +1,8 @@
 """What every tuner takes and returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -68,9 +68,8 @@ class TunerOptions:
         return np.zeros(len(problem.features)) if self.start is None else np.array(self.start, np.float64)
 
 
-class Tuner(Protocol):
-    def __call__(self, problem: Problem, options: TunerOptions) -> Floats:
-        """(features,) float64 weights: the same bytes for the same problem and seed, whatever `jobs`."""
+Tuner = Callable[[Problem, TunerOptions], Floats]
+"""Returns (features,) float64 weights: the same bytes for the same problem and seed, whatever `jobs`."""
 
 
 def model_scores(weights: Floats, features: Floats) -> Floats:

@@ -49,7 +49,7 @@ class Table:
         runs = [(name, list(columns)) for name, columns in groupby(range(len(self.groups)), self.groups.__getitem__)]
         return [(name, range(columns[0], columns[-1] + 1)) for name, columns in runs]
 
-    def panels(self, width: int) -> list["Table"]:
+    def split(self, width: int) -> list["Table"]:
         """Tables of at most so many characters across. Each repeats the text columns; a group that fits stays whole."""
         widths = [size + 2 for size in _widths(_text_cells(self))]
         words, numbers = range(self.text_columns), range(self.text_columns, len(widths))
@@ -172,7 +172,7 @@ _LATEX_SIZES = {r"\footnotesize": 5, r"\scriptsize": 4, r"\fontsize{6}{7}\select
 _IF_TOO_TALL = r"\ifdim\dimexpr\ht0+\dp0>.75\textheight"
 
 
-def latex_table(panels: Sequence[Table], caption: str, label: str = "") -> str:
+def latex_table(parts: Sequence[Table], caption: str, label: str = "") -> str:
     """A float across the page that needs only booktabs, with the tables one below the other."""
     largest, *smaller = (
         rf"\sbox0{{{size}\setlength{{\tabcolsep}}{{{space}pt}}\combinerpanels}}" for size, space in _LATEX_SIZES.items()
@@ -182,7 +182,7 @@ def latex_table(panels: Sequence[Table], caption: str, label: str = "") -> str:
             r"\begin{table*}[tp]",
             r"\centering",
             r"\def\combinerpanels{\begin{tabular}{@{}c@{}}",
-            "\\\\ \\addlinespace[1em]\n".join(map(_tabular, panels)),
+            "\\\\ \\addlinespace[1em]\n".join(map(_tabular, parts)),
             r"\end{tabular}}",
             largest,
             *(rf"\ifdim\wd0>\linewidth{box}\else{_IF_TOO_TALL}{box}\fi\fi" for box in smaller),

@@ -11,7 +11,7 @@ from combiner.rescoring.options import ChoiceOptions
 from combiner.rescoring.reading import read_for_model, without_absent
 from combiner.rescoring.rescorer import RescoredBlock, Rescorer
 from combiner.rescoring.untuned import untuned_model
-from combiner.rules.failures import mark_failures
+from combiner.rules.tiers import mark_failures
 from features.groups.base import CustomFeature
 from features.models.config import FeatureConfig, read_config
 from features.scorers import ScorerOptions

@@ -3,22 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from combiner.model import selection
 from combiner.model.matching import match_name
 from combiner.model.model import Model
-from combiner.model.selection import (
-    AUTO,
-    FeatureOptions,
-    choose_columns,
-    choose_groups,
-    require_distinct_names,
-    used_columns,
-)
+from combiner.model.selection import AUTO, FeatureOptions
 from combiner.rescoring.chooser import Chooser
 from combiner.rescoring.export import write_list
 from combiner.rescoring.lists import pool_list, scored_list
 from combiner.rescoring.options import ChoiceOptions
 from combiner.rescoring.parallel_text import write_parallel
-from combiner.rules.failures import mark_failures
+from combiner.rules.tiers import mark_failures
 from features.groups import GROUPS
 from features.groups.base import FeatureInputs
 from features.metrics import Metric, MetricOptions
@@ -79,9 +73,9 @@ def _as_tuned(reading: ReadOptions, model: Model, inputs: Inputs) -> ReadOptions
 
 def _computed_list(inputs: FeatureInputs, asked: Sequence[str], metric: Metric) -> SystemList:
     pool = inputs.corpus.pool
-    file_columns = choose_columns(pool, (), inputs.share)
-    inputs = replace(inputs, file_columns=used_columns(file_columns))
-    groups = choose_groups(asked, inputs, metric, "--model MODEL.json, since it is learned in tuning")
+    file_columns = selection.choose_columns(pool, (), inputs.share)
+    inputs = replace(inputs, file_columns=selection.used_columns(file_columns))
+    groups = selection.choose_groups(asked, inputs, metric, "--model MODEL.json, since it is learned in tuning")
     named = [pair for group in groups for pair in GROUPS[group].compute(inputs).items()]
-    require_distinct_names([name for name, _ in named])
+    selection.require_distinct_names([name for name, _ in named])
     return pool_list(pool, dict(named), None, file_columns)

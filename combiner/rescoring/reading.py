@@ -6,7 +6,7 @@ from functools import partial
 
 from combiner.model.matching import match_name, match_systems
 from combiner.model.model import Model
-from combiner.rules.failures import mark_failures
+from combiner.rules.tiers import mark_failures
 from nbest.loading import Inputs, ReadOptions, iter_corpus
 from nbest.loading.inputs import is_path
 from nbest.pool.pool import TOTAL, Corpus

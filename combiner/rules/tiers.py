@@ -1,20 +1,29 @@
-"""The tier of each candidate, for `tune` and `combine` alike. Scores only decide within a segment's best tier."""
+"""The tier of each candidate, for `tune` and `combine` alike. Scores only decide within a segment's best tier.
+
+The lowest tiers hold failed output: a blank or a copy of the source, in a segment that also has a translation.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
+import regex
 
 from combiner.model.model import GUARD_WEIGHT
 from combiner.rules.constraints import Rule, violations
-from features.groups.guards import blanks
+from combiner.rules.markup import without_markup
+from features.groups.guards import blanks, source_copies
 from nbest.compute.arrays import Bools, Floats, Ints, best_rows
 from nbest.compute.segments import any_in_segment
 from nbest.errors import InputError
 from nbest.pool.pool import Corpus, Pool
+from nbest.pool.texts import Texts
 
 PER_DOCUMENT = "per-document"
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\p{L}\p{M}]+")
+_NOT_LANGUAGE = regex.compile(r"(?<!\S)(?:[@#]\S+|\S*?\w[@_/\\.]\w\S*)")
+"""Handles, addresses, paths and identifiers."""
 
 
 class Tier(float, Enum):
@@ -42,10 +51,10 @@ class Tiers:
         """The corpus must have been through `mark_failures`. `finite` and each flag are (candidates,)."""
         pool, demotions, breaks_rule = corpus.pool, {}, {}
         rivals = finite
-        if pool.voting is not None:
-            blank, rivals = blanks(pool.texts), finite & pool.voting
-            demotions["blank"] = Tier.BLANK.value * (~pool.voting & blank)
-            demotions["copied"] = Tier.COPY.value * (~pool.voting & ~blank)
+        if pool.succeeded is not None:
+            blank, rivals = blanks(pool.texts), finite & pool.succeeded
+            demotions["blank"] = Tier.BLANK.value * (~pool.succeeded & blank)
+            demotions["copied"] = Tier.COPY.value * (~pool.succeeded & ~blank)
         for name, rule in rules.items():
             by_form = violations(rule, corpus)
             demoted = [rows & any_in_segment(rivals & ~rows, pool.offsets) for rows in by_form]
@@ -78,3 +87,33 @@ def finite_or_missing(pool: Pool) -> Bools:
     """(candidates,) False for a NaN or infinite column, or an infinite score. A score that is NaN is only missing."""
     scores = {name: np.where(np.isnan(values), 0, values) for name, values in pool.scores.items()}
     return replace(pool, scores=scores).finite
+
+
+def mark_failures(corpus: Corpus) -> Corpus:
+    """The corpus with `pool.succeeded` set to False for failed output. This comes before any score or feature."""
+    pool = corpus.pool
+    blank, copied = blanks(pool.texts), source_copies(corpus)
+    if not (blank.any() or copied.any()):
+        return corpus
+    blank &= ~copied  # a blank is the right output for a blank source
+    for row in np.flatnonzero(copied):
+        segment, lines = pool.segment[row], corpus.source_of(pool.systems[pool.system[row]])
+        assert lines is not None
+        copied[row] = _needs_translating(lines[segment], pool.texts.take(slice(*pool.offsets[segment : segment + 2])))
+    failed = copied | blank
+    failed &= any_in_segment(~failed, pool.offsets)
+    return replace(corpus, pool=replace(pool, succeeded=~failed)) if failed.any() else corpus
+
+
+def _needs_translating(source: str, candidates: Texts) -> bool:
+    """Whether the source is more than a word or a name, and some candidate has replaced most of its words."""
+    words = _words(source)
+    if len(words) < 2 or all(word[0].isupper() for word in words):
+        return False
+    in_source = {word.casefold() for word in words}
+    vocabularies = ({word.casefold() for word in _words(text)} for text in set(candidates))
+    return any(in_text - in_source and 2 * len(in_source & in_text) <= len(in_source) for in_text in vocabularies)
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_NOT_LANGUAGE.sub(" ", without_markup(text)))

@@ -1,4 +1,4 @@
-"""Running one metric's test, and computing the figures of its report."""
+"""Running one metric's test, on all segments or on those of each label, and computing the figures of its report."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,13 +7,15 @@ from itertools import combinations
 import numpy as np
 
 from combiner.significance import compatible, gaps, inference
-from combiner.significance.inference import FEWEST_DIFFERING, LEVEL, Outcome
+from combiner.significance.inference import FEWEST_DIFFERING, LEVEL, Outcome, mark_significant
 from combiner.significance.outputs import Measured, Outputs
 from combiner.significance.resampling import Pairs, Resampler, sum_by_document
-from combiner.significance.results import Difference, MetricResult, TestSettings
-from nbest.compute.arrays import Floats
+from combiner.significance.results import Difference, LabelResult, MetricResult, TestSettings
+from nbest.compute.arrays import Floats, Ints
+from nbest.errors import InputError, listed
 
 _PAIRS_AT_ONCE = 100
+_MOST_LABELS = 200
 
 
 @dataclass(frozen=True)
@@ -149,3 +151,29 @@ class MetricTest:
 
 def _in_order(first: str, second: str) -> tuple[str, str]:
     return min(first, second), max(first, second)
+
+
+def segments_by_label(labels: Sequence[str]) -> dict[str, Ints]:
+    """The segments of each label, with the labels in order of first appearance."""
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    if len(numbers) > _MOST_LABELS:
+        raise InputError(
+            f"--by has {len(numbers):,} labels ({listed(numbers, most=3)}), and a report holds {_MOST_LABELS}",
+            hint="Give each segment's domain, or another label that many segments share.",
+        )
+    numbered = np.array([numbers[label] for label in labels])
+    return {label: np.flatnonzero(numbered == number) for label, number in numbers.items()}
+
+
+def results_by_label(outputs: Outputs, metric: int, method: TestSettings, baseline: str) -> dict[str, LabelResult]:
+    """Test each label under `outputs.measured[metric]`. A label in which the baseline has no score gets no systems."""
+    method, results = method.model_copy(update={"all_pairs": False}), {}
+    for label, segments in outputs.labels.items():
+        part, systems = outputs.take(segments), {}
+        if (measured := part.measured[metric].comparable(baseline)).statistics:
+            test = MetricTest(part, measured, method, baseline)
+            systems = {name: test.result(name) for name in test.ranking}
+        documents = None if part.documents is None else int(part.documents.max()) + 1
+        results[label] = LabelResult(segments=len(segments), documents=documents, systems=systems)
+    mark_significant(result.systems for result in results.values())
+    return results

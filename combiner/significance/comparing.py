@@ -7,21 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 
 from combiner.arguments import Expand, flattened
 from combiner.significance import roles
-from combiner.significance.analysis import MetricTest
-from combiner.significance.comparison import Comparison
+from combiner.significance.analysis import MetricTest, results_by_label, segments_by_label
 from combiner.significance.compatible import BOOTSTRAP_RESAMPLES
 from combiner.significance.findings import Finding, cautions, gap_cautions, resampling_caution
 from combiner.significance.inference import resamples_needed
-from combiner.significance.labels import results_by_label, segments_by_label
 from combiner.significance.outputs import Outputs, gather
+from combiner.significance.report import Comparison
 from combiner.significance.results import MetricResult, MetricSummary, SystemResult, TestSettings
 from features.metrics import Metric, MetricOptions
 from features.scorers import ScorerOptions
 from nbest.errors import InputError, listed, log, look_up
 from nbest.files.reading import FilePath
-from nbest.loading import load_corpus
+from nbest.loading import ReadOptions, load_corpus
 from nbest.loading.inputs import Inputs, Lines
-from nbest.loading.options import ReadOptions
 from nbest.pool.pool import Corpus
 
 if TYPE_CHECKING:

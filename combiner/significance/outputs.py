@@ -1,4 +1,4 @@
-"""The outputs under test, and their statistics."""
+"""The outputs under test and their statistics. An output without scores borrows those of others with its text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,12 +8,11 @@ import numpy as np
 
 from combiner.model.explanation import Explanation, read_explanations
 from combiner.significance.roles import system_of
-from combiner.significance.winners import borrowed_scores, find_combined
 from features.metrics.base import Metric
 from nbest.compute.arrays import Bools, Floats, Ints
 from nbest.errors import InputError, listed
 from nbest.files.reading import FilePath
-from nbest.pool.pool import Corpus
+from nbest.pool.pool import Corpus, Pool
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +99,7 @@ def gather(
     pool, explanations, combined = corpus.pool, [], None
     if explain is not None:
         explanations = read_explanations(explain, pool.n_segments, corpus.origins.ids if corpus.origins else ())
-        combined = find_combined(corpus, explanations, explain)
+        combined = _find_combined(corpus, explanations, explain)
     imported: dict[str, Floats] = {}
     borrowers: dict[str, list[str]] = {}
     for name, scores in (corpus.metric_scores or {}).items():
@@ -109,14 +108,14 @@ def gather(
             preferred = [list(runs[baseline])] * pool.n_segments
             if pool.systems[index] == combined:
                 preferred = [[record.system, *runs[baseline]] for record in explanations]
-            firsts[:, index] = borrowed_scores(pool, scores, index, preferred)
+            firsts[:, index] = _borrowed_scores(pool, scores, index, preferred)
             borrowers[name].append(system_of(pool.systems[index]))
         imported[name] = firsts.ravel()
-    judged = replace(corpus, pool=pool.first_candidates(), metric_scores=imported)
+    first_candidates = replace(corpus, pool=pool.first_candidates(), metric_scores=imported)
     columns = {system: [pool.systems.index(run) for run in names] for system, names in runs.items()}
 
     def measure(metric: Metric) -> Measured:
-        statistics = metric.corpus_statistics(judged, jobs).reshape(pool.n_segments, len(pool.systems), -1)
+        statistics = metric.corpus_statistics(first_candidates, jobs).reshape(pool.n_segments, len(pool.systems), -1)
         by_run = statistics.swapaxes(0, 1).astype(np.float64)
         by_system = {name: by_run[indices] for name, indices in columns.items()}
         if metric.imported:  # A segment counts only if every run has it.
@@ -150,3 +149,39 @@ def _require_scores(measured: Sequence[Measured], systems: Sequence[str], baseli
             f"there are no imported scores for {listed(lacking)} in any segment that the baseline {baseline} has",
             hint=f"Give --metric {measured[0].metric.name}:{lacking[0]}=FILE, or leave the system out.",
         )
+
+
+def _find_combined(corpus: Corpus, explanations: Sequence[Explanation], path: FilePath) -> str:
+    """The listed system whose text is the winners'."""
+    pool, winners = corpus.pool, [record.text.split() for record in explanations]
+    firsts = dict(zip(pool.systems, pool.firsts.T, strict=True))
+    matching = [
+        name
+        for name in corpus.given_order
+        if all(text.split() == winner for text, winner in zip(pool.texts.take(firsts[name]), winners, strict=True))
+    ]
+    if not matching:
+        raise InputError(
+            "none of the listed systems has the texts that this file explains",
+            path=path,
+            hint="List the output that the same `combiner combine` command wrote.",
+        )
+    # Where one member won every segment, it matches too.
+    members = {record.system for record in explanations}
+    return next((name for name in reversed(matching) if name not in members), matching[-1])
+
+
+def _borrowed_scores(pool: Pool, scores: Floats, system: int, preferred: Sequence[Sequence[str]]) -> Floats:
+    """(segments,) for a system's first candidates, the scores of candidates with the same text; NaN if there is none.
+
+    People rate one text differently in two systems. So the first of the segment's `preferred` systems that has it
+    counts, and failing that the mean.
+    """
+    borrowed = np.full(pool.n_segments, np.nan)
+    for segment, target in enumerate(pool.firsts[:, system]):
+        words, rows = pool.texts[target].split(), np.arange(*pool.offsets[segment : segment + 2])
+        same = [row for row in rows[~np.isnan(scores[rows])] if pool.texts[row].split() == words]
+        by_system = {pool.systems[pool.system[row]]: row for row in reversed(same)}
+        if chosen := [by_system[name] for name in preferred[segment] if name in by_system][:1] or same:
+            borrowed[segment] = scores[chosen].mean()
+    return borrowed

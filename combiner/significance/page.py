@@ -1,33 +1,29 @@
 """The HTML report of a comparison."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from combiner.model.explanation import Explanation
 from combiner.reports.figures import BarChart, LineChart, PlotAxis
 from combiner.reports.page import render_page
 from combiner.reports.tables import Cell, Table
-from combiner.significance.matrix import matrix_of
+from combiner.significance import report
+from combiner.significance.analysis import MetricTest
+from combiner.significance.findings import format_p
+from combiner.significance.inference import resamples_needed
 from combiner.significance.outputs import Measured, Outputs
-from combiner.significance.report import (
-    column_notes,
-    difference_plot,
-    has_runs,
-    label_note,
-    label_table,
-    method_note,
-    results_table,
-    warning_notes,
-)
-from combiner.significance.results import ComparisonRecord
+from combiner.significance.results import ComparisonRecord, Difference
 from combiner.significance.segments import largest_changes, mark_differences, scores_by_length
 
 _LINES = 5
 _EXAMPLES, _EXAMPLES_OF_OTHERS = 5, 3
 _FEATURES = 10
 _LABEL_PLOTS = 6
+_MOST_SYSTEMS = 20
+"""More cannot be read, and both the pairs and the resamples that they need grow with the square."""
 
 
 def significance_page(comparison: ComparisonRecord, outputs: Outputs | None) -> str:
@@ -37,9 +33,9 @@ def significance_page(comparison: ComparisonRecord, outputs: Outputs | None) -> 
         "significance.html",
         __package__,
         comparison=comparison,
-        method_note=method_note(comparison),
-        warnings=warning_notes(comparison.warnings),
-        has_runs=has_runs(comparison),
+        method_note=report.method_note(comparison),
+        warnings=report.warning_notes(comparison.warnings),
+        has_runs=report.has_runs(comparison),
         metrics=[_metric_part(comparison, name, outputs, measured.get(name)) for name in comparison.metrics],
         outputs=outputs,
         changes=_changes(comparison, outputs) if outputs else [],
@@ -53,15 +49,15 @@ def _labels(comparison: ComparisonRecord, metric: str) -> dict[str, Any]:
     """The table, and for the systems of most interest a plot of the differences. The plots share their axis."""
     summary, by_label = comparison.metrics[metric], comparison.metrics[metric].by_label or {}
     plots = {
-        name: difference_plot({label: part.systems.get(name) for label, part in by_label.items()}, summary)
+        name: report.difference_plot({label: part.systems.get(name) for label, part in by_label.items()}, summary)
         for name in _in_order_of_interest(comparison, metric)[:_LABEL_PLOTS]
     }
     rows = [row for plot in plots.values() for row in plot.rows]
     axis = PlotAxis.covering([0, *(end for row in rows for end in (row.value, *row.interval))])
     return {
         "plots": {name: replace(plot, shared_axis=axis) for name, plot in plots.items()},
-        "table": label_table(comparison, metric),
-        "note": label_note(comparison, metric),
+        "table": report.label_table(comparison, metric),
+        "note": report.label_note(comparison, metric),
     }
 
 
@@ -73,12 +69,12 @@ def _metric_part(
     return {
         "name": metric,
         "summary": summary,
-        "table": results_table(comparison, metric),
-        "notes": column_notes(comparison, metric),
-        "forest": difference_plot(results, summary),
+        "table": report.results_table(comparison, metric),
+        "notes": report.column_notes(comparison, metric),
+        "forest": report.difference_plot(results, summary),
         "shares": BarChart({name: result.best_share for name, result in results.items() if result.best_share > 0}),
         "labels": _labels(comparison, metric) if summary.by_label else None,
-        "matrix": matrix_of(comparison, metric, outputs, measured),
+        "matrix": _matrix(comparison, metric, outputs, measured),
         "lengths": _lengths(comparison, outputs, measured) if outputs and measured else None,
     }
 
@@ -148,3 +144,49 @@ def _choices(explanations: Sequence[Explanation]) -> dict[str, Any]:
         "features": BarChart({name: count / total for name, count in features}),
         "table": Table(["System", "Usual main reason", "Chosen", "Offered the chosen text"], rows, text_columns=2),
     }
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """The pairs of systems that the page shows."""
+
+    systems: list[str]
+    cells: dict[tuple[str, str], tuple[Cell, str]]
+    """[row, column] the cell and its tooltip. Systems that share no scored segment have none."""
+    resamples: int
+
+
+def _matrix(
+    comparison: ComparisonRecord, metric: str, outputs: Outputs | None, measured: Measured | None
+) -> Matrix | None:
+    """The best systems, the baseline and the focus. Pairs that the comparison lacks are tested now, if they can be."""
+    summary, method, baseline = comparison.metrics[metric], comparison.method, comparison.baseline
+    wanted = sorted(summary.ranking, key=lambda name: name not in (baseline, comparison.focus))[:_MOST_SYSTEMS]
+    systems, pairs = [name for name in summary.ranking if name in wanted], summary.pairs
+    if pairs is None and outputs and measured:
+        resamples = max(method.resamples, resamples_needed(math.comb(len(systems), 2)))
+        method = method.model_copy(update={"all_pairs": True, "resamples": resamples})
+        shown = replace(measured, statistics={name: measured.statistics[name] for name in systems})
+        tested, _ = MetricTest(outputs, shown, method, baseline).all_pairs()
+        # The baseline's pairs keep the table's verdict, so that the page gives one answer to each question.
+        pairs = [pair for pair in tested if baseline not in (pair.system, pair.against)]
+        pairs += [_from_table(comparison, metric, name) for name in systems if name != baseline]
+    if not pairs:
+        return None
+    cells, number = {}, f"+.{summary.decimals}f"
+    for pair in pairs:
+        shared = "" if pair.segments_compared is None else f" of the {pair.segments_compared:,} that both have"
+        for row, column, sign in ((pair.system, pair.against, 1), (pair.against, pair.system, -1)):
+            delta, (low, high) = sign * pair.delta + 0.0, sorted(sign * end + 0.0 for end in pair.delta_ci)
+            tooltip = (
+                f"{row} minus {column}: {delta:{number}} [{low:{number}}, {high:{number}}], "
+                f"Holm p {format_p(pair.p_adjusted)}, {pair.segments_differing:,} segments differ{shared}"
+            )
+            text = f"{delta:+.{summary.decimals - (len(systems) > 12)}f}"
+            cells[row, column] = Cell(text, report.verdict(delta, pair.significant, summary.higher_is_better)), tooltip
+    return Matrix(systems, cells, method.resamples)
+
+
+def _from_table(comparison: ComparisonRecord, metric: str, system: str) -> Difference:
+    figures = comparison.result(system, metric).model_dump(include=set(Difference.model_fields))
+    return Difference(system=system, against=comparison.baseline, **figures)

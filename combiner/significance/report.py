@@ -1,31 +1,48 @@
-"""A comparison as a table with its notes, in text, Markdown and LaTeX."""
+"""The result of `compare`: a table with its notes, in text, Markdown and LaTeX."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from pydantic import PrivateAttr
+
+from combiner.reports import tables
 from combiner.reports.figures import Estimate, ForestPlot
-from combiner.reports.tables import (
-    LATEX_LIMIT,
-    LATEX_NEEDS,
-    LATEX_WIDTH,
-    TERMINAL_WIDTH,
-    Cell,
-    Table,
-    escape_markdown,
-    latex_table,
-    markdown_code,
-    markdown_table,
-    text_table,
-    wrapped,
-)
+from combiner.reports.tables import Cell, Table
 from combiner.significance.compatible import BOOTSTRAP_RESAMPLES
 from combiner.significance.findings import format_p
 from combiner.significance.inference import LEVEL, smallest_p
+from combiner.significance.outputs import Outputs
 from combiner.significance.results import ComparisonRecord, MetricResult
-from nbest.errors import counted, listed, printable
+from nbest.errors import counted, listed, look_up, printable
 
 _SCORE = "the score"
 """The key of the score's column. Its heading is the metric's label, which could equal another column's key."""
+
+
+class Comparison(ComparisonRecord):
+    """The result of `compare`. Printing it gives the text report."""
+
+    _outputs: Outputs | None = PrivateAttr(default=None)
+    """The segments, which the HTML report shows and the JSON does not hold."""
+
+    def render(self, format: str = "text") -> str:
+        """The report as `text`, `json`, `markdown`, `latex` or `html`."""
+        renderers: dict[str, Callable[[Comparison], str]] = {
+            "text": text_report,
+            "json": lambda comparison: comparison.model_dump_json(indent=1) + "\n",
+            "markdown": markdown_report,
+            "latex": latex_report,
+            "html": Comparison._html,
+        }
+        return look_up(renderers, format, "format")(self)
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def _html(self) -> str:
+        from combiner.significance.page import significance_page
+
+        return significance_page(self, self._outputs)
 
 
 def system_label(comparison: ComparisonRecord, name: str) -> str:
@@ -212,13 +229,13 @@ def text_report(comparison: ComparisonRecord) -> str:
     blocks, signatures = [], []
     legend: dict[str, str] = {}
     for metric, summary in comparison.metrics.items():
-        blocks += [text_table(results_table(comparison, metric)), printable(summary.finding)]
+        blocks += [tables.text_table(results_table(comparison, metric)), printable(summary.finding)]
         if summary.by_label:
-            blocks += map(text_table, label_table(comparison, metric).panels(TERMINAL_WIDTH))
-            blocks.append(wrapped(label_note(comparison, metric)))
+            blocks += map(tables.text_table, label_table(comparison, metric).split(tables.TERMINAL_WIDTH))
+            blocks.append(tables.wrapped(label_note(comparison, metric)))
         signatures.append(f"{summary.label} signature: {summary.signature}")
         legend = column_notes(comparison, metric) | legend
-    notes = map(wrapped, [method_note(comparison), *warning_notes(comparison.warnings)])
+    notes = map(tables.wrapped, [method_note(comparison), *warning_notes(comparison.warnings)])
     lines = [*(f"{column}: {note}" for column, note in legend.items()), *signatures]
     return "\n\n".join([*blocks, "\n".join([*notes, *map(printable, lines)])]) + "\n"
 
@@ -228,21 +245,24 @@ def markdown_report(comparison: ComparisonRecord) -> str:
     for metric, summary in comparison.metrics.items():
         *notes, _ = _notes(comparison, metric)
         blocks += [
-            markdown_table(results_table(comparison, metric)),
-            escape_markdown(summary.finding),
-            f"{escape_markdown(' '.join([*notes, summary.label]))} signature: {markdown_code(summary.signature)}",
+            tables.markdown_table(results_table(comparison, metric)),
+            tables.escape_markdown(summary.finding),
+            f"{tables.escape_markdown(' '.join([*notes, summary.label]))} signature: {tables.markdown_code(summary.signature)}",
         ]
         if summary.by_label:
-            blocks += [markdown_table(label_table(comparison, metric)), escape_markdown(label_note(comparison, metric))]
+            blocks += [
+                tables.markdown_table(label_table(comparison, metric)),
+                tables.escape_markdown(label_note(comparison, metric)),
+            ]
     return "\n\n".join(blocks) + "\n"
 
 
 def latex_report(comparison: ComparisonRecord) -> str:
-    tables = []
+    floats = []
     for metric, summary in comparison.metrics.items():
         caption = " ".join([summary.finding, *_notes(comparison, metric)])
-        tables.append(latex_table(results_table(comparison, metric).panels(LATEX_LIMIT), caption))
+        floats.append(tables.latex_table(results_table(comparison, metric).split(tables.LATEX_LIMIT), caption))
         if summary.by_label:
-            panels = label_table(comparison, metric).panels(LATEX_WIDTH)
-            tables.append(latex_table(panels, label_note(comparison, metric)))
-    return LATEX_NEEDS + "\n\n".join(tables) + "\n"
+            parts = label_table(comparison, metric).split(tables.LATEX_WIDTH)
+            floats.append(tables.latex_table(parts, label_note(comparison, metric)))
+    return tables.LATEX_NEEDS + "\n\n".join(floats) + "\n"

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from combiner.model.building import build_model
-from combiner.model.model import Fusion, Model, StoredMetric, TuningSettings
+from combiner.model.model import Fusion, Model, StoredMetric, TuningSettings, build_model
 from combiner.model.selection import AUTO, FeatureOptions
 from combiner.model.weights import resolve_weights
 from combiner.optimizers import Problem, TunerOptions

@@ -10,7 +10,7 @@ from combiner.model.model import DevSet, FileColumn
 from combiner.model.selection import AUTO, FeatureOptions, choose_columns, choose_groups, used_columns
 from combiner.model.weights import Weights
 from combiner.optimizers import TUNERS
-from combiner.rules.failures import mark_failures
+from combiner.rules.tiers import mark_failures
 from combiner.tuning.folds import N_FOLDS, Folds
 from combiner.tuning.tuning_set import TuningSet
 from features.groups import GROUPS
@@ -67,7 +67,7 @@ def prepare(corpus: Corpus, metrics: MetricOptions, features: FeatureOptions, op
     metric = metrics.make_one(corpus)
     _check(corpus, metric, features, options.fuse)
     statistics, identity = metric.corpus_statistics(corpus, options.jobs), DevSet.of(corpus)
-    reads_texts = options.validates(features) or options.custom or corpus.pool.voting is not None
+    reads_texts = options.validates(features) or options.custom or corpus.pool.succeeded is not None
     if features.groups == ("given",) and metric.length_columns and not reads_texts:
         corpus = replace(corpus, pool=replace(corpus.pool, texts=Texts.of([])))
     pool, ratings = corpus.pool, _ratings(corpus.pool, metric, statistics)

@@ -13,11 +13,7 @@ from features.groups.given import score_name
 from features.groups.quality import estimates_in_use
 from features.metrics import MetricOptions
 from features.scorers import ScorerOptions
-from nbest.loading import load_corpus
-from nbest.loading.inputs import Inputs
-from nbest.loading.options import ReadOptions
-
-_NO_SCORERS = ScorerOptions()
+from nbest.loading import Inputs, ReadOptions, load_corpus
 
 
 @flattened
@@ -27,7 +23,7 @@ def tune(
     reading: Annotated[ReadOptions, Expand(ReadOptions.of)],
     features: Annotated[FeatureOptions, Expand(FeatureOptions.of)],
     options: Annotated[TuneOptions, Expand(TuneOptions)],
-    scoring: Annotated[ScorerOptions, Expand(ScorerOptions.of)] = _NO_SCORERS,
+    scoring: Annotated[ScorerOptions, Expand(ScorerOptions.of)],
 ) -> Tuning:
     """Learn on a dev set how to choose among the systems' candidates. The keywords are the flags of `combiner tune`.
 

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from combiner.model.building import guard_features, make_feature
-from combiner.model.model import GUARD_WEIGHT, LARGEST_WEIGHT, Feature
+from combiner.model.model import GUARD_WEIGHT, LARGEST_WEIGHT, Feature, guard_features, make_feature
 from combiner.model.selection import is_guard, require_distinct_names
 from combiner.optimizers.base import Problem
 from combiner.rules.tiers import Tiers, finite_or_missing
@@ -16,8 +15,7 @@ from features.groups.base import CrossFit, Role
 from features.groups.given import SHARED
 from features.groups.surface import system_name
 from features.metrics import Metric
-from features.models.quality.ratings import mean_of_equals
-from features.models.quality.scales import limited, robust_scale
+from features.models.quality.scales import limited, mean_of_equals, robust_scale
 from nbest.compute.arrays import Bools, Floats, Ints, best_rows, offsets_of
 from nbest.compute.segments import centred, means
 from nbest.pool.pool import Corpus, Pool

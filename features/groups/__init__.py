@@ -1,6 +1,6 @@
 """Feature groups: each maps a pool to named columns."""
 
-from features.groups import consensus, document, given, guards, ibm, lm, posterior, pretrained, quality, source, surface
+from features.groups import consensus, given, guards, ibm, lm, posterior, pretrained, quality, source, surface
 from features.groups.base import FeatureGroup
 
 GROUPS: dict[str, FeatureGroup] = {
@@ -9,7 +9,6 @@ GROUPS: dict[str, FeatureGroup] = {
         *given.GROUPS,
         *surface.GROUPS,
         *consensus.GROUPS,
-        document.GROUP,
         *guards.GROUPS,
         *lm.GROUPS,
         *ibm.GROUPS,

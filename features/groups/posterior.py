@@ -8,8 +8,8 @@ import numpy as np
 from features.groups.base import CrossFit, FeatureGroup, FeatureInputs, FeatureValues
 from features.models.posterior.cross_fit import each_block, fit_parts
 from features.models.posterior.evidence import NgramEvidence, NgramSettings
+from features.models.posterior.learning import TrainingFold
 from features.models.posterior.model import Posterior, StoredPosterior
-from features.models.posterior.training_folds import TrainingFold
 from nbest.compute.arrays import Floats, Ints, take_groups
 from nbest.compute.threads import thread_map
 

@@ -3,8 +3,7 @@
 from functools import partial
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, config_table, shared_source
-from features.scorers.kinds.causal import CausalLikelihood
-from features.scorers.kinds.forced import ForcedLikelihood
+from features.scorers.kinds.likelihood import CausalLikelihood, ForcedLikelihood
 from nbest.pool.pool import ALL_SYSTEMS
 
 

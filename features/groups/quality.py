@@ -7,9 +7,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from features.groups.base import CrossFit, FeatureGroup, FeatureInputs, FeatureValues, shared_source
-from features.models.quality.estimates import Estimates, ScoreSample, if_voting, in_order
-from features.models.quality.ratings import shared_ratings
+from features.models.quality.estimates import Estimates, ScoreSample, in_order, unless_failed
 from features.models.quality.regression import RatedSet, Regression
+from features.models.quality.scales import shared_ratings
 from features.models.quality.terms import QualityFeatures
 from nbest.compute.arrays import Floats, Ints
 from nbest.compute.progress import progress
@@ -52,7 +52,7 @@ def _fit_regression(inputs: FeatureInputs, fold: Ints) -> CrossFit:
     estimates = ScoreSample(pool).estimates() if pool.scores else None
     estimates = estimates if estimates and estimates.informative else None
     features = QualityFeatures.of(corpus, estimates.apply(pool) if estimates else None, inputs.jobs)
-    rated = RatedSet(features, estimates, shared_ratings(if_voting(inputs.ratings, pool), pool))
+    rated = RatedSet(features, estimates, shared_ratings(unless_failed(inputs.ratings, pool), pool))
     pairs = list(combinations_with_replacement(range(n_folds), 2))
     views: dict[str, Floats] = defaultdict(lambda: np.empty((n_folds, len(pool)), np.float32))
     with progress("Fitting the ratings", len(pairs)) as advance:

@@ -6,8 +6,7 @@ from functools import cached_property
 
 from features.metrics.base import Metric, MetricSettings, OptionValues
 from features.metrics.bleu import Bleu
-from features.metrics.chrf import Chrf
-from features.metrics.chrf_plus import ChrfPlus
+from features.metrics.chrf import Chrf, ChrfPlus
 from features.metrics.scores import ImportedScores
 from features.metrics.ter import Ter
 from nbest.errors import InputError, listed, log

@@ -26,9 +26,9 @@ def pseudo_references(pool: Pool, depth: float = np.inf) -> Bools:
     In a segment where all of those failed, they all count.
     """
     first = pool.rank < depth
-    if pool.voting is None:
+    if pool.succeeded is None:
         return first
-    return first & (pool.voting | ~np.logical_or.reduceat(first & pool.voting, pool.offsets[:-1])[pool.segment])
+    return first & (pool.succeeded | ~np.logical_or.reduceat(first & pool.succeeded, pool.offsets[:-1])[pool.segment])
 
 
 def consensus_depth(pool: Pool) -> int:

@@ -39,7 +39,7 @@ def _corpus_bleu(sums: Floats) -> float:
 
 class Bleu(OverlapMetric):
     name = "bleu"
-    label = "BLEU"
+    label = sacrebleu_class = "BLEU"
     defaults: ClassVar = vars(MetricSettings())
     formula = Formula(_corpus_bleu, 2 + 2 * ORDER)
     length_columns = LENGTH, REFERENCE_LENGTH
@@ -100,11 +100,6 @@ class Bleu(OverlapMetric):
         elasticity[..., REFERENCE_LENGTH] = -elasticity[..., LENGTH]
         elasticity[..., MATCHES], elasticity[..., TOTALS] = 1 / ORDER, -1 / ORDER
         return value, value[..., None] * elasticity / padded
-
-    def sacrebleu_metric(self) -> Any:
-        from sacrebleu.metrics import BLEU
-
-        return BLEU(tokenize=self.settings.tokenize, lowercase=self.settings.lowercase)
 
 
 def _brevity_penalty(length: Floats, reference_length: Floats) -> Floats:

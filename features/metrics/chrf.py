@@ -1,8 +1,13 @@
-"""chrF (Popović 2015). Statistics: candidate total, reference total and matches for each of 6 character orders."""
+"""chrF (Popović 2015), and chrF++ (Popović 2017), which also counts words and pairs of words.
 
+Statistics: candidate total, reference total and matches for each of 6 character orders, and then for each word order.
+"""
+
+import re
+import string
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,11 +16,15 @@ from features.metrics.matches import clipped_matches
 from features.metrics.overlap import OverlapMetric
 from nbest.compute.arrays import Bools, Floats, Ints, group_of
 from nbest.pool.texts import Texts
-from nbest.tokens.tokenizer import Tokens, characters
+from nbest.tokens.tokenizer import Tokenizer, Tokens, characters
 
 ORDER = 6
 _BETA_SQUARED = 4
 _PSEUDO_COUNT = 0.01
+_WORD_ORDER = 2
+_MARK = f"[{re.escape(string.punctuation)}]"
+_EDGE_MARK = re.compile(rf"(?<!\S)(?:(\S+)({_MARK})|({_MARK})(\S+))(?!\S)")
+"""One mark is split off a word: its last character, or else its first."""
 
 
 def f_score(n_orders: int) -> Formula:
@@ -39,6 +48,7 @@ def f_score(n_orders: int) -> Formula:
 class Chrf(OverlapMetric):
     name = "chrf"
     label = "chrF"
+    sacrebleu_class = "CHRF"
     defaults: ClassVar = {"lowercase": False}
     counts_characters = True
     formula = f_score(ORDER)
@@ -73,7 +83,17 @@ class Chrf(OverlapMetric):
         gradient = np.concatenate([-by_match * matches / totals, by_match.sum(axis=-1, keepdims=True)], axis=-1)
         return 100 * value[..., 0, 0], gradient.reshape(sums.shape)
 
-    def sacrebleu_metric(self) -> Any:
-        from sacrebleu.metrics import CHRF
 
-        return CHRF(lowercase=self.settings.lowercase)
+class ChrfPlus(Chrf):
+    name = "chrf++"
+    label = "chrF++"
+    sacrebleu_options: ClassVar = {"word_order": _WORD_ORDER}
+    formula = f_score(ORDER + _WORD_ORDER)
+
+    def units(self) -> list[tuple[Callable[[Texts], Tokens], int]]:
+        tokenizer = Tokenizer("none", self.settings.lowercase)
+
+        def words(texts: Texts) -> Tokens:
+            return tokenizer.encode(Texts.of(_EDGE_MARK.sub(r"\1\3 \2\4", text) for text in texts))
+
+        return [*super().units(), (words, _WORD_ORDER)]

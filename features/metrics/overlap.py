@@ -3,11 +3,11 @@
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from features.metrics.base import Metric
+from features.metrics.base import Metric, OptionValues
 from nbest.compute.arrays import Bools, Floats, Ints, group_ranges
 from nbest.compute.progress import progress
 from nbest.compute.threads import thread_map
@@ -23,6 +23,9 @@ class OverlapMetric(Metric):
 
     dtype: ClassVar[type] = np.float32
     chunk_rows: ClassVar[int] = 4096
+    sacrebleu_class: str
+    sacrebleu_options: ClassVar[OptionValues] = {}
+    """The metric of sacrebleu that writes the signature, and its arguments beyond those in `defaults`."""
 
     def statistics(
         self, texts: Texts, offsets: Ints, references: Sequence[Sequence[str]], jobs: int | None = None
@@ -48,13 +51,12 @@ class OverlapMetric(Metric):
     def chunk_statistics(self, texts: Texts, offsets: Ints, references: Texts, usable: Bools) -> Floats:
         """(candidates, statistics). `usable` is (segments, references), and `references` is in the same order."""
 
-    @abstractmethod
-    def sacrebleu_metric(self) -> Any:
-        """sacrebleu's metric with the same settings."""
-
     def signature(self, references: Sequence[Sequence[str]]) -> str:
+        import sacrebleu
+
         counts = set(usable_references(references).sum(axis=1).tolist()) or {len(references)}
-        metric = self.sacrebleu_metric()
+        settings = {name: value for name, value in vars(self.settings).items() if name in self.defaults}
+        metric = getattr(sacrebleu, self.sacrebleu_class)(**settings, **self.sacrebleu_options)
         metric.num_refs = counts.pop() if len(counts) == 1 else -1
         return str(metric.get_signature())
 

@@ -1,7 +1,5 @@
 """TER (Snover et al. 2006). Statistics: the fewest edits to any reference, and the mean reference length."""
 
-from typing import Any
-
 import numpy as np
 
 from features.metrics.formula import Formula
@@ -24,7 +22,7 @@ class Ter(OverlapMetric):
     """As in sacrebleu's defaults, it splits at whitespace and ignores case, whatever the settings."""
 
     name = "ter"
-    label = "TER"
+    label = sacrebleu_class = "TER"
     higher_is_better = False
     formula = Formula(_edit_rate, 2)
     dtype = np.float64
@@ -46,8 +44,3 @@ class Ter(OverlapMetric):
         length = np.where(sums[..., 1] > 0, sums[..., 1], 1)
         value = -100 * sums[..., 0] / length
         return value, np.stack([-100 / length, -value / length], axis=-1)
-
-    def sacrebleu_metric(self) -> Any:
-        from sacrebleu.metrics import TER
-
-        return TER()

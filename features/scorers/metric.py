@@ -18,11 +18,7 @@ def score_pool(scorer: Scorer, corpus: Corpus) -> Floats:
 
 
 def _score_texts(
-    scorer: Scorer,
-    sources: Sequence[str | None],
-    texts: Texts,
-    segments: Ints,
-    references: Sequence[Sequence[str]],
+    scorer: Scorer, sources: Sequence[str | None], texts: Texts, segments: Ints, references: Sequence[Sequence[str]]
 ) -> Floats:
     """(texts,) the mean over the references of each text's segment, without the blank ones."""
     usable: list[list] = [[ref for ref in refs if ref.strip()] or [refs[0]] for refs in zip(*references, strict=True)]

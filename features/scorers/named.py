@@ -44,7 +44,7 @@ class ScorerOptions:
     def as_metrics(
         self, inputs: Inputs, metrics: MetricOptions, device: str, jobs: int | None
     ) -> tuple["Scorers", Inputs, MetricOptions]:
-        """For a command that only by_name: the scorers, the inputs to read, and options that know them as metrics."""
+        """For a command that only measures: the scorers, the inputs to read, and options that know them as metrics."""
         scorers, inputs = self.open(device, jobs).directed(inputs)
         return scorers, inputs, scorers.as_metrics(metrics)[1]
 
@@ -85,12 +85,12 @@ class Scorers:
         if rest.by_name and not features:
             name = next(iter(rest.by_name))
             raise InputError(f"the scorer {name} is not used", hint=f"Add --metric {name}.")
-        judging = replace(self, by_name={name: self.by_name[name] for name in asked})
-        judging.warn_if_they_chose(rest.stored())
+        measuring = replace(self, by_name={name: self.by_name[name] for name in asked})
+        measuring.warn_if_they_chose(rest.stored())
         settings = MetricSettings.of(options.tokenize, options.lowercase)
         return rest, options.with_metrics(
             ScorerMetric(settings, name, self.sign(name) > 0, self.by_name[name], spec)
-            for name, spec in judging.stored().items()
+            for name, spec in measuring.stored().items()
         )
 
     def stored(self) -> dict[str, str]:
@@ -130,7 +130,7 @@ class Scorers:
             if scorer.spec in specs:
                 log.warning(
                     f"the metric {name} is the scorer that chooses the output, so it will overrate the gain. "
-                    "Scorer with another metric too."
+                    "Judge with another metric too."
                 )
 
     def add_scores(self, corpus: Corpus) -> Corpus:

@@ -66,8 +66,8 @@ class Pool:
     sparse: frozenset[tuple[str, str]] = frozenset()
     scores: Mapping[str, Floats] = field(default_factory=dict)
     """Outside scores, shared by all systems, (candidates,) each."""
-    voting: Bools | None = None
-    """(candidates,) False for the output of a system that failed, which casts no vote. None if all vote."""
+    succeeded: Bools | None = None
+    """(candidates,) False for failed output, which is no pseudo-reference. None if nothing failed."""
 
     @classmethod
     def merge(cls, lists: Mapping[str, SystemList]) -> "Pool":
@@ -143,8 +143,10 @@ class Pool:
     def first_candidates(self) -> "Pool":
         """The rows `firsts`, without columns or scores."""
         rows, offsets = self.firsts.ravel(), np.arange(self.n_segments + 1) * len(self.systems)
-        voting = None if self.voting is None else self.voting[rows]
-        return Pool(self.systems, self.texts.take(rows), offsets, self.system[rows], self.rank[rows], {}, voting=voting)
+        succeeded = None if self.succeeded is None else self.succeeded[rows]
+        return Pool(
+            self.systems, self.texts.take(rows), offsets, self.system[rows], self.rank[rows], {}, succeeded=succeeded
+        )
 
     def take_segments(self, segments: Ints) -> "Pool":
         """A pool of these segments, in the order given."""
@@ -157,7 +159,7 @@ class Pool:
             rank=self.rank[rows],
             columns=self._columns.take(rows),
             scores={name: values[rows] for name, values in self.scores.items()},
-            voting=None if self.voting is None else self.voting[rows],
+            succeeded=None if self.succeeded is None else self.succeeded[rows],
         )
 
 

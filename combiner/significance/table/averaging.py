@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from combiner.significance.inference import LEVEL
 from combiner.significance.results import Interval, MetricResult, TestSettings
-from combiner.significance.table.results import TableEntry
+from combiner.significance.table.report import TableEntry
 
 _NORMAL = NormalDist()
 _Z = _NORMAL.inv_cdf(1 - LEVEL / 2)

@@ -8,8 +8,7 @@ from combiner.significance.findings import FEWEST_BOOTSTRAP_UNITS
 from combiner.significance.inference import LEVEL, mark_significant, resamples_needed, smallest_p
 from combiner.significance.results import MetricResult
 from combiner.significance.table.averaging import average
-from combiner.significance.table.report import MainTable
-from combiner.significance.table.results import TableColumn, TableEntry, TableMetric
+from combiner.significance.table.report import MainTable, TableColumn, TableEntry, TableMetric
 from combiner.significance.table.sets import Results, SetResult, choose_metrics, read_sets
 from nbest.errors import counted, listed, log
 from nbest.loading.inputs import UNNAMED_METRIC

@@ -1,48 +1,79 @@
-"""The main table in every format."""
+"""The main table: its records, which are its JSON, and every other format."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
-from combiner.reports.tables import (
-    LATEX_NEEDS,
-    LATEX_WIDTH,
-    TERMINAL_WIDTH,
-    Cell,
-    Table,
-    escape_latex,
-    escape_markdown,
-    latex_table,
-    markdown_table,
-    text_table,
-    wrapped,
-)
+from combiner.reports import tables
+from combiner.reports.tables import Cell, Table
 from combiner.significance.report import difference_plot, verdict, warning_notes
-from combiner.significance.table.results import TableEntry, TableMetric, TableRecord
+from combiner.significance.results import Interval
 from nbest.errors import counted, look_up, printable
+from nbest.files.schema import Schema
 
 _DASH = "–"
 
 
-class MainTable(TableRecord):
+class TableEntry(Schema):
+    """One system on one test set, or on average. The fields from `delta` on are None for the baseline."""
+
+    score: float
+    ci: Interval | None
+    """None for an average over a set of one segment or document."""
+    best: bool = False
+    delta: float | None = None
+    delta_ci: Interval | None = None
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    """Corrected for every comparison in the table."""
+    significant: bool | None = None
+
+
+class TableColumn(Schema):
+    """One metric on one test set."""
+
+    baseline: str
+    signature: str
+    systems: dict[str, TableEntry]
+
+
+class TableMetric(Schema):
+    label: str
+    higher_is_better: bool
+    decimals: int
+    sets: dict[str, TableColumn]
+    average: dict[str, TableEntry]
+    """The averages of the systems that every set has. Empty if there is one set, or if a set lacks this metric."""
+    baseline_average: TableEntry | None
+    """The average of each set's baseline, whichever system that is."""
+
+
+class MainTable(Schema):
     """The result of `tabulate`. Printing it gives the text."""
+
+    format_version: int = 1
+    baseline: str | None
+    """None if the sets have different ones."""
+    systems: list[str]
+    """In the order of the rows."""
+    sets: list[str]
+    metrics: dict[str, TableMetric]
+    family_size: int
+    """The comparisons that Holm's correction covers: every system, set, average and metric."""
+    notes: list[str]
+    """Sentences about the method."""
+    warnings: list[str]
 
     def render(self, format: str = "text") -> str:
         """The table as `text`, `json`, `markdown`, `latex` or `html`."""
-        renderers: dict[str, Callable[[TableRecord], str]] = {
-            "text": _text,
-            "json": lambda table: table.model_dump_json(indent=1) + "\n",
-            "markdown": _markdown,
-            "latex": _latex,
-            "html": _html,
-        }
+        renderers = {"text": _text, "json": _json, "markdown": _markdown, "latex": _latex, "html": _html}
         return look_up(renderers, format, "format")(self)
 
     def __str__(self) -> str:
         return self.render()
 
 
-def _grid(table: TableRecord) -> Table:
+def _grid(table: MainTable) -> Table:
     """The first row is the baseline's, or holds each set's baseline where they differ."""
     names = [name for name in table.systems if name != table.baseline]
     rows: list[list[str | Cell]] = [[f"{table.baseline} (baseline)" if table.baseline else "Each set's baseline"]]
@@ -72,7 +103,7 @@ def _cell(entry: TableEntry | None, metric: TableMetric) -> Cell:
     return Cell(f"{entry.score:.{metric.decimals}f}", "strong" if entry.best else "", bool(outcome), star)
 
 
-def _legend(table: TableRecord, best: str = "The best in each column is in bold.") -> str:
+def _legend(table: MainTable, best: str = "The best in each column is in bold.") -> str:
     sentences = [
         f"{' and '.join(metric.label for metric in table.metrics.values())} on {counted(len(table.sets), 'test set')}.",
         best,
@@ -93,12 +124,12 @@ def _legend(table: TableRecord, best: str = "The best in each column is in bold.
     return " ".join(filter(None, sentences))
 
 
-def _baselines(table: TableRecord) -> str:
+def _baselines(table: MainTable) -> str:
     pairs = [f"{name}: {column.baseline}" for metric in table.metrics.values() for name, column in metric.sets.items()]
     return f"the set's own baseline ({'; '.join(dict.fromkeys(pairs))})"
 
 
-def _signatures(table: TableRecord) -> Iterator[tuple[str, str]]:
+def _signatures(table: MainTable) -> Iterator[tuple[str, str]]:
     """Pairs of a heading and a signature."""
     for metric in table.metrics.values():
         sets = defaultdict(list)
@@ -108,34 +139,41 @@ def _signatures(table: TableRecord) -> Iterator[tuple[str, str]]:
             yield f"{metric.label} signature" + (f" for {', '.join(names)}" if len(sets) > 1 else ""), signature
 
 
-def _text(table: TableRecord) -> str:
+def _text(table: MainTable) -> str:
     grid = _grid(table)
     rows = [
         [replace(cell, text=f"•{cell.text}") if cell.style == "strong" else cell for cell in row] for row in grid.cells
     ]
-    panels = replace(grid, rows=rows).panels(TERMINAL_WIDTH)
+    parts = replace(grid, rows=rows).split(tables.TERMINAL_WIDTH)
     notes = [_legend(table, "The best in each column has a dot."), *warning_notes(table.warnings)]
-    lines = [*map(wrapped, notes), *(printable(f"{whose}: {signature}") for whose, signature in _signatures(table))]
-    return "\n\n".join([*map(text_table, panels), "\n".join(lines)]) + "\n"
+    lines = [
+        *map(tables.wrapped, notes),
+        *(printable(f"{whose}: {signature}") for whose, signature in _signatures(table)),
+    ]
+    return "\n\n".join([*map(tables.text_table, parts), "\n".join(lines)]) + "\n"
 
 
-def _caption(table: TableRecord) -> str:
+def _json(table: MainTable) -> str:
+    return table.model_dump_json(indent=1) + "\n"
+
+
+def _caption(table: MainTable) -> str:
     return " ".join([_legend(table), *(f"{whose}: {signature}." for whose, signature in _signatures(table))])
 
 
-def _markdown(table: TableRecord) -> str:
-    notes = map(escape_markdown, [_caption(table), *warning_notes(table.warnings)])
-    return "\n\n".join([markdown_table(_grid(table)), *notes]) + "\n"
+def _markdown(table: MainTable) -> str:
+    notes = map(tables.escape_markdown, [_caption(table), *warning_notes(table.warnings)])
+    return "\n\n".join([tables.markdown_table(_grid(table)), *notes]) + "\n"
 
 
-def _latex(table: TableRecord) -> str:
+def _latex(table: MainTable) -> str:
     """Cautions are for the author, so they are comments."""
-    comments = "".join(f"% {escape_latex(caution)}\n" for caution in warning_notes(table.warnings))
+    comments = "".join(f"% {tables.escape_latex(caution)}\n" for caution in warning_notes(table.warnings))
     label = "-".join(["main", *table.metrics])
-    return f"{LATEX_NEEDS}{comments}{latex_table(_grid(table).panels(LATEX_WIDTH), _caption(table), label)}\n"
+    return f"{tables.LATEX_NEEDS}{comments}{tables.latex_table(_grid(table).split(tables.LATEX_WIDTH), _caption(table), label)}\n"
 
 
-def _html(table: TableRecord) -> str:
+def _html(table: MainTable) -> str:
     from combiner.reports.page import render_page
 
     plots = {

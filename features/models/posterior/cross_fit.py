@@ -7,9 +7,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from features.models.posterior.evidence import NgramEvidence, NgramSettings
-from features.models.posterior.learning import Learner
+from features.models.posterior.learning import Learner, TrainingFold
 from features.models.posterior.model import Posterior
-from features.models.posterior.training_folds import TrainingFold
 from nbest.compute.arrays import Ints, group_ranges, offsets_of
 from nbest.compute.progress import progress
 from nbest.compute.threads import count_jobs, thread_map, thread_stream

@@ -58,11 +58,13 @@ class NgramEvidence:
         pool = self.pool
         weights = [pool.rank == 0, *(_list_shares(pool) if self.settings.deep else ())]
         blocks = [self.items.vote(pool.system, weight, len(pool.systems)) for weight in weights]
-        if pool.voting is not None:  # a system that failed abstains: it gets the mean vote of the others
-            voting = pool.voting[pool.firsts][self.items.segment]
+        if pool.succeeded is not None:  # a system that failed abstains: it gets the mean vote of the others
+            succeeded = pool.succeeded[pool.firsts][self.items.segment]
             for block in blocks:
-                mean = (block * voting).sum(axis=1, keepdims=True) / np.maximum(voting.sum(axis=1, keepdims=True), 1)
-                np.copyto(block, mean, casting="same_kind", where=~voting)
+                mean = (block * succeeded).sum(axis=1, keepdims=True) / np.maximum(
+                    succeeded.sum(axis=1, keepdims=True), 1
+                )
+                np.copyto(block, mean, casting="same_kind", where=~succeeded)
         return np.hstack(blocks) if self.settings.deep else blocks[0]
 
     @cached_property

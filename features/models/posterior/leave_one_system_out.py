@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from features.models.posterior.learning import TrainingFold, order_weights, penalties
 from features.models.posterior.logistic import TOLERANCE, Batch, fit_logistic, sigmoid
-from features.models.posterior.training_folds import TrainingFold, order_weights, penalties
 from nbest.compute.arrays import Bools, Floats
 from nbest.compute.threads import thread_map
 
@@ -28,10 +28,8 @@ def held_out_matches(folds: Sequence[TrainingFold], present: Bools, jobs: int | 
     weights, words, matches = (np.stack(part, axis=1) for part in zip(*fits, strict=True))
 
     def predict(number: int) -> Floats:
-        fold, gains = (
-            folds[number],
-            order_weights(words[number, 0], matches[number]).astype(np.float32),
-        )
+        fold = folds[number]
+        gains = order_weights(words[number, 0], matches[number]).astype(np.float32)
         by_order = [
             (sigmoid(_Subsets(group.batch, present).logits(fitted)) * gain).take(group.row, axis=0)
             for group, fitted, gain in zip(fold.patterns, weights[number], gains, strict=True)

@@ -2,51 +2,18 @@
 
 from features.models.quality.estimates import Estimates
 
+_TERMS = ("system", "neighbours", "long", "copied", "agreement", "estimate", "document")
+_TERMS_WITHOUT_ESTIMATES = ("system", "neighbours", "long", "copied", "agreement", "short")
+_ROWS = {
+    "none": (0.262, 0.745, -0.117, -0.172, 0.104, -0.085),
+    "one": (0.057, 0.502, -0.092, -0.122, 0.092, 0.242, 0.073),
+    "several": (0.03, 0.355, -0.101, -0.12, 0.062, 0.32, 0.051),
+    "one, no means": (0.0, 0.0, -0.062, -0.139, 0.146, 0.324, 0.0),
+    "several, no means": (0.0, 0.0, -0.081, -0.131, 0.102, 0.393, 0.0),
+}
 WEIGHTS = {
-    "none": {
-        "system": 0.262,
-        "neighbours": 0.745,
-        "long": -0.117,
-        "copied": -0.172,
-        "agreement": 0.104,
-        "short": -0.085,
-    },
-    "one": {
-        "system": 0.057,
-        "neighbours": 0.502,
-        "long": -0.092,
-        "copied": -0.122,
-        "agreement": 0.092,
-        "estimate": 0.242,
-        "document": 0.073,
-    },
-    "several": {
-        "system": 0.03,
-        "neighbours": 0.355,
-        "long": -0.101,
-        "copied": -0.12,
-        "agreement": 0.062,
-        "estimate": 0.32,
-        "document": 0.051,
-    },
-    "one, no means": {
-        "system": 0.0,
-        "neighbours": 0.0,
-        "long": -0.062,
-        "copied": -0.139,
-        "agreement": 0.146,
-        "estimate": 0.324,
-        "document": 0.0,
-    },
-    "several, no means": {
-        "system": 0.0,
-        "neighbours": 0.0,
-        "long": -0.081,
-        "copied": -0.131,
-        "agreement": 0.102,
-        "estimate": 0.393,
-        "document": 0.0,
-    },
+    kind: dict(zip(_TERMS_WITHOUT_ESTIMATES if kind == "none" else _TERMS, row, strict=True))
+    for kind, row in _ROWS.items()
 }
 """By the number of quality estimates. With none, a system's quality comes from ratings, so only `tune` uses those.
 

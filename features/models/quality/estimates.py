@@ -84,7 +84,7 @@ class Estimates(Schema):
         if name := min(self.informative.keys() - pool.scores.keys(), default=None):
             raise InputError(f"the model needs the score {name}", hint=f"Give --scores {name}=PATH, as in tuning.")
         each = {
-            name: scale.apply(if_voting(pool.scores[name], pool), pool.offsets)
+            name: scale.apply(unless_failed(pool.scores[name], pool), pool.offsets)
             for name, scale in self.informative.items()
         }
         known = _mean_of(list(each.values()), pool.offsets) / self.unit
@@ -101,9 +101,9 @@ def system_means(by_list: Floats) -> Floats:
     return np.nansum(by_list, axis=0) / counts.clip(1) * (counts - 1).clip(0) / (counts - 1 + _PRIOR_SEGMENTS)
 
 
-def if_voting(values: Floats, pool: Pool) -> Floats:
+def unless_failed(values: Floats, pool: Pool) -> Floats:
     """NaN for the output of a system that failed."""
-    return values if pool.voting is None else np.where(pool.voting, values, np.nan)
+    return values if pool.succeeded is None else np.where(pool.succeeded, values, np.nan)
 
 
 def in_order(stored: Mapping[str, T], names: Sequence[str]) -> list[T]:
@@ -132,7 +132,7 @@ class ScoreSample:
     def add(self, pool: Pool) -> None:
         draws = np.append(self._draws, self._random.random(pool.n_segments))
         sizes = np.vstack([self._sizes, np.diff(pool.list_offsets).reshape(pool.n_segments, -1)])
-        scores = np.hstack([self._scores, [if_voting(pool.scores[name], pool) for name in self._names]])
+        scores = np.hstack([self._scores, [unless_failed(pool.scores[name], pool) for name in self._names]])
         while sizes[draws < self._share].sum() > _MOST_SAMPLED and draws.min() < self._share / 2:
             self._share /= 2
         kept = draws < self._share

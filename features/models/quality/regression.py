@@ -12,7 +12,7 @@ import numpy as np
 
 from features.models.quality.built_in import built_in_weights
 from features.models.quality.estimates import Bounded, Estimates, in_order, system_means
-from features.models.quality.ratings import target
+from features.models.quality.scales import target
 from features.models.quality.terms import QualityFeatures
 from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of
 from nbest.compute.segments import centred, means

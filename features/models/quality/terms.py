@@ -10,7 +10,7 @@ import numpy as np
 
 from features.metrics.agreement import consensus_depth, map_chunks, mean_f_scores, pseudo_references
 from features.metrics.chrf import ORDER
-from features.models.quality.estimates import Estimated, if_voting
+from features.models.quality.estimates import Estimated, unless_failed
 from nbest.compute.arrays import Bools, Floats, Ints, group_of, offsets_of
 from nbest.compute.segments import centred, means, medians
 from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool
@@ -68,7 +68,7 @@ class QualityFeatures:
             tables[:, rows] = references.by_system(references.similarity(letters, lowered), weight[rows])
 
         map_chunks(fill, pool.texts, pool.offsets, jobs)
-        ratio = np.log((length + 1) / (medians(if_voting(length, pool), pool.offsets) + 1))
+        ratio = np.log((length + 1) / (medians(unless_failed(length, pool), pool.offsets) + 1))
         surface = {"long": 10 * ratio.clip(0, 0.5), "short": 10 * (-ratio).clip(0, 0.5), "copied": copied}
         return cls(corpus, estimated, words, vocabulary, surface, *tables)
 

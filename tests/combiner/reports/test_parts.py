@@ -60,6 +60,6 @@ def test_code_stays_code(text):
 
 def test_a_wide_table_is_cut_between_groups_and_a_wide_group_within():
     table = Table(["System", *"abcde"], [["A", *["10.00"] * 5]], groups=["", "one", "one", "two", "two", "two"])
-    assert [list(panel.header[1:]) for panel in table.panels(30)] == [["a", "b"], ["c", "d", "e"]]
-    assert [list(panel.groups) for panel in table.panels(23)][1:] == [["", "two", "two"], ["", "two"]]
-    assert text_table(table.panels(30)[0]).splitlines()[:2] == ["            one", "System      a      b"]
+    assert [list(part.header[1:]) for part in table.split(30)] == [["a", "b"], ["c", "d", "e"]]
+    assert [list(part.groups) for part in table.split(23)][1:] == [["", "two", "two"], ["", "two"]]
+    assert text_table(table.split(30)[0]).splitlines()[:2] == ["            one", "System      a      b"]

@@ -87,7 +87,7 @@ def test_a_custom_feature_sees_each_candidates_source(feature_inputs):
 def test_failed_systems_are_no_pseudo_references(feature_inputs, group):
     sound = {"A": ["the ferry leaves the harbour at six"], "B": ["the boat leaves the port at six sharp"]}
     inputs = feature_inputs({**sound, "C": ["x"], "D": ["x"], "E": ["x"]})
-    pool = replace(inputs.corpus.pool, voting=np.arange(5) < 2)
+    pool = replace(inputs.corpus.pool, succeeded=np.arange(5) < 2)
     columns = GROUPS[group].compute(replace(inputs, corpus=replace(inputs.corpus, pool=pool)))
     for name, values in GROUPS[group].compute(feature_inputs(sound)).items():
         assert columns[name][:2] == pytest.approx(values), name

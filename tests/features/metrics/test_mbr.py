@@ -53,8 +53,8 @@ def test_long_texts_do_not_overflow_a_byte(utility):
 
 def test_a_failed_output_casts_no_vote():
     pool = Pool.merge({"A": SystemList.of([["x", "x", "y"], ["x", "y"]])})
-    voting = np.array([False, False, True, False, False])
-    assert mbr.expected_utility(replace(pool, voting=voting)).tolist() == [0, 0, 100, 50, 50]
+    succeeded = np.array([False, False, True, False, False])
+    assert mbr.expected_utility(replace(pool, succeeded=succeeded)).tolist() == [0, 0, 100, 50, 50]
 
 
 def test_memory_does_not_grow_with_the_square():

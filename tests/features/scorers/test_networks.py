@@ -6,7 +6,7 @@ import pytest
 from features.metrics.base import MetricSettings
 from features.scorers import ScorerOptions
 from features.scorers.base import ScorerInput
-from features.scorers.kinds.causal import CausalLikelihood
+from features.scorers.kinds.likelihood import CausalLikelihood
 from features.scorers.mbr import add_scores_and_mbr
 from nbest.errors import InputError
 from nbest.loading import Inputs, load_corpus

@@ -4,8 +4,8 @@ import pytest
 from features.models.posterior import leave_one_system_out
 from features.models.posterior.cross_fit import prepare_folds
 from features.models.posterior.evidence import NgramSettings, vote_features
+from features.models.posterior.learning import penalties
 from features.models.posterior.logistic import Batch, fit_logistic, sigmoid
-from features.models.posterior.training_folds import penalties
 
 
 def plain_matches(folds, kept):

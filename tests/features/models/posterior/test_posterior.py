@@ -8,10 +8,9 @@ from features.groups import GROUPS
 from features.metrics import make_metric
 from features.models.posterior import cross_fit, logistic
 from features.models.posterior.evidence import NgramEvidence, NgramSettings
-from features.models.posterior.learning import Learner
+from features.models.posterior.learning import Learner, TrainingFold
 from features.models.posterior.logistic import Batch, fit_logistic
 from features.models.posterior.model import Posterior, StoredPosterior
-from features.models.posterior.training_folds import TrainingFold
 
 RATES = {"A": 0.2, "B": 0.3, "C": 0.4}
 

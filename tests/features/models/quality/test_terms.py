@@ -77,9 +77,9 @@ def test_terms_match_a_plain_version(make_task, monkeypatch, names):
 def test_a_failed_system_changes_no_difference_between_the_others(make_task):
     systems = make_task(dict.fromkeys("ABC", 0.3), segments=8).systems
     whole, sound = (load_corpus(Inputs.of(given)) for given in ({**systems, "D": ["zz"] * 8}, systems))
-    whole = replace(whole, pool=replace(whole.pool, voting=whole.pool.system < 3))
+    whole = replace(whole, pool=replace(whole.pool, succeeded=whole.pool.system < 3))
     ours = QualityFeatures.of(whole, None, 1)
     theirs = QualityFeatures.of(sound, None, 1)
-    assert ours.similarity[whole.pool.voting, :3] == pytest.approx(theirs.similarity)
-    assert ours.neighbour_shares[whole.pool.voting, :3] == pytest.approx(theirs.neighbour_shares)
-    assert ours.surface["long"][whole.pool.voting] == pytest.approx(theirs.surface["long"])
+    assert ours.similarity[whole.pool.succeeded, :3] == pytest.approx(theirs.similarity)
+    assert ours.neighbour_shares[whole.pool.succeeded, :3] == pytest.approx(theirs.neighbour_shares)
+    assert ours.surface["long"][whole.pool.succeeded] == pytest.approx(theirs.surface["long"])

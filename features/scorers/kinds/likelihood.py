@@ -1,19 +1,43 @@
-"""A translation model's log-probability of a text given another, and the number of pieces that it covers."""
+"""The log-probability of a text under a language or translation model, and the number of tokens that it covers."""
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from features.models.resources import ForcedScorer
 from features.scorers.base import CachedModel, Item
-from features.scorers.weights import weights_identity
+from features.scorers.weights import precision, weights_identity
 from nbest.compute.arrays import Floats
 from nbest.decoders import open_decoder
 from nbest.decoders.base import Decoder, DecoderOptions
 
+if TYPE_CHECKING:
+    from features.models.causal import CausalModel
+
+
+class CausalLikelihood(CachedModel):
+    kind = "causal-lm"
+    part_size = 512
+
+    @cached_property
+    def identity(self) -> str:
+        return f"{precision(self.device)} {weights_identity(self.location)}"
+
+    @cached_property
+    def _model(self) -> "CausalModel":
+        from features.models.causal import CausalModel
+
+        return CausalModel(self.location, self.device)
+
+    def compute(self, items: Sequence[Item]) -> Floats:
+        return np.array(self._model.score([str(text) for (text,) in items], self.jobs))
+
 
 class ForcedLikelihood(CachedModel):
+    """Of a text given another, under a translation model."""
+
     kind = "forced"
     part_size = 4096
 
