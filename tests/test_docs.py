@@ -83,6 +83,8 @@ def test_the_worked_metric_and_its_option_reach_every_command(monkeypatch, tmp_p
     assert combiner.Model.load("decoder.json").metric.options == {"min_length": 5}
     assert "min_length of recall is 'many'" in cli("oracle", *judged, "--metric=recall:min_length=many").err
     assert "bleu has no option 'min_length'" in cli("oracle", *judged, "--metric=bleu:min_length=5").err
+    overridden = cli("oracle", *judged, "--metric=bleu:tokenize=char", "--tokenize=intl").err
+    assert "--tokenize has no effect on BLEU, since --metric sets tokenize=char" in overridden
     assert "--lowercase has no effect on Recall" in cli("significance", *judged, metric, "--lowercase").err
 
 

@@ -13,16 +13,8 @@ from combiner.decoders.command import DecoderCommand
 from combiner.decoders.loop import Decoded, run_loop
 from combiner.decoders.optimizing import optimize_weights
 from combiner.decoders.weights_file import WeightsFile
-from combiner.model.model import (
-    DevSet,
-    FileColumn,
-    Model,
-    ReadSettings,
-    StoredMetric,
-    TuningSettings,
-    build_model,
-    make_feature,
-)
+from combiner.model.building import build_model, make_feature
+from combiner.model.model import DevSet, FileColumn, Model, ReadSettings, StoredMetric, TuningSettings
 from combiner.model.selection import check_columns, choose_columns
 from combiner.optimizers import TUNERS, Problem, TunerOptions
 from combiner.reports.tables import Table, text_table

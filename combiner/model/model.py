@@ -1,8 +1,7 @@
 """A tuned model: everything that `combine` needs, as one JSON file."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from nbest.files.reading import FilePath
 from nbest.files.schema import ExtendedSchema, Schema, read_json, write_json
 from nbest.files.writing import check_output
 from nbest.loading.options import ReadOptions
-from nbest.pool.pool import Corpus, Pool
+from nbest.pool.pool import Corpus
 
 GUARD_WEIGHT = -1e6
 """More than any tuned weights add up to."""
@@ -211,11 +210,11 @@ class Model(ExtendedSchema):
         folder = Path.cwd() if path == "-" else Path(path).resolve().parent
         write_json(path, self.model_copy(update={"resources": resources.store(folder)}))
 
-    def read_options(self, options: ReadOptions) -> ReadOptions:
+    def read_options(self, given: ReadOptions) -> ReadOptions:
         """These options, with each unset one as it was for the dev lists."""
-        if options.nbest_size and not self.reading.nbest_size:
+        if given.nbest_size and not self.reading.nbest_size:
             log.warning("the model was tuned without --nbest-size, which is for input. To write a list, give --nbest.")
-        return options.over(self.reading.options().remembered())
+        return given.over(self.reading.options().remembered())
 
     def files(self) -> list[Path]:
         """The resource files that this model names."""
@@ -224,21 +223,3 @@ class Model(ExtendedSchema):
     def open_resources(self) -> Resources:
         """The language models and other files that the features consult, checked to be unchanged."""
         return self.resources.open(self._folder)
-
-
-def make_feature(name: str, group: str, weight: float, scale: float = 1, limit: float | None = None) -> Feature:
-    """A feature in the current version of its group."""
-    return Feature(name=name, group=group, version=GROUPS[group].version, scale=scale, weight=weight, limit=limit)
-
-
-@cache
-def guard_features(group: str, *flags: str) -> tuple[Feature, ...]:
-    return tuple(make_feature(flag, group, GUARD_WEIGHT) for flag in flags)
-
-
-def build_model(
-    pool: Pool, features: Iterable[Feature], columns: Iterable[FileColumn], best_system: int = 0, **fields: Any
-) -> Model:
-    """A model of the pool's systems. `best_system` is an index into them, and `fields` are the model's other fields."""
-    names = pool.systems
-    return Model(systems=names, best_system=names[best_system], features=(*features,), columns=(*columns,), **fields)

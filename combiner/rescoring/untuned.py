@@ -6,7 +6,8 @@ from itertools import chain
 from tempfile import TemporaryFile
 from typing import Any
 
-from combiner.model.model import Feature, FileColumn, Model, build_model, guard_features, make_feature
+from combiner.model.building import build_model, guard_features, make_feature
+from combiner.model.model import Feature, FileColumn, Model
 from combiner.model.selection import choose_columns, used_columns
 from combiner.model.weights import Weights, resolve_weights
 from features.groups.consensus import CONSENSUS

@@ -244,10 +244,11 @@ def markdown_report(comparison: ComparisonRecord) -> str:
     blocks = []
     for metric, summary in comparison.metrics.items():
         *notes, _ = _notes(comparison, metric)
+        legend = tables.escape_markdown(" ".join([*notes, summary.label]))
         blocks += [
             tables.markdown_table(results_table(comparison, metric)),
             tables.escape_markdown(summary.finding),
-            f"{tables.escape_markdown(' '.join([*notes, summary.label]))} signature: {tables.markdown_code(summary.signature)}",
+            f"{legend} signature: {tables.markdown_code(summary.signature)}",
         ]
         if summary.by_label:
             blocks += [

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from combiner.model.model import Fusion, Model, StoredMetric, TuningSettings, build_model
+from combiner.model.building import build_model
+from combiner.model.model import Fusion, Model, StoredMetric, TuningSettings
 from combiner.model.selection import AUTO, FeatureOptions
 from combiner.model.weights import resolve_weights
 from combiner.optimizers import Problem, TunerOptions
-from combiner.tuning.ablation import system_contributions
 from combiner.tuning.folds import N_FOLDS, both_scored
 from combiner.tuning.methods import BEST_SYSTEM, Fitter, Method, automatic_methods
 from combiner.tuning.preparation import PreparedSet, TuneOptions, corpus_score
 from combiner.tuning.summary import DevBaseline, Tuning, Validation
-from combiner.tuning.validation import CrossValidation, validate_fusion
+from combiner.tuning.validation import CrossValidation, system_contributions, validate_fusion
 from features.groups.posterior import WORDS
 from features.groups.quality import REGRESSION
 from features.metrics import make_metric

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from combiner.model.model import GUARD_WEIGHT, LARGEST_WEIGHT, Feature, guard_features, make_feature
+from combiner.model.building import guard_features, make_feature
+from combiner.model.model import GUARD_WEIGHT, LARGEST_WEIGHT, Feature
 from combiner.model.selection import is_guard, require_distinct_names
 from combiner.optimizers.base import Problem
 from combiner.rules.tiers import Tiers, finite_or_missing

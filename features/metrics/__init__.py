@@ -56,7 +56,8 @@ class MetricOptions(Options):
 
     def complete(self, inputs: Inputs) -> Inputs:
         """As `with_imports`, but it first refuses what cannot be measured, before any file is read."""
-        self.make(bool(inputs.references))
+        for metric in self.make(bool(inputs.references)):
+            self._warn_if_overridden(metric)
         if any(scores.is_metric and scores.name not in self._parsed[0] for scores in inputs.scores):
             log.warning("--metric-scores is not used without --metric scores")
             inputs = replace(inputs, scores=[scores for scores in inputs.scores if not scores.is_metric])
@@ -86,6 +87,13 @@ class MetricOptions(Options):
         for option in vars(MetricSettings()):
             if getattr(self, option) and not any(option in metric.defaults for metric in metrics):
                 log.warning(f"--{option} has no effect on {listed(metric.label for metric in metrics)}")
+
+    def _warn_if_overridden(self, metric: Metric) -> None:
+        """`--metric bleu:tokenize=zh` outranks `--tokenize`. A model's setting gives way without a warning."""
+        for option, default in vars(MetricSettings()).items():
+            used = getattr(metric.settings, option)
+            if getattr(self, option) not in (None, default, used) and not self._stored_options:
+                log.warning(f"--{option} has no effect on {metric.label}, since --metric sets {option}={used}")
 
     def _make(self, name: str, lower_is_better: bool) -> Metric:
         if name in self._scorers:

@@ -170,7 +170,8 @@ def _latex(table: MainTable) -> str:
     """Cautions are for the author, so they are comments."""
     comments = "".join(f"% {tables.escape_latex(caution)}\n" for caution in warning_notes(table.warnings))
     label = "-".join(["main", *table.metrics])
-    return f"{tables.LATEX_NEEDS}{comments}{tables.latex_table(_grid(table).split(tables.LATEX_WIDTH), _caption(table), label)}\n"
+    body = tables.latex_table(_grid(table).split(tables.LATEX_WIDTH), _caption(table), label)
+    return f"{tables.LATEX_NEEDS}{comments}{body}\n"
 
 
 def _html(table: MainTable) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from features.scorers.base import Item, Scorer, ScorerInput, sources_of
-from features.scorers.weights import weights_identity
+from features.scorers.cache import weights_identity
 from nbest.compute.arrays import Floats, group_of, group_ranges
 from nbest.errors import require_extra
 from nbest.pool.pool import Corpus

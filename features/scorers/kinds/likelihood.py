@@ -8,7 +8,7 @@ import numpy as np
 
 from features.models.resources import ForcedScorer
 from features.scorers.base import CachedModel, Item
-from features.scorers.weights import precision, weights_identity
+from features.scorers.cache import precision, weights_identity
 from nbest.compute.arrays import Floats
 from nbest.decoders import open_decoder
 from nbest.decoders.base import Decoder, DecoderOptions

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from features.scorers.base import Item, Scorer, ScorerInput
-from features.scorers.weights import precision, weights_identity
+from features.scorers.cache import precision, weights_identity
 from nbest.compute.arrays import Floats
 from nbest.errors import InputError
 

@@ -6,8 +6,7 @@ import pytest
 
 from combiner.optimizers import TUNERS, TunerOptions
 from combiner.optimizers.pro import select_pairs
-from combiner.optimizers.stepwise import Stepwise
-from combiner.optimizers.xbleu import Expectation
+from combiner.optimizers.xbleu import Expectation, Stepwise
 from features.metrics import METRICS
 from nbest.compute.arrays import group_of
 
