@@ -41,7 +41,7 @@ def test_the_tutorial_and_the_api_examples_run(tmp_path, monkeypatch):
 def test_the_worked_feature_group_is_tuned_stored_and_survives_a_new_version(monkeypatch, tmp_path, make_task):
     example, module = worked_example("FeatureGroup("), {}
     exec(example, module)
-    group, truth = module["GROUP"], make_task({}, segments=20).references[0]
+    group, truth = module["GROUPS"][0], make_task({}, segments=20).references[0]
     monkeypatch.setitem(GROUPS, group.name, group)
     systems = {name: [line + " (" * (n % 2 == odd) for n, line in enumerate(truth)] for odd, name in enumerate("AB")}
     combiner.tune(systems, [truth], features="brackets", optimizer="xbleu").model.save(tmp_path / "model.json")

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from combiner.arguments import Expand, flattened
 from combiner.significance import roles
 from combiner.significance.analysis import MetricTest, results_by_label, segments_by_label
+from combiner.significance.comparison import Comparison
 from combiner.significance.compatible import BOOTSTRAP_RESAMPLES
 from combiner.significance.findings import Finding, cautions, gap_cautions, resampling_caution
 from combiner.significance.inference import resamples_needed
 from combiner.significance.outputs import Outputs, gather
-from combiner.significance.report import Comparison
 from combiner.significance.results import MetricResult, MetricSummary, SystemResult, TestSettings
 from features.metrics import Metric, MetricOptions
 from features.scorers import ScorerOptions

@@ -1,9 +1,7 @@
-"""The result of `compare`: a table with its notes, in text, Markdown and LaTeX."""
+"""A comparison as a table with its notes, in text, Markdown and LaTeX."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
-
-from pydantic import PrivateAttr
 
 from combiner.reports import tables
 from combiner.reports.figures import Estimate, ForestPlot
@@ -11,38 +9,11 @@ from combiner.reports.tables import Cell, Table
 from combiner.significance.compatible import BOOTSTRAP_RESAMPLES
 from combiner.significance.findings import format_p
 from combiner.significance.inference import LEVEL, smallest_p
-from combiner.significance.outputs import Outputs
 from combiner.significance.results import ComparisonRecord, MetricResult
-from nbest.errors import counted, listed, look_up, printable
+from nbest.errors import counted, listed, printable
 
 _SCORE = "the score"
 """The key of the score's column. Its heading is the metric's label, which could equal another column's key."""
-
-
-class Comparison(ComparisonRecord):
-    """The result of `compare`. Printing it gives the text report."""
-
-    _outputs: Outputs | None = PrivateAttr(default=None)
-    """The segments, which the HTML report shows and the JSON does not hold."""
-
-    def render(self, format: str = "text") -> str:
-        """The report as `text`, `json`, `markdown`, `latex` or `html`."""
-        renderers: dict[str, Callable[[Comparison], str]] = {
-            "text": text_report,
-            "json": lambda comparison: comparison.model_dump_json(indent=1) + "\n",
-            "markdown": markdown_report,
-            "latex": latex_report,
-            "html": Comparison._html,
-        }
-        return look_up(renderers, format, "format")(self)
-
-    def __str__(self) -> str:
-        return self.render()
-
-    def _html(self) -> str:
-        from combiner.significance.page import significance_page
-
-        return significance_page(self, self._outputs)
 
 
 def system_label(comparison: ComparisonRecord, name: str) -> str:

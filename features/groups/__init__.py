@@ -5,16 +5,6 @@ from features.groups.base import FeatureGroup
 
 GROUPS: dict[str, FeatureGroup] = {
     group.name: group
-    for group in (
-        *given.GROUPS,
-        *surface.GROUPS,
-        *consensus.GROUPS,
-        *guards.GROUPS,
-        *lm.GROUPS,
-        *ibm.GROUPS,
-        *source.GROUPS,
-        *pretrained.GROUPS,
-        *posterior.GROUPS,
-        *quality.GROUPS,
-    )
+    for module in (given, surface, consensus, guards, lm, ibm, source, pretrained, posterior, quality)
+    for group in module.GROUPS
 }
