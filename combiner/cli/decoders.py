@@ -21,29 +21,25 @@ Models = Annotated[
 def _decoding(
     *,
     privileged: Annotated[
-        str | None, Option("--privileged", metavar="SCHEME", help="Every model reads the source in this one scheme.")
+        str | None, Option(metavar="SCHEME", help="Every model reads the source in this one scheme.")
     ] = None,
     beam: Annotated[
-        int | None, Option("--beam", metavar="N", min=1, max=10_000, help="Beam width. Default: 5 for neural models.")
+        int | None, Option(metavar="N", min=1, max=10_000, help="Beam width. Default: 5 for neural models.")
     ] = None,
     length_penalty: Annotated[
-        float | None,
-        Option("--length-penalty", metavar="ALPHA", help="From 0 to 5; higher favours long output. Default: 1."),
+        float | None, Option(metavar="ALPHA", help="From 0 to 5; higher favours long output. Default: 1.")
     ] = None,
     word_reward: Annotated[
-        float | None,
-        Option("--word-reward", metavar="X", help="Add this for each piece of output. Default: as tuned, or 0."),
+        float | None, Option(metavar="X", help="Add this for each piece of output. Default: as tuned, or 0.")
     ] = None,
     prefix: Annotated[
-        str | None, Option("--prefix", metavar="TEXT", help="Put before each source of a Hugging Face model.")
+        str | None, Option(metavar="TEXT", help="Put before each source of a Hugging Face model.")
     ] = None,
     source_language: Annotated[
-        str | None,
-        Option("--source-language", metavar="CODE", help="For a multilingual model, such as NLLB's arb_Arab."),
+        str | None, Option(metavar="CODE", help="For a multilingual model, such as NLLB's arb_Arab.")
     ] = None,
     target_language: Annotated[
-        str | None,
-        Option("--target-language", metavar="CODE", help="For a multilingual model, such as NLLB's eng_Latn."),
+        str | None, Option(metavar="CODE", help="For a multilingual model, such as NLLB's eng_Latn.")
     ] = None,
     jobs: Jobs = None,
     device: Device = "auto",
@@ -55,20 +51,16 @@ def _decoding(
 
 
 def train(
-    source: Annotated[str, Option("--source", metavar="FILE", help="Raw source text, a sentence a line.")],
-    target: Annotated[str, Option("--target", metavar="FILE", help="Its translation.")],
-    dev_source: Annotated[str, Option("--dev-source", metavar="FILE", help="Held-out text, to stop or tune on.")],
-    dev_target: Annotated[str, Option("--dev-target", metavar="FILE", help="Its translation.")],
+    source: Annotated[str, Option(metavar="FILE", help="Raw source text, a sentence a line.")],
+    target: Annotated[str, Option(metavar="FILE", help="Its translation.")],
+    dev_source: Annotated[str, Option(metavar="FILE", help="Held-out text, to stop or tune on.")],
+    dev_target: Annotated[str, Option(metavar="FILE", help="Its translation.")],
     output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The model's folder.")],
-    kind: Annotated[str, Option("--kind", metavar="NAME", help="The kind of decoder. Default: neural.")] = "neural",
-    scheme: Annotated[
-        str | None, Option("--scheme", metavar="NAME", help="A preprocessing scheme, which the model keeps.")
-    ] = None,
+    kind: Annotated[str, Option(metavar="NAME", help="The kind of decoder. Default: neural.")] = "neural",
+    scheme: Annotated[str | None, Option(metavar="NAME", help="A preprocessing scheme, which the model keeps.")] = None,
     lowercase: Annotated[bool, Option("--lowercase", help="Lower-case both sides.")] = False,
-    target_vocab: Annotated[
-        str | None, Option("--target-vocab", metavar="PATH", help="Share this model's target vocabulary.")
-    ] = None,
-    config: Annotated[str | None, Option("--config", metavar="FILE.toml", help="The settings of that kind.")] = None,
+    target_vocab: Annotated[str | None, Option(metavar="PATH", help="Share this model's target vocabulary.")] = None,
+    config: Annotated[str | None, Option(metavar="FILE.toml", help="The settings of that kind.")] = None,
     tokenize: Tokenize = None,
     *,
     encoding: groups.Encoding,
@@ -109,10 +101,9 @@ def translate(
         str, Option("--input", metavar="FILE", help="Raw text. Default: standard input.", show_default=False)
     ] = "-",
     nbest: Annotated[
-        int | None,
-        Option("--nbest", metavar="N", min=1, max=10_000, help="Write a Moses n-best list with decoder features."),
+        int | None, Option(metavar="N", min=1, max=10_000, help="Write a Moses n-best list with decoder features.")
     ] = None,
-    weights: Annotated[str | None, Option("--weights", metavar="MIX.json", help="Weights from tune-joint.")] = None,
+    weights: Annotated[str | None, Option(metavar="MIX.json", help="Weights from tune-joint.")] = None,
     output: Output = None,
     *,
     options: Annotated["DecoderOptions", Expand(_decoding)],
@@ -139,15 +130,14 @@ def translate(
 
 def tune_joint(
     models: Models,
-    source: Annotated[str, Option("--source", metavar="FILE", help="Raw source text of the tuning set.")],
+    source: Annotated[str, Option(metavar="FILE", help="Raw source text of the tuning set.")],
     refs: Annotated[list[str], Option("--ref", metavar="FILE", help="A reference. Repeat for several.")],
     output: Annotated[str, Option("--output", "-o", metavar="MIX.json", help="Where to write the weights.")],
     rounds: Annotated[
-        int | None, Option("--rounds", metavar="N", min=1, help="The most rounds. Default: 3 for neural models.")
+        int | None, Option(metavar="N", min=1, help="The most rounds. Default: 3 for neural models.")
     ] = None,
     nbest: Annotated[
-        int | None,
-        Option("--nbest", metavar="N", min=2, max=10_000, help="Candidates in a round. Default: 10 for neural models."),
+        int | None, Option(metavar="N", min=2, max=10_000, help="Candidates in a round. Default: 10 for neural models.")
     ] = None,
     *,
     options: Annotated["DecoderOptions", Expand(_decoding, without=("word_reward",))],

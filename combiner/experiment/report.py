@@ -228,7 +228,7 @@ def _joint(results: Results) -> Table:
         mixture = [joint.weights.get(name), joint.word_reward if joint.weights else None] if has_mixture else []
         scores = [joint.dev_start, joint.dev_tuned, results.test_bleu.get(name), joint.bleu]
         rows.append([name, *map(_number, mixture + scores)])
-    header = ["Privileged scheme", "Its result weight", "Word reward"] if has_mixture else ["Privileged scheme"]
+    header = ["Privileged scheme", "Its own weight", "Word reward"] if has_mixture else ["Privileged scheme"]
     header += ["Dev at start", "Dev tuned", "Test alone", "Test joint"]
     return Table(header, rows, marked_row=len(rows) - 1 if results.multi_sources else None)
 

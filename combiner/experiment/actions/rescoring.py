@@ -52,10 +52,7 @@ def rescore(
     }
     resources = Resources(lms={"target": NgramLm(path=str(lm / LM_FILE))}, systems=systems)
     tuning = tune(
-        references=Part.load(dev["part"]).targets,
-        config=FeatureConfig(models=resources),
-        **options,
-        **_inputs(**dev),
+        references=Part.load(dev["part"]).targets, config=FeatureConfig(models=resources), **options, **_inputs(**dev)
     )
     tuning.model.save(work.folder / "model.json")
     write_lines(work.folder / "tuning.txt", [tuning.render(verbose=True).rstrip()])

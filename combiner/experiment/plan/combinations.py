@@ -9,15 +9,7 @@ from combiner.experiment.actions import decoding
 from combiner.experiment.actions.rescoring import FEATURE_SETS, rescore
 from combiner.experiment.corpus import RESCORING, STOPPING, TEST
 from combiner.experiment.plan.decoders import Decoders, model_name
-from combiner.experiment.results import (
-    DRC,
-    DRC_MULTI_SOURCE,
-    DRC_POOLED,
-    JOINT_POOLS,
-    MULTI_SOURCE,
-    ROC,
-    ROC_ONE_BEST,
-)
+from combiner.experiment.results import DRC, DRC_MULTI_SOURCE, DRC_POOLED, JOINT_POOLS, MULTI_SOURCE, ROC, ROC_ONE_BEST
 from combiner.experiment.steps import Step
 from nbest.decoders import NEURAL, decoder_class
 from nbest.pool.pool import TOTAL
