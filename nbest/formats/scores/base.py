@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,8 +58,8 @@ class ScoreQuery:
     name: str
     """The name of the feature or metric. It may select one of a file's columns."""
     systems: Sequence[str]
-    has_ids: bool
-    """Whether the segments have ids other than their numbers."""
+    ids: Container[str] | None
+    """The segments' ids, with those that `--where` leaves out. It is None if the segments are only numbered."""
 
 
 ScoreFormat = Callable[[OpenedFile, ScoreQuery], Sheets | None]

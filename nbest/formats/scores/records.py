@@ -68,7 +68,7 @@ def _sheets(records: RecordFile, query: ScoreQuery) -> Sheets:
 
 def _uses_ids(records: RecordFile, query: ScoreQuery) -> bool:
     """Whether to match by id. If the segments are only numbered, records with other ids are matched by place."""
-    if not records.id_keys or query.has_ids:
+    if not records.id_keys or query.ids is not None:
         return bool(records.id_keys)
     is_of_documents = not records.named("id") and plain_name(records.id_keys[0]).startswith("doc")
     if not is_of_documents and records.id_of(records.first[0][1], records.first[0][0]).isdigit():

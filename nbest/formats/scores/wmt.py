@@ -55,7 +55,7 @@ def read_automatic_scores(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     """WMT25's `automatic_scores` has, for each document and metric, a list with the score of each paragraph."""
     if _SCORES.encode() not in file.head or not any({*_ID, _SCORES} <= r.keys() for r in sample_records(file)):
         return None
-    if not query.has_ids:
+    if query.ids is None:
         hint = "Give the systems, or --source, as WMT's JSON Lines."
         raise file.error("knows its documents by id, but no other input has ids", None, hint)
     records = RecordFile(file)
@@ -69,7 +69,11 @@ def read_automatic_scores(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
         values = values if isinstance(values, list) else [values]
         scores = [number_of(file, or_nan(value), metric, line) for value in values]
         known = [score for score in scores if not np.isnan(score)]
-        name = "_#_".join(str(records.value(record, key, line)) for key in _ID)
+        pair, domain, document = (records.value(record, key, line) for key in _ID)
+        name = f"{pair}_#_{domain}_#_{document}"
+        as_video = f"{pair}_#_{domain}_#_vid_{document}"  # the submissions' name for a speech document
+        if name not in query.ids and as_video in query.ids:
+            name = as_video
         rows.add(line, sum(known) / len(known) if known else np.nan, name=name)
     return {"": Sheet([rows.batch()], other_test_sets=True)}
 

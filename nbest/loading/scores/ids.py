@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from nbest.errors import InputError, log
+from nbest.errors import InputError, counted, log
+from nbest.formats.base import Reporter
 from nbest.formats.jsonl import id_value
 from nbest.formats.scores.base import ScoreBatch, Sheet
 from nbest.formats.scores.rows import ScoreRows, ScoreUse, SegmentScores
@@ -29,12 +30,16 @@ def rows_for(sheet: Sheet, use: ScoreUse, listing: Listing, allow_missing: bool)
 def _by_id(sheet: Sheet, batch: ScoreBatch, use: ScoreUse, listing: Listing) -> list[int | None]:
     order = listing.order
     segments = [order.place(name) for name in batch.ids]
-    for name, segment, line in zip(batch.ids, segments, batch.lines.tolist(), strict=True):
-        if segment is None and name not in order.left_out and not sheet.other_test_sets:
-            problem = f"id {name} is in no other input, whose ids are such as {order.name(0)}"
+    strays = [row for row, name in enumerate(batch.ids) if segments[row] is None and name not in order.left_out]
+    if strays:
+        line = int(batch.lines[strays[0]])
+        problem = f"id {batch.ids[strays[0]]} is in no other input, whose ids are such as {order.name(0)}"
+        problem += f". In all, it has {counted(len(strays), 'row')} with such an id"
+        if not sheet.other_test_sets:
             hint = "Give the scores of this test set, select with --where, or name the ids with --field id=KEY."
             raise InputError(problem, path=use.origin, line=line, hint=hint)
-    if all(segment is None for segment in segments):
+        Reporter(use.origin).warn(f"{problem}. They are not used.", line)
+    elif all(segment is None for segment in segments):
         log.warning("%s scores no segment that is given: it has ids such as %s", use.origin, batch.ids[0])
     return segments
 

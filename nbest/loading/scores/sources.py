@@ -58,6 +58,8 @@ class _Finder:
 
     def __init__(self, inputs: Inputs, names: SystemNames, options: ReadOptions, listings: Mapping[str, Listing]):
         self._names, self._options, self._listing = names, options, next(iter(listings.values()))
+        order = self._listing.order
+        self._ids = None if order.ids is None else order.left_out.union(order.ids)
         self._known = {name: SystemAliases([name]) for name in listings}
         for name, system in inputs.systems.items():
             with suppress(InputError):  # the name of a file with several systems is none of theirs
@@ -98,7 +100,7 @@ class _Finder:
         if not file.head and len(systems) > 1:
             raise file.error("is empty", None, "Check that it was written whole.")
         called = [name for system in self._known.values() for name in system.names]
-        sheets = read_sheets(file, ScoreQuery(scores.name, called, self._listing.order.ids is not None))
+        sheets = read_sheets(file, ScoreQuery(scores.name, called, self._ids))
         return self._assign(scores, sheets, describe(path), systems)
 
     def _assign(self, scores: ScoreArgument, sheets: Sheets, origin: str, systems: list[str]) -> SystemSheets:

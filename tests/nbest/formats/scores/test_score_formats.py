@@ -102,6 +102,16 @@ def test_wmt25s_documents_get_the_mean_of_their_lists(load, write):
         load("automatic_scores", ["S.jsonl"])
 
 
+def test_wmt25s_speech_documents_are_matched_and_other_rows_are_counted(load, write, told):
+    write("S.jsonl", lines({"doc_id": f"en-is_IS_#_speech_#_vid_{d}", "hypothesis": d} for d in ("-9d", "x")))
+    scores = [
+        {"language_pair": "en-is_IS", "domain": "speech", "document_id": d, "metric_scores": {"qe": [i]}}
+        for i, d in enumerate(["vid_x", "y", "-9d", "z"])
+    ]
+    assert load(write("scores.jsonl", lines(scores)), ["S.jsonl"]) == [2, 0]
+    assert "line 2: id en-is_IS_#_speech_#_y is in no other input" in told() and "2 rows" in told()
+
+
 def test_ids_align_scores_with_lists_of_candidates(load, write):
     write("S.jsonl", lines([{"id": "p", "candidates": ["a", "b"]}, {"id": "q", "candidates": ["c"]}]))
     scores = write("s.jsonl", lines([{"id": "q", "out": {"v": 3}}, {"id": "p", "out": {"v": [1, 2]}}]))
