@@ -1,7 +1,7 @@
 """What every format builds on: an open file, numbers as programs print them, and the record of a format."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -58,6 +58,15 @@ class Reporter:
         if (kind or message) not in self._logged:
             self._logged.add(kind or message)
             log.warning("%s%s: %s", describe(self.path), f", line {line}" if line else "", message)
+
+    def say_how_read(self, amount: str, keys: Mapping[str, str], matched: str, layout: str = "") -> None:
+        """The one notice for a file of records or scores: `read 4 segments (text from "mt"), matched by "id"`.
+
+        `keys` gives the key of each role, and `layout` the name of the tool whose layout was recognised.
+        """
+        roles = ", ".join(f'{role} from "{key}"' for role, key in keys.items())
+        details = "; ".join(filter(None, [layout and f"{layout} layout", roles]))
+        self.notice(f"read {amount}{f' ({details})' if details else ''}, {matched}")
 
     def error(self, problem: str, line: int | None, hint: str) -> InputError:
         return InputError(problem, path=self.path, line=line or None, hint=hint)
