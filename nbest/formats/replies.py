@@ -66,7 +66,7 @@ def read_replies(value: Any) -> list[Reply]:
     completions and responses), Anthropic's and Gemini's, and those of vLLM, SGLang, TGI, llama.cpp and Ollama.
     """
     if isinstance(value, str):
-        return [_split_reasoning(value)]
+        return [split_reasoning(value)]
     if isinstance(value, list):
         return _read_list(value)
     if not isinstance(value, dict) or value.get("status_code", 200) != 200 or value.get("object") == "error":
@@ -84,7 +84,9 @@ def with_stop_reason(reply: Reply, holder: Record) -> Reply:
     reasons = []
     for part in (holder, *(holder[key] for key in _DETAILS if isinstance(holder.get(key), dict))):
         reasons += [part[key] for key in _STOP_KEYS if part.get(key)]
-    if holder.get("incomplete_details") or holder.get("status") == "incomplete":
+    if holder.get("incomplete_details") or (
+        holder.get("status") == "incomplete" and holder.keys() & {"object", "role"}
+    ):
         reasons += [holder.get("incomplete_details"), "incomplete"]
     if holder.get("stopped_limit"):
         reasons.append("limit")
@@ -134,7 +136,7 @@ def _thought_text(part: Any) -> str:
     return part if isinstance(part, str) else ""
 
 
-def _split_reasoning(text: str) -> Reply:
+def split_reasoning(text: str) -> Reply:
     """The opening mark may be in the prompt. A closing mark then counts only at the end of a line or a sentence."""
     if not REASONING_MARK.search(text):
         return Reply(text)

@@ -119,7 +119,12 @@ def read_table(file: OpenedFile, layout: Dialect) -> tuple[list[str], list[tuple
     """The columns' names, and each record with its line. A column without a name is known by its number, from 1."""
     lines = [f"{line}\n" for _, line in file.lines()]
     if any(line.strip(f' \n"{layout.separator}') and "sep=" not in line.lower() for line in lines[: layout.skipped]):
-        file.notice(f"skipped {counted(layout.skipped, 'line')} above the header")
+        message = f"skipped {counted(layout.skipped, 'line')} above the header"
+        is_title = all(len({*_names(line, layout.separator)} - {""}) < 2 for line in lines[: layout.skipped])
+        if is_title:
+            file.notice(message)
+        else:
+            file.warn(message, 1)
     rows = list(_rows(file, lines[layout.skipped :], layout))
     if layout.separator == "|" and any(map(_is_rule, lines[layout.skipped :][:3])):  # Markdown pads its cells
         rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows if not _is_rule("|".join(cells))]
@@ -139,15 +144,22 @@ def read_table(file: OpenedFile, layout: Dialect) -> tuple[list[str], list[tuple
         if all(map(str.strip, cells)):
             file.warn("looks like a row of totals, but is read as a record. If it is none, remove it.", line)
             break
-        file.notice(f"skipped the row of totals on line {filled.pop()[0]}")
+        file.warn("skipped 1 row of totals", filled.pop()[0])
     width = max((number for number, name in enumerate(header, 1) if name.strip()), default=len(keys))
-    records = []
+    records, repeats = [], []
     for line, cells in filled:
         if any(map(str.strip, cells[width:])):
             hint = f"Give every column a name, and put a text that holds {layout.separator!r} in double quotes."
             raise file.error(f"has {len(cells)} cells, but the table has {counted(width, 'column')}", line, hint)
-        if line > start and (len(keys) == 1 or cells != header):  # joined files repeat their header
+        if line > start and len(keys) > 1 and cells == header:
+            repeats.append(line)
+        elif line > start:
             records.append((line, dict(zip(keys[:width], cells, strict=False))))
+    if repeats:
+        file.warn(f"skipped {counted(len(repeats), 'row')} equal to the header, as joined files have", repeats[0])
+    empty = [line for line, cells in rows if len(cells) > 1 and not any(map(str.strip, cells))]
+    if empty := [line for line in empty if start < line < filled[-1][0]]:
+        file.warn(f"skipped {counted(len(empty), 'row')} of empty cells", empty[0])
     return keys[:width], records
 
 
@@ -164,6 +176,10 @@ def _rows(file: OpenedFile, lines: Sequence[str], layout: Dialect) -> Iterator[R
         if not _has_quoting(bare):
             yield from enumerate(bare, first)
             return
+        quoted = [(number, cell) for number, row in enumerate(bare, first) for cell in row if '"' in cell]
+        if all(_is_quoted(cell) and cell.count('"') == 2 and "," in cell for _, cell in quoted):
+            problem = f"removed the quotes around {counted(len(quoted), 'cell')} with a comma, as Excel adds them"
+            file.warn(f"{problem}. If they are part of the text, save the file as CSV or JSON Lines.", quoted[0][0])
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
     is_spaced = layout.has_header and f"{layout.separator} " in "".join(lines[:1])
     reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=is_spaced, strict=True)
@@ -185,6 +201,7 @@ def _has_quoting(rows: list[list[str]]) -> bool:
         return False
     if not all(map(_is_quoted, quoted)):  # then only a quoted tab or line break would explain uneven rows
         opens = any(cell.startswith('"') and cell.count('"') % 2 for cell in quoted)
-        return opens and len({len(row) for row in rows}) > 1
+        names = [name for name in rows[0] if not name.startswith("# ")]  # Google's MQM header ends in a comment
+        return opens and len({len(names), *map(len, rows[1:])}) > 1
     for_commas = quoted == [cell for cell in cells if "," in cell]  # Excel quotes those too
     return for_commas or all(map(_is_quoted, filter(None, rows[0]))) or any(re.search('""|\r', cell) for cell in quoted)

@@ -5,31 +5,34 @@ from collections.abc import Callable, Mapping, Sequence
 from unicodedata import is_normalized
 
 from nbest.errors import listed, log
+from nbest.formats.replies import REASONING_MARK
 from nbest.loading.postprocess.steps import HTML_ESCAPE, unescape
-from nbest.loading.postprocess.subwords import BYTE_PIECE, SPAN, remove_control_tokens
+from nbest.loading.postprocess.subwords import BYTE_PIECE, SPAN, remove_control, remove_control_tokens
 
 Samples = Mapping[str, Sequence[str]]
 """Some lines of each file, by what messages call it."""
 
 _MARKED_SHARE = 0.05
 _MARKS = (  # the step, what it removes, how that shows, and the share of lines that may have it by chance
-    ("bpe", "subword marks (@@)", "@@(?: |$)", 0),
+    ("bpe", "subword marks (@@)", r"(?<![^ ])(?![^ ]*@@\w)[^ ]*@@(?: |$)", 0),
     ("bpe", "subword marks (</w>)", "^(?!.*<w>).*</w>$", 0.5),
     ("sentencepiece", "subword marks (▁)", "▁", 0),
     ("sentencepiece", "byte pieces (<0xE2>)", BYTE_PIECE.pattern, 0),
-    ("wordpiece", "subword marks (##)", r" ##(?<=\w ##)\w", _MARKED_SHARE),
+    ("wordpiece", "subword marks (##)", r" ##(?<=\w ##)\w++(?!#)", _MARKED_SHARE),
     ("bytes", "subword marks (Ġ)", r" Ġ[^ ]*+(?: [^ Ġ]++)?+ Ġ", 0.3),
     ("joiners", "subword marks (￭)", "￭", 0),
     ("joiners", "case marks (｟mrk_case_modifier_C｠, ￨C)", "｟mrk_|￨[CULMN](?: |$)", 0),
     ("spans", "phrase spans (|0-1|)", SPAN.pattern, _MARKED_SHARE),
     ("factors", "factors (house|NN)", r"^(?:[^ |]++\|[^ ]++(?: ++|$)){2,}+$", 0.5),
 )
+_CHAT_MARK = re.compile(rf"{REASONING_MARK.pattern}|<[|｜][\w▁]++[|｜]>")
 _NUMBERS_LEFT = re.compile(r" \|\|\| (?:\w++= ?)?-?[0-9]++[-.][0-9]")
 
 
 def check_marks(systems: Samples, references: Samples, sources: Samples) -> None:
     _check_subwords(systems, references)
     _check_control_tokens(systems, {**references, **sources})
+    _check_reasoning(systems, {**references, **sources})
     _check_unicode_forms(systems, references)
     _check_escapes(systems, references)
     _check_tokenization(systems, references)
@@ -79,6 +82,19 @@ def _check_control_tokens(systems: Samples, others: Samples) -> None:
         example = unexpected[names[0]][0]
         problem = f"control tokens such as {example} in {listed(names)} would be scored and written as words"
         log.warning("%s. Remove them with %s.", problem, _flag("control", names, systems))
+
+
+def _check_reasoning(systems: Samples, others: Samples) -> None:
+    """One line is enough, as its reasoning may be many times as long as its answer."""
+    expected = {mark for lines in others.values() for line in lines for mark in _CHAT_MARK.findall(line)}
+    for name, lines in systems.items():
+        for line in map(remove_control_tokens, lines):
+            if marks := [mark for mark in _CHAT_MARK.findall(line) if mark not in expected]:
+                hint = f"Remove it with {_flag('control', [name], systems)}."
+                if _CHAT_MARK.search(remove_control(line)):
+                    hint = "--postprocess control cannot tell where the answer is, so remove the rest yourself."
+                log.warning("%s in %s looks like reasoning, and would be read as text. %s", marks[0], name, hint)
+                break
 
 
 def _is_composed(lines: Sequence[str]) -> bool | None:

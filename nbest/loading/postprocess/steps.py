@@ -56,7 +56,7 @@ _STEPS: dict[str, Callable[[str], str]] = {
     "wordpiece": subwords.merge_wordpiece,
     "bytes": subwords.merge_bytes,
     "joiners": subwords.merge_joiners,
-    "control": subwords.remove_control_tokens,
+    "control": subwords.remove_control,
     "spans": subwords.remove_spans,
     "factors": subwords.remove_factors,
     "nfc": partial(normalize, "NFC"),

@@ -2,19 +2,21 @@
 
 import re
 
+from nbest.formats.replies import split_reasoning
+
 BYTE_PIECE = re.compile(r"<0x[0-9A-F]{2}>(?: ?<0x[0-9A-F]{2}>)*+")
 SPAN = re.compile(r"\|(?<!\S\|)[0-9]++-[0-9]++(?:,[^|]*+)?\|(?!\S)")
 """What Moses's `-t` and `-tt` write after each phrase."""
 
 _TOKEN = "|".join(
     (
+        r"(?:<\|im_start\|>assistant|<start_of_turn>model)\s|<\|start_header_id\|>assistant<\|end_header_id\|>",
         r"(?<![A-Za-z0-9_])(?:[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}|__[a-z]{2,3}(?:_[A-Za-z]{2,4})?__)(?![\w.])",
         r"\[[a-z]{2}_[A-Z]{2}\]|>>[a-z]{2,3}(?:_[A-Za-z]{2,4})?<<|<2[a-z]{2,3}(?:[_-][A-Za-z]{2,4})?>",
         r"</?s>|<(?:pad|[be]os|end_of_turn|extra_id_[0-9]++)>|<[|｜][\w▁]++[|｜]>|\[(?:CLS|SEP|PAD)\]",
     )
 )
 _CONTROL_TOKENS = re.compile(rf"(?:(?:{_TOKEN})\s*+)++")
-_THOUGHT = re.compile(r"\A\s*+<think>.*?</think>\s*+", re.S)
 _CASE_REGION = re.compile(r"｟mrk_begin_case_region_U｠ ?(.*?)(?: ?｟mrk_end_case_region_U｠|$)")
 _CASE_MODIFIER = re.compile(r"｟mrk_case_modifier_C｠ ?([￭▁]?.)")
 _CASE_FEATURE = re.compile(r"(?<![^ ])([￭▁]?)([^ ￨]++)￨([CULMN])(?![^ ])")
@@ -38,7 +40,8 @@ def merge_sentencepiece(text: str) -> str:
 
 
 def merge_wordpiece(text: str) -> str:
-    return re.sub(r" ##(?=[^\s#])", "", text)
+    """A placeholder such as `##NUMBER#` is no piece."""
+    return re.sub(r" ##(?=[^\s#]++(?!#))", "", text)
 
 
 def merge_bytes(text: str) -> str:
@@ -61,13 +64,17 @@ def merge_joiners(text: str) -> str:
     return re.sub("％(00[0-9A-F]{2})", lambda match: chr(int(match[1], 16)), text)
 
 
+def remove_control(text: str) -> str:
+    """Remove reasoning and control tokens, whichever comes first."""
+    return split_reasoning(remove_control_tokens(split_reasoning(text).answer)).answer
+
+
 def remove_control_tokens(text: str) -> str:
-    """Remove language tags, end and padding symbols and a `<think>` block, but only from the ends of the text."""
+    """Remove language tags and end and padding symbols, but only from the ends of the text."""
     if "<" not in text and "_" not in text and "[" not in text:  # each has one, and the pattern is slow
         return text
     ends = len(text) - len(text.lstrip(" ▁")), len(text)
     rest = _CONTROL_TOKENS.sub(lambda run: "" if run.start() == ends[0] or run.end() == ends[1] else run[0], text)
-    rest = _THOUGHT.sub("", rest)
     return text if rest == text else rest.strip()
 
 

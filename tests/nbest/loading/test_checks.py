@@ -163,3 +163,22 @@ def test_a_shift_in_real_output_is_found(data, told, task):
     lines = read_lines(min(half.glob("systems/*")))
     load_corpus(Inputs.of({"A": without(lines, 400)}, references=[half / "ref.A.txt"]))
     assert shifted(told) == [("system A", pytest.approx(401, abs=10))]
+
+
+@pytest.mark.parametrize("text", ["pay ##NUMBER# now", "dear ##NAME## and all", "dear @@name@@ and all"])
+def test_a_placeholder_is_no_subword_mark(told, text):
+    load_corpus(Inputs.of({"A": [text]}))
+    assert not told()
+
+
+@pytest.mark.parametrize(
+    ("text", "steps", "cure"),
+    [
+        ("This is short. </think> We missed it.", (), "Remove it with --postprocess control"),
+        ("so it is </think> we missed it", ["control"], "remove the rest yourself"),
+        ("<|channel|>commentary<|message|>We missed it.", ["control"], "remove the rest yourself"),
+    ],
+)
+def test_reasoning_in_one_line_draws_a_warning_while_its_marks_remain(told, text, steps, cure):
+    load_corpus(Inputs.of({"A": ["Yes."] * 30 + [text]}), ReadOptions.of(postprocess=steps))
+    assert cure in told()

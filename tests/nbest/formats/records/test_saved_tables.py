@@ -116,3 +116,16 @@ def test_several_systems_in_one_table(write, load, lists):
     assert wide.systems == long.systems == ("A", "B")
     assert lists(wide) == lists(long) == [["a", "b"]]
     assert load([write("c.csv", "id,system,mt\nx,B,b\ny,A,a\n")]).pool.systems == ("c",)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "warning"),
+    [
+        ("a.csv", "source,target\nopen,offen\nsource,target\nsave,speichern\n", "line 3: skipped 1 row equal to"),
+        ("a.csv", "source,target\nopen,offen\n,\nsave,speichern\n", "line 3: skipped 1 row of empty cells"),
+        ("a.csv", "shut,zu\nsource,target\nopen,offen\n", "line 1: skipped 1 line above the header"),
+        ("a.tsv", 'source\ttarget\nnein\tno\nja\t"Yes, sir."\n', "line 3: removed the quotes around 1 cell"),
+    ],
+)
+def test_what_a_table_loses_is_said_even_when_quiet(cli, write, name, content, warning):
+    assert warning in cli("combine", write(name, content), "--quiet").err
