@@ -1,6 +1,7 @@
 """The file that `combine --explain` writes: which candidate won each segment, and why."""
 
 import json
+import zlib
 from collections.abc import Sequence
 
 from pydantic import ConfigDict
@@ -28,6 +29,20 @@ class Contender(_OpenSchema):
     score: float | None = None
 
 
+class Beaten(_OpenSchema):
+    """A system's first candidate, which is what `significance` tests, beside the winner."""
+
+    checksum: int
+    """See `text_checksum`. It identifies the system's output under any name, without repeating its text."""
+    scores: dict[str, float | None] = {}  # noqa: RUF012
+    reasons: dict[str, float] = {}  # noqa: RUF012
+    """Each reason's share of all that told the two apart, from -1 to 1. A positive one favours the winner."""
+
+
+def text_checksum(text: str) -> int:
+    return zlib.crc32(text.strip().encode())
+
+
 class Explanation(_OpenSchema):
     """One line of the file, which holds the fields that were set."""
 
@@ -49,6 +64,11 @@ class Explanation(_OpenSchema):
     """For each rule or kind of failure, the systems of which it demotes a candidate."""
     scorers: dict[str, str] = {}  # noqa: RUF012
     """The scorers that took part in the choice, as a model stores them."""
+    source: str | None = None
+    scores: dict[str, float | None] = {}  # noqa: RUF012
+    """The winner's outside scores, as their files or scorers gave them."""
+    against: dict[str, Beaten] = {}  # noqa: RUF012
+    """By system, where its first candidate has another text than the winner."""
 
 
 def read_explanations(path: FilePath, n_segments: int, ids: Sequence[str] = ()) -> list[Explanation]:

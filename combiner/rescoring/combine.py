@@ -24,7 +24,10 @@ class Combination:
     explanations: list[dict[str, Any]]
     """For each segment, the record that `--explain` writes."""
     nbest: list[list[dict[str, Any]]] | None = None
-    """If asked for: each segment's best distinct texts, best first, with `text`, `system`, `rank` and `score`."""
+    """If asked for: each segment's best distinct texts, best first.
+
+    Each has `text`, `system`, `rank` and `score`, and `scores` if outside scores were given.
+    """
 
 
 @flattened

@@ -7,13 +7,14 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from combiner.model.explanation import Explanation
-from combiner.rescoring.lists import best_texts
+from combiner.model.explanation import Explanation, text_checksum
+from combiner.model.reasons import DECODER, NOT_FINITE, SYSTEM, reason_of
+from combiner.rescoring.lists import FUSED, best_texts, raw_scores, source_at
 from combiner.rescoring.rescorer import RescoredBlock
-from combiner.rules.tiers import PER_DOCUMENT
+from combiner.rules.tiers import PER_DOCUMENT, Tier
+from nbest.compute.arrays import Floats
 from nbest.formats.jsonl import id_value
 
-FUSED = "fused"
 _MOST_REASONS = 8
 
 
@@ -23,7 +24,8 @@ def write_explanations(file: TextIO, block: RescoredBlock) -> None:
 
 def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
     pool, origins = block.corpus.pool, block.corpus.origins
-    for segment in range(pool.n_segments):
+    scores = raw_scores(block.corpus, block.winners)
+    for segment, against in enumerate(_against_each_system(block)):
         winner, *others = block.ranking(segment, 2)
         record = {"id": block.corpus.first_segment + segment, **_candidate(block, winner)}
         record |= {"runner_up": None, "reasons": {}}
@@ -34,17 +36,58 @@ def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
         elif others:
             record |= {"runner_up": _candidate(block, others[0]), "reasons": _reasons(block, winner, others[0])}
         agreeing = _agreeing(block, segment, record["text"])
-        more = {"barred": _demoted_systems(block, segment), "scorers": block.model.scorers}
+        more: dict[str, Any] = {"barred": _demoted_systems(block, segment), "scorers": block.model.scorers}
+        more |= {"source": source_at(block.corpus, winner), "scores": {} if fused else scores[segment]}
         record |= {key: value for key, value in more.items() if value}
         if origins and (segment_id := id_value(origins.ids[segment])) != record["id"]:
             record["segment_id"] = segment_id
-        yield Explanation(**record, agreeing=agreeing).model_dump(exclude_unset=True)
+        yield Explanation(**record, agreeing=agreeing).model_dump(exclude_unset=True) | {"against": against}
+
+
+def _against_each_system(block: RescoredBlock) -> Iterator[dict[str, dict[str, Any]]]:
+    """For each segment, the fields of `Beaten` by system. They are too many to pass through that class."""
+    pool, rows = block.corpus.pool, block.corpus.pool.firsts.ravel()
+    names, shares = _shares_of_reasons(block)
+    firsts = zip(pool.texts.take(rows), raw_scores(block.corpus, rows), shares.tolist(), strict=True)
+    for segment, winner in enumerate(block.texts):
+        against = {}
+        for system, (text, scores, parts) in zip(pool.systems, firsts, strict=False):
+            if text == winner:
+                continue
+            against[system] = beaten = dict[str, Any](checksum=text_checksum(text))
+            if scores:
+                beaten["scores"] = scores
+            if segment not in block.fused:
+                beaten["reasons"] = {name: part for name, part in zip(names, parts, strict=True) if part}
+        yield against
+
+
+def _shares_of_reasons(block: RescoredBlock) -> tuple[list[str], Floats]:
+    """The reasons, and (segments * systems, reasons) their shares in the winner's lead over each first candidate."""
+    pool, weights = block.corpus.pool, block.model.weights
+    parts = {name: -penalties for name, penalties in block.tiers.demotions.items()}
+    parts[NOT_FINITE] = -Tier.NOT_FINITE.value * ~np.isfinite(block.scores)
+    for name, values in block.columns.items():
+        reason = reason_of(name)
+        parts[reason] = parts.get(reason, 0) + weights[name] * values
+    if DECODER in parts:  # A list's columns are 0 in other systems' rows, and the systems' weights make up for that.
+        parts[DECODER] = parts[DECODER] + parts.pop(SYSTEM, 0)
+    table = np.column_stack(list(parts.values()))
+    leads = (table[block.winners, None] - table[pool.firsts]).reshape(-1, len(parts))
+    totals = np.abs(leads).sum(axis=1, keepdims=True)
+    return list(parts), (leads / np.where(totals > 0, totals, 1)).round(2)
 
 
 def ranked_lists(block: RescoredBlock, most: int) -> Iterator[list[dict[str, Any]]]:
-    """Each segment's best distinct texts, in the form that an explanation has for its runner-up."""
+    """Each segment's best distinct texts, in the form that an explanation has for its runner-up, and raw scores."""
     for segment in range(block.corpus.pool.n_segments):
-        ranked = [_candidate(block, row) for row in best_texts(block, segment, most).values()]
+        rows = list(best_texts(block, segment, most).values())
+        ranked = [_candidate(block, row) for row in rows]
+        if block.corpus.pool.scores:
+            ranked = [
+                candidate | {"scores": scores}
+                for candidate, scores in zip(ranked, raw_scores(block.corpus, np.array(rows)), strict=True)
+            ]
         if fused := block.fused.get(segment):
             ranked[0] = _fused(fused.text)
         yield ranked

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import TextIO
 
-from combiner.rescoring.lists import best_texts, reranked_list
+from combiner.rescoring.lists import best_texts, described_list, reranked_list
 from combiner.rescoring.rescorer import RescoredBlock
 from nbest.errors import log, look_up
 from nbest.formats.jsonl import write_jsonl
@@ -39,7 +39,10 @@ class BlockWriter:
 
     def __call__(self, file: TextIO, block: RescoredBlock) -> None:
         nbest, origins = self._nbest, block.corpus.origins
-        if self._name in WRITERS:
+        if self._name == "jsonl":
+            candidates, details = described_list(block, nbest or 1)
+            write_jsonl(file, candidates, block.corpus.first_segment, origins.ids if origins else (), details)
+        elif self._name in WRITERS:
             write_list(file, self._name, reranked_list(block, nbest or 1), block.corpus)
         elif self._name in _RECORDS:
             assert origins is not None

@@ -1,8 +1,10 @@
 """Candidates with their features, as lists that other tools read."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +14,13 @@ from combiner.model.weights import short_names, sparse_names
 from combiner.rescoring.rescorer import RescoredBlock
 from features.groups.base import FeatureValues
 from features.groups.given import SHARED, column_name, score_name
-from nbest.compute.arrays import Floats, offsets_of
+from features.groups.quality import QUALITY
+from nbest.compute.arrays import Floats, Ints, offsets_of
 from nbest.pool.columns import Columns
-from nbest.pool.pool import TOTAL, Pool, SystemList
+from nbest.pool.pool import TOTAL, Corpus, Pool, SystemList
+
+FUSED = "fused"
+"""Stands for the system of a text that was made from several candidates."""
 
 
 def pool_list(
@@ -50,6 +56,43 @@ def reranked_list(block: RescoredBlock, most: int) -> SystemList:
     whole = scored_list(block)
     columns: Mapping[str, Floats] = {name: values[rows] for name, values in whole.columns.items()}
     return SystemList(whole.texts.take(rows), offsets, columns, whole.sparse)
+
+
+def described_list(block: RescoredBlock, most: int) -> tuple[SystemList, list[dict[str, Any]]]:
+    """`reranked_list` without the guards and built-in terms, and each text's system, raw scores and source."""
+    corpus, pool, ranked = block.corpus, block.corpus.pool, reranked_list(block, most)
+    internal = {feature.name for feature in block.model.features if is_guard(feature.group) or feature.group == QUALITY}
+    rows = [row for segment in range(pool.n_segments) for row in best_texts(block, segment, most).values()]
+    details: list[dict[str, Any]] = []
+    for row, scores in zip(rows, raw_scores(corpus, np.array(rows)), strict=True):
+        details.append({"system": pool.systems[pool.system[row]], "scores": scores})
+        if (source := source_at(corpus, row)) is not None:
+            details[-1]["source"] = source
+    for segment in block.fused:
+        details[ranked.offsets[segment]] |= {"system": FUSED, "scores": {}}
+    return replace(
+        ranked, columns={name: ranked.columns[name] for name in ranked.columns if name not in internal}
+    ), details
+
+
+def raw_scores(corpus: Corpus, rows: Ints) -> list[dict[str, float | None]]:
+    """These candidates' outside scores, with the signs that they came with. None where one is not finite."""
+    negated = corpus.negated_scores | corpus.negated_scorers
+    by_row: list[dict[str, float | None]] = [{} for _ in rows]
+    for name, values in corpus.pool.scores.items():
+        # A file or scorer with several columns names them NAME.SUFFIX.
+        given_as = name.rpartition(".")[0]
+        is_negated = name in negated or (given_as in negated and given_as not in corpus.pool.scores)
+        for scores, value in zip(by_row, (0 - values[rows] if is_negated else values[rows]).tolist(), strict=True):
+            scores[name] = value if math.isfinite(value) else None
+    return by_row
+
+
+def source_at(corpus: Corpus, row: int) -> str | None:
+    pool = corpus.pool
+    if not corpus.sources or (lines := corpus.source_of(pool.systems[pool.system[row]])) is None:
+        return None
+    return lines[pool.segment[row]]
 
 
 def best_texts(block: RescoredBlock, segment: int, most: int) -> dict[str, int]:

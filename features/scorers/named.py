@@ -150,7 +150,9 @@ class Scorers:
         if clashes := added.keys() & corpus.pool.scores.keys():
             raise InputError(f"two scores are named {min(clashes)}", hint="Give the one from --scores another name.")
         scores = dict(sorted({**corpus.pool.scores, **added}.items()))
-        corpus = replace(corpus, pool=replace(corpus.pool, scores=scores)) if added else corpus
+        if added:
+            negated = frozenset(name for name in self.by_name if self.sign(name) < 0)
+            corpus = replace(corpus, pool=replace(corpus.pool, scores=scores), negated_scorers=negated)
         if not corpus.first_segment and any(isinstance(scorer, Command) for scorer in self.by_name.values()):
             check_directions(replace(corpus, negated_scores=corpus.negated_scores | self.lower))
         return corpus

@@ -133,16 +133,26 @@ def id_value(name: str) -> int | str:
     return int(name) if name.isascii() and name.isdigit() and len(name) < 19 else name
 
 
-def write_jsonl(file: TextIO, candidates: SystemList, first_segment: int = 0, ids: Sequence[str] = ()) -> None:
+def write_jsonl(
+    file: TextIO,
+    candidates: SystemList,
+    first_segment: int = 0,
+    ids: Sequence[str] = (),
+    details: Sequence[Record] = (),
+) -> None:
     """Write columns and outside scores as numbers, and the sparse columns that fire inside `"sparse"`.
 
-    `ids`, one for each segment, stand in for the segments' numbers.
+    `ids`, one for each segment, stand in for the segments' numbers. `details` has further keys for each text.
     """
     columns = all_columns(candidates)
-    keys = [_quoted(f"{name}'" if name in _RESERVED else name) for name in columns.dense]
-    for segment, text, dense, sparse in iter_candidates(candidates, columns, list(columns.dense), first_segment):
+    reserved = set(_RESERVED).union(*details)
+    keys = [_quoted(f"{name}'" if name in reserved else name) for name in columns.dense]
+    rows = iter_candidates(candidates, columns, list(columns.dense), first_segment)
+    for row, (segment, text, dense, sparse) in enumerate(rows):
         segment_id = _quoted(id_value(ids[segment - first_segment])) if ids else segment
         fields = [f'"id": {segment_id}, "text": {_quoted(text)}']
+        if details:
+            fields += [f"{_quoted(key)}: {_quoted(value)}" for key, value in details[row].items()]
         fields += [f"{key}: {_json_number(value)}" for key, value in zip(keys, dense, strict=True)]
         if sparse:
             pairs = ", ".join(f"{_quoted(name)}: {_json_number(value)}" for name, value in sparse.items())

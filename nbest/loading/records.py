@@ -9,7 +9,7 @@ from nbest.errors import counted, listed
 from nbest.files.reading import describe
 from nbest.formats.fields import USUAL_KEYS, usual_keys
 from nbest.formats.order import check_order
-from nbest.formats.records.candidates import CandidateReader, is_numbered_list
+from nbest.formats.records.candidates import CandidateReader, is_numbered_list, is_ranked_list
 from nbest.formats.records.reader import Numbered, RecordFile, value_at
 from nbest.formats.records.texts import keys_for, texts_in
 from nbest.loading.candidates import Listing
@@ -82,6 +82,8 @@ def _listing(reader: CandidateReader, batches: Iterable[Numbered], order: IdOrde
 def _by_system(records: RecordFile, kept: Numbered) -> dict[str, Numbered]:
     """A key such as `system` splits a file only if its values share ids: it may just tell where each winner is from."""
     named = records.named("system")
+    if not named and is_ranked_list(records):
+        return {"": kept}
     for key in named or [key for keys in records.usual("system") for key in keys]:
         parts = defaultdict(list)
         for line, record in kept:

@@ -214,6 +214,8 @@ class Corpus:
     origins: Origins | None = None
     positions: Ints | None = None
     """(candidates,) each one's place among its system's candidate lines, from 0. It is -1 for a missing segment."""
+    negated_scorers: frozenset[str] = frozenset()
+    """The scorers whose columns in `pool.scores` were negated, so that higher is better."""
 
     def source_of(self, system: str) -> Sequence[str] | None:
         return for_system(self.sources, system)

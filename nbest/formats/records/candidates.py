@@ -46,6 +46,13 @@ def is_numbered_list(records: RecordFile) -> bool:
     return is_whole and isinstance(first.get("text", 0), str | None)
 
 
+def is_ranked_list(records: RecordFile) -> bool:
+    """Whether `combine --format jsonl` wrote this. Its `system` and `scores` only say where a text came from."""
+    return records.keys[:4] == ["id", "text", "system", "scores"] and isinstance(
+        records.first[0][1].get("scores"), dict
+    )
+
+
 class CandidateReader:
     def __init__(self, records: RecordFile, key: str, keep_origins: bool = False) -> None:
         """`key` names the field that holds the text."""
@@ -57,6 +64,8 @@ class CandidateReader:
         if not self._is_list:
             self._unread |= {*usual_keys(records.keys, _NO_FEATURE), *records.named("doc"), *records.named("by")}
             self._unread |= {column for column in records.keys if records.separator and not records.is_numeric(column)}
+        if is_ranked_list(records):
+            self._unread |= {"system", "scores", "source"}
         self._unread.discard(self._total)
         metric_keys = [name for path, name in self._file.selection.metric_keys if path == realpath(self._file.path)]
         self._unread.update(filter(None, map(records.find, metric_keys)))
