@@ -35,8 +35,6 @@ jobs:
           - { os: windows-latest, python: "3.12" }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
-    env:
-      PYTHONUTF8: "1"
     steps:
       - run: git config --global core.autocrlf false # fixtures are compared byte for byte
       - uses: actions/checkout@v4
@@ -45,4 +43,4 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python -m pip install . hypothesis pytest pytest-timeout
       - run: combiner demo -o demo
-      - run: python -m pytest tests/test_promises.py tests/combiner/model tests/combiner/rules tests/combiner/tuning tests/features/metrics
+      - run: python -X utf8 -m pytest tests/test_promises.py tests/combiner/model tests/combiner/rules tests/combiner/tuning tests/features/metrics

@@ -4,6 +4,7 @@ Command modules import the library inside their functions, so that `--help` load
 """
 
 import gc
+import io
 import logging
 import os
 import signal
@@ -23,6 +24,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     from combiner.cli.app import app
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe or a file gets a legacy code page
+        sys.stdout.reconfigure(encoding="utf-8")
     handler, level = _StderrHandler(), log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -54,20 +54,20 @@ def combine(
     from combiner.rescoring.explaining import write_explanations
     from combiner.rescoring.export import BlockWriter
     from combiner.rescoring.options import ChoiceOptions
-    from nbest.files.writing import check_outputs, open_whole
+    from nbest.files.writing import check_outputs, open_whole, writing_to
 
     write = BlockWriter(format, nbest, output)
     choice = ChoiceOptions.of(
         keep=keep or (), per_document=per_document, mbr=mbr, tokenize=tokenize, lowercase=lowercase
     )
     chooser = Chooser(model, config=config, weights=weights, scorer=scorer, jobs=jobs, device=device)
-    read = [*chooser.config.complete(inputs).paths(), model, config, weights]
-    read += chooser.model.files() if chooser.model else []
+    read = [*chooser.config.complete(inputs).paths(), *chooser.files(), model, config, weights]
     check_outputs([output or "-", explain], read)
     with ExitStack() as files:
         file = files.enter_context(open_whole(output))
         explanations = None if explain is None else files.enter_context(open_whole(explain))
         for block in chooser.blocks(inputs, write.reading(reading), choice):
-            write(file, block)
+            with writing_to(output):
+                write(file, block)
             if explanations:
                 write_explanations(explanations, block)

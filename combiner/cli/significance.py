@@ -75,7 +75,7 @@ def significance(
     if inputs.sources and format != "html" and not scoring.specs:
         log.warning("--source shows only in the HTML report; give --format html")
     metrics = replace(metrics, metric=metric)
-    check_output(output, [*metrics.with_imports(inputs).paths(), model, explain, by])
+    check_output(output, [*metrics.with_imports(inputs).paths(), *scoring.paths(), model, explain, by])
     testing = TestOptions(
         test=test, resamples=resamples, all_pairs=all_pairs, sacrebleu_compatible=sacrebleu_compatible, seed=seed
     )
@@ -136,7 +136,7 @@ def oracle(
     from combiner.oracle import find_oracle
     from nbest.files.writing import check_output, open_output, write_lines
 
-    check_output(output, metrics.with_imports(inputs).paths())
+    check_output(output, [*metrics.with_imports(inputs).paths(), *scoring.paths()])
     result = find_oracle.parsed(inputs, metrics, reading, scoring, jobs=jobs, device=device)
     if output is not None:
         write_lines(output, result.texts)

@@ -55,7 +55,8 @@ def tune(
         fuse=fuse, optimizer=optimizer, restarts=restarts, init=init, seed=seed, jobs=jobs, device=device
     )
     inputs, config = read_inputs(), features.config
-    check_output(output, [*config.complete(inputs).paths(), config.path, init, *features.resources.files()])
+    read = [*config.complete(inputs).paths(), *features.resources.files(), *scoring.paths(), config.path, init]
+    check_output(output, read)
     tuning = tune.parsed(inputs, metrics, reading, features, method, scoring)
     tuning.model.save(output)
     with open_output(None) as stdout:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 
 from combiner.model.model import Model
 from combiner.model.weights import Weights
-from combiner.rescoring.notices import Tally, warn_of_options
+from combiner.rescoring.notices import Tally, warn_of_config, warn_of_options
 from combiner.rescoring.options import ChoiceOptions
 from combiner.rescoring.reading import read_for_model, without_absent
 from combiner.rescoring.rescorer import RescoredBlock, Rescorer
@@ -17,7 +18,7 @@ from features.models.config import FeatureConfig, read_config
 from features.scorers import ScorerOptions
 from features.scorers.mbr import add_scores_and_mbr, check_utility
 from nbest.compute.progress import progress
-from nbest.errors import InputError
+from nbest.errors import InputError, log
 from nbest.files.reading import FilePath
 from nbest.loading import Inputs, ReadOptions, iter_corpus, load_corpus
 from nbest.pool.pool import Corpus
@@ -41,9 +42,17 @@ class Chooser:
             raise InputError("both --model and --weights are given", hint="Give one of them.")
         self.model = model if model is None or isinstance(model, Model) else Model.load(model)
         self.config, self._weights, self._custom, self._jobs = read_config(config), weights, custom or {}, jobs
-        self._scorers = ScorerOptions.of(scorer=scorer).open(device, jobs)
+        self._scoring = ScorerOptions.of(scorer=scorer)
+        self._scorers = self._scoring.open(device, jobs)
         self._make_rescorer = partial(Rescorer, custom=self._custom, device=device, jobs=jobs)
         self._rescorer = None if self.model is None else self._make_rescorer(self.model)
+        warn_of_config(self.config, self.model)
+        if device != "auto" and not (self.model or self._scoring.specs):
+            log.warning("--device has no effect without --model or --scorer")
+
+    def files(self) -> list[FilePath]:
+        """The files of the model's resources, the config's and the scorers, which no output must replace."""
+        return [*(self.model.files() if self.model else []), *self.config.models.locations(), *self._scoring.paths()]
 
     def blocks(self, inputs: Inputs, reading: ReadOptions, choice: ChoiceOptions) -> Iterator[RescoredBlock]:
         """Rescore the input block by block, so that memory does not grow with the number of segments."""
@@ -55,7 +64,12 @@ class Chooser:
         check_utility(scorers, choice.mbr)
         if self.model:
             scorers = scorers.for_model(self.model.scorers, inputs)
-        unscored = self._read(*without_absent(inputs, reading), bool(inputs.scores or scorers.by_name or choice.mbr))
+        has_scores = bool(inputs.scores or scorers.by_name or choice.mbr)
+        if inputs.docs is not None and not (self.model or has_scores or choice.per_document):
+            log.warning("--docs has no effect without --model, --scores or --per-document")
+        if choice.per_document:
+            reading = replace(reading, whole_documents=True)
+        unscored = self._read(*without_absent(inputs, reading), has_scores)
         corpora: Iterator[Corpus] = (add_scores_and_mbr(c, scorers, choice.mbr, choice.settings) for c in unscored)
         rescorer, tally = self._rescorer, Tally()
         # A progress bar would hide those of the scorers, which take far longer.

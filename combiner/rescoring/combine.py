@@ -1,6 +1,6 @@
 """`combine` and `Combiner`: from new outputs to one translation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Annotated, Any
 
@@ -28,6 +28,8 @@ class Combination:
 
     Each has `text`, `system`, `rank` and `score`, and `scores` if outside scores were given.
     """
+    failed: list[int] = field(default_factory=list)
+    """The segments, from 0, that no system translated. Their texts are blank."""
 
 
 @flattened
@@ -45,11 +47,13 @@ def combine(
     texts: list[str] = []
     explanations: list[dict[str, Any]] = []
     ranked: list[list[dict[str, Any]]] = []
+    failed: list[int] = []
     for block in chooser.blocks(inputs, reading, choice):
+        failed += (len(texts) + block.failed.nonzero()[0]).tolist()
         texts += block.texts
         explanations += explain_choices(block)
         ranked += ranked_lists(block, nbest) if nbest else []
-    return Combination(texts, explanations, ranked if nbest else None)
+    return Combination(texts, explanations, ranked if nbest else None, failed)
 
 
 class Combiner:

@@ -118,7 +118,8 @@ def _reasons(block: RescoredBlock, winner: int, loser: int) -> dict[str, float]:
 
 def _demoted_systems(block: RescoredBlock, segment: int) -> dict[str, list[str]]:
     """For each rule or kind of failure, the systems of which it demotes a candidate."""
-    pool, demoted = block.corpus.pool, {}
+    pool = block.corpus.pool
+    demoted = {"blank": list(pool.systems)} if block.failed[segment] else {}
     rows = slice(*pool.offsets[segment : segment + 2])
     for name, penalties in block.tiers.demotions.items():
         if name != PER_DOCUMENT and (systems := set(pool.system[rows][penalties[rows] > 0])):
@@ -127,6 +128,8 @@ def _demoted_systems(block: RescoredBlock, segment: int) -> dict[str, list[str]]
 
 
 def _agreeing(block: RescoredBlock, segment: int, text: str) -> list[str]:
+    if block.failed[segment]:
+        return []
     pool = block.corpus.pool
     start, stop = pool.offsets[segment : segment + 2]
     as_long = start + np.flatnonzero(pool.texts.ends[start:stop] - pool.texts.starts[start:stop] == len(text.encode()))

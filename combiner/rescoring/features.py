@@ -47,14 +47,16 @@ class FeatureExport:
             write_parallel(self.output, inputs, _as_tuned(reading, model, inputs) if model else reading, self.jobs)
             return
         resources = model.open_resources() if model else features.resources
-        check_output(self.output, [*inputs.paths(), self.model, features.config.path, *resources.files()])
+        scoring = ScorerOptions.of(scorer=self.scorer)
+        read = [*inputs.paths(), *resources.files(), *scoring.paths(), self.model, features.config.path]
+        check_output(self.output, read)
         with open_whole(self.output) as file:
             if model:
                 chooser = Chooser(model, scorer=self.scorer, jobs=self.jobs, device=self.device)
                 for block in chooser.blocks(inputs, reading, ChoiceOptions()):
                     write_list(file, self.format, scored_list(block), block.corpus)
             else:
-                scorers, inputs = ScorerOptions.of(scorer=self.scorer).open(self.device, self.jobs).directed(inputs)
+                scorers, inputs = scoring.open(self.device, self.jobs).directed(inputs)
                 metric = metrics.make_one(True)
                 corpus = scorers.add_scores(mark_failures(load_corpus(inputs, features.complete(reading), self.jobs)))
                 scored = FeatureInputs(corpus, resources, metric.settings, self.device, self.jobs, share=features.share)

@@ -1,6 +1,7 @@
 """What `combine` tells the user about its options, and about its result once all blocks are done."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from combiner.rescoring.rescorer import RescoredBlock
 from features.groups.guards import blanks
 from features.groups.quality import QUALITY
 from features.metrics.base import MetricSettings
+from features.models.config import FeatureConfig
 from features.models.quality.estimates import Estimates
 from nbest.errors import counted, listed, log
 from nbest.pool.pool import Corpus
@@ -17,6 +19,14 @@ from nbest.pool.pool import Corpus
 _DEFAULTS = MetricSettings()
 _OFTEN = 0.05
 """The share of segments from which a system's failures are named."""
+
+
+def warn_of_config(config: FeatureConfig, model: Model | None) -> None:
+    """Only a tuned model has weights for a language model, and it finds its own files."""
+    tuned = {Path(place).name for place in model.resources.models.locations()} if model else set()
+    if unused := [name for place in config.models.locations() if (name := Path(place).name) not in tuned]:
+        why = "the model has no weight for it" if model else "there is no --model"
+        log.warning(f"{listed(unused)} in --config has no effect, as {why}. Give the config to `combiner tune`.")
 
 
 def warn_of_options(corpus: Corpus, choice: ChoiceOptions, model: Model | None) -> None:
@@ -43,7 +53,7 @@ class Tally:
     """Counts wins, failures and broken rules over the blocks."""
 
     def __init__(self) -> None:
-        self.segments = self._blank_winners = 0
+        self.segments = self._failed = self._blank_winners = 0
         self._wins: Counter[int] = Counter()
         self._broken_rules: Counter[str] = Counter()
         self._failures: Counter[tuple[str, str]] = Counter()
@@ -51,9 +61,11 @@ class Tally:
     def add(self, block: RescoredBlock) -> None:
         pool, tiers = block.corpus.pool, block.tiers
         self.segments += pool.n_segments
-        self._blank_winners += int(blanks(pool.texts.take(block.winners)).sum())
+        self._failed += int(block.failed.sum())
+        winners = block.winners[~block.failed]
+        self._blank_winners += int(blanks(pool.texts.take(winners)).sum())
         self._wins.update(pool.system[block.winners].tolist())
-        self._broken_rules.update({name: int(rows[block.winners].sum()) for name, rows in tiers.breaks_rule.items()})
+        self._broken_rules.update({name: int(rows[winners].sum()) for name, rows in tiers.breaks_rule.items()})
         names = pool.systems if len(pool.systems) > 1 else ["the list's first candidate"]
         for name, failure in (("blank", "is blank or absent"), ("copied", "copies the source")):
             if name in tiers.demotions:
@@ -76,5 +88,7 @@ class Tally:
                 log.warning(f"{system} {failure} in {count} of {total}, where it neither wins nor votes")
         for name, count in (+self._broken_rules).items():
             log.warning(f"the winner breaks the rule {name} in {count} of {total}, since no better candidate passes it")
+        if self._failed:
+            log.warning(f"no system has a translation in {self._failed} of {total}, so the output is blank there")
         if blank := self._blank_winners:
             log.warning("%d of %d lines of the output are blank, because an empty candidate won", blank, self.segments)

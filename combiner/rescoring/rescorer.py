@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from features.groups.quality import estimates_in_use
 from features.metrics.base import MetricSettings
 from features.models.quality.scales import limited
 from features.models.resources import Resources, StoredResources
-from nbest.compute.arrays import Floats, Ints
+from nbest.compute.arrays import Bools, Floats, Ints
 from nbest.errors import InputError, listed, log
 from nbest.pool.pool import Corpus, Pool
 
@@ -43,6 +44,17 @@ class RescoredBlock:
     def texts(self) -> list[str]:
         chosen = self.corpus.pool.texts.take(self.winners)
         return [self.fused[segment].text if segment in self.fused else text for segment, text in enumerate(chosen)]
+
+    @cached_property
+    def failed(self) -> Bools:
+        """(segments,) True where every candidate is blank, and the source is not known to be blank too."""
+        pool = self.corpus.pool
+        failed = blanks(pool.texts.take(self.winners))
+        for segment in np.flatnonzero(failed):
+            texts = pool.texts.take(slice(*pool.offsets[segment : segment + 2]))
+            has_blank_source = any(not lines[segment].strip() for lines in self.corpus.sources.values())
+            failed[segment] = blanks(texts).all() and not has_blank_source
+        return failed
 
     def ranking(self, segment: int, most: int) -> list[int]:
         """The rows of the segment's best distinct texts, best first."""

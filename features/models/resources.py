@@ -106,6 +106,17 @@ class Resources(Schema):
             self._loaded[key] = make()
         return self._loaded[key]
 
+    def locations(self) -> list[str]:
+        """The path or hub name of each model."""
+        locations: list[str] = []
+
+        def collect(location: str, _: bool) -> str:
+            locations.append(location)
+            return location
+
+        self.relocated(collect)
+        return locations
+
     def files(self) -> list[Path]:
         """Every local file that the models are loaded from. A missing one is an error."""
         files: list[Path] = []

@@ -1,8 +1,11 @@
 """The scorers that a user names with `--scorer`, and their use as features and as metrics."""
 
+import glob
 import re
+import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from features.metrics import METRICS, MetricOptions
 from features.metrics.base import MetricSettings
@@ -11,9 +14,11 @@ from features.scorers.kinds import KINDS
 from features.scorers.kinds.command import Command
 from features.scorers.metric import ScorerMetric
 from nbest.compute.arrays import Floats
+from nbest.compute.programs import split_command
 from nbest.errors import InputError, listed, log, look_up
 from nbest.loading.checks.directions import check_directions
 from nbest.loading.inputs import Inputs, as_list, named_pairs
+from nbest.loading.naming import exists
 from nbest.pool.pool import Corpus
 
 MBR = "mbr"
@@ -47,6 +52,19 @@ class ScorerOptions:
         """For a command that only measures: the scorers, the inputs to read, and options that know them as metrics."""
         scorers, inputs = self.open(device, jobs).directed(inputs)
         return scorers, inputs, scorers.as_metrics(metrics)[1]
+
+    def paths(self) -> list[str]:
+        """What the specs may name that no output must replace: a program, its script, or the files of a model."""
+        paths = []
+        for kind, location in self.specs.values():
+            if kind == Command.kind:
+                words = split_command(location, f"{kind}:{location}")
+                paths += [shutil.which(words[0]) or words[0]] if words else []
+                paths += [*words, *(part for word in words for part in re.split(r"[\s=]", word))]
+                paths += [f"{module.replace('.', '/')}.py" for flag, module in pairwise(words) if flag == "-m"]
+            else:
+                paths += [location, *glob.glob(f"{glob.escape(location)}/*")]  # noqa: PTH207 - Path raises on a long name
+        return list(filter(exists, paths))
 
     def open(self, device: str = "auto", jobs: int | None = None) -> "Scorers":
         """Loads nothing yet. Two names of one spec share a model."""

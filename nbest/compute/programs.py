@@ -1,8 +1,10 @@
 """Running a user's program, such as a scorer or a decoder, and reporting how it failed."""
 
 import os
+import re
 import shlex
 import subprocess
+import sys
 import tempfile
 import weakref
 from collections.abc import Sequence
@@ -15,8 +17,13 @@ _LAST_BYTES, _LAST_LINES = 2000, 8
 
 
 def split_command(command: str, label: str) -> list[str]:
+    """Split as a shell does, but keep the backslashes of a Windows path. On Windows, a backslash escapes nothing."""
+    if sys.platform == "win32":
+        hidden = command.replace("\\", "\0")
+    else:
+        hidden = re.sub(r"(\\\\)|\\(?=\w)", lambda match: match[1] or "\0", command)
     try:
-        return shlex.split(command)
+        return [word.replace("\0", "\\") for word in shlex.split(hidden)]
     except ValueError as error:
         raise InputError(f"cannot split {label} into words ({error})", hint="Check its quotes.") from None
 

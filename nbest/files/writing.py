@@ -70,6 +70,16 @@ def check_outputs(paths: Iterable[FilePath | None], inputs: Iterable[FilePath | 
 
 
 @contextmanager
+def writing_to(path: FilePath | None) -> Iterator[None]:
+    """Name this file in an error that names none, such as that of a full disk."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or ("standard output" if path in (None, "-") else str(path))
+        raise
+
+
+@contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes `path` if the block ends without an error."""
     check_output(path)
@@ -111,7 +121,7 @@ def open_output(path: FilePath | None) -> Iterator[TextIO]:
         yield sys.stdout
         sys.stdout.flush()
         return
-    with replacing(path) as partial, xopen(partial, "wt", newline="\n", threads=0) as file:
+    with replacing(path) as partial, writing_to(path), xopen(partial, "wt", newline="\n", threads=0) as file:
         yield file
 
 

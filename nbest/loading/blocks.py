@@ -60,6 +60,7 @@ class BlockReader:
         self._systems = {
             name: _System(opened, name, options, numbered or options.keep_records) for name in opened.systems
         }
+        self._last_segment: dict[str, int] = {}
         self._aligned = [*opened.references, *opened.sources.values(), *filter(None, [opened.documents, opened.labels])]
 
     @property
@@ -133,7 +134,9 @@ class BlockReader:
         documents = None
         if opened.documents:
             numbers: dict[str, int] = {}
-            names = map(str.strip, opened.documents.take(start, stop))
+            names = [name.strip() for name in opened.documents.take(start, stop)]
+            if self._options.whole_documents:
+                self._check_together(names, start, opened.documents.origin)
             documents = np.array([numbers.setdefault(name, len(numbers)) for name in names])
         negated = [file.use for files in opened.scores.values() for file in files if file.use.negated]
         positions = {name: part.positions for name, part in lists.items() if part.positions is not None}
@@ -151,6 +154,14 @@ class BlockReader:
             origins=self._origins(lists, start, stop),
             positions=pool.interleave(positions, fill=-1) if self._numbered else None,
         )
+
+    def _check_together(self, documents: list[str], start: int, origin: str) -> None:
+        for segment, name in enumerate(documents, start):
+            if self._last_segment.get(name, segment - 1) != segment - 1:
+                problem = f"the document {name!r} ended with segment {self._last_segment[name] + 1}"
+                hint = "For --per-document, keep a document's segments together, or give each part its own id."
+                raise InputError(f"{problem}, and starts again at segment {segment + 1}", path=origin, hint=hint)
+            self._last_segment[name] = segment
 
     def _origins(self, lists: Mapping[str, SystemList], start: int, stop: int) -> Origins | None:
         """Unless records are kept, the result holds only the ids."""

@@ -42,6 +42,8 @@ class Listing:
     """The number of segments, if the input states it apart from its ids."""
     name_segment: Callable[[int], str] | None = None
     scattered: bool = False
+    states_gaps: bool = False
+    """The caller marked the missing segments, so they need no warning."""
     log_total: bool = False
     unit: str = "line"
     hint: str = ""

@@ -1,6 +1,6 @@
 """Strings in memory as systems and as the other streams of a data set."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,13 +20,34 @@ def listing_in_memory(origin: str, system: Any, allow_missing: bool) -> Listing:
         if not isinstance(system, Iterable) or isinstance(system, Mapping | set | frozenset):
             raise InputError(f"is of type {type(system).__name__}", path=origin, hint=hint)
         segments = list(system)
+        keep = keeps_line_ends(segments, origin)
         if all(isinstance(segment, str) for segment in segments):
-            return Listing(origin, _rows_of(SystemList.of(checked_strings(segments, origin, hint))), unit="segment")
+            texts = checked_strings(segments, origin, hint, keep_line_ends=keep)
+            return Listing(origin, _rows_of(SystemList.of(texts)), unit="segment")
         if any(segment is None for segment in segments):
             hint += " With allow_missing=True, None is a blank."
         lists = ([] if s is None and allow_missing else [s] if isinstance(s, str) else s for s in segments)
-        system = SystemList.of([checked_strings(texts, origin, hint) for texts in lists])
-    return Listing(origin, _rows_of(system), first_id=0, segments=len(system.offsets) - 1)
+        system = SystemList.of([checked_strings(texts, origin, hint, keep_line_ends=keep) for texts in lists])
+    return Listing(origin, _rows_of(system), first_id=0, segments=len(system.offsets) - 1, states_gaps=True)
+
+
+def keeps_line_ends(segments: Sequence[Any], origin: str) -> bool:
+    """False if several segments all end in a line break, as `readlines` leaves them. A file's last line may lack it."""
+
+    def is_line(text: object) -> bool:
+        if isinstance(text, list | tuple):
+            return all(map(is_line, text))
+        return isinstance(text, str) and (not text or _ends_line(text))
+
+    ended = segments[: max(2, len(segments) - 1)]
+    if len(segments) < 2 or not all(map(is_line, ended)) or all(text in ("", [], [""]) for text in ended):
+        return True
+    log.info("%s: dropped the line end that `readlines` leaves on each text", origin)
+    return False
+
+
+def _ends_line(text: str) -> bool:
+    return text.find("\n") == len(text) - 1 >= 0
 
 
 def _rows_of(candidates: SystemList) -> Iterator[Rows]:
@@ -35,8 +56,8 @@ def _rows_of(candidates: SystemList) -> Iterator[Rows]:
         yield Rows(candidates.texts, group_of(candidates.offsets), np.arange(size) + 1, columns, candidates.scores)
 
 
-def checked_strings(strings: Any, label: str, hint: str, blank: object = "") -> list[str]:
-    """`blank` is a value that also stands for an empty string. A line end, as `readlines` leaves it, is dropped."""
+def checked_strings(strings: Any, label: str, hint: str, blank: object = "", keep_line_ends: bool = False) -> list[str]:
+    """`blank` is a value that also stands for an empty string."""
     if not isinstance(strings, Iterable) or isinstance(strings, Mapping | set | frozenset):
         raise InputError(f"expected strings, found {strings!r:.60}", path=label, hint=hint)
     lines = ["" if text is blank else text for text in strings]
@@ -49,4 +70,4 @@ def checked_strings(strings: Any, label: str, hint: str, blank: object = "") -> 
     if lines and lines[0].startswith("\ufeff"):
         log.info("%s: dropped a byte-order mark", label)
         lines[0] = lines[0][1:]
-    return [text[:-1].removesuffix("\r") if text.find("\n") == len(text) - 1 >= 0 else text for text in lines]
+    return lines if keep_line_ends else [text[:-1].removesuffix("\r") if _ends_line(text) else text for text in lines]

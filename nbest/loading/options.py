@@ -44,6 +44,8 @@ class ReadOptions(Options):
     """The files for which the model expects a `total` column. In these, `score` is read as Sockeye's cost."""
     keep_records: bool = False
     """Whether the corpus shall know the record that each candidate came from."""
+    whole_documents: bool = False
+    """Whether to refuse a document whose segments do not stand together."""
     absent: tuple[str, ...] = ()
     """Further systems, by their final names, that have no input and are blank in every segment."""
 

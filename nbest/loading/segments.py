@@ -136,7 +136,8 @@ class MissingSegments:
         if self._allowed:
             self._check_limit(lacking)
             missing, first = counted(lacking, "missing segment"), listing.id_of(min([self._first, *gaps]))
-            log.warning("%s: blank lines stand in for %s, from id %s", listing.origin, missing, first)
+            if not listing.states_gaps:
+                log.warning("%s: blank lines stand in for %s, from id %s", listing.origin, missing, first)
             return
         ids = listed(map(listing.id_of, gaps)) + (f" and {lacking - len(gaps)} more" if lacking > len(gaps) else "")
         hint = "Translate them, or give --allow-missing to take them as blank lines."

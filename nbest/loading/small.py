@@ -11,7 +11,7 @@ import numpy as np
 from nbest.files import limits
 from nbest.loading.checks.corpus import Checks
 from nbest.loading.inputs import Inputs
-from nbest.loading.memory import checked_strings
+from nbest.loading.memory import checked_strings, keeps_line_ends
 from nbest.loading.naming import Rename, SystemNames
 from nbest.loading.options import ReadOptions
 from nbest.loading.postprocess.steps import postprocessed
@@ -69,9 +69,9 @@ def _is_text(value: object) -> bool:
 
 
 def _candidates(segments: Any, origin: str, steps: Any, options: ReadOptions) -> list[list[str]]:
-    lists = []
+    lists, keep = [], keeps_line_ends(segments, origin)
     for segment in segments:
-        texts = checked_strings([segment] if isinstance(segment, str) else segment, origin, "")[: options.top_k]
-        processed = postprocessed(texts, steps)
+        texts = checked_strings([segment] if isinstance(segment, str) else segment, origin, "", keep_line_ends=keep)
+        processed = postprocessed(texts[: options.top_k], steps)
         lists.append(list(processed if options.duplicates == "keep" else dict.fromkeys(processed)))
     return lists
