@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
 
 from nbest.errors import InputError, listed, log
-from nbest.files.reading import FilePath, read_lines
+from nbest.files.reading import FilePath
 from nbest.formats.base import is_number
 from nbest.formats.moses.labels import group_by_label
-from nbest.formats.moses.weights import read_weights
+from nbest.formats.moses.weights import MosesWeights
 
 _LINE = re.compile(r"(?P<start>\s*(?P<label>[^\s#]\S*?)(?P<separator>\s*=\s*|\s+))(?P<values>[^=#]*)(?P<comment>#.*)?")
 
@@ -16,12 +17,12 @@ class WeightsFile:
     def __init__(self, path: FilePath) -> None:
         if path == "-":
             raise InputError("tuning a decoder reads --init more than once", hint="Give it as a file.")
-        read_weights(path)  # a fault shows before the first decoding
-        self.path, self.lines = path, read_lines(path)
+        self._file = MosesWeights(path)
+        self.path, self.lines = path, self._file.text
 
     def weights(self, columns: Sequence[str], sparse: Collection[str]) -> dict[str, float]:
         """Of each column of the decoder's list; 0 where the file has none."""
-        in_file, labels = read_weights(self.path, columns, sparse), group_by_label(columns, sparse)
+        in_file, labels = self._file.of_columns(columns, sparse), group_by_label(columns, sparse)
         others = [name for name in in_file if name not in columns]
         if len(others) == len(in_file):
             problem = f"none of the weights ({listed(in_file, most=5)}) is for a feature of the decoder's list"
@@ -41,15 +42,20 @@ class WeightsFile:
         """The file's lines with these weights. Those that it lacks follow its last."""
         labels = group_by_label(weights, sparse)
         columns = {name: [name] for name in weights} | labels
-        waiting, lines, last, separator = dict(weights), list(self.lines), 0, "= "
-        for index, line in enumerate(lines):
-            match = _LINE.fullmatch(line)
-            if match and match["label"] in columns:
-                names = [name for name in columns[match["label"]] if name in waiting]
+        waiting, lines, last, separator = dict(weights), list(self.lines), -1, "= "
+        for line in self._file.lines:
+            index, match = line.number - 1, _LINE.fullmatch(lines[line.number - 1])
+            if match and line.label in columns:
+                names = [name for name in columns[line.label] if name in waiting]
                 words = re.split(r"(\s+)", match["values"])
-                for place, name in zip([i for i, word in enumerate(words) if is_number(word)], names, strict=False):
-                    words[place], last, separator = repr(waiting.pop(name)), index, match["separator"]
+                places = compress([place for place, word in enumerate(words) if is_number(word)], line.tuneable)
+                for place, name in zip(places, names, strict=False):
+                    words[place], separator = repr(waiting.pop(name)), match["separator"]
                 lines[index] = match["start"] + "".join(words) + (match["comment"] or "")
+            last = max(last, index)
+        if last < 0:  # all its weights are in its [weight-file]
+            lines.append("[weight]")
+            last = len(lines) - 1
         lines[last + 1 : last + 1] = [
             label + separator + " ".join(repr(weights[name]) for name in names)
             for label, names in labels.items()

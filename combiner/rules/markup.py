@@ -12,6 +12,9 @@ _PLURAL_FORMS = {"zero", "one", "two", "few", "many", "other"}
 _TRANSLATED_ATTRIBUTES = {"alt", "title", "placeholder", "label", "aria-label"}
 _MOST_NESTING = 20
 _QT = "%N"
+_IS_ICU = re.compile(r"\{\s*+\w++\s*+,\s*+(?:plural|select|selectordinal|number|date|time)\s*+[,}]").search
+_ICU_QUOTED = re.compile(r"''|'[{}#](?:[^']|'')*+'?")
+_SUFFIXED_PERCENT = re.compile(r"(?<=[0-9]\s)%[-',]?(?![hlzjt])[a-z](?=[a-z])")
 
 Parts = Counter[tuple[object, ...]]
 
@@ -20,20 +23,33 @@ def has_markup(source: str, text: str) -> bool:
     """Whether all the parts are there, and no others, in whatever order."""
     wanted, present = (
         Counter(part[1:] if isinstance(part[0], int) else part for part in parts.elements())
-        for parts in _parts(source, text)
+        for parts in _parts(*_markups(source, text))
     )
     return present == wanted
 
 
 def keeps_markup(source: str, text: str) -> bool:
     """The order may change, except that of printf's unnumbered places, and tags that nest must still nest."""
-    wanted, present = _parts(source, text)
-    was, now = _markup(source), _markup(text)
-    return present == wanted and now.nested >= was.nested and now.numbered >= was.numbered
+    was, now = _markups(source, text)
+    wanted, present = _parts(was, now)
+    is_as_strict = now.nested >= was.nested and now.numbered >= was.numbered
+    return present == wanted and is_as_strict and now.mixed <= was.mixed and now.padded <= was.padded
 
 
-def _parts(source: str, text: str) -> tuple[Parts, Parts]:
-    wanted, present = _markup(source).parts, _markup(text).parts
+def _markups(source: str, text: str) -> tuple["_Markup", "_Markup"]:
+    """The markup of each, without what only looks like markup."""
+    if _IS_ICU(source):  # there, an apostrophe makes text of the brace after it
+        source, text = _ICU_QUOTED.sub(" ", source), _ICU_QUOTED.sub(" ", text)
+    return _markup(_without_percentages(source, text)), _markup(_without_percentages(text, source))
+
+
+def _without_percentages(text: str, other: str) -> str:
+    """The German `5 %ige` holds no `%i`, unless the other text has one too."""
+    return _SUFFIXED_PERCENT.sub(lambda match: match[0] if match[0] in other else " ", text)
+
+
+def _parts(source: "_Markup", text: "_Markup") -> tuple[Parts, Parts]:
+    wanted, present = source.parts, text.parts
     if not any(part[0] == _QT for part in wanted):  # Turkish writes 5% as %5
         present = Counter({part: number for part, number in present.items() if part[0] != _QT})
     return wanted, present
@@ -41,6 +57,17 @@ def _parts(source: str, text: str) -> tuple[Parts, Parts]:
 
 def without_markup(text: str) -> str:
     return MARKUP.sub(lambda match: match["numbered"] or " ", text)
+
+
+def _url(address: str) -> str:
+    """A URL ends before a bracket that it did not open, as in Markdown's links, and before final punctuation."""
+    depth = 0
+    for mark in re.finditer(r"[()\[\]]|\*\*", address):
+        depth += 1 if mark[0] in "([" else -1
+        if depth < 0:
+            address = address[: mark.start()]
+            break
+    return address.rstrip(".,;:!?)]")
 
 
 @lru_cache(maxsize=256)
@@ -53,7 +80,11 @@ class _Markup:
         self._text, self._at, self._places = text, 0, count(1)
         self._open: list[str] = []
         self.nested, self.numbered = True, 0
+        self.padded = False
+        """Whether there is a blank inside single braces, as in `{ name }`, which only some formats allow."""
         self.parts = self._read(0)
+        self.mixed = self.numbered > 0 and next(self._places) > 1
+        """Whether some of printf's places are numbered and some are not."""
 
     def _read(self, depth: int) -> Parts:
         """To the end of the text or, inside an ICU message, of the branch."""
@@ -75,10 +106,14 @@ class _Markup:
         if match["numbered"]:
             return _QT, match[0]
         if match["url"]:
-            return (match[0].rstrip(".,;:!?)]"),)
+            url = _url(match[0])
+            self._at = match.start() + len(url)
+            return (url,)
         if match["conversion"]:
             self.numbered += bool(match["place"])
             return match["key"] or int(match["place"] or next(self._places)), match["conversion"]
+        if "{{" not in match[0] and "," not in match[0]:
+            self.padded |= bool(re.search(r"\{\s|\s\}", match[0]))
         return (re.sub(r"(?<=[{,])\s+|\s+(?=[},])", "", match[0]) if len(match[0]) < 1000 else match[0],)
 
     def _tag(self, match: re.Match[str]) -> tuple[object, ...]:

@@ -10,8 +10,9 @@ _TAG = (
 )
 # No blank is a flag, and no digit comes before: "50% of" and "100%ig" are text.
 _PRINTF = (
-    r"%%|(?<![0-9])%(?:(?P<place>[1-9][0-9]?)\$|\((?P<key>\w++)\))?"
-    r"(?P<conversion>[-+#0']*+(?:[0-9]++|\*)?(?:\.(?:[0-9]++|\*))?(?:hh|ll|[hlLzjt])?[diuoxXeEfFgGcsrpvq@])"
+    r"%%|%[A-Z][A-Z0-9_]{2,40}%|(?<![0-9])%n|(?<![0-9])%(?:(?P<place>[1-9][0-9]?)\$|\((?P<key>\w++)\))?"
+    r"(?P<conversion>#@\w{1,80}+@|[-+#0',]*+(?:[0-9]++|\*)?(?:\.(?:[0-9]++|\*))?"
+    r"(?:(?:hh|ll|[hlLzjt])?[diuoxXeEfFgGcsrpvq@]|[bS]|t[A-Za-z]))"
 )
 _NUMBERED = r"(?P<numbered>%[1-9](?![0-9$]))"
 _BRACES = r"[$%]?\{\{[^{}]*+\}\}|[$%]?\{[^{}]*+\}"
