@@ -33,7 +33,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/.dev: .venv/.core
-	$(PIP) -e '.[arabic,cluster,embedding,dev]'
+	$(PIP) -e '.[arabic,cluster,embedding,llm,dev]'
 	touch $@
 
 .venv/.bench: .venv/.dev

@@ -74,6 +74,7 @@ _MODULES = {
     "nmt": ("torch", "sentencepiece", "safetensors"),
     "hf": ("torch", "transformers"),
     "embedding": ("torch", "sentence_transformers"),
+    "llm": ("openai",),
 }
 
 

@@ -147,3 +147,22 @@ def test_a_model_that_does_not_fit_names_the_cpu(pretrained, pretend_cuda):
     pretend_cuda.is_full = True
     with pytest.raises(InputError, match="--device cpu"):
         load_model(pretrained("marian"), "cuda")
+
+
+def test_a_checkpoint_saved_as_madlad_is_keeps_its_own_embedding(pretrained, tmp_path):
+    """It has no shared.weight, and transformers 5.15 takes the output layer for that."""
+    from safetensors.torch import save_file
+    from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
+
+    from nbest.nmt.pretrained.model import PretrainedModel
+
+    (tokenizer := AutoTokenizer.from_pretrained(pretrained("t5gemma"))).save_pretrained(tmp_path)
+    config = T5Config(vocab_size=len(tokenizer), d_model=4, d_kv=2, d_ff=4, num_layers=1, decoder_start_token_id=0)
+    weights = {key: torch.randn_like(value) for key, value in T5ForConditionalGeneration(config).state_dict().items()}
+    del weights["shared.weight"], weights["encoder.embed_tokens.weight"]
+    save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
+    (tmp_path / "config.json").write_text(json.dumps(config.to_dict() | {"tie_word_embeddings": False}))
+    network = PretrainedModel(str(tmp_path), torch.device("cpu")).network
+    for half in (network.encoder, network.decoder):
+        assert torch.equal(half.embed_tokens.weight, weights["decoder.embed_tokens.weight"])
+    assert torch.equal(network.lm_head.weight, weights["lm_head.weight"])
