@@ -96,7 +96,7 @@ def _run(
     """Tune a weight for each column of the list that the decoder gives with `init`."""
     file, metric, optimizer = WeightsFile(init), metrics.make_one(True), request.optimizer
     metrics.warn_if_unused([metric])
-    if metric.imported:
+    if not metric.scores_new_text:
         raise InputError("each round has new candidates, and so no imported scores", hint="Use another --metric.")
     first = decoder.decode(file.lines, 0)
     columns = _columns(first)

@@ -39,7 +39,9 @@ class Metric(ABC):
     higher_is_better: bool = True
     needs_references: ClassVar[bool] = True
     imported: ClassVar[bool] = False
-    """It reads the corpus's `metric_scores`, and so cannot judge a text that no system wrote."""
+    """It is the mean of scores from files or from a scorer, some of which may be missing."""
+    scores_new_text: ClassVar[bool] = True
+    """It can judge a text that no system wrote."""
     counts_characters: ClassVar[bool] = False
     length_columns: ClassVar[tuple[int, int] | None] = None
     """Which statistics are the length and the reference's length, if it has them."""

@@ -26,6 +26,7 @@ class ImportedScores(Metric):
     label = "Score"
     needs_references = False
     imported = True
+    scores_new_text = False
     formula = Formula(_mean, 2)
 
     def __init__(self, settings: MetricSettings, name: str = UNNAMED_METRIC, higher_is_better: bool = True) -> None:

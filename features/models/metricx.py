@@ -42,9 +42,9 @@ class MetricXModel:
         self._scale = config.d_model**-0.5 if tied else 1.0
 
     def score(self, prompts: Sequence[str], most_tokens: int, threads: int | None = None) -> Floats:
-        """(prompts,) from 0 to 25, and lower is better."""
-        encoded = self._tokenizer(list(prompts), max_length=most_tokens, truncation=True)["input_ids"]
-        sequences = [ids[:-1] for ids in encoded]  # it was trained without the end token
+        """(prompts, 2) the score, from 0 to 25 with lower as better, and whether the prompt was cut."""
+        encoded = self._tokenizer(list(prompts), verbose=False)["input_ids"]
+        sequences = [ids[:-1][: most_tokens - 1] for ids in encoded]  # it was trained without the end token
         lengths, scores = lengths_of(sequences), np.zeros(len(sequences))
 
         def score_batch(batch: Ints) -> Floats:
@@ -54,7 +54,7 @@ class MetricXModel:
         with computing(threads):
             for batch, values in run_batches(score_batch, order, lengths, _BATCH_TOKENS[self.device.type]):
                 scores[batch] = values
-        return scores
+        return np.column_stack([scores, lengths_of(encoded) > most_tokens])
 
     @torch.inference_mode()
     def _predict(self, ids: Ints, lengths: Ints) -> Floats:

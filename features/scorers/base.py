@@ -2,15 +2,16 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Collection, Generator, Sequence
+from contextlib import AbstractContextManager, closing
+from itertools import compress
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from features.scorers.cache import ScoreCache, fingerprint
+from features.scorers.cache import BYPASS, ScoreCache, fingerprint
 from nbest.compute.arrays import Floats
-from nbest.compute.progress import progress
+from nbest.compute.progress import Advance, progress
 from nbest.errors import InputError, counted, log
 from nbest.pool.pool import Corpus
 
@@ -24,10 +25,6 @@ class ScorerInput(NamedTuple):
     source: str | None
     hypothesis: str
     reference: str | None = None
-
-
-class MisalignedError(InputError):
-    """A run gave the wrong number of values, so none of them is known to belong to its item."""
 
 
 class Remote(Protocol):
@@ -48,6 +45,10 @@ class CachedModel(ABC):
     part_size: ClassVar[int] = 256
     """The number of items that are computed between two saves."""
     dtype: ClassVar[type] = np.float64
+    if_missing: ClassVar[str] = ""
+    """Advice on values that are NaN. Without any, such a value is an error."""
+    if_cut: ClassVar[str] = ""
+    """What becomes of an input that is too long. If this is set, `compute` adds a last column that marks them."""
 
     def __init__(self, location: str, device: str = "auto", jobs: int | None = None) -> None:
         self.location, self.device, self.jobs = location, device, jobs
@@ -55,7 +56,8 @@ class CachedModel(ABC):
         """For messages."""
         self.remote: Remote | None = None
         self.lock = threading.RLock()
-        self._cache, self._announced = ScoreCache(), False
+        self._cache = ScoreCache()
+        self._has_run = self._has_computed = False
 
     @property
     @abstractmethod
@@ -67,9 +69,14 @@ class CachedModel(ABC):
         """The values of a batch, as (items,) or (items, width)."""
 
     def parts(self, items: Sequence[Item]) -> Parts:
-        for start in range(0, len(items), self.part_size):
-            part = items[start : start + self.part_size]
-            yield self.identity, part, self.compute(part)
+        with self.progress(items) as advance:
+            for start in range(0, len(items), self.part_size):
+                part = items[start : start + self.part_size]
+                yield self.identity, part, self.compute(part)
+                advance(len(part))
+
+    def progress(self, items: Sequence[Item]) -> AbstractContextManager[Advance]:
+        return progress(f"Scoring with {self.label}", len(items))
 
     def order(self, item: Item) -> tuple:
         """Items are computed in this order, so that a batch needs little padding."""
@@ -86,33 +93,47 @@ class CachedModel(ABC):
             distinct = list(dict.fromkeys(items))
             cached = self._cache.get([fingerprint(self.kind, identity, item) for item in distinct])
             known = {item: value for item, value in zip(distinct, cached, strict=True) if value}
-            if missing := sorted((item for item in distinct if item not in known), key=self.order):
-                if not self._announced:
-                    log.info(f"scoring {counted(len(missing), 'distinct text')} with {self.label}; {len(known)} cached")
-                self._announced = True
-                known |= self._compute_and_save(missing)
-        return np.frombuffer(bytearray().join(known[item] for item in items), self.dtype).reshape(len(items), -1)
+            if absent := sorted((item for item in distinct if item not in known), key=self.order):
+                if not self._has_computed:
+                    log.info(f"scoring {counted(len(absent), 'distinct text')} with {self.label}; {len(known)} cached")
+                self._has_computed = True
+                known |= self._compute_and_save(absent)
+            elif not self._has_run:
+                log.info(f"{self.label} has {counted(len(known), 'text')} cached, and none to score. {BYPASS}.")
+            self._has_run = True
+        if self.if_cut or self.if_missing:
+            self._warn_of_gaps(self._table(known.values()))
+        table = self._table([known[item] for item in items])
+        return table[:, :-1] if self.if_cut else table
+
+    def _table(self, rows: Collection[bytes]) -> Floats:
+        return np.frombuffer(bytearray().join(rows), self.dtype).reshape(len(rows), -1)
+
+    def _warn_of_gaps(self, table: Floats) -> None:
+        of_all = f"of {counted(len(table), 'distinct text')}"
+        if self.if_cut and (cut := np.count_nonzero(table[:, -1])):
+            log.warning(
+                f"{self.label} cut {cut} {of_all} at its length limit. {self.if_cut} "
+                "Give shorter segments, or --split sentences."
+            )
+        if missing := np.isnan(table[:, 0]).sum():
+            log.warning(f"{self.label} gave NaN for {missing} {of_all}, which counts as missing. {self.if_missing}")
 
     def _compute_and_save(self, items: Sequence[Item]) -> dict[Item, bytes]:
+        """A NaN is not saved, since its cause may pass."""
         fresh: dict[Item, bytes] = {}
-        saved: list[bytes] = []
-        parts = self.remote.parts(self, items) if self.remote else self.parts(items)
-        with progress(f"Scoring with {self.label}", len(items)) as advance, closing(parts):
-            try:
-                for identity, part, values in parts:
-                    if not np.isfinite(values).all():
-                        hint = "Check the model. On a GPU, give --device cpu, for float32."
-                        raise InputError(f"{self.label} gave a score that is not finite", hint=hint)
-                    rows = [row.tobytes() for row in np.asarray(values, self.dtype)]
-                    keys = [fingerprint(self.kind, identity, item) for item in part]
-                    self._cache.put(keys, rows)
-                    saved += keys
-                    fresh.update(zip(part, rows, strict=True))
-                    advance(len(part))
-            except MisalignedError:
-                if not self.remote:  # a worker sends only the runs that it has counted
-                    self._cache.drop(saved)
-                raise
+        with closing(self.remote.parts(self, items) if self.remote else self.parts(items)) as parts:
+            for identity, part, values in parts:
+                table = np.asarray(values, self.dtype).reshape(len(part), -1)
+                is_missing = np.isnan(table).any(axis=1)
+                if np.isinf(table).any() or (is_missing.any() and not self.if_missing):
+                    hint = "Check the model. On a GPU, give --device cpu, for float32."
+                    raise InputError(f"{self.label} gave a score that is not finite", hint=hint)
+                fresh.update(zip(part, (row.tobytes() for row in table), strict=True))
+                sound = list(compress(part, ~is_missing))
+                self._cache.put(
+                    [fingerprint(self.kind, identity, item) for item in sound], map(fresh.__getitem__, sound)
+                )
         return fresh
 
 
@@ -121,6 +142,7 @@ class Scorer(CachedModel):
 
     higher_is_better: ClassVar[bool] = True
     """The direction of the values that `score` returns."""
+    if_missing = "On a GPU, --device cpu computes in float32, which may help."
 
     @property
     def spec(self) -> str:
@@ -133,7 +155,7 @@ class Scorer(CachedModel):
         return True
 
     def score(self, requests: Sequence[ScorerInput]) -> Floats:
-        """(requests,) the scores, on the scale of the scorer itself."""
+        """(requests,) the scores, on the scale of the scorer itself. NaN marks a missing one."""
         return self.values(requests)[:, 0]
 
     def features(self, corpus: Corpus) -> dict[str, Floats]:

@@ -16,6 +16,7 @@ from nbest.decoders import model_files
 from nbest.errors import InputError, log, require_extra
 from nbest.files.reading import checksum
 
+BYPASS = "COMBINER_CACHE=off bypasses the cache"
 _FILE = "scores-1.sqlite"  # the number is raised when the meaning of a value changes
 _CREATE = "CREATE TABLE IF NOT EXISTS scores (key BLOB PRIMARY KEY, value BLOB)"
 
@@ -35,7 +36,7 @@ class ScoreCache:
     """If the file cannot be used, this warns once and then caches nothing."""
 
     def __init__(self) -> None:
-        self._path, self._usable = cache_folder() / _FILE, True
+        self._path, self._usable = cache_folder() / _FILE, os.environ.get("COMBINER_CACHE") != "off"
 
     def get(self, keys: Sequence[bytes]) -> list[bytes | None]:
         rows = self._execute("SELECT value FROM scores WHERE key = ?", zip(keys))
@@ -55,6 +56,7 @@ class ScoreCache:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self._path, timeout=60)) as database, database:
                 database.execute(_CREATE)
+                database.execute("BEGIN")  # else each SELECT locks the file anew, which is slow over a network
                 return [database.execute(statement, row).fetchone() for row in rows]
         except (OSError, sqlite3.Error) as error:
             self._usable = False
@@ -64,10 +66,10 @@ class ScoreCache:
             return []
 
 
-def weights_identity(location: str) -> str:
-    """Changes whenever the model does: a folder's checksums, or a hub model's revision."""
-    if files := model_files(location, *Path(location).glob("[0-9]_*")):  # a sentence encoder's parts are numbered
-        return " ".join(map(checksum, files))
+def weights_identity(location: str, more_files: Iterable[Path] = ()) -> str:
+    """Changes whenever the model does: the checksums of a folder's model and `more_files`, or a hub revision."""
+    if files := model_files(location):
+        return " ".join(map(checksum, [*files, *more_files]))
     if not on_hub(location, may_be_hub=True):
         problem = "holds no model" if Path(location).exists() else "does not exist"
         raise InputError(problem, path=location, hint="Name a model's folder, or its name on the Hugging Face hub.")

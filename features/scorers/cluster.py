@@ -51,9 +51,11 @@ class Cluster:
         size = min(scorer.part_size, -(-len(items) // max(1, len(self._client.nthreads()))))
         parts = [items[start : start + size] for start in range(0, len(items), size)]
         running = {self._submit(_compute, scorer, part): part for part in parts}
-        for future in as_completed(list(running), loop=self._client.loop):
-            identity, values = _result(future, scorer)
-            yield identity, running.pop(future), values
+        with scorer.progress(items) as advance:
+            for future in as_completed(list(running), loop=self._client.loop):
+                (identity, values), part = _result(future, scorer), running.pop(future)
+                yield identity, part, values
+                advance(len(part))
 
     def _submit(self, task: Callable[..., Any], scorer: CachedModel, argument: object) -> Any:
         recipe = type(scorer), scorer.location, scorer.device, scorer.jobs

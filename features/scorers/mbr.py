@@ -1,6 +1,8 @@
 """`--mbr`: each candidate's expected utility under chrF, BLEU or a scorer, as one more score of the pool."""
 
+import math
 from collections import Counter
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -56,10 +58,17 @@ def _pruned_utility(scorer: Scorer, sign: int, corpus: Corpus, chrf: Floats) -> 
         pairs = [ScorerInput(sources[row], texts[row], ref) for rows, refs in pruned for row in rows for ref in refs]
         scores = iter((sign * scorer.score(pairs)).tolist())
         for (start, stop), (rows, counts) in zip(block, pruned, strict=True):
-            means = {texts[row]: sum(n * next(scores) for n in counts.values()) / counts.total() for row in rows}
-            below = min(means.values()) - _STEP * (101 - chrf[start:stop])
+            means = {texts[row]: _mean([next(scores) for _ in counts], counts.values()) for row in rows}
+            means = {text: mean for text, mean in means.items() if not math.isnan(mean)}
+            below = min(means.values(), default=0.0) - _STEP * (101 - chrf[start:stop])
             utility[start:stop] = list(map(means.get, texts[start:stop], below))
     return utility
+
+
+def _mean(scores: list[float], counts: Iterable[int]) -> float:
+    """The weighted mean of the scores that are not missing."""
+    known = [(score, count) for score, count in zip(scores, counts, strict=True) if not math.isnan(score)]
+    return sum(score * count for score, count in known) / sum(count for _, count in known) if known else math.nan
 
 
 def _prune(texts: list[str], chrf: Floats, is_reference: Bools, start: int, stop: int) -> tuple[list[int], Counter]:

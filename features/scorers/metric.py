@@ -20,7 +20,7 @@ def score_pool(scorer: Scorer, corpus: Corpus) -> Floats:
 def _score_texts(
     scorer: Scorer, sources: Sequence[str | None], texts: Texts, segments: Ints, references: Sequence[Sequence[str]]
 ) -> Floats:
-    """(texts,) the mean over the references of each text's segment, without the blank ones."""
+    """(texts,) the mean over the references of each text's segment, without the blank ones and missing scores."""
     usable: list[list] = [[ref for ref in refs if ref.strip()] or [refs[0]] for refs in zip(*references, strict=True)]
     against = [usable[segment] if usable else [None] for segment in segments]
     requests = [
@@ -28,12 +28,17 @@ def _score_texts(
         for source, text, refs in zip(sources, texts, against, strict=True)
         for ref in refs
     ]
-    offsets = offsets_of(list(map(len, against)))
-    return np.add.reduceat(scorer.score(requests), offsets[:-1]) / np.diff(offsets)
+    starts = offsets_of(list(map(len, against)))[:-1]
+    sums, counts = np.add.reduceat(_statistics(scorer.score(requests)), starts).T
+    return np.divide(sums, counts, out=np.full(len(sums), np.nan), where=counts > 0)
+
+
+def _statistics(scores: Floats) -> Floats:
+    return np.column_stack([np.nan_to_num(scores), ~np.isnan(scores)])
 
 
 class ScorerMetric(ImportedScores):
-    imported = False
+    scores_new_text = True
 
     def __init__(self, settings: MetricSettings, name: str, higher_is_better: bool, scorer: Scorer, spec: str) -> None:
         super().__init__(settings, name, higher_is_better)
@@ -43,14 +48,14 @@ class ScorerMetric(ImportedScores):
 
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
         self._sources = next(filter(None, map(corpus.source_of, corpus.pool.systems)), None)
-        return np.column_stack([score_pool(self._scorer, corpus), np.ones(len(corpus.pool))])
+        return _statistics(score_pool(self._scorer, corpus))
 
     def statistics(
         self, texts: Texts, offsets: Ints, references: Sequence[Sequence[str]], jobs: int | None = None
     ) -> Floats:
         segments = group_of(offsets)
         sources = [self._sources[segment] if self._sources else None for segment in segments]
-        return np.column_stack([_score_texts(self._scorer, sources, texts, segments, references), np.ones(len(texts))])
+        return _statistics(_score_texts(self._scorer, sources, texts, segments, references))
 
     def signature(self, references: Sequence[Sequence[str]]) -> str:
         return f"{self._spec}|nrefs:{len(references)}|mean"

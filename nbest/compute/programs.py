@@ -14,6 +14,16 @@ from typing import IO, cast
 from nbest.errors import InputError
 
 _LAST_BYTES, _LAST_LINES = 2000, 8
+_WATCHDOG = """
+import contextlib, sys
+sys.stdin.read()
+import psutil
+program = psutil.Process(int(sys.argv[1]))
+for process in [program, *program.children(recursive=True)]:
+    with contextlib.suppress(psutil.Error):
+        process.kill()
+"""
+"""Kills a program and all that it started once its own input closes, which happens even if we are killed outright."""
 
 
 def split_command(command: str, label: str) -> list[str]:
@@ -29,7 +39,7 @@ def split_command(command: str, label: str) -> list[str]:
 
 
 class Program:
-    """A running program, which ends with this object."""
+    """A running program, which ends with this object, or with this process."""
 
     def __init__(self, arguments: Sequence[str], label: str, stdin: IO | int, stdout: IO | None = None) -> None:
         """Without a file as `stdout`, read from `output`; standard error is then hidden, and quoted by `failure`."""
@@ -42,7 +52,14 @@ class Program:
             hint = "Check its path, and that it is executable. No shell is used."
             raise InputError(f"cannot start {arguments[0]} ({error.strerror})", hint=hint) from None
         self.output = cast(IO[bytes], self.process.stdout)
-        self.stop = weakref.finalize(self, _stop, self.process, self._errors)
+        watchdog = subprocess.Popen(
+            [sys.executable, "-P", "-c", _WATCHDOG, str(self.process.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        self.stop = weakref.finalize(self, _stop, self.process, watchdog, self._errors)
 
     def send(self, message: bytes) -> None:
         """Write to its standard input. If the program has died, the caller finds out when it reads the output."""
@@ -62,6 +79,9 @@ class Program:
         return kind(f"{self._label} {problem}", hint=hint + words)
 
 
-def _stop(process: subprocess.Popen, errors: IO[bytes]) -> None:
+def _stop(process: subprocess.Popen, watchdog: subprocess.Popen, errors: IO[bytes]) -> None:
+    with watchdog:  # leaving this closes its input, and waits for it
+        if process.poll() is not None:
+            watchdog.kill()
     with suppress(BrokenPipeError), process, errors:
         process.kill()

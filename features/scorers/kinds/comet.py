@@ -20,7 +20,9 @@ from nbest.files.reading import checksum
 
 SETTING = "COMBINER_COMET_PYTHON"
 _HOME = "~/.local/share/nbest-combiner/comet"
-_INSTALL = f'python3 -m venv {_HOME} && {_HOME}/bin/pip install unbabel-comet "setuptools<81"'
+_PYTHONS = "bin/python", "Scripts/python.exe"
+_PYTHON = Path(_HOME, _PYTHONS[os.name == "nt"]).expanduser()
+_INSTALL = f'python -m venv "{_PYTHON.parents[1]}" && "{_PYTHON}" -m pip install unbabel-comet "setuptools<81"'
 """COMET imports pkg_resources, which later setuptools lack."""
 _SERVER = Path(__file__).with_name("comet_server.py")
 
@@ -29,11 +31,12 @@ def find_python() -> str:
     """The interpreter that has COMET: the setting, that of `comet-score`, or the one that `_INSTALL` makes."""
     if chosen := os.environ.get(SETTING):
         return chosen
-    places = [Path(_HOME, "bin/python").expanduser()]
+    places = [Path(_HOME, python).expanduser() for python in _PYTHONS]
     if program := shutil.which("comet-score"):
         script = Path(program).resolve()
         named = script.read_text(errors="replace").partition("\n")[0].removeprefix("#!").strip()
-        places.insert(0, script.with_name("python"))
+        # On Windows, conda keeps its Python above the folder of scripts.
+        places[:0] = script.with_name("python"), script.with_name("python.exe"), script.parent.parent / "python.exe"
         if Path(named).name.startswith("python"):
             places.insert(0, Path(named))
     if python := next(filter(Path.is_file, places), None):
@@ -46,8 +49,8 @@ def find_python() -> str:
 
 class Comet(Scorer):
     kind = "comet"
+    if_cut = "CometKiwi and xCOMET read the translation first, and may have seen little or none of the source."
     _program: Program | None = None
-    _traits: dict[str, bool]
 
     @cached_property
     def _model(self) -> str:
@@ -65,15 +68,23 @@ class Comet(Scorer):
     def identity(self) -> str:
         path = Path(self._model)
         files = [path, path.parent.parent / "hparams.yaml"] if path.is_absolute() else []
-        return (" ".join(map(checksum, filter(Path.is_file, files))) or self._model) + " float32"
+        return " ".join([*map(checksum, filter(Path.is_file, files)), self._exchange("version")])
+
+    @cached_property
+    def _traits(self) -> dict[str, bool]:
+        return self._exchange("traits")
 
     @property
     def reads_references(self) -> bool:
         with self.lock:
-            return self._started()["reads_references"]
+            return self._traits["reads_references"]
+
+    def order(self, item: Item) -> tuple:
+        """A segment's texts stay together, so that each is encoded once."""
+        return len(item[0] or ""), item[0] or "", *super().order(item)
 
     def compute(self, items: Sequence[Item]) -> Floats:
-        traits = self._started()
+        traits = self._traits
         self.require(items, source=traits["needs_source"], reference=traits["needs_reference"])
         samples = [
             {"src": (source or "").strip(), "mt": str(text).strip()} | ({} if ref is None else {"ref": ref.strip()})
@@ -81,16 +92,11 @@ class Comet(Scorer):
         ]
         return np.array(self._exchange(samples))
 
-    def _started(self) -> dict[str, bool]:
-        if self._program is None:
-            arguments = [find_python(), str(_SERVER), self._model, self.device, str(self.jobs or 0)]
-            self._program = Program(arguments, self.label, subprocess.PIPE)
-            self._traits = self._exchange(None)
-        return self._traits
-
     def _exchange(self, request: object) -> Any:
         program, self._program = self._program, None  # after a failure or an interrupt, the next call starts afresh
-        assert program
+        if program is None:
+            arguments = [find_python(), str(_SERVER), self._model, self.device, str(self.jobs or 0)]
+            program = Program(arguments, self.label, subprocess.PIPE)
         program.send(json.dumps(request).encode() + b"\n")
         if not (answer := program.output.readline()).endswith(b"\n"):
             hint = "What it has scored is cached. A gated model needs `hf auth login` and its licence accepted."

@@ -3,28 +3,37 @@
 import json
 import math
 import os
-import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from itertools import takewhile
 
 import numpy as np
 
-from features.scorers.base import Item, MisalignedError, Parts, Scorer, ScorerInput
+from features.scorers.base import Item, Parts, Scorer, ScorerInput
 from features.scorers.cache import fingerprint
+from features.scorers.kinds.command_files import CommandFiles
 from nbest.compute.arrays import Floats
 from nbest.compute.programs import Program, split_command
-from nbest.errors import counted
-from nbest.files.reading import checksum
+from nbest.errors import InputError, counted, log
+from nbest.formats.scores.base import or_nan
 
 _PROTOCOL = "It must print one number for each line that it reads, and anything else on standard error."
 _RESUMES = "The same command resumes from the cache."
+_FEWEST_CHECKED = 8
+_TOLERANCE = 1e-4  # on a GPU, a score changes slightly with the rest of its batch
+
+
+class MisalignedError(InputError):
+    """A run gave the wrong number of values, so none of them is known to belong to its item."""
 
 
 class Command(Scorer):
+    """A program may skip a line, which shows only when it ends. So its numbers are provisional until then."""
+
     kind = "command"
     part_size = 10_000  # for a cluster: each part starts the program again
+    if_missing = "The next run asks for these again."
 
     def __init__(self, location: str, device: str = "auto", jobs: int | None = None) -> None:
         super().__init__(location, device, jobs)
@@ -35,29 +44,53 @@ class Command(Scorer):
         """A hash, because a command line may hold a secret."""
         return f"{self.kind}:{fingerprint(self._arguments).hex()[:8]}"
 
-    @cached_property
+    @property
     def identity(self) -> str:
-        """The command line, and the files that it names. One that it was seen to write is a log, and does not count."""
-        code, others = self._files()
-        logs = self._cache.get([self._log_key(path) for path in others])
-        read = code + [path for path, is_log in zip(others, logs, strict=True) if not is_log]
-        return fingerprint(self._arguments, [checksum(path) for path in read if os.path.isfile(path)]).hex()  # noqa: PTH113
-
-    def _files(self) -> tuple[list[Path], list[Path]]:
-        """What may be the program and its script, and what the other arguments may name."""
-        program, *rest = self._arguments
-        paths = [Path(word.partition("=")[2] if word.startswith("-") else word) for word in rest]
-        return [Path(shutil.which(program) or program), *paths[:1]], paths[1:]
-
-    def _log_key(self, path: Path) -> bytes:
-        return fingerprint("log", self._arguments, str(path.absolute()))
+        """It is found anew each time, because each run of the program reads its files anew."""
+        return CommandFiles(self._arguments, self._cache).identity
 
     def compute(self, items: Sequence[Item]) -> Floats:
         return np.concatenate([values for _, _, values in self.parts(items)])
 
     def parts(self, items: Sequence[Item]) -> Parts:
-        """One run for all items. Input comes from a file, so the program may answer as it reads, or at the end."""
-        sizes = {path: _size(path) for path in self._files()[1]}
+        files, digest = CommandFiles(self._arguments, self._cache), fingerprint(items).hex()
+
+        def keys(start: int = 0, stop: int = len(items)) -> list[bytes]:
+            run = "provisional", files.identity, digest
+            return [fingerprint(run, line) for line in range(start, stop)]
+
+        earlier = [float(value or 0) for value in takewhile(bool, self._cache.get(keys()))]
+        start = _start_of_check(earlier)
+        scores, agrees = earlier[:start], True
+        if start:
+            log.info(f"resuming after {counted(start, 'line')}; the next ones must score as they did before")
+        elif earlier:
+            self._cache.drop(keys())
+        try:
+            with self.progress(items) as advance, closing(self._run(items[start:], files)) as batches:
+                advance(start)
+                for batch in batches:
+                    lines = len(scores), len(scores) + len(batch)
+                    before = earlier[slice(*lines)] if start else []
+                    if not (
+                        agrees := np.allclose(batch[: len(before)], before, _TOLERANCE, _TOLERANCE, equal_nan=True)
+                    ):
+                        break
+                    self._cache.put(keys(*lines), [repr(score).encode() for score in batch])
+                    scores += batch
+                    advance(len(batch))
+        except MisalignedError:
+            self._cache.drop(keys())
+            raise
+        if agrees:
+            yield files.identity, items, np.array(scores)
+        self._cache.drop(keys())
+        if not agrees:
+            log.warning(f"{self.label} starts over: its scores differ from its unfinished run's, which may be shifted")
+            yield from self.parts(items)
+
+    def _run(self, items: Sequence[Item], files: CommandFiles) -> Generator[list[float], None, None]:
+        """Input comes from a file, so the program may answer as it reads, or at the end."""
         with tempfile.TemporaryFile() as requests:
             for item in items:
                 record = {key: text for key, text in zip(ScorerInput._fields, item, strict=True) if text is not None}
@@ -65,26 +98,22 @@ class Command(Scorer):
             requests.seek(0)
             program = Program(self._arguments, self.label, requests)
         try:
-            for done, scores in _scores(program, len(items)):
-                self._note_logs(sizes)
-                yield self.identity, items[done : done + len(scores)], np.array(scores)
+            for scores in _scores(program, len(items)):
+                files.note_logs()
+                yield scores
         finally:
             program.stop()
-            self._note_logs(sizes)
-
-    def _note_logs(self, sizes: dict[Path, int]) -> None:
-        for path in [path for path, size in sizes.items() if _size(path) > size]:
-            del sizes[path]
-            self._cache.put([self._log_key(path)], [b"1"])
-            vars(self).pop("identity", None)
+            files.note_logs(ended=True)
 
 
-def _size(path: Path) -> int:
-    return path.stat().st_size if os.path.isfile(path) else -1  # noqa: PTH113 (Path raises on a long name)
+def _start_of_check(scores: list[float]) -> int:
+    """The line from which an unfinished run is scored again. A shift shows only where the score changes."""
+    changes = np.flatnonzero(np.abs(np.diff(scores)) > _TOLERANCE * (1 + np.abs(scores[1:])))
+    return max(0, min(int(changes[-1]), len(scores) - _FEWEST_CHECKED)) if len(changes) else 0
 
 
-def _scores(program: Program, expected: int) -> Iterator[tuple[int, list[float]]]:
-    """The numbers as they are printed, each batch with the count of those before it."""
+def _scores(program: Program, expected: int) -> Iterator[list[float]]:
+    """The numbers as they are printed."""
     done = 0
     for lines in _lines(program):
         scores: list[float] = []
@@ -92,15 +121,15 @@ def _scores(program: Program, expected: int) -> Iterator[tuple[int, list[float]]
             if done + len(scores) == expected:
                 if line.strip():
                     raise program.failure(f"printed more than {counted(expected, 'line')}", _PROTOCOL, MisalignedError)
-            elif math.isfinite(score := _number(line)):
+            elif (score := _number(line)) is not None:
                 scores.append(score)
             else:
                 if scores:
-                    yield done, scores
+                    yield scores
                 text = line.decode(errors="replace")[:100]
                 raise program.failure(f"printed {text!r} as line {done + len(scores) + 1}", _PROTOCOL)
         if scores:
-            yield done, scores
+            yield scores
         done += len(scores)
     ending = f"{program.ending()} after {done} of {counted(expected, 'line')}"
     if program.process.returncode:
@@ -119,8 +148,10 @@ def _lines(program: Program) -> Iterator[list[bytes]]:
         yield [rest]
 
 
-def _number(line: bytes) -> float:
+def _number(line: bytes) -> float | None:
+    """NaN for a missing score, as score files write one, and None for a line that is no score."""
     try:
-        return float(line)
+        number = float(or_nan(line.decode()))
     except ValueError:
-        return math.nan
+        return None
+    return number if line.strip() and not math.isinf(number) else None

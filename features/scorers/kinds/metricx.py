@@ -20,6 +20,7 @@ _MOST_TOKENS = {"23": 1024, "23-qe": 1024, "24": 1536}
 class MetricX(Scorer):
     kind = "metricx"
     higher_is_better = False
+    if_cut = "It reads the texts one after another, and has not seen the end."
 
     def __init__(self, location: str, device: str = "auto", jobs: int | None = None) -> None:
         """Each version reads its input in another form, and only the model's name tells which it is."""
@@ -32,7 +33,7 @@ class MetricX(Scorer):
 
     @cached_property
     def identity(self) -> str:
-        return f"{precision(self.device)} {self._version} {weights_identity(self.location)}"
+        return f"{precision(self.device)} {self._version} with cuts {weights_identity(self.location)}"
 
     @property
     def reads_references(self) -> bool:

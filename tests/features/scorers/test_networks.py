@@ -6,6 +6,7 @@ import pytest
 from features.metrics.base import MetricSettings
 from features.scorers import ScorerOptions
 from features.scorers.base import ScorerInput
+from features.scorers.kinds import metricx
 from features.scorers.kinds.likelihood import CausalLikelihood
 from features.scorers.mbr import add_scores_and_mbr
 from nbest.errors import InputError
@@ -72,13 +73,18 @@ def test_metricx_as_a_feature_is_negated_and_needs_no_reference(tmp_path):
         add_scores_and_mbr(corpus, opened("metricx:google/metricx-23-qe-large-v2p0"), "s", MetricSettings())
 
 
-def test_embedding_columns_are_cosines_of_mean_states(tmp_path):
-    pytest.importorskip("sentence_transformers")
+def save_encoder(folder):
     torch.manual_seed(0)
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
     network = transformers.BertModel(transformers.BertConfig(vocab_size=len(WORDS), **sizes)).eval()
-    network.save_pretrained(tmp_path / "encoder")
-    save_tokenizer(tmp_path / "encoder")
+    network.save_pretrained(folder)
+    save_tokenizer(folder)
+    return network
+
+
+def test_embedding_columns_are_cosines_of_mean_states(tmp_path):
+    pytest.importorskip("sentence_transformers")
+    network = save_encoder(tmp_path / "encoder")
     states = [network(torch.tensor([ids]))[0][0].mean(0) for ids in ([6, 7, 7, 1], [8, 1], [7, 1])]
     vectors = torch.nn.functional.normalize(torch.stack(states)).detach().numpy()
     cosines = vectors @ vectors.T
@@ -100,3 +106,26 @@ def test_values_from_a_gpu_are_not_given_to_the_cpu(write, monkeypatch):
     monkeypatch.setattr(CausalLikelihood, "compute", lambda self, items: np.array([len(self.device)] * len(items)))
     found = [CausalLikelihood(folder, device).values([("a",)]).item() for device in ("cuda", "cpu", "cuda:1")]
     assert found == [len("cuda"), len("cpu"), len("cuda")]
+
+
+def test_metricx_counts_the_texts_that_it_cut_even_when_cached(tmp_path, caplog, monkeypatch):
+    save_metricx(tmp_path / "metricx-24")
+    monkeypatch.setitem(metricx._MOST_TOKENS, "24", 8)
+    for _ in range(2):
+        scorer = opened(f"metricx:{tmp_path / 'metricx-24'}").by_name["s"]
+        fits, cut = scorer.score([ScorerInput("b", "a b c a"), ScorerInput("b", "a b c a b")])
+        assert fits == pytest.approx(cut)
+    assert caplog.text.count("cut 1 of 2 distinct texts") == 2
+
+
+def test_an_encoder_reads_all_of_a_long_text_and_its_prompt_is_in_the_key(tmp_path):
+    library = pytest.importorskip("sentence_transformers")
+    save_encoder(tmp_path / "plain")
+    encoder, folder = library.SentenceTransformer(str(tmp_path / "plain"), device="cpu"), str(tmp_path / "encoder")
+    encoder.max_seq_length = 4
+    found = []
+    for encoder.default_prompt_name in (None, "query"):
+        encoder.prompts = {"query": "c "}
+        encoder.save(folder, create_model_card=False)
+        found.append(opened(f"embedding:{folder}").by_name["s"].score([ScorerInput("b", f"a a a a {w}") for w in "bc"]))
+    assert len(np.unique(np.round(found, 5))) == 4

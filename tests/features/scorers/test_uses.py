@@ -1,6 +1,7 @@
 """A scorer in each command, as a user gives it."""
 
 import json
+import sys
 
 import pytest
 
@@ -67,3 +68,20 @@ def test_tuning_for_a_scorer_can_fuse(cli, counting, files, tmp_path):
     assert stored["metric"]["name"] == "n"
     assert not stored.get("scorers")
     assert "scorer.py" not in json.dumps(stored)
+
+
+@pytest.mark.parametrize("word", ["nan", "None"])
+def test_a_missing_score_is_counted_and_ends_no_command(cli, write, files, tmp_path, word):
+    a, b, reference = files
+    script = f"import sys\nfor line in sys.stdin: print('{word}' if 'five w3\"' in line else len(line))"
+    scorer = "--scorer", f"n=command:{sys.executable} {write('gap.py', script)}"
+    combined = cli("combine", a, b, *scorer)
+    assert (combined.status, len(combined.out.splitlines())) == (0, 30)
+    assert "gave NaN for 1 of 60 distinct texts" in combined.err
+    assert cli("combine", a, b, *scorer, "--mbr", "n").status == 0
+    assert cli("score", a, *scorer, "-o", tmp_path).status == 0
+    assert (tmp_path / "n/A.txt").read_text().split()[3] == "nan"
+    computed = cli("significance", a, b, *scorer, "--metric", "n", "--format", "json").out
+    assert "NaN" not in computed
+    assert "29" in cli("significance", a, b, *scorer, "--metric", "n").out
+    assert cli("tune", a, b, "--ref", reference, *scorer, "--metric", "n", "-o", tmp_path / "m.json").status == 0
