@@ -41,6 +41,10 @@ def significance(
     baseline: Annotated[
         str | None, Option(metavar="NAME", help="Compare with this system. Default: the model's, else the first.")
     ] = None,
+    compare: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Test only this system against the baseline. The others still lend their ratings."),
+    ] = None,
     test: Annotated[
         str, Option(metavar="ar|bootstrap", help="Approximate randomization, or the paired bootstrap.")
     ] = "ar",
@@ -68,7 +72,7 @@ def significance(
 
     An n-best list is judged by its first candidates. NAME#1=PATH and NAME#2=PATH are runs of one system.
     """
-    from combiner.significance.comparing import TestOptions, compare
+    from combiner.significance import comparing
     from nbest.files.writing import check_output, open_output
 
     format = _report_format(format, output)
@@ -76,10 +80,10 @@ def significance(
         log.warning("--source shows only in the HTML report; give --format html")
     metrics = replace(metrics, metric=metric)
     check_output(output, [*metrics.with_imports(inputs).paths(), *scoring.paths(), model, explain, by])
-    testing = TestOptions(
+    testing = comparing.TestOptions(
         test=test, resamples=resamples, all_pairs=all_pairs, sacrebleu_compatible=sacrebleu_compatible, seed=seed
     )
-    comparison = compare.parsed(
+    comparison = comparing.compare.parsed(
         inputs,
         metrics,
         reading,
@@ -87,6 +91,7 @@ def significance(
         scoring,
         model=model,
         baseline=baseline,
+        compare=compare,
         explain=explain,
         by=by,
         jobs=jobs,
@@ -103,7 +108,12 @@ def table(
         Argument(metavar="[NAME=]RESULT.json...", help="What `significance --format json` wrote for each test set."),
     ],
     metric: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Show this metric. Repeat for several. Default: all.")
+        list[str] | None,
+        Option(metavar="NAME[:decimals=N]", help="Show this metric. Repeat for several. Default: all."),
+    ] = None,
+    compare: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Show this system beside the baseline. Repeat for more rows, in that order."),
     ] = None,
     format: ReportFormat = None,
     output: options.Output = None,
@@ -114,7 +124,7 @@ def table(
     from nbest.loading.naming import split_name
 
     check_output(output, [split_name(argument)[1] for argument in results])
-    text = tabulate(results, metric=metric).render(_report_format(format, output))
+    text = tabulate(results, metric=metric, compare=compare).render(_report_format(format, output))
     with open_output(output) as file:
         file.write(text)
 

@@ -4,6 +4,7 @@ Cells hold plain text. Each writer escapes all of it, so no caller has to know w
 """
 
 import html
+import math
 import re
 import textwrap
 import unicodedata
@@ -73,14 +74,13 @@ class Table:
         )
 
 
-TERMINAL_WIDTH, LATEX_WIDTH, LATEX_LIMIT = 120, 108, 128
+TERMINAL_WIDTH, LATEX_WIDTH, LATEX_LIMIT = 120, 100, 120
 """The characters that fit across a terminal, and across a page in readable type and in the smallest."""
 _TEXT_WIDTH = 100
 # Markup, except the bracket of an interval; what would start a list; what would become a link by itself.
 _MARKDOWN = re.compile(r"[\\`*_|~$#@]|\[(?![-+\d., ]+\](?![(\[:]))|^[-+](?= )|(?<=^\d)[.)](?= )|:(?=//)|(?<=www)\.")
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # these would be read as arguments of the \\ before
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -108,7 +108,7 @@ def markdown_code(text: str) -> str:
 
 def escape_latex(text: str) -> str:
     escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", printable(text))))
-    with_minus = re.sub(r"(?<![^ }])-(?=\d)", "$-$", escaped)
+    with_minus = re.sub(r"(?<![^ }[])-(?=\d)", "$-$", escaped)
     return re.sub("-(?=-)", "-{}", with_minus)
 
 
@@ -166,61 +166,61 @@ def markdown_table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-LATEX_NEEDS = "% Needs \\usepackage{booktabs}. With graphicx too, a table that is still too large shrinks to fit.\n"
-_LATEX_SIZES = {r"\footnotesize": 5, r"\scriptsize": 4, r"\fontsize{6}{7}\selectfont": 3}
-"""Font sizes, each with its space between columns in points. TeX takes the first that fits."""
-_IF_TOO_TALL = r"\ifdim\dimexpr\ht0+\dp0>.75\textheight"
+LATEX_NEEDS = "% Needs \\usepackage{booktabs}.\n"
+_LATEX_SIZES = (
+    (80, [r"\small"]),
+    (LATEX_WIDTH, [r"\footnotesize", r"\setlength{\tabcolsep}{3pt}"]),
+    (math.inf, [r"\scriptsize", r"\setlength{\tabcolsep}{3pt}"]),
+)
+"""For tables of up to so many characters across, the settings that fit them on a page."""
+_LATEX_ROWS, _LATEX_HEADER_ROWS, _SIGNATURE_WIDTH = 50, 4, 80
 
 
-def latex_table(parts: Sequence[Table], caption: str, label: str = "") -> str:
-    """A float across the page that needs only booktabs, with the tables one below the other."""
-    largest, *smaller = (
-        rf"\sbox0{{{size}\setlength{{\tabcolsep}}{{{space}pt}}\combinerpanels}}" for size, space in _LATEX_SIZES.items()
-    )
-    return "\n".join(
-        [
-            r"\begin{table*}[tp]",
-            r"\centering",
-            r"\def\combinerpanels{\begin{tabular}{@{}c@{}}",
-            "\\\\ \\addlinespace[1em]\n".join(map(_tabular, parts)),
-            r"\end{tabular}}",
-            largest,
-            *(rf"\ifdim\wd0>\linewidth{box}\else{_IF_TOO_TALL}{box}\fi\fi" for box in smaller),
-            r"\ifdefined\resizebox",
-            r"\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi",
-            _IF_TOO_TALL + r"\sbox0{\resizebox*{!}{.75\textheight}{\usebox0}}\fi",
-            r"\fi",
-            r"\makebox[\linewidth]{\usebox0}",
-            # A signature may break after a bar. The kern keeps hyphens out of it.
-            r"\caption{"
-            + escape_latex(caption).replace(_LATEX["|"], _LATEX["|"] + r"\hspace{0pt plus 1pt}\kern0pt ")
-            + "}",
-            *([rf"\label{{tab:{re.sub('[^a-z0-9]+', '-', label.lower()).strip('-')}}}"] if label else []),
-            r"\end{table*}",
-        ]
-    )
+def latex_table(parts: Sequence[Table], caption: str, label: str, signatures: Sequence[tuple[str, str]] = ()) -> str:
+    """A plain float across the page, with the tables one below the other. It continues in another if it is too tall.
+
+    Each of `signatures` is a heading and a signature, and gets a line of the caption.
+    """
+    width = max(sum(size + 2 for size in _widths(_text_cells(part))) for part in parts)
+    settings = next(lines for most, lines in _LATEX_SIZES if width <= most)
+    sentences = [escape_latex(sentence) for sentence in re.split(r"(?<=\.) ", caption)]
+    for heading, signature in signatures:
+        space = " " if len(heading + signature) < _SIGNATURE_WIDTH else r"\newline "
+        code = escape_latex(signature).replace(_LATEX["|"], "|")
+        sentences.append(rf"\newline {escape_latex(heading)}:{space}\texttt{{{code}}}")
+    name = re.sub("[^a-z0-9]+", "-", label.lower().replace("+", "p")).strip("-")
+    ending = [r"\caption{" + "\n    ".join(sentences) + "}", rf"\label{{tab:{name}}}"]
+    floats, at_once = [], max(1, _LATEX_ROWS // (len(parts[0].rows) + _LATEX_HEADER_ROWS))
+    for start in range(0, len(parts), at_once):
+        tabulars = "\n  \\par\\bigskip\n  ".join(map(_tabular, parts[start : start + at_once]))
+        body = "".join(f"  {line}\n" for line in [r"\centering", *settings, tabulars, *ending])
+        floats.append(f"\\begin{{table*}}[tp]\n{body}\\end{{table*}}")
+        ending = [rf"\caption{{Table~\ref{{tab:{name}}}, continued.}}"]
+    return "\n\n".join(floats)
 
 
 def _tabular(table: Table) -> str:
+    """The columns line up in the source too, so that it can be read and edited."""
+
     def write(cell: Cell) -> str:
         text = rf"\textbf{{{escape_latex(cell.text)}}}" if cell.style == "strong" else escape_latex(cell.text)
-        return text + rf"\rlap{{{_LATEX[cell.star]}}}" if cell.starred else text
+        return text + rf"\rlap{{{_LATEX.get(cell.star, cell.star)}}}" if cell.starred else text
 
-    headings = [rf"\multicolumn{{{len(span)}}}{{c}}{{{escape_latex(name)}}}" for name, span in table.spans]
-    rules = "".join(rf"\cmidrule(lr){{{span[0] + 1}-{span[-1] + 1}}}" for name, span in table.spans if name)
+    cells = [list(map(write, row)) for row in ([Cell(name) for name in table.header], *table.cells)]
+    for row in cells:
+        if row[0].lstrip().startswith(("[", "*")):  # It would be read as an argument of the command before it.
+            row[0] = "{}" + row[0]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    header, *rows = (" & ".join(map(str.ljust, row, widths)) + r" \\" for row in cells)
+    headings = [
+        rf"\multicolumn{{{len(span)}}}{{c}}{{{escape_latex(name)}}}" if name or len(span) > 1 else ""
+        for name, span in table.spans
+    ]
+    rules = " ".join(rf"\cmidrule(lr){{{span[0] + 1}-{span[-1] + 1}}}" for name, span in table.spans if name)
+    above = [" & ".join(headings).lstrip() + r" \\", rules] if headings else []
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
-    return "\n".join(
-        [
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            *([" & ".join(headings) + r" \\", rules] if headings else []),
-            " & ".join(map(escape_latex, table.header)) + r" \\",
-            r"\midrule",
-            *(" & ".join(map(write, row)) + r" \\" for row in table.cells),
-            r"\bottomrule",
-            r"\end{tabular}",
-        ]
-    )
+    body = "".join(f"    {line}\n" for line in [r"\toprule", *above, header, r"\midrule", *rows, r"\bottomrule"])
+    return f"\\begin{{tabular}}{{{columns}}}\n{body}  \\end{{tabular}}"
 
 
 def wrapped(note: str) -> str:

@@ -6,20 +6,22 @@ from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
 from combiner.arguments import Expand, flattened
+from combiner.model.explanation import read_explanations
 from combiner.significance import roles
 from combiner.significance.analysis import MetricTest, results_by_label, segments_by_label
+from combiner.significance.borrowing import unlisted_scores
 from combiner.significance.comparison import Comparison
 from combiner.significance.compatible import BOOTSTRAP_RESAMPLES
 from combiner.significance.findings import Finding, cautions, gap_cautions, resampling_caution
 from combiner.significance.inference import resamples_needed
-from combiner.significance.outputs import Outputs, gather
+from combiner.significance.outputs import Explained, Outputs, find_combined, gather
 from combiner.significance.results import MetricResult, MetricSummary, SystemResult, TestSettings
 from features.metrics import Metric, MetricOptions
 from features.scorers import ScorerOptions
 from nbest.errors import InputError, listed, log, look_up
 from nbest.files.reading import FilePath
 from nbest.loading import ReadOptions, load_corpus
-from nbest.loading.inputs import Inputs, Lines
+from nbest.loading.inputs import Inputs, Lines, as_list
 from nbest.pool.pool import Corpus
 
 if TYPE_CHECKING:
@@ -73,6 +75,7 @@ def compare(
     *,
     model: "Model | FilePath | None" = None,
     baseline: str | None = None,
+    compare: str | Sequence[str] | None = None,
     explain: FilePath | None = None,
     by: Lines | None = None,
     jobs: int | None = None,
@@ -81,7 +84,8 @@ def compare(
     """Test whether systems differ. The keywords are the flags of `combiner significance`.
 
     `systems` is a list of `[NAME=]PATH`, or maps each name to a path or to a list of strings. `NAME#1` and `NAME#2`
-    are runs of one system. `by` and each of `references` is a path or a list of strings.
+    are runs of one system. `by` and each of `references` is a path or a list of strings. `compare` names
+    the systems to test against the baseline; the others then only lend their imported scores.
     """
     flags = metrics
     if model is not None:
@@ -94,7 +98,8 @@ def compare(
         if model.metric.lower_is_better and model.metric.name in named:
             inputs = replace(inputs, lower_is_better=inputs.lower_is_better | {model.metric.name})
     scorers, inputs, metrics = scoring.as_metrics(inputs, metrics, device, jobs)
-    corpus = load_corpus(metrics.complete(replace(inputs, by=by)), replace(reading, duplicates="keep"), jobs)
+    inputs = metrics.complete(replace(inputs, by=by))
+    corpus = load_corpus(inputs, replace(reading, duplicates="keep"), jobs)
     measures = metrics.make(corpus)
     flags.warn_if_unused(measures)
     if (
@@ -105,10 +110,20 @@ def compare(
     ):
         log.warning("the dev set had documents. If this text has too, give --docs, or the p-values will be too small.")
     runs = roles.group_runs(corpus.given_order)
-    method = testing.settle(corpus, runs)
+    is_first_listed = baseline is None and model is None
     baseline, rivals = roles.choose_baseline(list(runs), baseline, model)
+    if is_first_listed and len(runs) > 2:
+        log.info(f"the baseline is {baseline}, which is listed first; --baseline NAME chooses another")
+    runs = roles.choose_compared(runs, baseline, as_list(compare))
+    method = testing.settle(corpus, runs)
     labels = segments_by_label(corpus.labels or ())
-    outputs = replace(gather(corpus, runs, measures, baseline, explain, jobs), labels=labels)
+    explained = None
+    if explain is not None:
+        records = read_explanations(explain, corpus.pool.n_segments, corpus.origins.ids if corpus.origins else ())
+        combined = find_combined(corpus, records, explain)
+        explained = Explained(records, combined, unlisted_scores(inputs, corpus, records, combined))
+    outputs = gather(corpus, runs, measures, baseline, explained, jobs)
+    outputs = replace(outputs, labels=labels, asked=tuple(runs)[1:] if compare else ())
     choosers = outputs.explanations[0].scorers if outputs.explanations else {}
     scorers.warn_if_they_chose((model.scorers if model else {}) | choosers)
     for metric in measures:
@@ -159,7 +174,7 @@ def run_tests(outputs: Outputs, method: TestSettings, baseline: str, focus: str 
             signature=measured.signature,
             higher_is_better=metric.higher_is_better,
             decimals=decimals,
-            finding=finding.about_one(focus, analysis.units_differing(focus))
+            finding=finding.about_one(focus, analysis.units_differing(focus), outputs.differing(focus, baseline).sum())
             if focus and focus in rows
             else finding.about_all(),
             ranking=analysis.ranking,
@@ -186,10 +201,12 @@ def run_tests(outputs: Outputs, method: TestSettings, baseline: str, focus: str 
 
 
 def _notice_better_rival(comparison: Comparison, rivals: Sequence[str], metric: Metric) -> None:
-    ranked = comparison.metrics[metric.name].ranking
+    """Name a harder baseline for the system in question. Without one, the best may be what the user hoped for."""
+    if comparison.focus is None:
+        return
+    ranked = set(comparison.metrics[metric.name].ranking) - {comparison.focus}
     gains = {name: metric.sign * (comparison.result(name).delta or 0) for name in rivals if name in ranked}
     if gains and gains[best := max(gains, key=gains.__getitem__)] > 0:
         log.info(
-            f"the baseline is {comparison.baseline}, but {best} scores better on this test set; "
-            f"--baseline {best} compares with it"
+            f"for a harder test of {comparison.focus}, give --baseline {best}: it beats {comparison.baseline} here"
         )

@@ -39,12 +39,16 @@ class Finding:
     method: TestSettings
     baseline: str
 
-    def about_one(self, name: str, units_differing: int) -> str:
+    def about_one(self, name: str, units_differing: int, texts_differing: int) -> str:
         result, baseline, number = self.results[name], self.baseline, f"+.{self.decimals}f"
         assert result.delta is not None and result.delta_ci is not None and result.p_adjusted is not None
         if result.segments_differing == 0 and result.delta == 0:
-            where = "every segment" if result.segments_compared is None else "every segment that has a score for both"
-            return f"{name} has the same text as the baseline {baseline} in {where}, so there is nothing to test."
+            if texts_differing:
+                return (
+                    f"{name} cannot be tested: it differs from the baseline {baseline} in "
+                    f"{counted(texts_differing, 'segment')}, but none of them has a score for both."
+                )
+            return f"{name} has the same text as the baseline {baseline} in every segment, so there is nothing to test."
         (low, high), p_value = result.delta_ci, format_p(result.p_adjusted)
         p_value = p_value.replace("<", "< ") if "<" in p_value else f"= {p_value}"
         figures = (
@@ -144,7 +148,8 @@ def gap_cautions(
     if partial := [f"{name} ({count:,})" for name, count in scored.items() if count < fewest]:
         yield (
             f"under {metric.label}, {listed(partial)} can be judged only in the segments where a scored system has "
-            "the same text, and those are no random sample"
+            "the same text, and those are no random sample. If it was chosen from systems that are not listed, list "
+            "them too, and name it with --compare"
         )
     units, unit = method.units
     shared = {name: result.documents_compared or result.segments_compared for name, result in results.items()}

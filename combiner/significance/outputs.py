@@ -1,4 +1,4 @@
-"""The outputs under test and their statistics. An output without scores borrows those of others with its text."""
+"""The outputs under test and their statistics."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from combiner.model.explanation import Explanation, read_explanations
+from combiner.model.explanation import Explanation
+from combiner.significance.borrowing import UnlistedScores, borrowed_scores
 from combiner.significance.roles import system_of
 from features.metrics.base import Metric
 from nbest.compute.arrays import Bools, Floats, Ints
 from nbest.errors import InputError, listed
 from nbest.files.reading import FilePath
-from nbest.pool.pool import Corpus, Pool
+from nbest.pool.pool import Corpus
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,10 @@ class Outputs:
     """The segments of each label."""
     borrowers: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By metric, the unscored systems that take the scores of other systems with the same text."""
+    asked: Sequence[str] = ()
+    """The systems that `--compare` names."""
+    ids: Sequence[str] = ()
+    """Each segment's id, where the systems are records that have their own."""
 
     @property
     def n_segments(self) -> int:
@@ -87,28 +92,40 @@ class Outputs:
         }
 
 
+@dataclass(frozen=True, eq=False)
+class Explained:
+    """What `--explain` adds."""
+
+    records: Sequence[Explanation]
+    combined: str
+    """The name in the pool of the output that they describe."""
+    unlisted: UnlistedScores
+
+
 def gather(
     corpus: Corpus,
     runs: Mapping[str, Sequence[str]],
     metrics: Sequence[Metric],
     baseline: str,
-    explain: FilePath | None,
+    explained: Explained | None,
     jobs: int | None,
 ) -> Outputs:
-    """Measure each list's first candidates. `runs` gives each system's names in the pool."""
-    pool, explanations, combined = corpus.pool, [], None
-    if explain is not None:
-        explanations = read_explanations(explain, pool.n_segments, corpus.origins.ids if corpus.origins else ())
-        combined = _find_combined(corpus, explanations, explain)
+    """Measure each list's first candidates. `runs` gives the names in the pool of each system to be tested."""
+    pool = corpus.pool
+    explanations, combined = (explained.records, explained.combined) if explained else ((), None)
     imported: dict[str, Floats] = {}
     borrowers: dict[str, list[str]] = {}
     for name, scores in (corpus.metric_scores or {}).items():
         firsts, borrowers[name] = scores[pool.firsts], []
         for index in np.setdiff1d(np.arange(len(pool.systems)), pool.system[~np.isnan(scores)]):
+            if system_of(pool.systems[index]) not in runs:
+                continue
             preferred = [list(runs[baseline])] * pool.n_segments
-            if pool.systems[index] == combined:
+            unlisted: Sequence[Mapping[str, float]] = ()
+            if explained and pool.systems[index] == combined:
+                unlisted = explained.unlisted.get(name, ())
                 preferred = [[record.system, *runs[baseline]] for record in explanations]
-            firsts[:, index] = _borrowed_scores(pool, scores, index, preferred)
+            firsts[:, index] = borrowed_scores(pool, scores, index, preferred, unlisted)
             borrowers[name].append(system_of(pool.systems[index]))
         imported[name] = firsts.ravel()
     first_candidates = replace(corpus, pool=pool.first_candidates(), metric_scores=imported)
@@ -124,6 +141,9 @@ def gather(
 
     measured = [measure(metric) for metric in metrics]
     _require_scores(measured, list(runs), baseline)
+    sources = corpus.source_of(runs[baseline][0]) or next(iter(corpus.sources.values()), ())
+    if not sources and any(record.source for record in explanations):
+        sources = [record.source or "" for record in explanations]
     return Outputs(
         texts={name: [list(pool.texts.take(pool.firsts[:, run])) for run in runs] for name, runs in columns.items()},
         measured=measured,
@@ -132,8 +152,9 @@ def gather(
         jobs=jobs,
         explanations=explanations,
         combined=combined and system_of(combined),
-        sources=corpus.source_of(runs[baseline][0]) or next(iter(corpus.sources.values()), ()),
+        sources=sources,
         borrowers=borrowers,
+        ids=corpus.origins.ids if corpus.origins else (),
     )
 
 
@@ -147,11 +168,12 @@ def _require_scores(measured: Sequence[Measured], systems: Sequence[str], baseli
     if lacking := [name for name in systems if all(name not in result.statistics for result in measured)]:
         raise InputError(
             f"there are no imported scores for {listed(lacking)} in any segment that the baseline {baseline} has",
-            hint=f"Give --metric {measured[0].metric.name}:{lacking[0]}=FILE, or leave the system out.",
+            hint=f"Give --metric {measured[0].metric.name}:{lacking[0]}=FILE. If it is a combination, list the systems "
+            f"that it was chosen from, and give --compare {lacking[0]}.",
         )
 
 
-def _find_combined(corpus: Corpus, explanations: Sequence[Explanation], path: FilePath) -> str:
+def find_combined(corpus: Corpus, explanations: Sequence[Explanation], path: FilePath) -> str:
     """The listed system whose text is the winners'."""
     pool, winners = corpus.pool, [record.text.split() for record in explanations]
     firsts = dict(zip(pool.systems, pool.firsts.T, strict=True))
@@ -169,19 +191,3 @@ def _find_combined(corpus: Corpus, explanations: Sequence[Explanation], path: Fi
     # Where one member won every segment, it matches too.
     members = {record.system for record in explanations}
     return next((name for name in reversed(matching) if name not in members), matching[-1])
-
-
-def _borrowed_scores(pool: Pool, scores: Floats, system: int, preferred: Sequence[Sequence[str]]) -> Floats:
-    """(segments,) for a system's first candidates, the scores of candidates with the same text; NaN if there is none.
-
-    People rate one text differently in two systems. So the first of the segment's `preferred` systems that has it
-    counts, and failing that the mean.
-    """
-    borrowed = np.full(pool.n_segments, np.nan)
-    for segment, target in enumerate(pool.firsts[:, system]):
-        words, rows = pool.texts[target].split(), np.arange(*pool.offsets[segment : segment + 2])
-        same = [row for row in rows[~np.isnan(scores[rows])] if pool.texts[row].split() == words]
-        by_system = {pool.systems[pool.system[row]]: row for row in reversed(same)}
-        if chosen := [by_system[name] for name in preferred[segment] if name in by_system][:1] or same:
-            borrowed[segment] = scores[chosen].mean()
-    return borrowed

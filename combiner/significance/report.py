@@ -1,6 +1,6 @@
 """A comparison as a table with its notes, in text, Markdown and LaTeX."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from combiner.reports import tables
@@ -24,11 +24,11 @@ def has_runs(comparison: ComparisonRecord) -> bool:
     return any(len(result.run_scores) > 1 for system in comparison.systems for result in system.metrics.values())
 
 
-def results_table(comparison: ComparisonRecord, metric: str) -> Table:
+def results_table(comparison: ComparisonRecord, metric: str, without: Collection[str] = ()) -> Table:
     """A row for each system, best first."""
     ranking, runs = comparison.metrics[metric].ranking, has_runs(comparison)
     rows = [_row(comparison, metric, name, runs) for name in ranking]
-    header = max(rows, key=len)
+    header = [column for column in max(rows, key=len) if column not in without]
     return Table(
         [comparison.metrics[metric].label if column == _SCORE else column for column in header],
         [[row.get(column, "") for column in header] for row in rows],
@@ -101,7 +101,7 @@ def difference_plot(results: Mapping[str, Any], metric: Any) -> ForestPlot:
     return ForestPlot(rows, f"{metric.label} minus the baseline's")
 
 
-def method_note(comparison: ComparisonRecord) -> str:
+def method_note(comparison: ComparisonRecord, brief: bool = False) -> str:
     """The test, resamples, seed and Holm's family."""
     method = comparison.method
     test = "Paired bootstrap" if method.test == "bootstrap" else "Paired approximate randomization"
@@ -109,16 +109,16 @@ def method_note(comparison: ComparisonRecord) -> str:
     units = counted(method.segments, "segment")
     if method.documents is not None:
         units = f"{counted(method.documents, 'document')} ({units})"
-    intervals = "Intervals are bootstrap percentiles."
+    intervals = "" if brief else " Intervals are bootstrap percentiles."
     if method.sacrebleu_compatible:
         draws = method.resamples if method.test == "bootstrap" else BOOTSTRAP_RESAMPLES
-        intervals = f"Intervals come from {draws:,} bootstrap resamples."
+        intervals = f" Intervals come from {draws:,} bootstrap resamples."
     family = "between all pairs of systems" if method.all_pairs else "with the baseline"
     complete = all(len(summary.ranking) == len(comparison.systems) for summary in comparison.metrics.values())
     holm = f" Holm's correction covers {'the' if complete else 'up to'} {method.family_size:,} comparisons {family}"
     holm += ", for each metric separately." if len(comparison.metrics) > 1 else "."
     return (
-        f"{test}, over {units}; {method.resamples:,} resamples, seed {method.seed}. {intervals}"
+        f"{test}, over {units}; {method.resamples:,} resamples, seed {method.seed}.{intervals}"
         f"{holm if method.family_size > 1 else ''}"
     )
 
@@ -187,35 +187,38 @@ def warning_notes(warnings: Iterable[str]) -> list[str]:
 
 
 def _notes(comparison: ComparisonRecord, metric: str) -> list[str]:
-    summary = comparison.metrics[metric]
     return [
         method_note(comparison),
         *warning_notes(comparison.warnings),
         " ".join(f"{column}: {note}." for column, note in column_notes(comparison, metric).items()),
-        f"{summary.label} signature: {summary.signature}",
     ]
 
 
 def text_report(comparison: ComparisonRecord) -> str:
-    blocks, signatures = [], []
+    """Two systems get the shortest form, since the interval of Δ already says what Detectable and Best would."""
+    blocks, signatures, brief = [], [], len(comparison.systems) <= 2
+    without = ("Detectable", "Best") if brief else ()
     legend: dict[str, str] = {}
     for metric, summary in comparison.metrics.items():
-        blocks += [tables.text_table(results_table(comparison, metric)), printable(summary.finding)]
+        blocks += [tables.text_table(results_table(comparison, metric, without)), printable(summary.finding)]
         if summary.by_label:
             blocks += map(tables.text_table, label_table(comparison, metric).split(tables.TERMINAL_WIDTH))
             blocks.append(tables.wrapped(label_note(comparison, metric)))
-        signatures.append(f"{summary.label} signature: {summary.signature}")
+        signatures.append(printable(f"{summary.label} signature: {summary.signature}"))
         legend = column_notes(comparison, metric) | legend
-    notes = map(tables.wrapped, [method_note(comparison), *warning_notes(comparison.warnings)])
-    lines = [*(f"{column}: {note}" for column, note in legend.items()), *signatures]
-    return "\n\n".join([*blocks, "\n".join([*notes, *map(printable, lines)])]) + "\n"
+    if brief and "Δ" in legend:
+        legend = {"*": "significant at the 5% level"} | {
+            key: legend[key] for key in legend if key not in ("Δ", *without)
+        }
+    columns = " ".join(f"{column}: {note}." for column, note in legend.items() if column not in without)
+    notes = filter(None, [method_note(comparison, brief), *warning_notes(comparison.warnings), columns])
+    return "\n\n".join([*blocks, "\n".join([*map(tables.wrapped, notes), *signatures])]) + "\n"
 
 
 def markdown_report(comparison: ComparisonRecord) -> str:
     blocks = []
     for metric, summary in comparison.metrics.items():
-        *notes, _ = _notes(comparison, metric)
-        legend = tables.escape_markdown(" ".join([*notes, summary.label]))
+        legend = tables.escape_markdown(" ".join([*_notes(comparison, metric), summary.label]))
         blocks += [
             tables.markdown_table(results_table(comparison, metric)),
             tables.escape_markdown(summary.finding),
@@ -233,8 +236,10 @@ def latex_report(comparison: ComparisonRecord) -> str:
     floats = []
     for metric, summary in comparison.metrics.items():
         caption = " ".join([summary.finding, *_notes(comparison, metric)])
-        floats.append(tables.latex_table(results_table(comparison, metric).split(tables.LATEX_LIMIT), caption))
+        signature = f"{summary.label} signature", summary.signature
+        parts = results_table(comparison, metric).split(tables.LATEX_LIMIT)
+        floats.append(tables.latex_table(parts, caption, metric, [signature]))
         if summary.by_label:
             parts = label_table(comparison, metric).split(tables.LATEX_WIDTH)
-            floats.append(tables.latex_table(parts, label_note(comparison, metric)))
+            floats.append(tables.latex_table(parts, label_note(comparison, metric), f"{metric} by label"))
     return tables.LATEX_NEEDS + "\n\n".join(floats) + "\n"

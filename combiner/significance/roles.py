@@ -90,6 +90,15 @@ def choose_baseline(systems: Sequence[str], named: str | None, model: "Model | N
     return fallback, list(members) or systems
 
 
+def choose_compared(runs: Mapping[str, list[str]], baseline: str, asked: Sequence[str]) -> dict[str, list[str]]:
+    """The runs of the systems that are tested: the baseline and those that are asked for, or else all."""
+    if baseline in asked:
+        raise InputError(f"--compare names the baseline, {baseline}", hint="Name another baseline with --baseline.")
+    if not asked:
+        return dict(runs)
+    return {name: look_up(runs, name, "system for --compare") for name in (baseline, *asked)}
+
+
 def choose_focus(systems: Sequence[str], baseline: str, combined: str | None, model: "Model | None") -> str | None:
     """The one system that the user wants to know about, if there is one."""
     others = [name for name in systems if name != baseline]

@@ -9,27 +9,35 @@ from combiner.significance.inference import LEVEL, mark_significant, resamples_n
 from combiner.significance.results import MetricResult
 from combiner.significance.table.averaging import average
 from combiner.significance.table.report import MainTable, TableColumn, TableEntry, TableMetric
-from combiner.significance.table.sets import Results, SetResult, choose_metrics, read_sets
+from combiner.significance.table.sets import Results, SetResult, choose_metrics, choose_systems, read_sets
 from nbest.errors import counted, listed, log
-from nbest.loading.inputs import UNNAMED_METRIC
+from nbest.loading.inputs import UNNAMED_METRIC, as_list
 
 _ByMetric = Mapping[str, Mapping[str, SetResult]]
+_LANGUAGE_TOKENIZERS = ("tok:zh", "tok:ja-mecab", "tok:ko-mecab")
 
 
-def tabulate(results: Results, *, metric: str | Sequence[str] | None = None) -> MainTable:
+def tabulate(
+    results: Results, *, metric: str | Sequence[str] | None = None, compare: str | Sequence[str] | None = None
+) -> MainTable:
     """Merge what `compare` found on several test sets. The keywords are the flags of `combiner table`.
 
     `results` is a list of `[NAME=]PATH`, or maps each test set's name to a path or to a result of `compare`.
+    `metric` and `compare` choose the columns and the rows, in order. `metric="bleu:decimals=1"` also sets the decimals.
     """
     names, by_metric = read_sets(results)
     by_metric = choose_metrics(by_metric, len(names), metric)
+    if asked := as_list(compare):
+        by_metric = choose_systems(by_metric, asked)
     metrics = {name: _metric(sets, averaged=len(sets) == len(names) > 1) for name, sets in by_metric.items()}
     family_size = mark_significant(column for table_metric in metrics.values() for column in _columns(table_metric))
     baselines = {column.baseline for merged in metrics.values() for column in merged.sets.values()}
     baseline = baselines.pop() if len(baselines) == 1 else None
+    if asked and baseline is not None and baseline not in asked:
+        asked.insert(0, baseline)
     table = MainTable(
         baseline=baseline,
-        systems=_in_order(metrics, baseline),
+        systems=list(dict.fromkeys(asked)) or _in_order(metrics, baseline),
         sets=names,
         metrics=metrics,
         family_size=family_size,
@@ -47,6 +55,8 @@ def _metric(sets: Mapping[str, SetResult], averaged: bool) -> TableMetric:
     # Scores such as COMET's need their four decimals, and counts of errors do not.
     large = any(abs(result.score) >= 2 for tested in sets.values() for result in tested.systems.values())
     decimals = 2 if large else first.summary.decimals
+    if first.decimals is not None:
+        decimals = first.decimals
 
     def with_best(entries: Mapping[str, TableEntry]) -> dict[str, TableEntry]:
         """Scores that print alike are equally bold."""
@@ -134,10 +144,17 @@ def _mismatches(metrics: Mapping[str, TableMetric], names: Sequence[str], baseli
             yield f"{metric.label} has no average, because no system has the same name in every set"
         elif name == UNNAMED_METRIC and metric.average:
             yield f"{metric.label} is averaged, but may not be one metric in all sets; name it with --metric NAME=PATH"
-        if len(signatures := dict.fromkeys(column.signature for column in metric.sets.values())) > 1:
-            parts = [signature.split("|") for signature in signatures]
-            differing = [part for fields in parts for part in fields if not all(part in other for other in parts)]
-            yield f"the signatures of {metric.label} differ between sets ({listed(sorted(set(differing)))})"
+        if differing := _unexpected_settings([column.signature for column in metric.sets.values()]):
+            yield f"the signatures of {metric.label} differ between sets ({listed(differing)})"
+
+
+def _unexpected_settings(signatures: Sequence[str]) -> list[str]:
+    """The parts that not all signatures have. A language that needs a tokenizer of its own is expected to use it."""
+    parts = [set(signature.split("|")) for signature in signatures]
+    differing = set.union(*parts) - set.intersection(*parts)
+    differing = {part for part in differing if not part.startswith(_LANGUAGE_TOKENIZERS)}
+    tokenizers = {part for part in differing if part.startswith("tok:")}
+    return sorted(differing - tokenizers if len(tokenizers) == 1 else differing)
 
 
 def _weak_tests(by_metric: _ByMetric, family_size: int) -> Iterator[str]:

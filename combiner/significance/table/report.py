@@ -74,25 +74,27 @@ class MainTable(Schema):
 
 
 def _grid(table: MainTable) -> Table:
-    """The first row is the baseline's, or holds each set's baseline where they differ."""
-    names = [name for name in table.systems if name != table.baseline]
-    rows: list[list[str | Cell]] = [[f"{table.baseline} (baseline)" if table.baseline else "Each set's baseline"]]
-    rows += [[name] for name in names]
+    """Where the baselines differ, a first row holds each set's own."""
+    names: list[str | None] = [*table.systems] if table.baseline else [None, *table.systems]
+    marked = names.index(table.baseline)
+    rows: list[list[str | Cell]] = [[name or "Each set's baseline"] for name in names]
+    if table.baseline:
+        rows[marked] = [f"{table.baseline} (baseline)"]
     header, groups = ["System"], [""]
     for metric in table.metrics.values():
         for name, column in metric.sets.items():
             header.append(name)
-            for row, system in zip(rows, [column.baseline, *names], strict=True):
-                row.append(_cell(column.systems.get(system), metric))
+            for row, system in zip(rows, names, strict=True):
+                row.append(_cell(column.systems.get(system or column.baseline), metric))
         if metric.average:
             header += ["Avg.", "95%"]
-            first = metric.average[table.baseline] if table.baseline else metric.baseline_average
-            for row, entry in zip(rows, [first, *map(metric.average.get, names)], strict=True):
+            for row, system in zip(rows, names, strict=True):
+                entry = metric.average.get(system) if system else metric.baseline_average
                 margin = f"±{(entry.ci[1] - entry.ci[0]) / 2:.{metric.decimals}f}" if entry and entry.ci else ""
                 row += [_cell(entry, metric), Cell(margin, "muted")]
         heading = metric.label if metric.higher_is_better else f"{metric.label} (lower is better)"
         groups += [heading] * (len(header) - len(groups))
-    return Table(header, rows, marked_row=0, groups=groups)
+    return Table(header, rows, marked_row=marked, groups=groups)
 
 
 def _cell(entry: TableEntry | None, metric: TableMetric) -> Cell:
@@ -170,7 +172,7 @@ def _latex(table: MainTable) -> str:
     """Cautions are for the author, so they are comments."""
     comments = "".join(f"% {tables.escape_latex(caution)}\n" for caution in warning_notes(table.warnings))
     label = "-".join(["main", *table.metrics])
-    body = tables.latex_table(_grid(table).split(tables.LATEX_WIDTH), _caption(table), label)
+    body = tables.latex_table(_grid(table).split(tables.LATEX_WIDTH), _legend(table), label, list(_signatures(table)))
     return f"{tables.LATEX_NEEDS}{comments}{body}\n"
 
 

@@ -1,7 +1,8 @@
 """The result files that a table is made of, and whether they can stand side by side."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from combiner.significance.results import ComparisonRecord, MetricResult, MetricSummary, TestSettings
 from nbest.errors import InputError, listed, look_up
@@ -23,6 +24,8 @@ class SetResult:
     method: TestSettings
     baseline: str
     systems: Mapping[str, MetricResult]
+    decimals: int | None = None
+    """Set only if the user asks for a number."""
 
 
 def read_sets(results: Results) -> tuple[list[str], dict[str, dict[str, SetResult]]]:
@@ -85,7 +88,12 @@ def choose_metrics(
     """The metrics that are asked for by name or label, or else all of them."""
     if asked:
         names = {_label(sets): name for name, sets in by_metric.items()} | {name: name for name in by_metric}
-        return {name: by_metric[name] for name in (look_up(names, key, "metric") for key in as_list(asked))}
+        chosen = {}
+        for entry in as_list(asked):
+            key, decimals = (entry, None) if entry in names else _without_decimals(entry)
+            name = look_up(names, key, "metric")
+            chosen[name] = {tested: replace(result, decimals=decimals) for tested, result in by_metric[name].items()}
+        return chosen
     if all(len(sets) < n_sets for sets in by_metric.values()):
         held = "; ".join(f"{_label(sets)} in {listed(sets)}" for sets in by_metric.values())
         raise InputError(
@@ -94,6 +102,30 @@ def choose_metrics(
             "Or name the columns with --metric, for a table without an average.",
         )
     return dict(by_metric)
+
+
+def _without_decimals(entry: str) -> tuple[str, int | None]:
+    """`bleu` and 1 for `bleu:decimals=1`."""
+    if ":" not in entry:
+        return entry, None
+    if not (match := re.fullmatch("(.+):decimals=([0-9])", entry)):
+        raise InputError(f"cannot read --metric {entry!r}", hint="Write NAME, or NAME:decimals=N with N from 0 to 9.")
+    return match[1], int(match[2])
+
+
+def choose_systems(
+    by_metric: Mapping[str, dict[str, SetResult]], asked: Sequence[str]
+) -> dict[str, dict[str, SetResult]]:
+    """The results of each set's baseline, and of the systems that are asked for."""
+    known = {system: None for sets in by_metric.values() for tested in sets.values() for system in tested.systems}
+    for system in asked:
+        look_up(known, system, "system for --compare")
+
+    def restricted(tested: SetResult) -> SetResult:
+        kept = {system: result for system, result in tested.systems.items() if system in (tested.baseline, *asked)}
+        return replace(tested, systems=kept)
+
+    return {metric: {name: restricted(sets[name]) for name in sets} for metric, sets in by_metric.items()}
 
 
 def _label(sets: Mapping[str, SetResult]) -> str:

@@ -49,7 +49,7 @@ def test_text_columns_line_up_despite_wide_characters_and_stars():
 
 
 def test_latex_tells_a_minus_from_a_hyphen():
-    assert escape_latex("GPT-4 [-1.5, -0.2] --docs é") == "GPT-4 {[}$-$1.5, $-$0.2{]} -{}-docs é"
+    assert escape_latex("GPT-4 [-1.5, -0.2] --docs é") == "GPT-4 [$-$1.5, $-$0.2] -{}-docs é"
 
 
 @pytest.mark.parametrize("text", ["tok:13a|<b>", "`", "a``<b>`"])

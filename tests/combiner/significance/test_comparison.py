@@ -27,7 +27,28 @@ def test_json_has_scores_differences_and_corrected_p_values(cli, files, sample):
     assert found["B"]["ci"][0] < expected < found["B"]["ci"][1]
     assert (found["B"]["p_value"], found["B"]["p_adjusted"], found["B"]["best_share"]) == (1 / 10001, 2 / 10001, 1)
     assert not found["C"]["significant"] and found["A"]["p_value"] is None
-    assert "the baseline is A, but B scores better" in outcome.err
+    assert "the baseline is A, which is listed first" in outcome.err and "B" not in outcome.err
+
+
+def test_two_systems_get_three_lines_of_notes_and_no_notice(cli, files):
+    outcome = cli("significance", *files[:2], *files[3:])
+    table, finding, notes = outcome.out.split("\n\n")
+    assert (len(table.splitlines()), len(notes.splitlines()), outcome.err) == (4, 3, "")
+    assert finding.startswith("B is significantly better") and "*: significant" in notes and "seed 12345" in notes
+
+
+def test_only_another_system_is_offered_as_a_harder_baseline(cli, files, sample, write, write_explanations):
+    best = write("best.txt", sample.reference)
+    why = write_explanations(sample.reference, "B" * 60)
+    outcome = cli("significance", *files[:3], best, *files[3:], "--explain", why, "--resamples", 200)
+    assert "for a harder test of best, give --baseline B" in outcome.err
+
+
+def test_holm_corrects_only_for_the_comparisons_that_are_asked_for(cli, files):
+    everything = results(cli("significance", *files, "--format", "json"))
+    asked = results(cli("significance", *files, "--compare", "B", "--format", "json"))
+    assert list(asked) == ["A", "B"] and asked["B"]["delta"] == everything["B"]["delta"]
+    assert asked["B"]["p_adjusted"] == asked["B"]["p_value"] == everything["B"]["p_adjusted"] / 2
 
 
 def test_a_stored_report_is_reproduced(fixtures):
@@ -155,6 +176,8 @@ def test_a_comparison_can_go_to_another_process(sample):
     ("flags", "message"),
     [
         (["--baseline", "Z"], "unknown baseline 'Z'. Choose from: A, B, C"),
+        (["--compare", "Z"], "unknown system for --compare 'Z'. Choose from: A, B, C"),
+        (["--compare", "A"], "--compare names the baseline"),
         (["--test", "t"], "unknown test"),
         (["--format", "pdf"], "unknown format"),
         (["--metric", "meteor"], "unknown metric"),

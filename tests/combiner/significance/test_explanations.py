@@ -58,6 +58,42 @@ def test_the_file_of_another_output_is_refused(score, write_explanations):
         score(write_explanations(["a0", "same", "b2"], "ABB"))
 
 
+@pytest.fixture
+def rated(write, write_explanations, tmp_path, monkeypatch):
+    """Three rated systems. The combination takes two segments from each, and so has 0 + 1 + 2 + 3 + 4 + 5 errors."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ratings").mkdir()
+    winners = "AABBCC"
+    for name in "ABC":
+        write(f"{name}.txt", [f"{name} {n}" for n in range(6)])
+        write(f"ratings/{name}.txt", [n if winner == name else 9 for n, winner in enumerate(winners)])
+    texts = [f"{name} {n}" for n, name in enumerate(winners)]
+    write("out.txt", texts)
+    write_explanations(texts, winners)
+    return {"metric": "MQM=ratings", "lower_is_better": "MQM", "resamples": 100}
+
+
+@pytest.mark.parametrize(("listed", "options"), [("ABC", {"compare": "out"}), ("A", {"explain": "why.jsonl"})])
+def test_systems_that_are_not_tested_lend_their_ratings(rated, caplog, listed, options):
+    found = compare([f"{name}.txt" for name in (*listed, "out")], **rated, **options)
+    assert [system.name for system in found.systems] == ["A", "out"] and found.method.family_size == 1
+    assert (found.result("out").score, found.result("out").segments_scored) == (15 / 6, None)
+    assert found.result("out").delta == pytest.approx((15 - 37) / 6)
+    assert [record.message for record in caplog.records if record.levelname == "WARNING"] == found.warnings
+
+
+def test_without_any_lender_the_finding_says_why_and_names_the_flag(rated):
+    found = compare(["A.txt", "out.txt"], **rated)
+    assert "differs from the baseline A in 4 segments, but none of them has a score" in found.metrics["MQM"].finding
+    assert "name it with --compare" in " ".join(found.warnings)
+
+
+def test_a_damaged_file_of_an_unlisted_system_is_reported(rated, write, caplog):
+    write("ratings/C.txt", [1, 2])
+    assert compare(["A.txt", "out.txt"], **rated, explain="why.jsonl").result("out").segments_scored == 2
+    assert "MQM is not read for the systems that are not listed (B, C)" in caplog.text
+
+
 FIRST = '{"id": 0, "system": "A", "rank": 0, "text": "a"}'
 
 

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 from itertools import product
 
 import numpy as np
@@ -43,6 +44,47 @@ def test_bold_marks_and_dashes(result):
     assert list(found) == ["A (baseline)", "B", "C", "D"] and found["D"][1:] == ["–", "–"]
     assert [cell.startswith("**") for cell in (found["D"][0], *found["B"])] == [True, False, True, True]
     assert all(r"\*" in cell for cell in found["B"]) and all(cell.endswith("†") for cell in found["C"])
+
+
+def test_rows_and_decimals_are_as_asked_for(result):
+    results = {name: result({"A": 0, "B": 2, "C": -2, "D": 5}) for name in "xy"}
+    table = tabulate(results, compare=["C", "B"], metric="MQM:decimals=1")
+    assert [row[0] for row in rows(table)] == ["A (baseline)", "C", "B"] and table.family_size == 2 * 3
+    assert rows(table)[1][1] == f"{results['x'].result('C').score:.1f}†" and rows(table)[2][1].startswith("**")
+    assert [row[0] for row in rows(tabulate(results, compare=["D", "A"]))] == ["D", "A (baseline)"]
+
+
+def test_a_tokenizer_for_chinese_is_in_the_caption_and_is_no_caution(sample):
+    def table(*tokenizers):
+        systems = {name: {"A": sample.output(0.3), "B": sample.output(0.1)} for name in tokenizers}
+        return tabulate(
+            {name: compare(systems[name], [sample.reference], tokenize=name, resamples=400) for name in systems}
+        )
+
+    expected = table("13a", "zh")
+    assert expected.warnings == [] and "tok:zh" in expected.render("latex")
+    assert table("13a", "zh", "none").warnings == ["the signatures of BLEU differ between sets (tok:13a, tok:none)"]
+
+
+def test_latex_is_a_plain_tabular_with_a_plain_caption(result):
+    latex = tabulate({name: result({"A": 3, "B": 5}) for name in "xy"}).render("latex")
+    frame = "usepackage begin end centering small toprule midrule cmidrule bottomrule multicolumn caption label"
+    assert set(re.findall(r"\\([a-z]+)", latex)) == {
+        *frame.split(),
+        "textbf",
+        "texttt",
+        "rlap",
+        "pm",
+        "dagger",
+        "newline",
+    }
+    assert latex.count(r"\begin{tabular}") == 1 and r"\texttt{imported|mean}" in latex
+
+
+def test_latex_continues_in_another_float_where_one_would_be_taller_than_a_page(result):
+    means = {f"S{number}": 0 for number in range(24)}
+    latex = tabulate({name * 20: result(means, "MN", segments=8, resamples=20) for name in "xy"}).render("latex")
+    assert latex.count(r"\begin{table*}") == 2 and r"Table~\ref{tab:main-m-n}, continued" in latex
 
 
 def test_lower_is_better_turns_bold_and_marks_round(result):
@@ -161,6 +203,8 @@ def test_files_with_one_name_are_one_set(cli, stored):
         (["report.txt"], "significance --format json"),
         (["cut.json"], "cut.json: its figures for M are incomplete"),
         (["--metric", "bleu"], "unknown metric 'bleu'. Choose from: M"),
+        (["--metric", "M:digits=1"], "NAME:decimals=N"),
+        (["--compare", "Z"], "unknown system for --compare 'Z'"),
         (["--format", "pdf"], "unknown format"),
         (["y=y.json", "-o", "y.json"], "would be overwritten"),
     ],
