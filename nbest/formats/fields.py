@@ -17,7 +17,13 @@ _TARGET = "(target|tgt|trg)(_?text|_sentence|_segment)?"
 
 USUAL_KEYS: dict[str, tuple[str, ...]] = {
     "text": (_OUTPUT, _TARGET, "text"),
-    "ref": ("ref(erence)?(s|_?text|_translation|_?[a-d]|_?[0-9]+)?|human_translation", _TARGET, "translation", "text"),
+    "ref": (
+        "ref(erence)?(s|_?text|_translation|_?[a-d]|_?[0-9]+)?|human_translation",
+        "gold(_text|_translation)?|ground_truth|expected(_output|_translation)",
+        _TARGET,
+        "translation",
+        "text",
+    ),
     "source": ("(source|src)(_?text|_sentence|_segment)", "source|src", "original|input", "text"),
     "id": (
         "custom_id",
@@ -91,6 +97,17 @@ class Selection:
     """The pairs of a role, or "where", and a key that have matched."""
     seen: dict[str, None] = field(default_factory=dict)
     """The keys of all files, for a message."""
+    distinct_ids: set[str] = field(default_factory=set)
+    """The numbers that one file spells in several ways, such as `1` and `1.0`. Each spelling is then an id."""
+
+    @property
+    def all_fields(self) -> Pairs:
+        return (*self.fields, *self.remembered)
+
+    @property
+    def is_by_place(self) -> bool:
+        """`--field id=` says that no usual name is an id. It is about these files, so a model's does not count."""
+        return ("id", "") in self.fields
 
     def named(self, role: str) -> list[str]:
         stated = [key for its_role, key in self.fields if its_role == role]
@@ -102,7 +119,7 @@ class Selection:
 
     def count_known(self, cells: Sequence[str]) -> int:
         """How many of these cells are names that a header might have."""
-        named = {plain_name(key) for _, key in (*self.fields, *self.remembered) if not key.isdigit()}
+        named = {plain_name(key) for _, key in self.all_fields if not key.isdigit()}
         return sum(name in named or bool(_is_usual(_without_remark(name))) for name in {*map(plain_name, cells)} - {""})
 
     def check_used(self) -> None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from nbest.errors import InputError
+from nbest.files.reading import split_lines
 from nbest.formats.base import OpenedFile
 from nbest.formats.writing import all_columns, iter_candidates
 from nbest.pool.origins import Record
@@ -16,6 +17,7 @@ from nbest.pool.pool import SystemList
 _OBJECT = r"""\s*\{\s*["'][^"']*["']\s*:"""
 _LIST = rf"""\s*+\[(?:{_OBJECT}|\s*+"(?:[^"\\]|\\.)*+"\s*+,\s*+").*\]\s*+$"""
 _VALUE_START = re.compile(r"[^\s,]")
+_MEMBER_START = re.compile(r"[^\s,:]")
 _DECODER = json.JSONDecoder(strict=False)
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _RESERVED = ("id", "text", "sparse")
@@ -54,30 +56,62 @@ def _is_document(file: OpenedFile) -> bool:
 
 
 def iter_records(file: OpenedFile) -> Iterator[list[tuple[int, Record]]]:
-    """The numbered objects of each chunk. A bare string or list stands for a record with that as its `text`."""
-    batches = [list(_items(file))] if _is_document(file) else file.batches()
-    for batch in batches:
-        yield [(number, _parse(file, line, number)) for number, line in batch if line.strip()]
+    """The numbered objects of each chunk."""
+    document = read_document(file)
+    return (parse_lines(file, *chunk) for chunk in file.chunks()) if document is None else iter([document])
 
 
-def _items(file: OpenedFile) -> Iterator[tuple[int, str]]:
-    """Each value of a document, with the line where it starts."""
+def parse_lines(file: OpenedFile, first_line: int, chunk: bytes) -> list[tuple[int, Record]]:
+    """A bare string or list stands for a record with that as its `text`."""
+    lines = enumerate(split_lines(chunk), first_line)
+    return [(number, _parse(file, line, number)) for number, line in lines if line.strip()]
+
+
+def read_document(file: OpenedFile) -> list[tuple[int, Record]] | None:
+    """The records of an array, of indented objects, or of one object keyed by id. None for JSON Lines."""
+    if not _is_document(file) and not (len(file.sample) == 1 and _is_keyed(file, next(iter(sample_records(file)), {}))):
+        return None
     text = b"".join(chunk for _, chunk in file.chunks()).decode().rstrip()
-    is_array, end, line, start = text.lstrip().startswith("["), 0, 1, 0
-    if is_array:
-        if not text.endswith("]"):
-            hint = "Check that it was written whole."
-            raise file.error("starts a JSON array, but does not end with its ]", None, hint)
-        text, end = text[:-1], text.index("[") + 1
-    while match := _VALUE_START.search(text, end):
+    is_array = text.lstrip().startswith("[")
+    if is_array and not text.endswith("]"):
+        raise file.error("starts a JSON array, but does not end with its ]", None, "Check that it was written whole.")
+    items = _values(file, text[:-1], text.index("[") + 1) if is_array else _values(file, text, 0)
+    records = [(line, _parse(file, item, line)) for line, item in items]
+    if is_array or len(records) > 1:
+        return records
+    if not _is_keyed(file, records[0][1]):  # a list inside may be of segments or of candidates
+        hint = "Give an array of records, an object with a record for each id, or one record on each line."
+        raise file.undecided("is one JSON object", hint)
+    items = _values(file, text[:-1], text.index("{") + 1, _MEMBER_START)  # a decoder would drop a repeated id
+    records = []
+    for (line, name), (_, item) in zip(items, items, strict=True):
+        value = _DECODER.decode(item)
+        record = value if isinstance(value, dict) else {"text": value}
+        records.append((line, {"key" if "id" in record else "id": _DECODER.decode(name)} | record))
+    return records
+
+
+def _is_keyed(file: OpenedFile, document: Record) -> bool:
+    """Whether an object's keys are ids, rather than those of one record or the columns of a data frame."""
+    named = {key.partition(".")[0] for _, key in file.selection.all_fields if not key.isdigit()}
+    if not document or named & document.keys() or 4 * file.selection.count_known(list(document)) > len(document):
+        return False
+    if all(isinstance(value, dict) for value in document.values()):
+        return True
+    are_ids = str(file.path).lower().endswith(".json") or all(re.search("[0-9]", key) for key in document)
+    kinds = {type(value) for value in document.values() if value is not None}
+    return are_ids and (kinds == {str} or (kinds == {list} and len(document) > 1))
+
+
+def _values(file: OpenedFile, text: str, end: int, starts: re.Pattern[str] = _VALUE_START) -> Iterator[tuple[int, str]]:
+    """Each JSON value after `end`, with the line where it starts."""
+    line, start = 1, 0
+    while match := starts.search(text, end):
         line, start = line + text.count("\n", start, match.start()), match.start()
         try:
             end = _DECODER.raw_decode(text, start)[1]
         except (ValueError, RecursionError) as error:
             raise _invalid(file, error, getattr(error, "lineno", line)) from None
-        if not is_array and end == len(text) and not text[:start].strip():
-            # A list inside may be of segments or of candidates.
-            raise file.undecided("is one JSON object", "Give an array of records, or write one on each line.")
         yield line, text[start:end]
 
 
@@ -130,7 +164,9 @@ def number_of(file: OpenedFile, value: object, key: str, line: int) -> float:
 
 
 def id_value(name: str) -> int | str:
-    return int(name) if name.isascii() and name.isdigit() and len(name) < 19 else name
+    """An id keeps a leading zero only where its file has the bare number too."""
+    is_number = name.isascii() and name.isdigit() and len(name) < 19 and (name[0] != "0" or name == "0")
+    return int(name) if is_number else name
 
 
 def write_jsonl(

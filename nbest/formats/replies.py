@@ -15,6 +15,7 @@ _CUT_OFF = re.compile(
 _STOP_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "stop_type")
 _DETAILS = ("details", "meta_info", "response_metadata")
 """Where TGI, SGLang and LangChain keep the stop reason."""
+_TELLING = {*_STOP_KEYS, *_DETAILS, "incomplete_details", "status", "stopped_limit", "logprobs", "cumulative_logprob"}
 _WRAPPERS = ("response", "body", "result", "message", "output", "content", "parts", "generated_text", "text")
 """The keys that lead from a line of batch output down to the text."""
 _TEXT_PARTS = ("text", "output_text", "message")
@@ -81,6 +82,8 @@ def read_replies(value: Any) -> list[Reply]:
 
 def with_stop_reason(reply: Reply, holder: Record) -> Reply:
     """The reply with the stop reason that an object around its text states, unless it is known to be cut off."""
+    if _TELLING.isdisjoint(holder):
+        return reply
     reasons = []
     for part in (holder, *(holder[key] for key in _DETAILS if isinstance(holder.get(key), dict))):
         reasons += [part[key] for key in _STOP_KEYS if part.get(key)]
@@ -102,7 +105,12 @@ def is_one_reply(items: list[Any]) -> bool:
     """Whether a list is a conversation, or the parts of one message, rather than several candidates."""
     if not items or not all(isinstance(item, dict) for item in items):
         return False
-    return any(map(_is_prompt, items)) or all(item.get("type") in _TEXT_PARTS + _THOUGHT_PARTS for item in items)
+    is_only_text = all(item.get("type") in ("text", "output_text") for item in items)
+    return is_only_text or any(_is_prompt(item) or _is_thought(item) for item in items)
+
+
+def _is_thought(part: Record) -> bool:
+    return part.get("thought") is True or part.get("type") in _THOUGHT_PARTS
 
 
 def _is_prompt(message: Record) -> bool:
@@ -119,7 +127,7 @@ def _read_list(items: list[Any]) -> list[Reply]:
     if prompts := [at for at, item in parts.items() if _is_prompt(item)]:
         answers = [at for at in parts if at > prompts[-1] and parts[at].get("role") in ("assistant", "model")]
         return _below(items[answers[-1]], answers[-1]) if answers else []
-    thoughts = [at for at, item in parts.items() if item.get("thought") or item.get("type") in _THOUGHT_PARTS]
+    thoughts = [at for at, item in parts.items() if _is_thought(item)]
     texts = [at for at, item in parts.items() if at not in thoughts and item.get("type", "text") in _TEXT_PARTS]
     replies = [reply for at in texts for reply in _below(items[at], at)]
     if len(replies) > 1 and all(isinstance(parts[at].get("text"), str) for at in texts):
@@ -138,7 +146,8 @@ def _thought_text(part: Any) -> str:
 
 def split_reasoning(text: str) -> Reply:
     """The opening mark may be in the prompt. A closing mark then counts only at the end of a line or a sentence."""
-    if not REASONING_MARK.search(text):
+    may_have_mark = "<" in text or "[" in text or "◁" in text or "assistantfinal" in text  # the pattern is slow
+    if not (may_have_mark and REASONING_MARK.search(text)):
         return Reply(text)
     opening = _OPENING.match(text, len(text) - len(text.lstrip()))
     start = opening.end() if opening else 0

@@ -7,7 +7,7 @@ from nbest.formats.base import Format, OpenedFile
 from nbest.formats.markup import sgml, wmt_xml
 from nbest.formats.markup.segments import PROLOG
 from nbest.formats.moses import lists
-from nbest.formats.records import forms
+from nbest.formats.records import forms, kaldi
 
 _TABLE = (  # the first that recognises a file reads it, so the particular stands before the general
     *(wmt_xml.WMT_XML, sgml.SGML),
@@ -16,7 +16,7 @@ _TABLE = (  # the first that recognises a file reads it, so the particular stand
     *(forms.CSV, forms.TSV),
     *(lines.CTRANSLATE2, lists.MOSES, lists.MARIAN, lists.NEMATUS, lists.JOSHUA, lists.CDEC, lines.MARIAN_TEXT),
     *(lines.OPENNMT, lines.SOCKEYE_TEXT),
-    *(lines.BLOCKS, lines.PLAIN),
+    *(kaldi.KALDI, lines.BLOCKS, lines.PLAIN),
 )
 FORMATS = {kind.name: kind for kind in _TABLE}
 WRITERS = {kind.name: kind.write for kind in _TABLE if kind.write}

@@ -1,7 +1,8 @@
 """Mapping the ids of records to segment numbers."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from nbest.errors import listed
 from nbest.files import limits
@@ -9,8 +10,7 @@ from nbest.files.reading import describe
 from nbest.formats.fields import plain_name
 from nbest.formats.jsonl import id_value
 from nbest.formats.records.candidates import is_numbered_list
-from nbest.formats.records.completions import is_completion
-from nbest.formats.records.reader import Numbered, RecordFile
+from nbest.formats.records.reader import Numbered, RecordFile, is_missing, plain_id
 from nbest.pool.origins import Record
 
 _COUNTER = re.compile(r"(.*?)([0-9]{1,9})", re.S).fullmatch
@@ -56,10 +56,13 @@ class IdOrder:
             raise records.file.error(problem, line, hint)
         return self._places[name]
 
-    def kept(self, records: RecordFile) -> Numbered:
-        if not (self.left_out and records.id_keys):
-            return records.records
-        return [(line, record) for line, record in records.records if records.id_of(record, line) not in self.left_out]
+    def kept(self, records: RecordFile) -> Iterator[Numbered]:
+        """The file's batches, without the ids that `--where` left out."""
+        for batch in records.batches():
+            if self.left_out and records.id_keys:
+                yield [(line, record) for line, record in batch if records.id_of(record, line) not in self.left_out]
+            else:
+                yield batch
 
 
 def align(
@@ -72,14 +75,20 @@ def align(
     files = list(dict.fromkeys([*sources, *others]))
     if not files:
         return IdOrder()
-    _drop_request_ids(files)
-    _check_hidden_ids([file for file in files if not file.id_keys], files)
     has_unnamed |= not all(file.id_keys for file in files)
     files = [file for file in files if file.id_keys]
     source = next((file for file in sources if file.id_keys), None)
     lists = [file for file in files if is_numbered_list(file)]
-    if not files or (not source and not files[0].file.selection.where and any(map(_starts_at_zero, lists))):
+    if not files:
+        return IdOrder()
+    selection = files[0].file.selection
+    if any(is_missing(record.get("text", "")) for file in lists for _, record in file.first):
+        lists = []  # the last segments may have no text, and only the ids then show that they exist
+    if not source and not selection.where and any(map(_starts_at_zero, lists)) and all(map(_has_bare_ids, lists)):
         return IdOrder()  # nothing has been read whole, so long lists can stream
+    for file in files:
+        spellings = Counter(map(file.plain, set(file.spelled_ids)))
+        selection.distinct_ids.update(name for name, count in spellings.items() if count > 1)
     ids = {file: _ids_of(file) for file in files if file is source or not source or file.file.selection.where}
     left_out = frozenset(name for file, file_ids in ids.items() for name in file.rejected.difference(file_ids))
     ids = {file: [name for name in file_ids if name not in left_out] for file, file_ids in ids.items()}
@@ -89,7 +98,8 @@ def align(
     if source:
         return IdOrder(ids[source], left_out, source)
     everything = list(dict.fromkeys(name for file_ids in ids.values() for name in file_ids))
-    if lists and not left_out and all(map(str.isdigit, everything)) and (allow_missing or "0" in everything):
+    are_numbers = not selection.distinct_ids and all(map(str.isdigit, everything))
+    if lists and not left_out and are_numbers and (allow_missing or "0" in everything):
         return IdOrder()
     return _order_without_source(ids, everything, left_out, has_unnamed, allow_missing)
 
@@ -98,7 +108,7 @@ def _order_without_source(
     ids: Mapping[RecordFile, list[str]], names: list[str], left_out: frozenset[str], has_unnamed: bool, fill: bool
 ) -> IdOrder:
     leader = next(iter(ids))
-    is_batch = plain_name(leader.id_keys[0]) == "custom_id"  # a service returns those in any order
+    is_batch = plain_name(leader.id_keys[0]) == "custom_id" or bool(leader.layout and leader.layout.is_batch)
     prefix, by_number = _counters(names)
     low, high = min(by_number, default=0), max(by_number, default=0)
     if by_number and low <= 1 and high <= 2 * len(names) + 1 and (not prefix or (is_batch and has_unnamed)):
@@ -130,33 +140,14 @@ def _counters(names: Sequence[str]) -> tuple[str, dict[int, str]]:
 
 
 def _ids_of(file: RecordFile) -> list[str]:
-    return list(dict.fromkeys(file.id_of(record, line) for line, record in file.records))
+    return list(dict.fromkeys(map(file.id_for, file.spelled_ids)))
 
 
 def _starts_at_zero(file: RecordFile) -> bool:
     return any(record.get("id") in (0, "0") for _, record in file.first)
 
 
-def _drop_request_ids(files: Sequence[RecordFile]) -> None:
-    """A completion's `id` is the segment's only if it is a number, is named, or is in another file too."""
-    for file in files:
-        if file.id_keys == ["id"] and not file.named("id") and any(is_completion(record) for _, record in file.first):
-            file_ids = {str(record["id"]) for _, record in file.first if "id" in record}
-            known = (name for other in files if other is not file for name in _first_ids(other))
-            if not all(map(str.isdigit, file_ids)) and (len(file_ids) < 2 or file_ids.isdisjoint(known)):
-                file.id_keys = []
-
-
-def _check_hidden_ids(unnamed: Sequence[RecordFile], files: Sequence[RecordFile]) -> None:
-    """Warn if a file without ids, which is matched by place, has another file's values in a different order."""
-    for file, other in ((file, other) for file in unnamed for other in files[:2] if other is not file):
-        for key in (key for key in file.keys if key in other.keys):
-            values, other_values = ([str(record.get(key)) for _, record in each.first[:2000]] for each in (file, other))
-            if len({*values}) == len(values) and values != other_values and sorted(values) == sorted(other_values):
-                problem = f'has no ids, so it is matched by place, but its "{key}" are in another order than in'
-                file.file.warn(f"{problem} {describe(other.file.path)}. To match by them, give --field id={key}.")
-                return
-
-
-def _first_ids(file: RecordFile) -> list[str]:
-    return [str(record.get(key)) for key in file.id_keys[:1] for _, record in file.first]
+def _has_bare_ids(file: RecordFile) -> bool:
+    """Whether the first ids are written as plain numbers, so that no two spellings can be taken for one."""
+    names = (name for _, record in file.first if isinstance(name := record.get("id"), str))
+    return all("." not in name and plain_id(name) == name for name in names)

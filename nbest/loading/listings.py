@@ -44,7 +44,7 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
     def open_as(flag: str, lines: Lines) -> Opened:
         name = options.formats.get(flag) if flag in roles else None
         if name and not (name == "plain" or FORMATS[name].records or FORMATS[name].markup):
-            raise InputError(f"--{flag} cannot be in the {name} format", hint="Give plain, jsonl, csv or tsv.")
+            raise InputError(f"--{flag} cannot be in the {name} format", hint="Give plain, jsonl, csv, tsv or kaldi.")
         return opener.open(lines, _FLAGS[flag], name)
 
     # The first marked-up file fixes the order of segments, and the source is the likeliest to have them all.
@@ -63,6 +63,7 @@ def open_listings(inputs: Inputs, options: ReadOptions, jobs: int | None, rename
     streams = {flag: opener.streams(opened, flag)[0] for flag, opened in single.items()}
     reference_streams = [s for i, opened in enumerate(references) for s in opener.streams(opened, f"references[{i}]")]
     pairs = [pair for name in systems for pair in opener.systems(name, systems[name], name in inputs.named).items()]
+    opener.say_how_read()
     original = [name for name, _ in pairs]
     require_distinct(original, [listing.origin for _, listing in pairs])
     names = SystemNames(original, _without_absent(rename, options.absent))

@@ -14,12 +14,14 @@ from nbest.formats.records.reader import RecordFile
 from nbest.formats.rows import Rows
 from nbest.formats.table import FORMATS, recognise
 from nbest.loading.candidates import Listing
+from nbest.loading.checks.ids import check_other_ids, settle_id_keys
+from nbest.loading.checks.names import check_names
 from nbest.loading.ids import IdOrder, align
 from nbest.loading.inputs import is_path
-from nbest.loading.lines import LineStream
+from nbest.loading.lines import LineStream, count_blank_tail
 from nbest.loading.memory import checked_strings, listing_in_memory
 from nbest.loading.options import ReadOptions
-from nbest.loading.records import record_listings, record_streams
+from nbest.loading.records import NOUNS, record_listings, record_streams, say_how_read
 
 _HINTS = {
     "ref": "Give a list of references, each with one string for each segment, not a list for each segment.",
@@ -74,14 +76,25 @@ class Opener:
 
     def align(self) -> None:
         files = [(role, content) for role, content, _ in self._opened if isinstance(content, RecordFile)]
-        for _, file in files:
+        roles = {file: {role for role, other in files if other is file} for _, file in files}
+        for file in roles:
             if is_numbered_list(file):
                 file.id_keys = ["id"]
             if sum(other is file for _, other in files) > 1:
-                _ = file.records  # a file with several roles cannot be streamed
+                file.hold()  # a file with several roles cannot be streamed
+        settle_id_keys(roles)
         sources = [file for role, file in files if role == "source"]
         others = [file for role, file in sorted(files, key=lambda pair: pair[0] != "text")]
-        self.order = align(sources, others, len(files) < len(self._opened), self._allow_missing)
+        has_plain = len(files) < len(self._opened)
+        self.order = align(sources, others, has_plain, self._allow_missing)
+        if roles:
+            check_other_ids(list(roles), self.order, has_plain, self._options.nbest_size or 1)
+
+    def say_how_read(self) -> None:
+        """Call this once every input has been asked for its streams."""
+        for content in self._shared.values():
+            if isinstance(content, RecordFile):
+                say_how_read(content, self.order)
 
     def streams(self, opened: Opened, label: str) -> list[LineStream]:
         """One stream, or one for each reference in the file. Messages call strings in memory by `label`."""
@@ -92,10 +105,11 @@ class Opener:
         if isinstance(content, Markup):
             return self._marked_up_streams(content, role)
         if isinstance(content, _Unread):
-            batches = (split_lines(chunk) for _, chunk in content.file.chunks())
+            batches: Iterator[list[str]] = (split_lines(chunk) for _, chunk in content.file.chunks())
             if role == "by":  # WMT's documents files have the domain first
                 separator = None if str(content.file.path).endswith(".docs") else "\t"
                 batches = ([(line.split(separator) or [""])[0] for line in batch] for batch in batches)
+            batches = _checked_names(content.file, batches, NOUNS[role]) if role in NOUNS else batches
             return [LineStream(describe(content.file.path), batches)]
         if role in ("doc", "by") and isinstance(content, Iterable):
             content = [str(name) for name in content]
@@ -136,6 +150,15 @@ class Opener:
             )
             for system, version in versions.items()
         }
+
+
+def _checked_names(file: OpenedFile, batches: Iterator[list[str]], noun: str) -> Iterator[list[str]]:
+    """Blank lines at the end are left to the count of lines."""
+    line = 1
+    for names in batches:
+        check_names(file, enumerate(names[: len(names) - count_blank_tail(names)], line), noun)
+        line += len(names)
+        yield names
 
 
 def _choose(name: str, listings: dict[str, Listing], is_named: bool, path: FilePath) -> dict[str, Listing]:

@@ -1,25 +1,32 @@
 """Files of records as the systems and the other streams of a data set, aligned by id."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import count
+from itertools import chain, count, groupby
 
 from nbest.errors import counted, listed
 from nbest.files.reading import describe
 from nbest.formats.fields import USUAL_KEYS, usual_keys
+from nbest.formats.layouts import MQM
 from nbest.formats.order import check_order
 from nbest.formats.records.candidates import CandidateReader, is_numbered_list, is_ranked_list
-from nbest.formats.records.reader import Numbered, RecordFile, value_at
-from nbest.formats.records.texts import keys_for, texts_in
+from nbest.formats.records.reader import Numbered, RecordFile, list_in, value_at
+from nbest.formats.records.roles import reference_keys, text_keys
+from nbest.formats.records.texts import texts_in
+from nbest.formats.rows import Rows
 from nbest.loading.candidates import Listing
+from nbest.loading.checks.names import check_names
 from nbest.loading.ids import IdOrder
 from nbest.loading.lines import LineStream
 from nbest.loading.options import ReadOptions
 from nbest.pool.origins import Record
 
+Batches = Callable[[], Iterable[Numbered]]
+
+NOUNS = {"doc": "document", "by": "group"}
 _ONE_SET = "Check that the files are of one test set."
-_CONTEXT = "|".join([*USUAL_KEYS["source"][:1], "source|src", *USUAL_KEYS["doc"], r"lp|\w*lang\w*|locale"])
+_CONTEXT = "|".join([*USUAL_KEYS["source"][:1], "source|src", *USUAL_KEYS["doc"], r"lp|\w*lang\w*|locale|filter"])
 """Keys in which the candidates of one segment cannot differ."""
 
 
@@ -28,136 +35,205 @@ def record_listings(records: RecordFile, order: IdOrder, options: ReadOptions, b
 
     `block` is the number of records for each segment, where they have no ids.
     """
-    batches: Iterable[Numbered]
-    if is_numbered_list(records):
-        _check_text_key(records, "text")
-        batches = [order.kept(records)] if records.is_held or order.left_out else records.batches()
-        return {"": _listing(CandidateReader(records, "text", options.keep_records), batches, order, "", block)}
-    keys = records.named("text") or [records.require("text")]
-    _check_text_key(records, keys[0])
-    parts = _by_system(records, order.kept(records))
+    is_list = is_numbered_list(records)
+    keys = text_keys(records, is_list)
+    records.keys_read["text"] = '", "'.join(keys)
+    if is_list:
+        reader = CandidateReader(records, "text", options.keep_records)
+        return {"": _listing(reader, partial(order.kept, records), order, "", block)}
+    records.hold()
     listings = {}
-    for system, part in parts.items():
-        _check_repeats(records, part, keys[0])
+    for system, part in _by_system(records, order).items():
         for key in keys:
             name = ".".join(filter(None, [system, key if len(keys) > 1 else ""]))
-            listings[name] = _listing(CandidateReader(records, key, options.keep_records), [part], order, name, block)
+            listings[name] = _listing(CandidateReader(records, key, options.keep_records), part, order, name, block)
     return listings
 
 
-def _check_text_key(records: RecordFile, key: str) -> None:
-    """Warn if another key may hold the candidates, since `target` can be the reference and `text` the source."""
-    if records.named("text") or usual_keys([key], USUAL_KEYS["text"][0]):
-        return
-
-    def texts(name: str) -> str:
-        return "".join(value for _, record in records.first[:200] if isinstance(value := record.get(name), str))
-
-    size = len(texts(key))
-    unknown = (other for other in records.keys if not records.file.selection.count_known([other]))
-    rivals = usual_keys(records.keys, USUAL_KEYS["text"][0])
-    rivals += [other for other in unknown if size < 2 * len(text := texts(other)) < 4 * size and " " in text]
-    if rival := next((other for other in rivals if not records.is_numeric(other)), None):
-        records.file.warn(f'the candidates are read from "{key}". If not so, give --field text={rival}.')
+def say_how_read(records: RecordFile, order: IdOrder) -> None:
+    """Call this once the file has been given all its roles. A list that is streamed says it when it ends."""
+    if records.id_keys and records.is_held:
+        ids = [name for name in map(records.id_for, records.spelled_ids) if name not in order.left_out]
+        _say(records, order, len(set(ids)), len(ids))
+    elif records.is_held:
+        _say(records, order, records.n_records // records.block, records.n_records)
 
 
-def _listing(reader: CandidateReader, batches: Iterable[Numbered], order: IdOrder, name: str, block: int) -> Listing:
+def _say(records: RecordFile, order: IdOrder, segments: int, size: int) -> None:
+    amount = counted(segments, "segment") + (f" in {size} records" if size != segments else "")
+    matched = "matched by place"
+    if records.id_keys:
+        keys = " and ".join(f'"{key}"' for key in records.id_keys)
+        matched = f"matched by {keys}, starting with {order.name(0):.60}"
+    records.file.say_how_read(amount, records.keys_read, matched, records.layout.name if records.layout else "")
+
+
+def _said_at_end(records: RecordFile, order: IdOrder, batches: Iterator[Rows]) -> Iterator[Rows]:
+    segments, size = set[int](), 0
+    for rows in batches:
+        segments.update(rows.segment[rows.run_offsets[:-1]].tolist())
+        size += len(set(rows.line.tolist()))
+        yield rows
+    _say(records, order, len(segments), size)
+
+
+def _listing(reader: CandidateReader, batches: Batches, order: IdOrder, name: str, block: int) -> Listing:
     records, key = reader.records, reader.key
     origin = describe(records.file.path, name)
     if records.id_keys:
+        if records.is_held and len(set(records.spelled_ids)) < len(records.spelled_ids):
+            batches = _with_repeats(reader, batches)
         rows = check_order(records.file, reader.rows(batches, partial(order.place_record, records)), ranked=False)
+        rows = rows if records.is_held else _said_at_end(records, order, rows)
         naming = None if order.ids is None else order.name
         return Listing(origin, rows, 0, 1, order.segments, naming, scattered=True, hint=_ONE_SET, reader=reader)
-    places, size = count(), sum(map(len, batches))
-    if reader.shape.is_nested or any(value_at(r, key, None) is None for batch in batches for _, r in batch):
+    places, size = count(), sum(map(len, batches()))
+    if block > 1 and (reader.shape.is_nested or any(value_at(r, key, None) is None for _, r in chain(*batches()))):
         block = 1
     elif size % block:
         problem = f"has {counted(size, 'record')} without ids, which is not a multiple of --nbest-size {block}"
         raise records.file.error(problem, None, "If each is a segment, name this file's format with --input-format.")
+    records.block = block
     rows = check_order(records.file, reader.rows(batches, lambda *_: next(places) // block), ranked=False)
     hint = "Its records have no ids, so each is a segment. Name their ids with --field id=KEY, or give --nbest-size."
     return Listing(origin, rows, 0, 1, size // block, lambda place: f"{place + 1} (by place)", hint=hint, reader=reader)
 
 
-def _by_system(records: RecordFile, kept: Numbered) -> dict[str, Numbered]:
+def _by_system(records: RecordFile, order: IdOrder) -> dict[str, Batches]:
     """A key such as `system` splits a file only if its values share ids: it may just tell where each winner is from."""
-    named = records.named("system")
-    if not named and is_ranked_list(records):
-        return {"": kept}
-    for key in named or [key for keys in records.usual("system") for key in keys]:
-        parts = defaultdict(list)
-        for line, record in kept:
-            parts[str(value_at(record, key, "")).strip()].append((line, record))
-        if len(parts) > 1 and not records.id_keys and not named:
-            records.file.warn(f'is read as one system. If each "{key}" is one, give --field system={key}.')
-        elif len(parts) > 1:
-            pairs = {(records.id_of(record, line), name) for name, part in parts.items() for line, record in part}
-            if named or len(pairs) >= 1.5 * len({name for name, _ in pairs}):
-                return parts
-    return {"": kept}
-
-
-def _check_repeats(records: RecordFile, part: Numbered, text_key: str) -> None:
-    """Records that share an id are one segment's candidates. Refuse them if their source or document differs."""
-    if not records.id_keys:
-        return
-    context = [key for key in (*usual_keys(records.keys, _CONTEXT), *records.named("source")) if key != text_key]
-    is_document = not records.named("id") and usual_keys(records.id_keys, USUAL_KEYS["doc"][0])
-    key, sizes, again = records.id_keys[0], Counter[str](), None
-    first: dict[str, tuple[int, Record]] = {}
-    for line, record in part:
-        if not value_at(record, text_key, None) and record.get("error"):  # a request that was sent again
+    named = records.named("system") or records.layout_keys("system")
+    keys = named or [key for keys in records.usual("system") for key in keys]
+    for key in keys if named or not is_ranked_list(records) else ():
+        names = [(line, str(value_at(r, key, "")).strip()) for line, r in chain.from_iterable(order.kept(records))]
+        if len({name for _, name in names}) < 2:
             continue
-        name = records.id_of(record, line)
+        if not records.id_keys and not named:
+            records.file.warn(f'is read as one system. If each "{key}" is one, give --field system={key}.')
+            continue
+        parts = defaultdict(list)
+        for (_, name), pair in zip(names, chain.from_iterable(order.kept(records)), strict=True):
+            parts[name].append(pair)
+        pairs = {(records.id_of(record, line), name) for name, part in parts.items() for line, record in part}
+        if named or len(pairs) >= 1.5 * len({name for name, _ in pairs}):
+            if "" in parts:
+                hint = "Name the system in every record. If cells were merged, fill in every row."
+                raise records.file.error(
+                    f'has no "{key}" in {counted(len(parts[""]), "record")}', parts[""][0][0], hint
+                )
+            check_names(records.file, names, "system")
+            records.keys_read["system"] = key
+            return {name: partial(iter, [part]) for name, part in parts.items()}
+    return {"": partial(order.kept, records)}
+
+
+def _with_repeats(reader: CandidateReader, batches: Batches) -> Batches:
+    """The batches of a file that repeats ids. A segment's records must come together, or else in one batch."""
+    records = reader.records
+    if records.layout is MQM:
+        return partial(iter, [_first_ratings(records, chain.from_iterable(batches()), reader.key)])
+    if not is_numbered_list(records):
+        _check_repeats(reader, chain.from_iterable(batches()))
+    if sum(1 for _ in groupby(records.spelled_ids)) > len(set(records.spelled_ids)):
+        return partial(iter, [list(chain.from_iterable(batches()))])
+    return batches
+
+
+def _first_ratings(records: RecordFile, rows: Iterable[tuple[int, Record]], key: str) -> Numbered:
+    """One row for each segment, of a file that repeats the text for each error."""
+    first: dict[str, tuple[int, Record]] = {}
+    differing = []
+    for line, record in rows:
+        known = first.setdefault(records.id_of(record, line), (line, record))[1]
+        if str(known.get(key)).split() != str(record.get(key)).split():
+            differing.append(line)
+    if differing:
+        problem = f"another text than the segment's first in {counted(len(differing), 'row')}"
+        records.file.warn(f"{problem}; the first is used", differing[0])
+    return list(first.values())
+
+
+def _check_repeats(reader: CandidateReader, part: Iterable[tuple[int, Record]]) -> None:
+    """Records that share an id are one segment's candidates. Refuse them if their source or document differs."""
+    records, key = reader.records, reader.records.id_keys[0]
+    context = [name for name in (*usual_keys(records.keys, _CONTEXT), *records.named("source")) if name != reader.key]
+    is_guess = not records.named("id")
+    context += usual_keys(records.keys, "prompt") if is_guess and usual_keys([key], "idx|index") else []
+    sizes, again = Counter[str](), None
+    first: dict[str, tuple[int, list[object]]] = {}
+    for line, record in part:
+        is_text = isinstance(record.get(reader.key), str) and not record.get("error")
+        if not is_text and not reader.unpack(record, line):  # a request that was sent again
+            continue
+        name, values = records.id_of(record, line), [record.get(field) for field in context]
         sizes[name] += 1
-        earlier, other = first.setdefault(name, (line, record))
-        if other is record:
+        earlier, known = first.setdefault(name, (line, values))
+        if known is values:
             continue
         problem = f"id {name:.200} is also on line {earlier}"
-        if differing := [field for field in context if record.get(field) and record.get(field) != other.get(field)]:
+        if differing := [field for field, new, old in zip(context, values, known, strict=True) if new and new != old]:
             hint = f"Give each segment its own id, select one with --where, or join two keys: --field id={differing[0]}"
             raise records.file.error(f'{problem}, with another "{differing[0]}"', line, f"{hint} --field id={key}.")
-        if is_document:
+        if is_guess and usual_keys([key], USUAL_KEYS["doc"][0]):
             hint = f"If they are candidates, give --field id={key}; if a document's segments, --field doc={key}."
             raise records.file.error(problem, line, f"Remove one. {hint}")
         again = again or (problem, line)
-    if again:
-        message = f"{again[0]}; all records with one id are taken as the candidates of one segment"
-        if 2 * sum(size > 1 for size in sizes.values()) > len(sizes):
-            records.file.notice(message)
-        else:
-            records.file.warn(message, again[1])
+    repeated = sum(size > 1 for size in sizes.values())
+    if again and 2 * repeated <= len(sizes):  # where most ids repeat, the file is an n-best list
+        merged = f"the records of {counted(repeated, 'such id')} are taken as the candidates of one segment each"
+        records.file.warn(f"{again[0]}; {merged}", again[1])
 
 
 def record_streams(
     records: RecordFile, role: str, order: IdOrder, allow_missing: bool, is_system: bool
 ) -> list[LineStream]:
     """One stream, or one for each reference. A system's own file may repeat a value for each of its candidates."""
-    keys, file = keys_for(records, role), records.file
-    by_segment: dict[int, tuple[int, dict[str, str]]] = {}
-    for place, (line, record) in enumerate(order.kept(records)):
+    keys, file = reference_keys(records) if role == "ref" else [records.require(role)], records.file
+    records.keys_read[role] = '", "'.join(keys)
+    records.hold()
+    in_cells = [
+        key for key in keys if role == "ref" and (records.separator or records.layout) and records.has_lists(key)
+    ]
+    columns: dict[str, dict[int, str]] = defaultdict(dict)
+    lines: dict[int, int] = {}
+    repeats = []
+    for place, (line, record) in enumerate(chain.from_iterable(order.kept(records))):
         segment = order.place_record(records, record, line) if records.id_keys else place
-        texts = texts_in(records, keys, role, record, line)
-        earlier, known = by_segment.setdefault(segment, (line, texts))
-        if known is not texts:
-            problem = f"id {order.name(segment):.200} is also on line {earlier}"
-            if texts != known and any(texts.values()):
-                hint = "Give each segment one record, select with --where, or name the ids with --field id=KEY."
-                raise file.error(problem, line, hint)
-            if not is_system:
-                file.warn(f"{problem}, with the same text", line, "repeated id")
-    size = max(len(order.ids or ()) if records.id_keys else 0, max(by_segment) + 1)
-    if lacking := size - len(by_segment):
-        near = range(min(size, len(by_segment) + 5))
-        gaps = [order.name(segment) for segment in near if segment not in by_segment][:5]
+        texts: dict[str, str] = {}
+        for key in keys:
+            value = value_at(record, key, None) if len(keys) > 1 else records.value(record, key, line)
+            value = list_in(value) or value if key in in_cells and isinstance(value, str) else value
+            texts.update(texts_in(records, key, role, value, line))
+        if segment not in lines:
+            lines[segment] = line
+            for name, text in texts.items():
+                columns[name][segment] = text
+            continue
+        problem = f"id {order.name(segment):.200} is also on line {lines[segment]}"
+        if any(text.split() != columns[name].get(segment, "").split() for name, text in texts.items() if text):
+            hint = "Give each segment one record, select with --where, or name the ids with --field id=KEY."
+            raise file.error(problem, line, f"{hint} With no key, --field id= matches by place.")
+        repeats.append((problem, line))
+    if repeats and not is_system and records.layout is not MQM:
+        file.warn(f"{repeats[0][0]}, with the same text; skipped {counted(len(repeats), 'such record')}", repeats[0][1])
+    size = max(len(order.ids or ()) if records.id_keys else 0, max(lines, default=-1) + 1)
+    if lacking := size - len(lines):
+        near = range(min(size, len(lines) + 5))
+        gaps = [order.name(segment) for segment in near if segment not in lines][:5]
         problem = f"lacks {lacking} of {counted(size, 'segment')}, such as id {listed(gaps)}"
-        if not allow_missing or role != "ref" or lacking > 10 * len(by_segment) + 1000:
+        if not allow_missing or role != "ref" or lacking > 10 * len(lines) + 1000:
             hint = "Add them, or select a part with --where."
             raise file.error(problem, None, f"{hint} --allow-missing takes them as blank." if role == "ref" else hint)
         file.warn(f"{problem}; they are taken as blank")
-    names = list(dict.fromkeys(name for _, texts in by_segment.values() for name in texts))
-    if not names:
+    if not columns:
         raise file.error(f"has no reference in {listed(keys)}", None, "Select a part that has some with --where.")
-    rows = [by_segment[segment][1] if segment in by_segment else {} for segment in range(size)]
-    origins = {name: describe(file.path, name if len(names) > 1 else "") for name in names}
-    return [LineStream(origins[n], iter([[row.get(n, "") for row in rows]]), "segment", _ONE_SET) for n in names]
+    if role in NOUNS:
+        check_names(file, ((lines[segment], name) for segment, name in columns[keys[0]].items()), NOUNS[role])
+    return [
+        LineStream(
+            describe(file.path, name if len(columns) > 1 else ""),
+            iter([[column.get(segment, "") for segment in range(size)]]),
+            "segment",
+            _ONE_SET,
+        )
+        for name, column in columns.items()
+    ]

@@ -20,6 +20,14 @@ class Origin:
     record: Record
     text: Path
 
+    @property
+    def value(self) -> Any:
+        """What the record has at that place."""
+        value: Any = self.record
+        for step in self.text:
+            value = value[int(step) if isinstance(value, list) else step]
+        return value
+
 
 @dataclass(frozen=True)
 class RecordShape:

@@ -1,11 +1,11 @@
-"""What language models return: chat completions, the batch output that wraps them, and vLLM's own objects."""
+"""The responses of language models as records: how to tell one, and the scores of its choices."""
 
 from typing import Any
 
 from nbest.formats.base import OpenedFile
 from nbest.formats.jsonl import number_of
 from nbest.formats.records.reader import value_at
-from nbest.pool.origins import Path, Record
+from nbest.pool.origins import Record
 from nbest.pool.pool import TOTAL
 
 SCORES = (TOTAL, "logprob", "tokens")
@@ -13,34 +13,23 @@ SCORES = (TOTAL, "logprob", "tokens")
 _MARKER = -9999.0
 _VERY_UNLIKELY = -20.0
 """The log-probability used in place of the marker, which would otherwise swamp all other tokens."""
-_CUT_OFF = ("length", "model_length", "max_tokens", "content_filter", "abort")
 
 
 def is_choice(item: Record) -> bool:
     return "finish_reason" in item or "cumulative_logprob" in item or isinstance(item.get("message"), dict)
 
 
-def is_cut_off(item: Record) -> bool:
-    return any(str(item.get(key)).lower() in _CUT_OFF for key in ("finish_reason", "stop_reason", "done_reason"))
+def is_response(item: Record) -> bool:
+    """Whether an object without a text is an API's, and so stands for a request that failed."""
+    return is_choice(item) or bool(item.keys() & {"error", "status_code", "body", "choices", "finishReason", "role"})
 
 
 def is_completion(record: Record) -> bool:
     """A completion's own `id` is that of the request, and says nothing of the segment."""
+    if record.get("object") == "response" or record.get("type") == "message":
+        return True
     choices = record.get("choices")
     return isinstance(choices, list) and any(isinstance(item, dict) and is_choice(item) for item in choices)
-
-
-def find_choices(response: Record) -> Path | None:
-    """The path to the choices of a completion or batch response. It is () after a failure, None for other objects."""
-    if "choices" in response:
-        return ("choices",)
-    if response.get("status_code", 200) != 200 or response.get("error"):
-        return ()
-    if "body" not in response:
-        return None
-    body = response["body"]
-    inner = find_choices(body) if isinstance(body, dict) else ()
-    return ("body", *inner) if inner else inner
 
 
 def choice_scores(file: OpenedFile, choice: Record, line: int) -> dict[str, float]:

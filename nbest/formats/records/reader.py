@@ -1,7 +1,13 @@
 """The one reader of records, whatever their form and whatever role they play."""
 
+import ast
+import json
+import math
 import re
-from collections.abc import Iterable, Iterator
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import chain
@@ -10,7 +16,8 @@ from typing import Any
 from nbest.errors import InputError, listed
 from nbest.formats.base import OpenedFile, is_number
 from nbest.formats.fields import USUAL_KEYS, plain_name, usual_keys
-from nbest.formats.jsonl import iter_records, number_of
+from nbest.formats.jsonl import number_of, parse_lines, read_document
+from nbest.formats.layouts import MQM, known_layout
 from nbest.formats.records.tables import Dialect, read_table
 from nbest.pool.origins import Record
 
@@ -25,25 +32,44 @@ _NO_VALUE = re.compile(r"|#?n/?a|none|null|-", re.I).fullmatch
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}").fullmatch
 _WHOLE = re.compile(r"0*([0-9]+?)(?:[.,]0+)?").fullmatch
+_LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(\s++(?=['"{]))?""", re.S)
 
 
 class RecordFile:
-    """A file of JSON Lines, or a table if a layout is given. A table's values are all strings."""
+    """A file of JSON, a table if a dialect is given, or what `parse` makes of each chunk. Cells are all strings."""
 
-    def __init__(self, file: OpenedFile, layout: Dialect | None = None) -> None:
-        self.file, self.separator = file, layout.separator if layout else None
-        self._rest: Iterator[Numbered] = iter(()) if layout else filter(None, iter_records(file))
+    def __init__(
+        self,
+        file: OpenedFile,
+        dialect: Dialect | None = None,
+        parse: Callable[[OpenedFile, int, bytes], Numbered] = parse_lines,
+    ) -> None:
+        self.file, self.separator, self._parse = file, dialect.separator if dialect else None, parse
+        self._rest: Iterable[tuple[int, bytes]] = ()
         self.keys: list[str]
         self.first: Numbered
-        """The first records, whatever `--where` says of them. For a table, all."""
-        if layout:
-            self.keys, self.first = read_table(file, layout)
+        """The first records, whatever `--where` says of them. For a table or one JSON document, all."""
+        if dialect:
+            self.keys, self.first = read_table(file, dialect)
         else:
-            self.first = next(self._rest, [])
+            if (document := read_document(file) if parse is parse_lines else None) is None:
+                self._rest = file.chunks()
+            self.first = document or next(filter(None, (parse(file, *chunk) for chunk in self._rest)), [])
             self.keys = list(dict.fromkeys(key for _, record in self.first for key in record))
         if not self.first:
             raise file.error("has no record", None, "Check that it was written whole.")
         file.selection.seen.update(dict.fromkeys(self.keys))
+        nested = ((key, value) for _, record in self.first[:200] for key, value in record.items())
+        inner = {f"{key}.{part}" for key, value in nested if isinstance(value, dict) for part in value}
+        self.layout = known_layout(inner.union(self.keys))
+        if self.layout is MQM:
+            for _, record in self.first:
+                spans = {key: text for key in ("source", "target") if isinstance(text := record.get(key), str)}
+                record |= {key: re.sub("</?v>", "", text) for key, text in spans.items()}
+        self.keys_read: dict[str, str] = {}
+        """The key that each role was read from, for the notice."""
+        self.block = 1
+        """The number of records for each segment, where they have no ids."""
         self.is_held = False
         self.rejected: set[str] = set()
         """The ids of the records that `--where` has left out so far."""
@@ -51,12 +77,27 @@ class RecordFile:
         for name, pattern in file.selection.where:
             if key := self.find(name):
                 file.selection.used.add(("where", name))
-                self._where.setdefault(key, []).append(pattern)
+                self._where.setdefault(key, []).extend(self._spellings(key, pattern))
+
+    def _spellings(self, key: str, pattern: str) -> list[str]:
+        """`003` also selects 3, unless the file has that very spelling."""
+        if not _WHOLE(pattern):
+            return [pattern]
+        values = {str(value_at(record, key, "")).strip() for _, record in self.first}
+        if pattern in values:
+            return [pattern]
+        number = plain_id(pattern)
+        padded = (number.zfill(width) for width in {len(value) for value in values if value.isdigit()})
+        return list(dict.fromkeys([pattern, number, *padded, *(v for v in values if plain_id(v) == number)]))
+
+    def hold(self) -> None:
+        """Let `batches` be called again. The file is kept as bytes, which take a fifth of the room of records."""
+        self._rest, self.is_held = list(self._rest), True
 
     def batches(self) -> Iterator[Numbered]:
-        """The records that `--where` selects, none of the batches empty. They can be gone through once."""
+        """The records that `--where` selects, none of the batches empty. Without `hold`, they come only once."""
         is_empty = True
-        for batch in chain([self.first], self._rest):
+        for batch in chain([self.first], (self._parse(self.file, *chunk) for chunk in self._rest)):
             if kept := [pair for pair in batch if self._is_selected(*pair)] if self._where else batch:
                 is_empty = False
                 yield kept
@@ -68,8 +109,13 @@ class RecordFile:
     @cached_property
     def records(self) -> Numbered:
         """All of `batches`, kept in memory."""
-        self.is_held = True
+        self.hold()
         return list(chain.from_iterable(self.batches()))
+
+    @cached_property
+    def n_records(self) -> int:
+        self.hold()
+        return sum(map(len, self.batches()))
 
     def _is_selected(self, line: int, record: Record) -> bool:
         for key, patterns in self._where.items():
@@ -93,11 +139,26 @@ class RecordFile:
         self.file.selection.used.update((role, name) for name in keys)
         return list(keys.values())
 
+    def layout_keys(self, role: str) -> list[str]:
+        """The key that a known layout gives this role, if the file has it."""
+        return [key for key in self.layout.roles.get(role, "").split() if key in self.keys][:1] if self.layout else []
+
+    @property
+    def ignored_keys(self) -> list[str]:
+        return [
+            key for key in self.keys if self.layout and self.layout.ignored and re.fullmatch(self.layout.ignored, key)
+        ]
+
     def usual(self, role: str) -> list[list[str]]:
         """The keys with a usual name for the role, grouped by pattern, the preferred pattern first."""
+        if known := self.layout_keys(role):  # an output that was added to such a file has an equal claim
+            added = usual_keys(self.keys, USUAL_KEYS[role][0]) if role == "text" else []
+            return [list(dict.fromkeys(known + added))]
         selection = self.file.selection
         taken = {self.find(name) for other in ("text", "source", "ref", "doc") for name in selection.named(other)}
         free = [key for key in self.keys if key not in taken or role not in ("text", "source", "id")]
+        if role == "id":
+            free = [key for key in free if key not in self.ignored_keys]
         groups = [keys for pattern in USUAL_KEYS[role] if (keys := usual_keys(free, pattern))]
         if not groups and role == self.file.role:  # `--field source=text` was meant for another file
             groups = [keys for pattern in USUAL_KEYS[role] if (keys := usual_keys(self.keys, pattern))]
@@ -113,7 +174,7 @@ class RecordFile:
         if role in ("text", "source"):  # MetricX's `prediction` is a number
             textual = ([key for key in keys if not self.is_numeric(key)] for keys in groups)
             groups = list(filter(None, textual)) or groups
-        if groups and len(groups[0]) > 1:
+        if groups and any(r.get(key) != r.get(groups[0][0]) for key in groups[0][1:] for _, r in self.first):
             raise self.unclear(f"has several candidates for the role {role} ({listed(groups[0])})", role)
         return groups[0][0] if groups else None
 
@@ -134,10 +195,29 @@ class RecordFile:
     @cached_property
     def id_keys(self) -> list[str]:
         """The keys that together make a record's id. The list is empty if records are known only by their place."""
+        selection = self.file.selection
+        if selection.is_by_place:
+            selection.used.add(("id", ""))
+            return self.named("id")
         return self.named("id") or next(iter(self.usual("id")), [])[:1]
 
+    @cached_property
+    def spelled_ids(self) -> list[str]:
+        """The id of each record of `batches`, as the file spells it. Files share these strings."""
+        self.hold()
+        return [sys.intern(self._spelled_id(record, line)) for batch in self.batches() for line, record in batch]
+
     def id_of(self, record: Record, line: int) -> str:
-        """Spreadsheets and data frames write the id 3 as "3", "003" or 3.0, and those are all "3"."""
+        return self.id_for(self._spelled_id(record, line))
+
+    def id_for(self, spelled: str) -> str:
+        name = self.plain(spelled)
+        return spelled if name in self.file.selection.distinct_ids else name
+
+    def plain(self, spelled: str) -> str:
+        return "/".join(map(plain_id, spelled.split("/"))) if len(self.id_keys) > 1 else plain_id(spelled)
+
+    def _spelled_id(self, record: Record, line: int) -> str:
         parts = []
         for key in self.id_keys:
             value = self.value(record, key, line)
@@ -147,8 +227,13 @@ class RecordFile:
                 problem = f'expected a string or a whole number as "{key}", found {value!r:.60}'
                 hint = "Give every record an id."
                 raise self.file.error(problem, line, hint)
-            parts.append(match[1] if type(value) is str and (match := _WHOLE(text)) else text)
+            parts.append(text)
         return "/".join(parts)
+
+    def has_lists(self, key: str) -> bool:
+        """Whether all the key's strings are lists, as a data frame writes them into cells."""
+        cells = [cell for _, record in self.first[:200] if isinstance(cell := record.get(key), str) and cell.strip()]
+        return bool(cells) and all(list_in(cell) is not None for cell in cells)
 
     def value(self, record: Record, key: str, line: int) -> Any:
         if (value := value_at(record, key)) is ABSENT:
@@ -177,13 +262,35 @@ class RecordFile:
             cells = [cell for value in values if not _NO_VALUE(cell := _bare(value or ""))]
             marks = [bool(is_number(cell) or re.fullmatch(r"[-+]?[0-9][0-9.,\s']*%?", cell)) for cell in cells]
         else:
-            marks = [type(value) in (int, float) for value in values if value is not None]
+            marks = [type(value) in (int, float) for value in values if not is_missing(value)]
         return 2 * sum(marks) > len(marks)
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
         cells = (_bare(cell) for _, record in self.first for cell in record.values())
         return self.separator == ";" or any(_DECIMAL_COMMA(cell) and not _THOUSANDS(cell) for cell in cells)
+
+
+def plain_id(text: str) -> str:
+    """Spreadsheets and data frames write the id 3 as "3", "003" or "3.0", and those are all "3"."""
+    return match[1] if (match := _WHOLE(text)) else text
+
+
+def is_missing(value: object) -> bool:
+    """A data frame writes NaN for a text that it lacks."""
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def list_in(cell: str) -> list[Any] | None:
+    """The strings or objects in a cell, as JSON, Python or numpy print a list. numpy leaves out the commas."""
+    if not re.match(r"""\[\s*+['"{\[\]]""", cell):
+        return None
+    with_commas = _LIST_ITEM.sub(lambda item: item[1] + ("," if item[2] else ""), cell)
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of unknown escapes
+            return items if isinstance(items := parse(with_commas), list) else None
+    return None
 
 
 def value_at(record: Record, key: str, default: Any = ABSENT) -> Any:

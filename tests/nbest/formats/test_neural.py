@@ -133,7 +133,7 @@ def test_where_content_cannot_decide_the_flag_is_named(read, lines, flag):
         (['{"id": 0, "deutsch": "a"}'], 'has no "text"'),
         (['{"id": true, "text": "a"}'], "whole number"),
         (['{"id": 0.5, "text": "a"}'], "whole number"),
-        (['{"id": 0, "text": null}'], "a string"),
+        (['{"id": 0, "text": "a"}', '{"id": 1, "text": 5}'], "a string"),
         (['{"id": 0, "text": "\\ud800"}'], "surrogate"),
         ([f'{{"id": {"9" * 5000}, "text": "a"}}'], "huge number"),
         ([f'{{"id": 0, "text": "a", "x": {"[" * 100_000}}}'], "nested deeper"),

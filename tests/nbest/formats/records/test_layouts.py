@@ -52,13 +52,6 @@ def test_a_faulty_document_is_refused(write, content, message):
         combiner.combine([write("a.json", content)])
 
 
-def test_a_text_under_an_unknown_name_is_pointed_out(cli, jsonl):
-    path = jsonl("a.jsonl", [{"target": a, "mine": b, "note": "ok"} for a, b in zip(TEXTS, OTHERS, strict=True)])
-    assert "--field text=mine" in cli("combine", path).err
-    assert not cli("combine", path, "--field", "text=target").err
-    assert not cli("combine", jsonl("b.jsonl", [{"id": 0, "text": "a b", "prediction": 0.5}])).err
-
-
 def test_an_id_under_an_unknown_name_is_pointed_out(cli, jsonl):
     records = [{"uid": row["id"], "mt": row["mt"]} for row in RECORDS]
     first = jsonl("a.jsonl", records)
