@@ -3,16 +3,16 @@
 import re
 from functools import cache
 
-SYSTEM, DECODER, NOT_FINITE = "system", "decoder", "not-finite"
+SYSTEM, ESTIMATE, DECODER, NOT_FINITE = "system", "estimate", "decoder", "not-finite"
 
 _REASONS = {
     SYSTEM: (r"system\[.*\]|(quality|regression)\.(system|neighbours)", "how good its system usually is"),
-    "estimate": (r"(quality|regression)\.(estimate|document)", "the quality estimates"),
+    ESTIMATE: (r"(quality|regression)\.(estimate|document)", "the quality estimates"),
     "agreement": (r"consensus.*|mbr\..*|score\[mbr\]|(quality|regression)\.agreement", "agreement with the others"),
     "posterior": (r"(char-)?posterior\.matches", "wording that a reference is likely to have"),
     "document": (r"document\..*", "wording that fits the rest of the document"),
     "words": (r"regression\.words", "wording that was rated well on the dev set"),
-    "translated": (r"quality\.copied", "leaving fewer words untranslated"),
+    "translated": (r"quality\.copied", "words left untranslated"),
     "length": (r"length\..*|(quality|regression|(char-)?posterior)\.(length|long|short)", "length"),
     "rank": (r"rank\..*", "its place in its system's list"),
     "fluency": (r"(lm|causal-lm|target-oov)\..*", "fluency under a language model"),
@@ -50,6 +50,8 @@ def fault_in_words(reason: str) -> str | None:
 
 
 def reason_in_words(reason: str) -> str:
+    if reason == "fusion":
+        return "fusing parts of several candidates"
     if reason in _REASONS:
         return _REASONS[reason][1]
     if fault := fault_in_words(reason):

@@ -7,19 +7,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from combiner.model.explanation import Explanation
+from combiner.model.reasons import reason_in_words
 from combiner.reports.figures import BarChart, LineChart, PlotAxis
 from combiner.reports.page import render_page
 from combiner.reports.tables import Cell, Table
 from combiner.significance import report
 from combiner.significance.analysis import MetricTest
+from combiner.significance.changes import OUTCOMES, changes_of
 from combiner.significance.findings import format_p
 from combiner.significance.inference import resamples_needed
 from combiner.significance.outputs import Measured, Outputs
 from combiner.significance.results import ComparisonRecord, Difference
-from combiner.significance.segments import largest_changes, mark_differences, scores_by_length
+from combiner.significance.segments import mark_differences, scores_by_length
+from combiner.significance.wording import shares_against_runner_up
 
 _LINES = 5
-_EXAMPLES, _EXAMPLES_OF_OTHERS = 5, 3
+_SYSTEMS_WITH_SEGMENTS = 3
 _FEATURES = 10
 _LABEL_PLOTS = 6
 _MOST_SYSTEMS = 20
@@ -29,6 +32,7 @@ _MOST_SYSTEMS = 20
 def significance_page(comparison: ComparisonRecord, outputs: Outputs | None) -> str:
     """Without `outputs`, the parts that show segments are left out."""
     measured = {each.metric.name: each for each in outputs.measured} if outputs else {}
+    segments = _segments(comparison, outputs) if outputs else None
     return render_page(
         "significance.html",
         __package__,
@@ -38,10 +42,10 @@ def significance_page(comparison: ComparisonRecord, outputs: Outputs | None) -> 
         has_runs=report.has_runs(comparison),
         metrics=[_metric_part(comparison, name, outputs, measured.get(name)) for name in comparison.metrics],
         outputs=outputs,
-        changes=_changes(comparison, outputs) if outputs else [],
+        segments=segments,
+        script="segments.js" if segments else None,
         choices=_choices(outputs.explanations) if outputs and outputs.explanations else None,
         mark_differences=mark_differences,
-        main_reasons=_main_reasons,
     )
 
 
@@ -102,21 +106,21 @@ def _lengths(comparison: ComparisonRecord, outputs: Outputs, measured: Measured)
     )
 
 
-def _changes(comparison: ComparisonRecord, outputs: Outputs) -> list[tuple[str, Any]]:
-    measured = outputs.measured[0]
-    return [
-        (
-            name,
-            largest_changes(outputs, measured, name, comparison.baseline, _EXAMPLES_OF_OTHERS if place else _EXAMPLES),
-        )
-        for place, name in enumerate(_in_order_of_interest(comparison, measured.metric.name))
-    ]
-
-
-def _main_reasons(record: Explanation, most: int = 3, sign: int = 1) -> list[tuple[str, float]]:
-    """The features that did most for the winner, or with `sign` -1 against it."""
-    terms = [(feature, value) for feature, value in record.reasons.items() if value is not None and sign * value > 0]
-    return sorted(terms, key=lambda term: -abs(term[1]))[:most]
+def _segments(comparison: ComparisonRecord, outputs: Outputs) -> dict[str, Any] | None:
+    """The changes of the systems that are asked for, else of the one in question, else of the best few."""
+    others = _in_order_of_interest(comparison, outputs.measured[0].metric.name)
+    systems = [name for name in others if name in (outputs.asked or [comparison.focus])]
+    systems = systems or others[:_SYSTEMS_WITH_SEGMENTS]
+    changes = [change for name in systems for change in changes_of(outputs, name, comparison.baseline)]
+    if not changes:
+        return None
+    return {
+        "changes": changes,
+        "systems": systems,
+        "outcomes": OUTCOMES,
+        "is_imported": outputs.measured[0].metric.imported,
+        "leaves_out_systems": not comparison.focus and len(systems) < len(others),
+    }
 
 
 def _choices(explanations: Sequence[Explanation]) -> dict[str, Any]:
@@ -128,7 +132,11 @@ def _choices(explanations: Sequence[Explanation]) -> dict[str, Any]:
     for record in explanations:
         for system in (sharing := record.agreeing or [record.system]):
             credit[system] += 1 / len(sharing) / total
-    deciding = [(record.system, feature) for record in explanations for feature, _ in _main_reasons(record, 1)]
+    deciding = []
+    for record in explanations:
+        shares = shares_against_runner_up(record)
+        if shares and shares[main := max(shares, key=shares.__getitem__)] > 0:
+            deciding.append((record.system, reason_in_words(main)))
 
     def usual_reason(system: str) -> str:
         counts = Counter(feature for winner, feature in deciding if winner == system)

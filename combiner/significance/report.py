@@ -14,6 +14,7 @@ from nbest.errors import counted, listed, printable
 
 _SCORE = "the score"
 """The key of the score's column. Its heading is the metric's label, which could equal another column's key."""
+_ADJUSTED = "the score allowing for how hard the system's scored segments are"
 
 
 def system_label(comparison: ComparisonRecord, name: str) -> str:
@@ -129,7 +130,7 @@ def column_notes(comparison: ComparisonRecord, metric: str) -> dict[str, str]:
     summary = comparison.metrics[metric]
     notes = {
         "Scored": "segments that have a score",
-        "Adjusted": "the score allowing for how hard the system's scored segments are; the order and Best follow it",
+        "Adjusted": f"{_ADJUSTED}; the order and Best follow it",
         "Shared": "segments that the system and the baseline both have; Δ and p use these alone",
         "s_opt": "standard deviation over runs",
         "s_sel": "standard deviation over resampled test sets",
@@ -210,6 +211,8 @@ def text_report(comparison: ComparisonRecord) -> str:
         legend = {"*": "significant at the 5% level"} | {
             key: legend[key] for key in legend if key not in ("Δ", *without)
         }
+    if brief and "Adjusted" in legend:
+        legend["Adjusted"] = _ADJUSTED
     columns = " ".join(f"{column}: {note}." for column, note in legend.items() if column not in without)
     notes = filter(None, [method_note(comparison, brief), *warning_notes(comparison.warnings), columns])
     return "\n\n".join([*blocks, "\n".join([*map(tables.wrapped, notes), *signatures])]) + "\n"

@@ -1,4 +1,4 @@
-"""Where a difference comes from: segments by length, and those that moved the score most."""
+"""Where a difference comes from: segments by length, and the words in which two texts differ."""
 
 import re
 from dataclasses import dataclass
@@ -8,11 +8,12 @@ from itertools import groupby
 import numpy as np
 
 from combiner.significance.outputs import Measured, Outputs
-from nbest.compute.arrays import Floats
 
 _LENGTH_GROUPS = 5
 _LONGEST_MEAN_WORD = 15
 """Characters. Text with longer "words" is written without spaces."""
+_MOST_TOKENS_EXACT = 500
+"""In longer texts, the most frequent tokens do not anchor a match, which would take quadratic time."""
 
 
 @dataclass(frozen=True)
@@ -22,19 +23,6 @@ class ByLength:
     sizes: list[int]
     scores: dict[str, list[float | None]]
     """Each system's corpus score in each range, averaged over its runs. None if it has no scores there."""
-
-
-@dataclass(frozen=True)
-class Change:
-    """One segment of a system beside the baseline's."""
-
-    segment: int
-    effect: float
-    """How the baseline's corpus score would change if it took this one text."""
-    text: str
-    score: float
-    baseline_text: str
-    baseline_score: float
 
 
 def scores_by_length(outputs: Outputs, measured: Measured, baseline: str) -> ByLength:
@@ -65,35 +53,6 @@ def scores_by_length(outputs: Outputs, measured: Measured, baseline: str) -> ByL
     )
 
 
-def largest_changes(
-    outputs: Outputs, measured: Measured, system: str, baseline: str, most: int
-) -> tuple[list[Change], list[Change]]:
-    """The gains and the losses, largest first. Ranking by sentence scores would show only short segments."""
-    metric, run, base_run = measured.metric, measured.median_run(system), measured.median_run(baseline)
-    rows, base = measured.statistics[system][run], measured.statistics[baseline][base_run]
-    both = measured.scored(system, baseline)[:, None]
-    rows, base = rows * both, base * both
-    total = base.sum(axis=0)
-    effects = metric.score(total + (rows - base)) - metric.score(total)
-    scores, base_scores = metric.sentence_scores(rows), metric.sentence_scores(base)
-
-    def largest(gains: Floats) -> list[Change]:
-        return [
-            Change(
-                segment=int(segment),
-                effect=float(effects[segment]),
-                text=outputs.texts[system][run][segment],
-                score=float(scores[segment]),
-                baseline_text=outputs.texts[baseline][base_run][segment],
-                baseline_score=float(base_scores[segment]),
-            )
-            for segment in np.argsort(-gains, kind="stable")[:most]
-            if gains[segment] > 0
-        ]
-
-    return largest(metric.sign * effects), largest(-metric.sign * effects)
-
-
 Pieces = list[tuple[str, bool]]
 """A text in pieces, each with whether it differs."""
 
@@ -107,7 +66,10 @@ _TOKEN = re.compile(rf"\s*(?:[{_ALONE}]|[^\s{_ALONE}]+)")
 def mark_differences(first: str, second: str) -> tuple[Pieces, Pieces]:
     left, right = _TOKEN.findall(first.rstrip()), _TOKEN.findall(second.rstrip())
     matcher = SequenceMatcher(
-        None, [token.strip() for token in left], [token.strip() for token in right], autojunk=False
+        None,
+        [token.strip() for token in left],
+        [token.strip() for token in right],
+        autojunk=len(right) > _MOST_TOKENS_EXACT,
     )
     blocks = matcher.get_matching_blocks()
     return (

@@ -1,4 +1,8 @@
 import json
+import os
+import re
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -41,3 +45,21 @@ def write_explanations(write):
         return write("why.jsonl", map(json.dumps, records))
 
     return write_records
+
+
+@pytest.fixture
+def browse(tmp_path):
+    """Open a page from a file in Chromium. Gives the page after its scripts have run, and the console's lines."""
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
+    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+
+    def open_page(html):
+        (tmp_path / "report.html").write_text(html, encoding="utf-8")
+        command = ["chromium", *flags, "--enable-logging=stderr", "--dump-dom", (tmp_path / "report.html").as_uri()]
+        opened = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
+        return opened.stdout, re.findall(".*:CONSOLE.*", opened.stderr)
+
+    return open_page

@@ -1,5 +1,3 @@
-import os
-import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
@@ -9,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from combiner.significance import compare
-from combiner.significance.segments import largest_changes, scores_by_length
+from combiner.significance.segments import scores_by_length
 from combiner.significance.table import tabulate
 
 NAMES = ["a_b&<script>", "[x](y)|*50%*", "\\input{x}$^~`", "نظام 中", '"><img src=x>', "- \x1b[31m\n"]
@@ -34,7 +32,9 @@ def awkward(sample, write_explanations):
     systems = {name: sample.output(0.2) for name in NAMES}
     systems[NAMES[1]][5] = MARKUP
     systems[NAMES[0]][5] = sample.reference[5]
-    explain = write_explanations(systems[NAMES[1]], [NAMES[4]] * 60, reasons={MARKUP: 0.5, "length": -0.1})
+    fields = {"reasons": {MARKUP: 0.5, "length.tokens": -0.1}, "scores": {MARKUP: 1}, "segment_id": MARKUP}
+    fields["runner_up"] = {"system": NAMES[2], "text": ""}
+    explain = write_explanations(systems[NAMES[1]], [NAMES[4]] * 60, **fields)
     return compare(systems, [sample.reference], metric=["bleu", "ter"], all_pairs=True, explain=explain)
 
 
@@ -53,7 +53,8 @@ def awkward_places(sample):
 def test_labels_metrics_sets_and_sources_stay_text(awkward_places):
     for report in awkward_places:
         page = Page(report.render("html"))
-        assert not {"script", "img"} & set(page.tags) and all(name in page.text for name in NAMES[:5])
+        assert "img" not in page.tags and page.tags.count("script") == (report is awkward_places[0])
+        assert all(name in page.text for name in NAMES[:5])
         page = Page(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(report.render("markdown")))
         assert set(page.tags) <= {"table", "thead", "tbody", "tr", "th", "td", "strong", "p", "code"}
         assert all(name in page.text for name in NAMES[:5]) and "\x1b" not in str(report)
@@ -92,9 +93,10 @@ def test_markdown_shows_names_as_typed(awkward):
 
 def test_html_shows_markup_as_text(awkward):
     page = Page(awkward.render("html"))
-    assert not {"script", "img"} & set(page.tags)
+    assert "img" not in page.tags and page.tags.count("script") == 1
     assert all(text in page.text for text in [*NAMES, MARKUP])
-    assert f"Chosen from {NAMES[4]}, for {MARKUP} +0.5; despite length -0.1." in " ".join(page.text.split())
+    why = f"Chosen from {NAMES[4]}. It beat the runner-up from {NAMES[2]} on the feature {MARKUP}. It lost on length."
+    assert why in " ".join(page.text.split())
 
 
 @pytest.mark.parametrize("format", ["text", "markdown", "latex", "html"])
@@ -110,15 +112,6 @@ def test_arabic_reads_right_to_left_even_after_a_latin_name():
     html = compare(systems, [reference], resamples=100).render("html")
     assert '<p dir="rtl" class="text">BBC ذهب الولد إلى <ins>المدرسة</ins></p>' in html
     assert '<p dir="ltr" class="text">one two three <del>four</del></p>' in html
-
-
-def test_segments_are_ranked_by_their_effect_in_the_metrics_direction(sample):
-    base = sample.output(0.3)
-    other = [sample.reference[0], "nothing right", *base[2:]]
-    outputs = compare({"A": base, "B": other}, [sample.reference], metric=["bleu", "ter"], resamples=100)._outputs
-    for measured in outputs.measured:
-        gains, losses = largest_changes(outputs, measured, "B", "A", 5)
-        assert ([change.segment for change in gains], [change.segment for change in losses]) == ([0], [1])
 
 
 def test_text_without_spaces_is_grouped_by_characters():
@@ -140,23 +133,12 @@ def test_latex_compiles(awkward, awkward_places, tmp_path):
     assert compiled.returncode == 0, compiled.stdout.decode(errors="replace")
 
 
-def test_a_browser_logs_nothing(awkward, tmp_path):
-    """The page's policy forbids every request, so an attempt at one is logged too."""
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not installed")
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
-    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-
-    def console(html):
-        (tmp_path / "report.html").write_text(html, encoding="utf-8")
-        command = ["chromium", *flags, "--enable-logging=stderr", "--dump-dom", (tmp_path / "report.html").as_uri()]
-        opened = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
-        assert "Significance report" in opened.stdout
-        return re.findall(".*:CONSOLE.*", opened.stderr)
-
-    assert console(awkward.render("html")) == []
-    assert console(awkward.render("html").replace("<main>", '<main><img src="local.png">'))
+def test_a_browser_logs_nothing(awkward, browse):
+    """The page's policy forbids every request and every other script, so an attempt at one is logged too."""
+    page, console = browse(awkward.render("html"))
+    assert console == [] and page.count("<article") == 20
+    page, console = browse(awkward.render("html").replace("<main>", "<main><script>document.title = 6 * 7</script>"))
+    assert console and "<title>Significance report" in page
 
 
 @pytest.mark.parametrize(
