@@ -101,6 +101,16 @@ def with_stop_reason(reply: Reply, holder: Record) -> Reply:
     return reply._replace(stop_reason=next(filter(_CUT_OFF, words), reply.stop_reason or words[0]))
 
 
+def is_only_text(text: str, holder: Record) -> bool:
+    """A quick test that there is neither reasoning in the text nor a stop reason beside it."""
+    return _TELLING.isdisjoint(holder) and not _has_mark(text)
+
+
+def _has_mark(text: str) -> bool:
+    may_have = "<" in text or "[" in text or "◁" in text or "assistantfinal" in text  # the pattern is slow
+    return may_have and bool(REASONING_MARK.search(text))
+
+
 def is_one_reply(items: list[Any]) -> bool:
     """Whether a list is a conversation, or the parts of one message, rather than several candidates."""
     if not items or not all(isinstance(item, dict) for item in items):
@@ -146,8 +156,7 @@ def _thought_text(part: Any) -> str:
 
 def split_reasoning(text: str) -> Reply:
     """The opening mark may be in the prompt. A closing mark then counts only at the end of a line or a sentence."""
-    may_have_mark = "<" in text or "[" in text or "◁" in text or "assistantfinal" in text  # the pattern is slow
-    if not (may_have_mark and REASONING_MARK.search(text)):
+    if not _has_mark(text):
         return Reply(text)
     opening = _OPENING.match(text, len(text) - len(text.lstrip()))
     start = opening.end() if opening else 0

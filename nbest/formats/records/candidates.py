@@ -15,7 +15,7 @@ from nbest.formats.fields import LISTS, USUAL_KEYS, plain_name, usual_keys
 from nbest.formats.jsonl import text_of
 from nbest.formats.records.completions import SCORES, choice_scores, is_choice, is_response
 from nbest.formats.records.reader import ABSENT, Numbered, RecordFile, is_missing, list_in, parallel_lists, value_at
-from nbest.formats.replies import Reply, is_one_reply, read_replies, split_reasoning, with_stop_reason
+from nbest.formats.replies import Reply, is_one_reply, is_only_text, read_replies, split_reasoning, with_stop_reason
 from nbest.formats.rows import RowBuilder, Rows
 from nbest.pool.origins import Origin, Path, Pick, Record, RecordShape
 from nbest.pool.pool import CUT_OFF, TOTAL
@@ -74,6 +74,7 @@ class CandidateReader:
         self._unread.update(filter(None, map(records.find, metric_keys)))
         self._has_choices = False
         self._has_list_cells = bool(records.separator and (usual_keys([key], LISTS) or records.has_lists(key)))
+        self._is_flat = len(self._path) == 1 and not self._has_list_cells
         self.origins: list[Origin] | None = [] if keep_origins else None
         """The origin of each row so far, by its `position`."""
 
@@ -123,6 +124,8 @@ class CandidateReader:
         if self._is_list and not self.records.is_held and is_missing(value):
             text_of(self._file, value, self.key, line)  # a list that is streamed cannot say how long it is
         shared = {key: field for key, field in record.items() if key not in self._unread}
+        if isinstance(value, str) and self._is_flat and is_only_text(value, record):  # the usual case, and a hot one
+            return [_Candidate(line, segment, value, shared, Origin(record, self._path))]
         cell = list_in(value) if self._has_list_cells else None
         holders = [value_at(record, ".".join(map(str, self._path[:size]))) for size in range(1, len(self._path))]
         candidates = []

@@ -14,6 +14,7 @@ from itertools import chain
 from typing import Any
 
 from nbest.errors import InputError, listed
+from nbest.files.spool import Spool
 from nbest.formats.base import OpenedFile, is_number
 from nbest.formats.fields import USUAL_KEYS, plain_name, usual_keys
 from nbest.formats.jsonl import number_of, parse_lines, read_document
@@ -91,8 +92,9 @@ class RecordFile:
         return list(dict.fromkeys([pattern, number, *padded, *(v for v in values if plain_id(v) == number)]))
 
     def hold(self) -> None:
-        """Let `batches` be called again. The file is kept as bytes, which take a fifth of the room of records."""
-        self._rest, self.is_held = list(self._rest), True
+        """Let `batches` be called again."""
+        if not self.is_held:
+            self._rest, self.is_held = Spool(self._rest), True
 
     def batches(self) -> Iterator[Numbered]:
         """The records that `--where` selects, none of the batches empty. Without `hold`, they come only once."""

@@ -123,7 +123,7 @@ def test_winners_of_other_forms_get_the_first_systems_keys(cli, write, jsonl):
 
 
 def test_line_breaks_survive_wherever_they_can(cli, jsonl):
-    assert combiner.combine({"A": ["Title\nBody", "line\n"]}).texts == ["Title\nBody", "line"]
+    assert combiner.combine({"A": ["Title\nBody", "line\n"]}).texts == ["Title\nBody", "line\n"]
     path = jsonl("a", [{"id": 0, "text": "Title\nBody"}])
     assert parsed(cli("combine", path, "--format", "jsonl").out)[0]["text"] == "Title\nBody"
     for form in ("text", "moses"):
