@@ -39,6 +39,9 @@ def record_listings(records: RecordFile, order: IdOrder, options: ReadOptions, b
     keys = text_keys(records, is_list)
     records.keys_read["text"] = '", "'.join(keys)
     if is_list:
+        pairs = {(str(record.get("id")), str(record.get("system"))) for _, record in records.first}
+        if len(pairs) > len(dict(pairs)) and not is_ranked_list(records):
+            records.file.warn('is read as one system. If each "system" is one, give --field system=system.')
         reader = CandidateReader(records, "text", options.keep_records)
         return {"": _listing(reader, partial(order.kept, records), order, "", block)}
     records.hold()

@@ -127,6 +127,8 @@ class CandidateReader:
         if isinstance(value, str) and self._is_flat and is_only_text(value, record):  # the usual case, and a hot one
             return [_Candidate(line, segment, value, shared, Origin(record, self._path))]
         cell = list_in(value) if self._has_list_cells else None
+        if cell is None and self._has_list_cells and value.startswith(("['", '["')):
+            raise self._file.error(f'has a broken or shortened list as "{self.key}"', line, "Save it as JSON Lines.")
         holders = [value_at(record, ".".join(map(str, self._path[:size]))) for size in range(1, len(self._path))]
         candidates = []
         try:

@@ -32,7 +32,13 @@ def text_keys(records: RecordFile, is_list: bool) -> list[str]:
     if named := records.named("text"):
         return named
     key = "text" if is_list else records.require("text")
-    if key in records.layout_keys("text") or usual_keys([key], _OUTPUT):
+    if key in records.layout_keys("text"):
+        return [key]
+    if usual_keys([key], _OUTPUT):
+        is_also_reference = usual_keys([key], "translation|output|response|completion")  # in training data
+        for other in usual_keys(records.keys, f"(?!raw|full|orig){_LIKE_OUTPUT}") if is_also_reference else ():
+            if other in _other_texts(records, key) and _are_alike(records, key, other):
+                raise _two_keys(records, "text", key, other)
         return [key]
     others = [other for other in _other_texts(records, key) if not usual_keys([other], f"{_REFERENCE}|{_GOLD}")]
     others = [other for other in others if not usual_keys([other], "labels?")]
@@ -60,11 +66,12 @@ def reference_keys(records: RecordFile) -> list[str]:
         raise records.unclear('has no "ref", nor another usual name for it', "ref")
     key, is_named = keys[0], keys == records.named("text")
     others = [other for other in _other_texts(records, key) if other not in keys]
-    labels = [other for other in usual_keys(others, "labels?") if _is_as_long(records, key, other)]
-    labels = labels or [other for other in usual_keys(others, "labels?") if _are_alike(records, key, other)]
     is_output = is_named or not usual_keys([key], f"{_GOLD}|{_TARGET}|translation|text")
-    if labels and is_output:
-        return labels[:1]
+    labels = [other for other in usual_keys(others, "labels?") if _may_be_text(records, other)]
+    long_labels = [other for other in labels if _length_ratio(records, key, other) > 0.5]
+    if is_output and long_labels:
+        return long_labels[:1]
+    labels = labels if is_output else long_labels  # a short one may name a group
     if rivals := labels or ([] if is_named else keys[1:]):
         raise _two_keys(records, "ref", key, rivals[0])
     if usual_keys([key], f"{_GOLD}|{_TARGET}"):

@@ -94,9 +94,9 @@ class Checks:
             if len(lines) > 2 and _is_copy(lines, (corpus.source_of(name) or [])[step]):
                 log.warning("system %s is the same text as the source. Is the source listed as a system?", name)
         self._check_relation(corpus, {**references, **{self._systems[name]: systems[name] for name in systems}}, step)
-        if references:
-            for name in filter(_REFERENCE_NAME.search, systems):
-                log.warning("system %s is named like a reference. If it is one, write --ref before it.", name)
+        cure = "write --ref before it" if references else "leave it out"
+        for name in filter(_REFERENCE_NAME.search, systems):
+            log.warning("system %s is named like a reference. If it is one, %s.", name, cure)
         check_marks(systems, references, {name: lines[step] for name, lines in corpus.sources.items()})
 
     def _check_relation(self, corpus: Corpus, samples: Samples, step: slice) -> None:

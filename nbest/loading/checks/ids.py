@@ -11,10 +11,13 @@ from nbest.formats.records.reader import RecordFile, plain_id
 from nbest.loading.ids import IdOrder
 
 _LIKE_ID = r"\w*(id|idx|index|key|uid|guid)|(\w+_)?(no|nr|num|number|name|item|source|src|prompt|request)(_text)?"
+_NO_ID = r"\w*(score|prob|total|rank|tokens|length|time|date|created|seed)\w*"
 _BY_PLACE = "--field id= (with no key) to match by place"
 _NO_CHANCE = 4
 """From this many records on, two files do not have the same values by chance."""
 _ENOUGH_SHARED = 10
+_MANY = 1000
+"""Longer columns may be only the start of their file, so two of them need not share most of their values."""
 
 Column = dict[str, int | None]
 """The segment of each value of a key."""
@@ -72,6 +75,8 @@ def check_other_ids(files: Sequence[RecordFile], order: IdOrder, has_plain: bool
         for key, column in columns[file].items():
             if key in file.id_keys or _counts_rows(column):
                 continue
+            if file.id_keys and _is_number(column) and not all(map(str.isdecimal, _values(file, file.id_keys[0]))):
+                continue  # names that the files share say more than numbers
             is_sure = len(column) >= _NO_CHANCE or bool(usual_keys([key], _LIKE_ID))
             for other in [other for other in files if other is not file][:3]:
                 if _contradicts(file, key, column, other, columns[other]):
@@ -99,13 +104,11 @@ def _contradicts(file: RecordFile, key: str, column: Column, other: RecordFile, 
     """Whether the other file has this key's values, at other segments."""
     for other_key, other_column in columns.items():
         shared = column.keys() & other_column.keys()
-        is_same_set = len(shared) == len(column) == len(other_column)
-        if other_key == key:
-            is_same = is_same_set or (len(shared) >= _ENOUGH_SHARED and not _is_number(column))
-            is_same |= len(shared) >= _ENOUGH_SHARED and not file.id_keys
-        else:
-            is_free = not file.id_keys or (other_key in other.id_keys and other.id_keys != file.id_keys)
-            is_same = is_free and (is_same_set or (len(shared) >= _ENOUGH_SHARED and not _is_number(column)))
+        is_same = len(shared) == len(column) == len(other_column)
+        if len(shared) >= _ENOUGH_SHARED and (2 * len(shared) > len(column) or len(column) > _MANY):
+            is_same |= not _is_number(column) or (other_key == key and not file.id_keys)
+        if other_key != key and file.id_keys:
+            is_same &= other_key in other.id_keys and other.id_keys != file.id_keys
         if is_same and any(column[value] != other_column[value] for value in shared):
             return True
     return False
@@ -123,7 +126,7 @@ def _columns(file: RecordFile, order: IdOrder, block: int) -> dict[str, Column]:
     size, columns = len(set(segments)), {}
     texts = [*file.named("text"), *file.layout_keys("text"), *usual_keys(file.keys, "|".join(USUAL_KEYS["text"]))]
     for key in file.keys if size > 1 else ():
-        if key in texts or usual_keys([key], r"\w*(score|prob|total|rank|tokens)\w*"):
+        if key in texts or usual_keys([key], _NO_ID):
             continue
         column: Column = {}
         for (_, record), segment in zip(records, segments, strict=True):

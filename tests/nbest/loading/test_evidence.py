@@ -59,6 +59,7 @@ def test_names_or_contents_settle_the_text(having, keys):
         "text=german model_answer=ours",
         "target=theirs text=ours",
         "id=n text=german pred=ours",
+        "input=german output=theirs predict=ours",
     ],
 )
 def test_two_keys_that_could_be_the_text_are_refused(having, keys):
@@ -211,3 +212,30 @@ def test_changed_ids_give_the_clean_result_or_an_error(write, jsonl):
             assert rows == [(f"A says {n}", f"B says {n}", clean[n]) for n in range(size)]
             outcomes.append(True)
     assert 20 < len(outcomes) < 150
+
+
+def test_labels_of_one_word_are_references_if_they_are_as_long(write):
+    path = write("old.tsv", ["label\tpredictions", "offen\töffnen", "Haus\tHeim"])
+    assert load({"A": ["a", "b"]}, [path]).references == [["offen", "Haus"]]
+    with pytest.raises(InputError, match="two keys that could be the reference"):
+        load({"A": ["a"]}, [write("short.tsv", ["label\tpredictions", "Yes\tWe will do that."])])
+
+
+def test_what_a_file_of_several_systems_may_hide_is_pointed_out(jsonl, caplog):
+    path = jsonl("a", [{"id": 0, "system": name, "text": name} for name in ("A", "refA")])
+    load([path])
+    assert "give --field system=system" in caplog.text
+    assert load([path], field="system=system").pool.systems == ("A", "refA")
+    assert "system refA is named like a reference" in caplog.text
+
+
+def test_a_list_that_numpy_shortened_is_refused(write):
+    with pytest.raises(InputError, match="line 2: has a broken or shortened list"):
+        load([write("a.csv", "id,samples\n0,['a' 'b' ... 'c']\n")])
+
+
+def test_times_and_the_order_of_arrival_are_no_ids(jsonl):
+    timed = [jsonl(f"t{late}", [{"created": late + n, "mt": "x"} for n in range(20)]) for late in (1, 3)]
+    orders = {"a": [1, 0, 3, 2], "b": [2, 3, 1, 0]}
+    named = [jsonl(f, [{"id": f"s{n}", "no": no, "mt": "x"} for n, no in enumerate(orders[f])]) for f in orders]
+    assert (load(timed).pool.n_segments, load(named).pool.n_segments) == (20, 4)
