@@ -50,6 +50,8 @@ def find_layout(file: OpenedFile, suffix: str = "") -> Dialect | None:
         for separator in separators if len(line) < 1 << 16 else "":
             names = _names(line, separator)
             if (known := file.selection.count_known(names)) and "||" not in line:
+                if file.selection.numbers_columns(file.role) and _is_data(names, lines[:skipped], separator):
+                    continue
                 rows = _sample_rows(lines[skipped + 1 :], separator)
                 if _is_header(names, known, rows, f"{separator} " in line, is_first, bool(suffix or stated)):
                     headers.append((known, len(names), -skipped, separator == SEPARATORS.get(suffix), separator))
@@ -59,6 +61,11 @@ def find_layout(file: OpenedFile, suffix: str = "") -> Dialect | None:
     if file.selection.numbers_columns(file.role) and (separator := even_separator(file, suffix)):
         return Dialect(separator, int(bool(stated)), has_header=False)
     return Dialect(stated[1], 1) if stated else None
+
+
+def _is_data(names: list[str], above: Sequence[str], separator: str) -> bool:
+    """Whether this row has a number, or comes after another row, so that a usual name in it is only a value."""
+    return any(map(is_number, names)) or any(len({*_names(line, separator)} - {""}) > 1 for line in above)
 
 
 def even_separator(file: OpenedFile, suffix: str) -> str | None:
