@@ -109,8 +109,8 @@ def _lengths(comparison: ComparisonRecord, outputs: Outputs, measured: Measured)
 def _segments(comparison: ComparisonRecord, outputs: Outputs) -> dict[str, Any] | None:
     """The changes of the systems that are asked for, else of the one in question, else of the best few."""
     others = _in_order_of_interest(comparison, outputs.measured[0].metric.name)
-    systems = [name for name in others if name in (outputs.asked or [comparison.focus])]
-    systems = systems or others[:_SYSTEMS_WITH_SEGMENTS]
+    systems = [name for name in others if name in outputs.asked]
+    systems = systems or others[: 1 if comparison.focus else _SYSTEMS_WITH_SEGMENTS]
     changes = [change for name in systems for change in changes_of(outputs, name, comparison.baseline)]
     if not changes:
         return None

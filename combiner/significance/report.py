@@ -14,7 +14,8 @@ from nbest.errors import counted, listed, printable
 
 _SCORE = "the score"
 """The key of the score's column. Its heading is the metric's label, which could equal another column's key."""
-_ADJUSTED = "the score allowing for how hard the system's scored segments are"
+_EXTRA_COLUMNS = ("Detectable", "Best")
+"""A paper's table and the text for two systems leave these out, since the interval of Δ says much the same."""
 
 
 def system_label(comparison: ComparisonRecord, name: str) -> str:
@@ -124,13 +125,14 @@ def method_note(comparison: ComparisonRecord, brief: bool = False) -> str:
     )
 
 
-def column_notes(comparison: ComparisonRecord, metric: str) -> dict[str, str]:
+def column_notes(comparison: ComparisonRecord, metric: str, without: Collection[str] = ()) -> dict[str, str]:
     """What the less obvious columns mean."""
     corrected = " after correction" if comparison.method.family_size > 1 else ""
     summary = comparison.metrics[metric]
+    follow = "the order follows" if "Best" in without else "the order and Best follow"
     notes = {
         "Scored": "segments that have a score",
-        "Adjusted": f"{_ADJUSTED}; the order and Best follow it",
+        "Adjusted": f"the score allowing for how hard the system's scored segments are; {follow} it",
         "Shared": "segments that the system and the baseline both have; Δ and p use these alone",
         "s_opt": "standard deviation over runs",
         "s_sel": "standard deviation over resampled test sets",
@@ -141,7 +143,9 @@ def column_notes(comparison: ComparisonRecord, metric: str) -> dict[str, str]:
         "Best": "share of resamples in which the system is best",
         "Cluster": "the test cannot tell apart systems that share a number",
     }
-    shown = {column: notes[column] for column in results_table(comparison, metric).header[2:] if column in notes}
+    shown = {
+        column: notes[column] for column in results_table(comparison, metric, without).header[2:] if column in notes
+    }
     return shown if summary.higher_is_better else {summary.label: "lower is better"} | shown
 
 
@@ -187,18 +191,17 @@ def warning_notes(warnings: Iterable[str]) -> list[str]:
     return [f"Caution: {warning}." for warning in warnings]
 
 
-def _notes(comparison: ComparisonRecord, metric: str) -> list[str]:
+def _notes(comparison: ComparisonRecord, metric: str, without: Collection[str] = ()) -> list[str]:
     return [
         method_note(comparison),
         *warning_notes(comparison.warnings),
-        " ".join(f"{column}: {note}." for column, note in column_notes(comparison, metric).items()),
+        " ".join(f"{column}: {note}." for column, note in column_notes(comparison, metric, without).items()),
     ]
 
 
 def text_report(comparison: ComparisonRecord) -> str:
-    """Two systems get the shortest form, since the interval of Δ already says what Detectable and Best would."""
     blocks, signatures, brief = [], [], len(comparison.systems) <= 2
-    without = ("Detectable", "Best") if brief else ()
+    without = _EXTRA_COLUMNS if brief else ()
     legend: dict[str, str] = {}
     for metric, summary in comparison.metrics.items():
         blocks += [tables.text_table(results_table(comparison, metric, without)), printable(summary.finding)]
@@ -206,14 +209,10 @@ def text_report(comparison: ComparisonRecord) -> str:
             blocks += map(tables.text_table, label_table(comparison, metric).split(tables.TERMINAL_WIDTH))
             blocks.append(tables.wrapped(label_note(comparison, metric)))
         signatures.append(printable(f"{summary.label} signature: {summary.signature}"))
-        legend = column_notes(comparison, metric) | legend
-    if brief and "Δ" in legend:
-        legend = {"*": "significant at the 5% level"} | {
-            key: legend[key] for key in legend if key not in ("Δ", *without)
-        }
-    if brief and "Adjusted" in legend:
-        legend["Adjusted"] = _ADJUSTED
-    columns = " ".join(f"{column}: {note}." for column, note in legend.items() if column not in without)
+        legend = column_notes(comparison, metric, without) | legend
+    if brief and legend.pop("Δ", None):
+        legend = {"*": "significant at the 5% level"} | legend
+    columns = " ".join(f"{column}: {note}." for column, note in legend.items())
     notes = filter(None, [method_note(comparison, brief), *warning_notes(comparison.warnings), columns])
     return "\n\n".join([*blocks, "\n".join([*map(tables.wrapped, notes), *signatures])]) + "\n"
 
@@ -238,9 +237,9 @@ def markdown_report(comparison: ComparisonRecord) -> str:
 def latex_report(comparison: ComparisonRecord) -> str:
     floats = []
     for metric, summary in comparison.metrics.items():
-        caption = " ".join([summary.finding, *_notes(comparison, metric)])
+        caption = " ".join([summary.finding, *_notes(comparison, metric, _EXTRA_COLUMNS)])
         signature = f"{summary.label} signature", summary.signature
-        parts = results_table(comparison, metric).split(tables.LATEX_LIMIT)
+        parts = results_table(comparison, metric, _EXTRA_COLUMNS).split(tables.LATEX_LIMIT)
         floats.append(tables.latex_table(parts, caption, metric, [signature]))
         if summary.by_label:
             parts = label_table(comparison, metric).split(tables.LATEX_WIDTH)

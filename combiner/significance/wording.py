@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from combiner.model.explanation import Beaten, Explanation
-from combiner.model.reasons import ESTIMATE, fault_in_words, reason_in_words, reason_of
+from combiner.model.reasons import DECODER, ESTIMATE, SYSTEM, fault_in_words, reason_in_words, reason_of
 from nbest.errors import listed
 
 _LEAST_SHARE = 0.1
@@ -38,12 +38,16 @@ def shares_against_runner_up(record: Explanation) -> dict[str, float]:
 
 
 def _shares(by_name: Mapping[str, float | None]) -> dict[str, float]:
-    """Each reason's share, from the parts of features or reasons. Single scores are among the quality estimates."""
+    """Each reason's share, from the parts of features or reasons. Where one reason includes another, they add up."""
     parts: defaultdict[str, float] = defaultdict(float)
-    has_estimate = ESTIMATE in map(reason_of, by_name)
+    present = set(map(reason_of, by_name))
     for name, part in by_name.items():
         reason = reason_of(name)
-        parts[ESTIMATE if has_estimate and reason.startswith("score[") else reason] += part or 0
+        if reason.startswith("score[") and ESTIMATE in present:
+            reason = ESTIMATE
+        elif reason == SYSTEM and DECODER in present:
+            reason = DECODER
+        parts[reason] += part or 0
     total = sum(map(abs, parts.values())) or 1
     return {reason: part / total for reason, part in parts.items()}
 
