@@ -6,9 +6,12 @@ from functools import cache
 SYSTEM, ESTIMATE, DECODER, NOT_FINITE = "system", "estimate", "decoder", "not-finite"
 
 _REASONS = {
-    SYSTEM: (r"system\[.*\]|(quality|regression)\.(system|neighbours)", "how good its system usually is"),
+    SYSTEM: (r"system\[.*\]|(quality|regression)\.(system|neighbours|leader)", "how good its system usually is"),
     ESTIMATE: (r"(quality|regression)\.(estimate|document)", "the quality estimates"),
-    "agreement": (r"consensus.*|mbr\..*|score\[mbr\]|(quality|regression)\.agreement", "agreement with the others"),
+    "agreement": (
+        r"consensus.*|mbr\..*|score\[mbr\]|(quality|regression)\.(agreement|similarity)",
+        "agreement with the others",
+    ),
     "posterior": (r"(char-)?posterior\.matches", "wording that a reference is likely to have"),
     "document": (r"document\..*", "wording that fits the rest of the document"),
     "words": (r"regression\.words", "wording that was rated well on the dev set"),
