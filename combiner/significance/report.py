@@ -210,7 +210,8 @@ def text_report(comparison: ComparisonRecord) -> str:
             blocks.append(tables.wrapped(label_note(comparison, metric)))
         signatures.append(printable(f"{summary.label} signature: {summary.signature}"))
         legend = column_notes(comparison, metric, without) | legend
-    if brief and legend.pop("Δ", None):
+    if brief and "Δ" in legend:
+        del legend["Δ"]
         legend = {"*": "significant at the 5% level"} | legend
     columns = " ".join(f"{column}: {note}." for column, note in legend.items())
     notes = filter(None, [method_note(comparison, brief), *warning_notes(comparison.warnings), columns])
