@@ -8,8 +8,8 @@ from nbest.errors import InputError, listed
 from nbest.formats.fields import USUAL_KEYS, usual_keys
 from nbest.formats.records.reader import RecordFile, value_at
 
-_OUTPUT, _TARGET, _ = USUAL_KEYS["text"]
-_REFERENCE, _GOLD, *_ = USUAL_KEYS["ref"]
+_OUTPUT, _TARGET = USUAL_KEYS["text"][:2]
+_REFERENCE, _GOLD = USUAL_KEYS["ref"][:2]
 _LIKE_OUTPUT = (
     r"(\w+_)?(predict\w*|preds?|hyp\w*|out(puts?)?|gen(erated|erations?)?|resp(onse)?s?|answers?|results?|decoded"
     r"|mt|translations?|completions?|content|reply)(_text|_?[0-9]+)?"
@@ -49,8 +49,8 @@ def text_keys(records: RecordFile, is_list: bool) -> list[str]:
             raise _two_keys(records, "text", key, other)
         if usual_keys([other], _LIKE_OUTPUT) and _length_ratio(records, key, other) > 0.5:
             raise _two_keys(records, "text", key, other)
-    if other := next((other for other in others if _is_as_long(records, key, other)), None):
-        records.file.warn(f'the candidates are read from "{key}". If not so, give --field text={other}.')
+    if as_long := [other for other in others if _is_as_long(records, key, other)]:
+        records.file.warn(f'the candidates are read from "{key}". If not so, give --field text={as_long[0]}.')
     return [key]
 
 
