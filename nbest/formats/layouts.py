@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from nbest.formats.fields import plain_name
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -45,7 +47,8 @@ LAYOUTS = (
 
 
 def known_layout(keys: Collection[str]) -> Layout | None:
-    """The first layout whose keys are all among these."""
+    """The first layout whose keys are all among these, in any letter case."""
+    keys = set(map(plain_name, keys))
     for layout in LAYOUTS:
         if all(any(key in keys for key in either.split("|")) for either in layout.keys.split()):
             return layout

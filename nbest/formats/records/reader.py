@@ -64,8 +64,9 @@ class RecordFile:
         inner = {f"{key}.{part}" for key, value in nested if isinstance(value, dict) for part in value}
         self.layout = known_layout(inner.union(self.keys))
         if self.layout is MQM:
+            marked = self.layout_keys("source") + self.layout_keys("text")
             for _, record in self.first:
-                spans = {key: text for key in ("source", "target") if isinstance(text := record.get(key), str)}
+                spans = {key: text for key in marked if isinstance(text := record.get(key), str)}
                 record |= {key: re.sub("</?v>", "", text) for key, text in spans.items()}
         self.keys_read: dict[str, str] = {}
         """The key that each role was read from, for the notice."""
@@ -143,7 +144,8 @@ class RecordFile:
 
     def layout_keys(self, role: str) -> list[str]:
         """The key that a known layout gives this role, if the file has it."""
-        return [key for key in self.layout.roles.get(role, "").split() if key in self.keys][:1] if self.layout else []
+        names = self.layout.roles.get(role, "").split() if self.layout else []
+        return [key for name in names if (key := self.find(name))][:1]
 
     @property
     def ignored_keys(self) -> list[str]:

@@ -195,14 +195,20 @@ def test_a_sentence_may_start_with_a_number(write, lines):
     assert combiner.combine([write("a", lines)]).texts == lines
 
 
-def test_mqm_ratings_give_each_systems_text_once_and_without_marks(write, load, lists):
+def test_a_line_that_lost_its_id_is_refused(write):
+    with pytest.raises(InputError, match="line 2: does not start with an id"):
+        combiner.combine([write("a", ["talk_1 We missed", "the bus.", "talk_2 Yes."])])
+
+
+@pytest.mark.parametrize("case", [str, str.title])
+def test_mqm_ratings_give_each_systems_text_once_and_without_marks(write, load, lists, case):
     rows = [
         "system\tdoc\tdoc_id\tseg_id\trater\tsource\ttarget\tcategory\tseverity\t# A comment",
         'A\td\t1\t1\tr1\tGieß ab.\t"Please <v>pour</v>" them.\tAccuracy\tMajor',
         'A\td\t1\t1\tr2\t<v>Gieß</v> ab.\t"Please pour" <v>them</v>.\tStyle\tMinor',
         'B\td\t1\t1\tr1\tGieß ab.\t"Drain them.\tNo-error\tNo-error',
     ]
-    path = write("a.tsv", rows)
+    path = write("a.tsv", [case(rows[0]), *rows[1:]])
     corpus = load([path], source=path, docs=path, duplicates="keep")
     assert (corpus.pool.systems, lists(corpus.pool)) == (("A", "B"), [['"Please pour" them.', '"Drain them.']])
     assert (corpus.sources, list(corpus.pool.columns)) == ({"": ["Gieß ab."]}, [])
