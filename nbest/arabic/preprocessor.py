@@ -65,11 +65,15 @@ class Preprocessor:
         return list(self._serial(lines))
 
     def _serial(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        return ([" ".join(words) for words in by_scheme] for by_scheme in self.words(lines))
+
+    def words(self, lines: Iterable[str]) -> Iterator[list[list[str]]]:
+        """For each line and scheme, what each word becomes."""
         disambiguator = self._disambiguator() if any(scheme.needs_analysis for scheme in self.schemes) else None
         for line in lines:
             tokens = arabic_tokens(line)
             analyses = disambiguator.analyze(tokens) if disambiguator else []
-            yield [" ".join(self._pieces(scheme, line, tokens, analyses)) for scheme in self.schemes]
+            yield [list(self._pieces(scheme, line, tokens, analyses)) for scheme in self.schemes]
 
     def _disambiguator(self) -> Disambiguator:
         stamps = tuple(path.stat().st_mtime_ns for path in self.user_files() if path.is_file())

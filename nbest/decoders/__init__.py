@@ -11,6 +11,7 @@ from nbest.files.reading import FilePath
 NEURAL = "neural"
 KINDS = {
     NEURAL: "nbest.nmt.decoder:NeuralDecoder",
+    "phrase": "nbest.phrase.decoder:PhraseDecoder",
 }
 """Each class is named and not imported, so that a command loads only what it needs."""
 

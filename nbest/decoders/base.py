@@ -59,9 +59,9 @@ class Decoder(ABC):
     is_tuned_in_training: ClassVar[bool] = False
     shared_columns: ClassVar[tuple[str, ...]] = ()
     """The columns whose values can be compared between models, so that rescoring may give each a single weight."""
-    tuning_rounds: ClassVar[int] = 10
-    tuning_nbest: ClassVar[int] = 100
-    optimizer: ClassVar[str] = "mert"
+    tuning_rounds: int = 10
+    tuning_nbest: int = 100
+    optimizer: str = "mert"
 
     def __init__(self, models: Sequence[Any], options: DecoderOptions) -> None:
         if len(models) > 1 and not self.decodes_jointly:

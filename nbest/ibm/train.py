@@ -39,10 +39,11 @@ def train_tables(
     for_target = Tokenization(tokenize=tokenize, lowercase=lowercase)
     for_source = Tokenization() if source_as_is else for_target
     source_words, target_words = for_source.split(sources), for_target.split(targets)
-    kept = _usable_pairs(np.diff(source_words[1]), np.diff(target_words[1]), max_length)
-    source_side, source = _number(*source_words, kept, for_source)
-    target_side, target = _number(*target_words, kept, for_target)
-    n_source, n_target = len(source_side.vocabulary), len(target_side.vocabulary)
+    kept = usable_pairs(np.diff(source_words[1]), np.diff(target_words[1]), max_length, "--max-length")
+    source_vocabulary, source = number_words(*source_words, kept)
+    target_vocabulary, target = number_words(*target_words, kept)
+    source_side, target_side = Side(source_vocabulary, for_source), Side(target_vocabulary, for_target)
+    n_source, n_target = len(source_vocabulary), len(target_vocabulary)
     with progress("Training IBM models", 4 * iterations) as advance:
         forward, forward_history = _train(
             IndexedBitext.of(source, target, n_target), n_source, iterations, jobs, advance
@@ -59,27 +60,28 @@ def train_tables(
     return Tables(header, source_side, target_side, forward, backward)
 
 
-def _usable_pairs(source_lengths: Ints, target_lengths: Ints, max_length: int) -> Ints:
+def usable_pairs(source_lengths: Ints, target_lengths: Ints, max_length: int, setting: str) -> Ints:
+    """The sentence pairs to train on. `setting` is what the user knows `max_length` as."""
     check_parallel(len(source_lengths), len(target_lengths))
     shorter, longer = np.minimum(source_lengths, target_lengths), np.maximum(source_lengths, target_lengths)
     kept = np.flatnonzero((shorter > 0) & (longer <= max_length))
     if not len(kept):
         raise InputError(
             f"no sentence pair has from 1 to {max_length} words on both sides",
-            hint="Give one sentence a line, or raise --max-length.",
+            hint=f"Give one sentence a line, or raise {setting}.",
         )
     if len(kept) < len(shorter):
         log.warning(
             f"left out {len(shorter) - len(kept)} of {len(shorter)} sentence pairs, "
-            f"which have a side that is empty or longer than {max_length} words (--max-length)"
+            f"which have a side that is empty or longer than {max_length} words ({setting})"
         )
     return kept
 
 
-def _number(words: Texts, offsets: Ints, kept: Ints, tokenization: Tokenization) -> tuple[Side, Tokens]:
+def number_words(words: Texts, offsets: Ints, kept: Ints) -> tuple[WordVocabulary, Tokens]:
     rows, offsets = take_groups(offsets, kept)
     vocabulary, ids = WordVocabulary.collect(words.take(rows))
-    return Side(vocabulary, tokenization), Tokens(ids, offsets)
+    return vocabulary, Tokens(ids, offsets)
 
 
 def _train(
@@ -96,14 +98,14 @@ def _train(
             probability, link_counts = bitext.expect(model, counts, jobs)
             history.append(float(np.log(probability).mean()))
             links = model.links if number == 1 else _link_weights(*link_counts)
-            model = IbmModel(pairs, _normalized(counts, pairs), links)
+            model = IbmModel(pairs, normalized(counts, pairs), links)
             advance(status=f"model {number}, perplexity {np.exp(-history[-1]):.1f}")
         models[number] = model
     history.append(float(np.log(bitext.expect(model, None, jobs)[0]).mean()))
     return _pruned(models), history
 
 
-def _normalized(counts: Floats, pairs: Pairs) -> Floats:
+def normalized(counts: Floats, pairs: Pairs) -> Floats:
     totals = np.maximum(np.bincount(pairs.given, counts), np.finfo(float).tiny)
     return (counts / totals[pairs.given]).astype(np.float32)
 
