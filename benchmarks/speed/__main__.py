@@ -20,6 +20,7 @@ BENCHMARKS = {
     "ibm_train": ("data",),
     "arabic": ("data",),
     "nmt": ("data", "joey"),
+    "phrase": ("data", "moses_decoder"),
 }
 """Each module, and the options that it is handed."""
 
@@ -27,6 +28,7 @@ BENCHMARKS = {
 def main() -> None:
     parser = parser_with_data(__doc__)
     parser.add_argument("--moses", help="a folder that holds Moses's extractor and mert")
+    parser.add_argument("--moses-decoder", help="the program `moses`")
     parser.add_argument("--kenlm", help="a folder that holds lmplz")
     parser.add_argument("--joey", help="the Python of an environment with Joey NMT")
     parser.add_argument("--mbrs", help="mbrs-decode, in an environment of its own")

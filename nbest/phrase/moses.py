@@ -93,7 +93,7 @@ def _read_pairs(path: Path, tokenized: bool) -> tuple[dict[tuple[str, str], int]
         width = width or len(probabilities)
         pair = " ".join(source), " ".join(target)
         if "&" in line and not tokenized:
-            pair = _unescape(pair[0]), _unescape(pair[1])
+            pair = unescape(pair[0]), unescape(pair[1])
         if problem := _fault(source, target, probabilities, width) or ("repeats a pair" if pair in pairs else ""):
             raise InputError(problem, path=path, line=number, hint="Correct the line, or check that this is the table.")
         pairs[pair] = len(pairs)
@@ -104,7 +104,7 @@ def _read_pairs(path: Path, tokenized: bool) -> tuple[dict[tuple[str, str], int]
         return pairs, np.log(scores).clip(min=_LEAST_LOGPROB).astype(np.float32).reshape(-1, width)
 
 
-def _unescape(text: str) -> str:
+def unescape(text: str) -> str:
     return _ESCAPED.sub(lambda match: _UNESCAPES[match[0]], text)
 
 
