@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from combiner.decoders.outside import tune_decoder
+    from combiner.experiment.translator import CombinedTranslator
     from combiner.model.model import Model
     from combiner.oracle import find_oracle
     from combiner.rescoring.combine import Combiner, combine
@@ -18,9 +19,21 @@ if TYPE_CHECKING:
     from combiner.tuning.tune import tune
     from nbest.errors import InputError
 
-__all__ = ["Combiner", "InputError", "Model", "combine", "compare", "find_oracle", "tabulate", "tune", "tune_decoder"]
+__all__ = [
+    "CombinedTranslator",
+    "Combiner",
+    "InputError",
+    "Model",
+    "combine",
+    "compare",
+    "find_oracle",
+    "tabulate",
+    "tune",
+    "tune_decoder",
+]
 
 _MODULES = {
+    "CombinedTranslator": "combiner.experiment.translator",
     "Combiner": "combiner.rescoring.combine",
     "InputError": "nbest.errors",
     "Model": "combiner.model.model",

@@ -37,7 +37,7 @@ def api_lines():
         yield name
         if inspect.isclass(member):
             yield from class_lines(name, member)
-            if member is combiner.Combiner:
+            if member in (combiner.Combiner, combiner.CombinedTranslator):
                 yield from signature_lines(name, member)
         else:
             yield from signature_lines(name, member)

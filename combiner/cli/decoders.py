@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Models = Annotated[
     list[str],
-    Argument(metavar="MODEL...", help="Folders from `combiner train`, or Hugging Face folders or owner/name."),
+    Argument(metavar="MODEL...", help="Folders from `combiner train` or `run`, or Hugging Face folders or owner/name."),
 ]
 
 
@@ -24,7 +24,7 @@ def _decoding(
         str | None, Option(metavar="SCHEME", help="Every model reads the source in this one scheme.")
     ] = None,
     beam: Annotated[
-        int | None, Option(metavar="N", min=1, max=10_000, help="Beam width. Default: 5 for neural models.")
+        int | None, Option(metavar="N", min=1, max=10_000, help="Default: 5, or 100 for phrase-based models.")
     ] = None,
     length_penalty: Annotated[
         float | None, Option(metavar="ALPHA", help="From 0 to 5; higher favours long output. Default: 1.")
@@ -56,7 +56,7 @@ def train(
     dev_source: Annotated[str, Option(metavar="FILE", help="Held-out text, to stop or tune on.")],
     dev_target: Annotated[str, Option(metavar="FILE", help="Its translation.")],
     output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The model's folder.")],
-    kind: Annotated[str, Option(metavar="NAME", help="The kind of decoder. Default: neural.")] = "neural",
+    kind: Annotated[str, Option(metavar="NAME", help="neural (default) or phrase.")] = "neural",
     scheme: Annotated[str | None, Option(metavar="NAME", help="A preprocessing scheme, which the model keeps.")] = None,
     lowercase: Annotated[bool, Option("--lowercase", help="Lower-case both sides.")] = False,
     target_vocab: Annotated[str | None, Option(metavar="PATH", help="Share this model's target vocabulary.")] = None,
@@ -104,21 +104,38 @@ def translate(
         int | None, Option(metavar="N", min=1, max=10_000, help="Write a Moses n-best list with decoder features.")
     ] = None,
     weights: Annotated[str | None, Option(metavar="MIX.json", help="Weights from tune-joint.")] = None,
+    system: Annotated[
+        str | None, Option(metavar="NAME", help="Of the folder of a run. Default: the one that was best on dev.")
+    ] = None,
     output: Output = None,
     *,
     options: Annotated["DecoderOptions", Expand(_decoding)],
     encoding: groups.Encoding,
     quiet: Quiet = False,
 ) -> None:
-    """Translate with one model, or with several together."""
+    """Translate with one model, with several together, or with what `combiner run` built."""
     from combiner.decoders.joint import open_tuned
+    from combiner.experiment.translator import CombinedTranslator, find_translator
     from nbest.decoders import model_files
-    from nbest.files.reading import read_lines
+    from nbest.errors import InputError, listed, log
+    from nbest.files.reading import iter_lines, read_lines
     from nbest.files.writing import check_output, open_output, write_lines
     from nbest.formats.moses.lists import write_moses
 
-    check_output(output, [input_file, weights, *model_files(*models)])
     encoding.check([input_file])
+    if run := next(filter(None, map(find_translator, models)), None):
+        unused = options.flags() + [flag for flag, value in (("--nbest", nbest), ("--weights", weights)) if value]
+        if unused or len(models) > 1:
+            problem = f"is a run, whose systems are fixed, and so takes no {listed(unused) or 'other model'}"
+            raise InputError(problem, path=run, hint=f"Leave that out, or give folders from {run / 'models'}.")
+        check_output(output, [input_file, *run.glob("translator.json"), *run.glob("*/**/*")])
+        translator = CombinedTranslator(run, system, jobs=options.jobs, device=options.device)
+        log.info(f"translating with {translator.system}")
+        write_lines(output, translator.stream(iter_lines(input_file, encoding)))
+        return
+    if system:
+        raise InputError("--system is for the folder of a run", hint="Leave it out.")
+    check_output(output, [input_file, weights, *model_files(*models)])
     decoder, tuned = open_tuned(models, options, weights)
     lists = decoder.translate(read_lines(input_file, encoding), tuned, nbest or 1, features=bool(nbest))
     if nbest:
@@ -134,10 +151,11 @@ def tune_joint(
     refs: Annotated[list[str], Option("--ref", metavar="FILE", help="A reference. Repeat for several.")],
     output: Annotated[str, Option("--output", "-o", metavar="MIX.json", help="Where to write the weights.")],
     rounds: Annotated[
-        int | None, Option(metavar="N", min=1, help="The most rounds. Default: 3 for neural models.")
+        int | None, Option(metavar="N", min=1, help="The most rounds. Default: 3, or 8 for phrase-based models.")
     ] = None,
     nbest: Annotated[
-        int | None, Option(metavar="N", min=2, max=10_000, help="Candidates in a round. Default: 10 for neural models.")
+        int | None,
+        Option(metavar="N", min=2, max=10_000, help="Of each round. Default: 10, or 100 for phrase-based models."),
     ] = None,
     *,
     options: Annotated["DecoderOptions", Expand(_decoding, without=("word_reward",))],

@@ -77,6 +77,7 @@ class Findings:
         return Results(
             test_bleu={name: self._test_bleu(step) for name, step in headline.items()},
             dev_bleu=self.dev_bleu(),
+            expected_bleu=self._expected_bleu(combinations, headline),
             config=self.config,
             segments={name: len(part) for name, part in decoders.corpus.items()},
             statistics={scheme: self._statistics(scheme) for scheme in schemes},
@@ -103,6 +104,18 @@ class Findings:
             significance=self._compare(headline, best),
             best_share_without_joint={name: shares.result(name).best_share for name in without_joint},
         )
+
+    def _expected_bleu(self, combinations: Combinations, headline: Mapping[str, Step]) -> dict[str, float]:
+        scores = {}
+        for name, step in headline.items():
+            if name in combinations.pools:
+                tuned = read_json(self.file(step, TUNED_FILE), RescoringRecord, "step output")
+                scores[name] = tuned.dev_before + (tuned.held_out_gain or 0)
+            elif kind := combinations.multi_sources.get(name):
+                scores[name] = self._bleu({RESCORING: self.decoders.multi_source(kind, RESCORING)})
+            else:
+                scores[name] = self._bleu({RESCORING: self.decoders.decode(name, RESCORING)})
+        return dict(sorted(scores.items(), key=lambda pair: (-pair[1], pair[0] in combinations.pools, pair[0])))
 
     def file(self, step: Step, name: str) -> Path:
         return self.root / step.key / name

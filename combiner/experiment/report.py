@@ -103,6 +103,8 @@ def findings(results: Results) -> list[str]:
         f"Against {best}, the best scheme on dev (test BLEU {results.test_bleu[best]:.2f}): "
         f"{gains(results.significance)}."
     ]
+    if system := results.best_system:
+        sentences.append(f"The best system on dev is {system}, and its test BLEU is {results.test_bleu[system]:.2f}.")
     if control:
         count, joint, roc = len(control.seeds.members), control.joint.result("schemes"), control.roc.result("schemes")
         sentences.append(

@@ -124,6 +124,8 @@ class Results(Schema):
     test_bleu: dict[str, float]
     dev_bleu: dict[str, float]
     """Of each scheme on the whole dev set, best first."""
+    expected_bleu: dict[str, float] = Field(default_factory=dict)
+    """Of each system on the rescoring part of dev, best first. For a rescored one it is by cross-validation."""
     config: Config
     segments: dict[str, int]
     statistics: dict[str, SchemeStatistics]
@@ -150,6 +152,10 @@ class Results(Schema):
     @property
     def multi_sources(self) -> dict[str, JointResult]:
         return {MULTI_SOURCE: self.multi_source} if self.multi_source else self.multi_source_by_kind
+
+    @property
+    def best_system(self) -> str | None:
+        return next(iter(self.expected_bleu), None)
 
     @property
     def best_scheme(self) -> str:

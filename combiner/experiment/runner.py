@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from pathlib import Path
+from shlex import quote
 
 from combiner.experiment.actions.decoding import LIST_FILE, OUTPUT_FILE
 from combiner.experiment.config import Config
 from combiner.experiment.corpus import RESCORING, TEST, Part, read_corpus
 from combiner.experiment.findings import Findings
+from combiner.experiment.packaging import write_translator
 from combiner.experiment.plan.combinations import Combinations
 from combiner.experiment.plan.decoders import Decoders
 from combiner.experiment.report import render_experiment
@@ -73,10 +75,13 @@ class Experiment:
             log.warning(warning)
         self._remove_earlier_copies()
         self._export(combinations)
+        assert results.best_system
+        write_translator(self.folder, self.root, self.findings.headline(combinations), results.best_system)
         write_json(self.folder / RESULTS_FILE, results)
         write_lines(self.folder / REPORT_FILE, [render_experiment(results).rstrip()])
         seconds = sum(record.cpu_seconds for step in steps if (record := finished(self.root / step.key)))
         log.info(f"wrote {self.folder / REPORT_FILE}; its steps took {seconds / 60:.1f} CPU minutes in all")
+        log.info(f"to translate with {results.best_system}: combiner translate {quote(str(self.folder))} --input FILE")
         return results
 
     def _remove_earlier_copies(self) -> None:

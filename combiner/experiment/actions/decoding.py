@@ -20,16 +20,21 @@ from nbest.formats.moses.lists import write_moses
 from nbest.loading import Inputs, ReadOptions, load_corpus
 
 LIST_FILE, OUTPUT_FILE, MIX_FILE, FORCED_FILE = "list.nbest", "output.txt", "mix.json", "forced.npz"
+BLOCK_LINES = 2000
+"""The run and its translator decode in the same blocks, because a neural model's last digits depend on its batch."""
 
 
 @version(2)
 def decode(work: Work, models: list[Path], part: Path, search: dict[str, Any], mix: Path | None) -> None:
     """With the weights and privileged scheme of `mix`, or else the model's own weights."""
     decoder, weights = open_for_pooling(list(map(model_folder, models)), search, mix and mix / MIX_FILE, work.device)
-    lists = decoder.translate(Part.load(part).source, weights, search["nbest"])
+    source, output = Part.load(part).source, []
     with open_output(work.folder / LIST_FILE) as file:
-        write_moses(file, lists)
-    write_lines(work.folder / OUTPUT_FILE, lists.texts.take(lists.offsets[:-1]))
+        for start in range(0, len(source), BLOCK_LINES):
+            lists = decoder.translate(source[start : start + BLOCK_LINES], weights, search["nbest"])
+            write_moses(file, lists, start)
+            output += lists.texts.take(lists.offsets[:-1])
+    write_lines(work.folder / OUTPUT_FILE, output)
 
 
 def open_for_pooling(

@@ -21,7 +21,7 @@ from nbest.files.schema import write_json
 from nbest.files.writing import write_lines
 from nbest.nmt.settings import search_score
 
-TUNED_FILE = "tuned.json"
+TUNED_FILE, MODEL_FILE = "tuned.json", "model.json"
 
 _STANDARD = ("given", "lm", "length", "ibm1", "ibm2")
 FEATURE_SETS = {
@@ -54,7 +54,7 @@ def rescore(
     tuning = tune(
         references=Part.load(dev["part"]).targets, config=FeatureConfig(models=resources), **options, **_inputs(**dev)
     )
-    tuning.model.save(work.folder / "model.json")
+    tuning.model.save(work.folder / MODEL_FILE)
     write_lines(work.folder / "tuning.txt", [tuning.render(verbose=True).rstrip()])
     write_lines(work.folder / OUTPUT_FILE, combine(model=tuning.model, **_inputs(**test)).texts)
     gain = tuning.validation.gain if tuning.validation else None

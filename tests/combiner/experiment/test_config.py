@@ -71,8 +71,8 @@ def test_smaller_samples_lie_within_larger_ones():
     assert small.targets == [small.source]
 
 
-def test_the_paper_config_plans_the_papers_experiment(cli, corpus, tmp_path):
-    outcome = cli("run", CONFIGS / "paper.toml", "-o", tmp_path / "run", "--data", corpus, "--dry-run")
+def test_the_neural_config_plans_the_papers_experiment(cli, corpus, tmp_path):
+    outcome = cli("run", CONFIGS / "neural.toml", "-o", tmp_path / "run", "--data", corpus, "--dry-run")
     models = [line.split()[-1] for line in outcome.out.splitlines() if " model." in line]
     assert {f"model.{scheme}" for scheme in ARABIC_SCHEMES} < set(models)
     assert len(models) == 11 + 3 * 3 + 3 + 1  # the curve's 100% and the control's first seed are main models
@@ -82,7 +82,7 @@ def test_the_paper_config_plans_the_papers_experiment(cli, corpus, tmp_path):
 def test_the_demo_config_is_synthetic():
     config = read_config(CONFIGS / "demo.toml")
     assert config.data.synthetic
-    assert {"ST", "D3"} <= set(config.schemes)
+    assert config.kinds == ["neural", "phrase"]
 
 
 def test_the_models_and_lists_of_a_released_run_are_still_cached(fixtures, tmp_path):
