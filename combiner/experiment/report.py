@@ -99,8 +99,9 @@ def findings(results: Results) -> list[str]:
         names = [name for name in (ROC, DRC, *JOINT_POOLS) if name in results.test_bleu]
         return "; ".join(f"{name} {_gain(comparison.result(name))}" for name in names)
 
+    single = "single model" if len(results.config.kinds) > 1 else "scheme"
     sentences = [
-        f"Against {best}, the best scheme on dev (test BLEU {results.test_bleu[best]:.2f}): "
+        f"Against {best}, the best {single} on dev (test BLEU {results.test_bleu[best]:.2f}): "
         f"{gains(results.significance)}."
     ]
     if system := results.best_system:

@@ -113,7 +113,9 @@ def _estimate(orders: list[_Counts]) -> list[Ngrams]:
         ngrams.append(Ngrams(counts.words, log10, np.zeros_like(log10)))
     ngrams[0].log10[START] = IMPOSSIBLE
     if fell_back:
-        log.warning(
+        # Under a higher order, the unigrams' discounts hardly matter.
+        tell = log.info if fell_back == [1] and len(orders) > 1 else log.warning
+        tell(
             f"the text is too small or too repetitive to estimate the discounts of order {listed(fell_back)}; "
             f"using {listed(FALLBACK_DISCOUNTS)}"
         )
