@@ -51,22 +51,28 @@ class Synthetic(Schema):
 
 class Data(Schema):
     folder: File | None = None
-    train: Files = Files(source="train.ar", targets=("train.en",))
-    dev: Files = Files(source="dev.ar", targets=("dev.en",))
-    test: Files = Files(source="test.ar", targets=("test.en",))
+    languages: tuple[File, File] = ("ar", "en")
+    train: Files | None = None
+    dev: Files | None = None
+    test: Files | None = None
     synthetic: Synthetic | None = None
     rescoring_share: float = Field(default=0.6, gt=0, lt=1, strict=True)
     lowercase: StrictBool = True
     tokenize: str = TOKENIZE
 
+    def files(self, part: str) -> Files:
+        """Of `train`, `dev` or `test`. Unless they are named, they end in the two languages."""
+        source, target = self.languages
+        return getattr(self, part) or Files(source=f"{part}.{source}", targets=(f"{part}.{target}",))
+
     @model_validator(mode="after")
     def _one_corpus(self) -> Self:
-        named = [
-            key for key in ("folder", "train", "dev", "test") if getattr(self, key) != Data.model_fields[key].default
-        ]
+        named = [key for key in ("train", "dev", "test") if self.files(key) != Data.model_construct().files(key)]
+        if self.folder:
+            named.append("folder")
         if self.synthetic and named:
             raise ValueError(f"a synthetic corpus has no files, so leave out {listed(named)}")
-        if len(self.train.targets) > 1:
+        if len(self.files("train").targets) > 1:
             raise ValueError("train.targets takes one file")
         return self
 

@@ -75,7 +75,7 @@ def read_corpus(config: Config, folder: Path | None, config_path: FilePath) -> d
         folder = folder or (Path(config_path).parent / data.folder if data.folder else None)
         if folder is None:
             raise InputError("names no corpus", path=config_path, hint="Give --data DIR, or set data.folder.")
-        train, dev, test = (_read_part(files, folder, is_arabic) for files in (data.train, data.dev, data.test))
+        train, dev, test = (_read_part(data.files(name), folder, is_arabic) for name in ("train", "dev", "test"))
     cut = len(dev) - round(len(dev) * data.rescoring_share)
     parts = {TRAIN: train, STOPPING: dev.take(range(cut)), RESCORING: dev.take(range(cut, len(dev))), TEST: test}
     _check(parts)
@@ -87,11 +87,15 @@ def _read_part(files: Files, folder: Path, is_arabic: bool) -> Part:
 
     paths = [folder / name for name in (files.source, *files.targets)]
     if missing := [path for path in paths if not path.is_file()]:
-        hint = "Check --data, and the file names under [data] in the config."
+        hint = "Check --data, and `languages` or the file names under [data] in the config."
         raise InputError("this corpus file does not exist", path=missing[0], hint=hint)
     source, *targets = read_aligned(paths)
     if is_arabic and source and not any(map(has_arabic, source)):
-        raise InputError("has no Arabic letter", path=paths[0], hint="The schemes need Arabic script as the source.")
+        raise InputError(
+            "has no Arabic letter",
+            path=paths[0],
+            hint="The schemes are for Arabic. For another source, leave them out of the config.",
+        )
     return Part(source, targets)
 
 

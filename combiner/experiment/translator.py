@@ -20,7 +20,7 @@ from nbest.files.reading import FilePath
 from nbest.files.schema import Schema, read_json
 from nbest.files.writing import open_output
 from nbest.formats.moses.lists import write_moses
-from nbest.pool.pool import SystemList
+from nbest.pool.pool import ALL_SYSTEMS, SystemList
 
 FOLDER, RECORD_FILE = "translator", "translator.json"
 
@@ -116,14 +116,16 @@ class CombinedTranslator:
             for name, path in files.items():
                 with open_output(path) as file:
                     write_moses(file, lists[name])
-            return self._combiner.combine(files, sources=list(lines), scores=self._scores(lines, lists)).texts
+            return self._combiner.combine(files, sources={ALL_SYSTEMS: lines}, scores=self._scores(lines, lists)).texts
 
     def _scores(self, lines: Sequence[str], lists: dict[str, SystemList]) -> dict[str, Floats]:
         sources = [lines[line] for candidates in lists.values() for line in group_of(candidates.offsets)]
         texts = [text for candidates in lists.values() for text in candidates.texts]
-        forced = {name: np.array(model.forced_scores(sources, texts)) for name, model in self._forced.items()}
-        scores, start = {}, 0
+        forced = {name: np.array(model.forced_scores(sources, texts), float) for name, model in self._forced.items()}
+        scores: dict[str, Floats] = {}
+        start = 0
         for system, candidates in lists.items():
-            rows = slice(start, start := start + len(candidates.texts))
+            rows = slice(start, start + len(candidates.texts))
+            start = rows.stop
             scores |= forced_features(system, {name: values[:, rows] for name, values in forced.items()}, self._joint)
         return scores

@@ -57,7 +57,8 @@ def align_words(source: Tokens, target: Tokens, iterations: int = 5, jobs: int |
             first, stop = sentences
             agreed, jump_counts = np.empty(cell_offsets[stop] - cell_offsets[first], np.float32), np.zeros_like(jumps)
             corpus = source.offsets, target.offsets, cell_offsets, cell_pairs
-            _expect(first, stop, *corpus, translation, *nulls, jumps, agreed, jump_counts, *links)
+            model = translation, nulls[0], nulls[1], jumps
+            _expect(first, stop, *corpus, *model, agreed, jump_counts, *links)
             return first, agreed, jump_counts
 
         for _ in range(iterations + 1):  # the last pass only aligns

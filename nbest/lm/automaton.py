@@ -78,23 +78,23 @@ def automaton_of(transitions: Transitions) -> Automaton:
 
 
 @inlined
-def _first_slot(slots: Ints, state: int, word: int) -> int:
+def _first_slot(slots: Ints, state: np.integer, word: int) -> np.integer:
     return (((np.int64(state) << 32 | word) * 0x2545F4914F6CDD1D) >> 33) & (len(slots) - 1)
 
 
 @inlined
-def advance(lm: Automaton, state: int, word: int) -> tuple[float, int]:
+def advance(lm: Automaton, state: np.integer, word: int) -> tuple[float, np.int64]:
     """The log-probability of the word in this state, and the state that follows."""
     slots, total = lm.slots, 0.0
     while state != NO_CONTEXT:
         slot = _first_slot(slots, state, word)
         while slots[slot, 0] != NO_CONTEXT:
             if slots[slot, 0] == state and slots[slot, 1] == word:
-                return total + lm.slot_values[slot, 3], np.int64(slots[slot, 2])  # type: ignore[return-value]
+                return total + lm.slot_values[slot, 3], np.int64(slots[slot, 2])
             slot = (slot + 1) & (len(slots) - 1)
         total += lm.backoff[state]
         state = lm.shorter[state]
-    return total + lm.logprob[word], np.int64(lm.following[word])  # type: ignore[return-value]
+    return total + lm.logprob[word], np.int64(lm.following[word])
 
 
 @kernel

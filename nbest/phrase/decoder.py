@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from nbest.arabic import SCHEMES
-from nbest.compute.arrays import Ints, group_of, offsets_of
+from nbest.compute.arrays import Floats, Ints, group_of, offsets_of
 from nbest.compute.progress import progress
 from nbest.decoders.base import Decoder, DecoderOptions
 from nbest.decoders.mix import Weights
@@ -85,7 +85,8 @@ class PhraseDecoder(Decoder):
         wanted = [TOTAL]
         if features:
             wanted = [*(weights if self.options.model_columns else initial_weights(self._main.table)), TOTAL]
-        texts, sizes, columns = [Texts.of([])], [np.zeros(0, np.int64)], [{name: np.zeros(0) for name in wanted}]
+        texts, sizes = [Texts.of([])], [np.zeros(0, np.int64)]
+        columns: list[dict[str, Floats]] = [{name: np.zeros(0) for name in wanted}]
         with progress("Translating", len(lines)) as advance:
             for batch in self._batches(lines):
                 lists = decode_batch(batch, weights, self._search, nbest, self.options.jobs)

@@ -44,7 +44,8 @@ def estimate_table(
         scores[:, column] = np.maximum.reduceat((sums[starts + lengths] - sums[starts])[order], firsts).clip(max=0)
 
     kept = _best_translations(sources, scores, len(nodes))
-    rows, orientations = np.zeros(len(firsts), np.int32), np.zeros((0, 6), np.float32)
+    rows: Ints = np.zeros(len(firsts), np.int32)
+    orientations: Floats = np.zeros((0, 6), np.float32)
     if reordering:
         rows, orientations = _orientations(occurrences.previous[order], occurrences.next[order], firsts)
     return PhraseTable(

@@ -106,4 +106,4 @@ def _reordering_columns(orientations: Floats, used: Ints, orientation: Ints, ste
     cells = np.append(6 * candidate + orientation, 6 * candidate[later] + 3 + orientation[later])
     values = np.append(orientations[used, orientation], orientations[used[later - 1], 3 + orientation[later]])
     sums = np.bincount(cells, values, 6 * n_candidates).reshape(n_candidates, 6)
-    return {f"reordering.{index}": sums[:, index].copy() for index in range(6)}
+    return {f"reordering.{index}": sums[:, index].astype(float) for index in range(6)}

@@ -152,7 +152,8 @@ def write_model(folder: Path, model: PhraseModel, lm: NgramModel) -> None:
 
 
 def _table_lines(model: PhraseModel, scores: Floats) -> Iterator[str]:
-    table, sources = model.table, []
+    table = model.table
+    sources: list[str] = []
     source_words, target_words = (
         list(map(escape, v.words)) for v in (model.source_vocabulary, model.target_vocabulary)
     )

@@ -88,7 +88,7 @@ def _future_scores(spans: Ints, estimate: Floats, limit: int) -> tuple[Floats, F
 
 
 @inlined
-def _future_score(gap: int, mask: int, inner: Floats, rest: Floats) -> float:
+def _future_score(gap: np.int64, mask: int, inner: Floats, rest: Floats) -> float:
     total, uncovered = 0.0, 0
     while mask:
         if mask & 1:
@@ -162,7 +162,7 @@ def search(spans: Ints, options: ScoredOptions, lm: Automaton, parameters: Searc
             for position in range(word_offsets[option], word_offsets[option + 1]):
                 word_logprob, state = advance(lm, state, lm_words[position])
                 logprob += word_logprob
-            key = 0
+            key = np.int64(0)
             if covered == n:
                 logprob += advance(lm, state, END)[0]
             else:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbest.compute.arrays import Floats, Ints
+from nbest.compute.arrays import Bytes, Floats, Ints
 from nbest.pool.texts import Texts
 from nbest.tokens.words import WordVocabulary, split_words
 
@@ -15,9 +15,9 @@ _WORD_BITS = 31
 
 
 class PhraseTable(NamedTuple):
-    source_words: Ints
+    source_words: Bytes
     """The vocabulary in UTF-8, a word a line."""
-    target_words: Ints
+    target_words: Bytes
     nodes: Ints
     """(source phrases,) ascending. Each holds the number of the phrase without its last word, and that word."""
     offsets: Ints
@@ -80,9 +80,9 @@ def number_phrases(tokens: Ints, starts: Ints, lengths: Ints) -> tuple[Ints, Int
     return np.concatenate(levels), numbers
 
 
-def pack_words(vocabulary: WordVocabulary) -> Ints:
+def pack_words(vocabulary: WordVocabulary) -> Bytes:
     return Texts.of(["\n".join(vocabulary.words)]).data
 
 
-def unpack_words(data: Ints) -> WordVocabulary:
+def unpack_words(data: Bytes) -> WordVocabulary:
     return WordVocabulary.collect(split_words(Texts(data, np.array([0]), np.array([len(data)])))[0])[0]

@@ -28,7 +28,8 @@ BLOCK_LINES = 2000
 def decode(work: Work, models: list[Path], part: Path, search: dict[str, Any], mix: Path | None) -> None:
     """With the weights and privileged scheme of `mix`, or else the model's own weights."""
     decoder, weights = open_for_pooling(list(map(model_folder, models)), search, mix and mix / MIX_FILE, work.device)
-    source, output = Part.load(part).source, []
+    source = Part.load(part).source
+    output: list[str] = []
     with open_output(work.folder / LIST_FILE) as file:
         for start in range(0, len(source), BLOCK_LINES):
             lists = decoder.translate(source[start : start + BLOCK_LINES], weights, search["nbest"])
