@@ -33,7 +33,7 @@ def train_command(corpus: Path, dev: Path, folder: Path, config: str, *flags: st
     return [*COMBINER, "train", "--kind", "phrase", *files, "--lowercase", "--jobs", 1, *flags]
 
 
-def time_training(corpus: Path, scratch: Path) -> None:
+def time_training(corpus: Path, copies: int, scratch: Path) -> None:
     """Tuning is cut to one round on ten sentences. Neither command has a scheme."""
     for side in ("ar", "en"):
         for part in ("train", "dev"):
@@ -43,6 +43,13 @@ def time_training(corpus: Path, scratch: Path) -> None:
         files = "--source", text / "train.ar", "--target", text / "train.en", "-o", scratch / "ibm.npz"
         align = measure([*COMBINER, "align", *files, "--tokenize", "13a", "--lowercase", "--jobs", 1])
     print_runs("Training", ("combiner align", align), ("combiner train --kind phrase", ours))
+    if copies > 1:
+        for side in ("ar", "en"):  # no two copies share a word, so the tables grow faster than with real text
+            lines = read_lines(corpus / f"train.{side}")
+            marked = (re.sub(r"\w+", rf"\g<0>{copy}", line) for copy in range(copies) for line in lines)
+            write_lines(scratch / f"train.{side}", marked)
+        large = measure(train_command(scratch, scratch, scratch / "large", "tuning = { rounds = 1 }"))
+        print_runs("Growth", (f"{copies} times the corpus", large), ("the corpus", ours))
 
 
 def filtered_ini(model: Path, sources: list[str], scratch: Path) -> Path:
@@ -94,12 +101,13 @@ def main() -> None:
     parser.add_argument("--moses-decoder", type=Path, help="the program `moses`")
     parser.add_argument("--model", type=Path, help="keep the D2 model in this folder; a finished one is reused")
     parser.add_argument("--sentences", type=int, help="translate only so many")
+    parser.add_argument("--copies", type=int, default=1, help="also train on a corpus so many times as large")
     parser.add_argument("--only", choices=["training", "search"])
     arguments = parser.parse_args()
     corpus = arguments.data / "parallel/mixed"
     with TemporaryDirectory() as scratch:
         if arguments.only != "search":
-            time_training(corpus, Path(scratch))
+            time_training(corpus, arguments.copies, Path(scratch))
         if arguments.only != "training":
             model = arguments.model or Path(scratch, "D2")
             if not (model / "moses/moses.ini").exists():
