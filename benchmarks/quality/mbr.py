@@ -30,9 +30,7 @@ def errors(half: RatedHalf) -> Floats:
 def main() -> None:
     tasks = read_tasks(parser_with_data(__doc__).parse_args().data)
     logging.getLogger("combiner").setLevel(logging.ERROR)
-    means = {
-        name: np.hstack([*map(errors, halves)]).mean(axis=1) for name, halves in tasks.items() if halves[0].estimates
-    }
+    means = {name: np.hstack([*map(errors, halves)]).mean(axis=1) for name, halves in tasks.items() if kiwi(halves[0])}
     print_table(
         ["Task", *WAYS], [[name, *(f"{mean:.2f}" for mean in task_means)] for name, task_means in means.items()]
     )

@@ -1,29 +1,33 @@
-"""Errors removed, as people rated them: the share of the best system's distance from a perfect rating.
+"""Errors removed, as people rated them: one minus the geometric mean, over tasks, of our errors over a baseline's.
 
-Each half of a task is combined with what was learned on the other, and with built-in weights that are refitted
-without that task. The baseline is the system that people preferred on the other half.
+Errors are the distance from a perfect rating. Each half of a task is combined with what was learned on the other.
 """
 
 import logging
+import re
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+from sacrebleu.metrics import BLEU
+from scipy.stats import sem, t
 
 import combiner
 from benchmarks.harness import parser_with_data, print_table
 from benchmarks.quality.built_in import Refit
-from benchmarks.quality.rated import RatedHalf, read_tasks
+from benchmarks.quality.rated import RatedHalf, family, read_tasks
 from features.models.quality.built_in import WEIGHTS
+from features.models.quality.estimates import in_order
 from nbest.compute.arrays import Floats
 from nbest.compute.segments import centred
+from nbest.files.reading import read_lines
 
-Pick = Callable[[RatedHalf], list[str]]
-"""Which quality estimates to use."""
-_RESAMPLES = 2000
+Errors = Callable[[RatedHalf, RatedHalf], Floats]
+"""From the dev and the test half to the (segments,) errors of an output on the test half."""
 
 
 def every(half: RatedHalf) -> list[str]:
@@ -38,85 +42,122 @@ def none(half: RatedHalf) -> list[str]:
     return []
 
 
-def reranked(dev: RatedHalf, test: RatedHalf, estimates: list[str]) -> list[str]:
+def tokenizer(half: RatedHalf) -> str:
+    return {"zh": "zh", "ja": "char"}.get(half.task[-2:], "13a")
+
+
+def preferred_system(dev: RatedHalf, test: RatedHalf) -> Floats:
+    return test.errors[test.corpus.pool.firsts[:, dev.errors[dev.corpus.pool.firsts].mean(axis=0).argmin()]]
+
+
+def best_by_estimates(dev: RatedHalf, test: RatedHalf, pick: Callable[[RatedHalf], list[str]] = every) -> Floats:
     pool = test.corpus.pool
-    weights = {f"score[{name}]": 1 / centred(pool.scores[name], pool.offsets).std() for name in estimates}
-    return combiner.combine(**test.inputs(estimates), weights=weights).texts
+    return test.errors[pool.firsts[:, np.argmax(in_order(test.fitted_estimates(pick(test)).means, pool.systems))]]
 
 
-def untuned(dev: RatedHalf, test: RatedHalf, estimates: list[str], **choice: Any) -> list[str]:
-    return combiner.combine(**test.inputs(estimates), **choice).texts
+@cache
+def best_by_bleu(dev: RatedHalf, test: RatedHalf) -> Floats:
+    references, pool = [read_lines(path) for path in dev.folder.glob("ref.*.txt")], dev.corpus.pool
+    bleu = BLEU(tokenize=tokenizer(dev), references=references, force=True)
+    scores = [bleu.corpus_score(list(pool.texts.take(rows)), None).score for rows in pool.firsts.T]
+    return test.errors[test.corpus.pool.firsts[:, np.argmax(scores)]]
 
 
-def tuned(goal: str, dev: RatedHalf, test: RatedHalf, estimates: list[str], **choice: Any) -> list[str]:
-    return combiner.combine(**test.inputs(estimates), model=tuned_model(goal, dev, *estimates), **choice).texts
+def reranked(dev: RatedHalf, test: RatedHalf) -> Floats:
+    pool = test.corpus.pool
+    weights = {f"score[{name}]": 1 / centred(pool.scores[name], pool.offsets).std() for name in test.estimates}
+    return test.errors_of(combiner.combine(**test.inputs(test.estimates), weights=weights).texts)
+
+
+def untuned(pick: Callable[[RatedHalf], list[str]], dev: RatedHalf, test: RatedHalf, **choice: Any) -> Floats:
+    return test.errors_of(combiner.combine(**test.inputs(pick(test)), **choice).texts)
+
+
+def tuned(goal: str, pick: Callable[[RatedHalf], list[str]], dev: RatedHalf, test: RatedHalf, **choice: Any) -> Floats:
+    model = tuned_model(goal, dev, *pick(dev))
+    return test.errors_of(combiner.combine(**test.inputs(pick(test)), model=model, **choice).texts)
 
 
 @cache
 def tuned_model(goal: str, dev: RatedHalf, *estimates: str) -> combiner.Model:
-    """`goal` is bleu, or the pattern of a folder of scores."""
-    settings: dict[str, Any] = {"tokenize": {"zh": "zh", "ja": "char"}.get(dev.task[-2:], "13a")}
+    """`goal` is bleu, or the pattern of a folder of scores. Of several folders, the last by name serves."""
+    settings: dict[str, Any] = {"tokenize": tokenizer(dev)}
     if goal == "bleu":
         settings["references"] = sorted(dev.folder.glob("ref.*.txt"))
     else:
-        settings["metric"] = {"goal": min(dev.folder.glob(goal))}
+        settings["metric"] = {"goal": max(dev.folder.glob(goal))}
     return combiner.tune(**dev.inputs(list(estimates)), **settings).model
 
 
-METHODS: dict[str, tuple[Callable[[RatedHalf, RatedHalf, list[str]], list[str]], Pick]] = {
-    "plain reranking, CometKiwi": (reranked, kiwi),
-    "plain reranking, all QE": (reranked, every),
-    "untuned, CometKiwi": (untuned, kiwi),
-    "untuned, all QE": (untuned, every),
-    "untuned, all QE, --per-document": (partial(untuned, per_document=True), every),
-    "untuned, no QE": (untuned, none),
-    "tuned on ratings, no QE": (partial(tuned, "ratings"), none),
-    "tuned on ratings, no QE, --per-document": (partial(tuned, "ratings", per_document=True), none),
-    "tuned on ratings, all QE": (partial(tuned, "ratings"), every),
-    "tuned on BLEU, no QE": (partial(tuned, "bleu"), none),
-    "tuned on MetricX, all QE": (partial(tuned, "judged/[Mm]etric[Xx]*"), every),
+BASELINES: dict[str, Errors] = {
+    "best system by QE": best_by_estimates,
+    "best system by CometKiwi": partial(best_by_estimates, pick=kiwi),
+    "plain QE reranking": reranked,
+    "best system by BLEU": best_by_bleu,
+    "preferred system": preferred_system,
+}
+BY_QE, BY_KIWI, RERANKED, BY_BLEU, PREFERRED = BASELINES
+
+
+@dataclass(frozen=True)
+class Method:
+    errors: Errors
+    baselines: tuple[str, ...]
+    needs: str = "ratings"
+    """The pattern of a folder that a task must have."""
+
+
+METHODS = {
+    "combine --scores": Method(partial(untuned, every), (BY_QE, RERANKED, BY_BLEU, PREFERRED), "qe"),
+    "combine --scores, CometKiwi alone": Method(partial(untuned, kiwi), (BY_KIWI, PREFERRED), "qe/C[oO][mM]*Kiwi*"),
+    "combine --scores --per-document": Method(partial(untuned, every, per_document=True), (BY_QE,), "qe"),
+    "tune on ratings, with QE": Method(partial(tuned, "ratings", every), (PREFERRED,), "qe"),
+    "tune on ratings": Method(partial(tuned, "ratings", none), (PREFERRED,)),
+    "tune on ratings, --per-document": Method(partial(tuned, "ratings", none, per_document=True), (PREFERRED,)),
+    "tune on a neural metric": Method(partial(tuned, "judged/*", none), (BY_BLEU, PREFERRED), "judged"),
+    "tune on BLEU": Method(partial(tuned, "bleu", none), (BY_BLEU, PREFERRED)),
+    "combine alone": Method(partial(untuned, none), (PREFERRED,)),
 }
 
 
-def baseline(dev: RatedHalf, test: RatedHalf) -> Floats:
-    """(segments,) the test errors of the system that is best on dev."""
-    return test.errors[test.corpus.pool.firsts[:, dev.errors[dev.corpus.pool.firsts].mean(axis=0).argmin()]]
+def total(errors: Errors, halves: tuple[RatedHalf, RatedHalf]) -> float:
+    return float(errors(*halves).sum() + errors(*halves[::-1]).sum())
 
 
-def removed(errors: Floats) -> Floats:
-    """In percent, from (2, ..., segments): ours and the baseline's."""
-    return 100 * (1 - errors[0].sum(axis=-1) / errors[1].sum(axis=-1))
-
-
-def summary(by_task: list[Floats]) -> str:
-    """The mean over tasks, and half its 95% interval by a bootstrap over each task's segments."""
-    random = np.random.default_rng(0)
-    draws = [removed(task[:, random.integers(task.shape[1], size=(_RESAMPLES, task.shape[1]))]) for task in by_task]
-    return f"{np.mean([removed(task) for task in by_task]):+.1f} ± {1.96 * np.mean(draws, axis=0).std():.1f}"
+def removed(ratios: list[float]) -> str:
+    """In percent, with half of a 95% interval over the tasks."""
+    logarithms = np.log(ratios)
+    mean, margin = np.exp(logarithms.mean()), t.ppf(0.975, len(ratios) - 1) * sem(logarithms)
+    return f"{100 * (1 - mean):+.1f} ± {100 * mean * margin:.1f}"
 
 
 def main() -> None:
     parser = parser_with_data(__doc__)
-    parser.add_argument("--only", default="", metavar="TEXT", help="Run the methods whose names hold this.")
+    parser.add_argument("--only", default="", metavar="REGEX", help="Run the methods whose names match.")
+    parser.add_argument(
+        "--held-out", action="store_true", help="Refit the built-in weights without each task's family."
+    )
     arguments = parser.parse_args()
     logging.getLogger("combiner").setLevel(logging.ERROR)
-    tasks = read_tasks(arguments.data)
-    refit, rows = Refit(tasks), []
-    estimated = [task for task, halves in tasks.items() if halves[0].estimates]
-    for name, (method, pick) in METHODS.items():
-        if arguments.only not in name:
+    tasks, means, by_task = read_tasks(arguments.data), [], {}
+    refit = Refit(tasks) if arguments.held_out else None
+    weights = {name: refit.without(name) if refit else {} for name in set(map(family, tasks))}
+    for name, method in METHODS.items():
+        if not re.search(arguments.only, name):
             continue
-        errors = {}
-        for task in tasks if pick is none else estimated:
-            with patch.dict(WEIGHTS, refit.without([task])):
-                pairs = tasks[task], tasks[task][::-1]
-                errors[task] = np.hstack(
-                    [[test.errors_of(method(dev, test, pick(test))), baseline(dev, test)] for dev, test in pairs]
-                )
-        means = [summary([errors[task] for task in estimated]), summary(list(errors.values())) if pick is none else ""]
-        rows.append([name, *means, *(f"{removed(errors[task]):+.1f}" if task in errors else "" for task in tasks)])
-        print(*rows[-1], sep=" | ", file=sys.stderr)
-    print_table(["Errors removed, %", "Tasks with QE", "All tasks", *tasks], rows)
+        ours = {}
+        for task, halves in tasks.items():
+            if any(halves[0].folder.glob(method.needs)):
+                with patch.dict(WEIGHTS, weights[family(task)]):
+                    ours[task] = total(method.errors, halves)
+        for baseline in method.baselines:
+            ratios = {task: errors / total(BASELINES[baseline], tasks[task]) for task, errors in ours.items()}
+            cells = by_task[f"{name} / {baseline}"] = {task: f"{100 * (1 - r):+.1f}" for task, r in ratios.items()}
+            worst = max(ratios, key=ratios.__getitem__)
+            means.append([name, baseline, len(ratios), removed(list(ratios.values())), f"{cells[worst]} ({worst})"])
+            print(*means[-1], sep=" | ", file=sys.stderr)
+    print_table(["Method", "Baseline", "Tasks", "Errors removed, %", "Worst task"], means)
+    print_table(["Task", *by_task], [[task, *(cells.get(task, "") for cells in by_task.values())] for task in tasks])
 
 
 if __name__ == "__main__":

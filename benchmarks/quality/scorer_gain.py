@@ -1,4 +1,4 @@
-"""What a scorer adds on rated tasks: errors removed, as in `benchmarks.quality.ratings`, without it and with it."""
+"""What a scorer adds on rated tasks: the share of the preferred system's errors removed, without it and with it."""
 
 import logging
 
@@ -7,8 +7,10 @@ import numpy as np
 import combiner
 from benchmarks.harness import parser_with_data, print_table
 from benchmarks.quality.rated import RatedHalf, read_tasks
-from benchmarks.quality.ratings import baseline, summary
+from benchmarks.quality.ratings import preferred_system
 from nbest.compute.arrays import Floats
+
+_RESAMPLES = 2000
 
 
 def errors(dev: RatedHalf, test: RatedHalf, tuned: bool, scorer: dict[str, str], jobs: int | None) -> Floats:
@@ -17,7 +19,19 @@ def errors(dev: RatedHalf, test: RatedHalf, tuned: bool, scorer: dict[str, str],
     if tuned:
         model = combiner.tune(**dev.inputs([]), metric={"people": dev.folder / "ratings"}, **shared).model
     texts = combiner.combine(**test.inputs([]), model=model, **shared).texts
-    return np.array([test.errors_of(texts), baseline(dev, test)])
+    return np.array([test.errors_of(texts), preferred_system(dev, test)])
+
+
+def removed(errors: Floats) -> Floats:
+    """In percent, from (2, ..., segments): ours and the baseline's."""
+    return 100 * (1 - errors[0].sum(axis=-1) / errors[1].sum(axis=-1))
+
+
+def summary(by_task: list[Floats]) -> str:
+    """The mean over tasks, and half its 95% interval by a bootstrap over each task's segments."""
+    random = np.random.default_rng(0)
+    draws = [removed(task[:, random.integers(task.shape[1], size=(_RESAMPLES, task.shape[1]))]) for task in by_task]
+    return f"{np.mean([removed(task) for task in by_task]):+.1f} ± {1.96 * np.mean(draws, axis=0).std():.1f}"
 
 
 def main() -> None:

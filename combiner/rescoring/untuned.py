@@ -15,7 +15,7 @@ from features.groups.given import STRICT_SCORES, column_name, custom_name, score
 from features.groups.guards import COPY_FLAG, LENGTH_FLAGS
 from features.groups.quality import QUALITY, term_name
 from features.groups.surface import RANK
-from features.models.quality.built_in import built_in_weights
+from features.models.quality.built_in import untuned_weights
 from features.models.quality.estimates import Estimates, ScoreSample
 from features.scorers import MBR
 from nbest.errors import listed, log
@@ -42,7 +42,7 @@ def untuned_model(
 
 def _estimated_model(corpus: Corpus, estimates: Estimates) -> Model:
     """The built-in weights of the `quality` group, and the guards. Any block of the input serves as `corpus`."""
-    features = [_feature(term_name(term), QUALITY, weight) for term, weight in built_in_weights(estimates).items()]
+    features = [_feature(term_name(term), QUALITY, weight) for term, weight in untuned_weights(estimates).items()]
     return _guarded_model(corpus, features, posteriors={QUALITY: estimates})
 
 

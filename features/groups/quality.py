@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -40,10 +41,10 @@ def _fit_quality(inputs: FeatureInputs, fold: Ints) -> CrossFit:
     return CrossFit(estimates, {}, _quality_columns(inputs, estimates))
 
 
-def _regression_columns(inputs: FeatureInputs) -> FeatureValues:
+def _regression_columns(inputs: FeatureInputs, version: int = 2) -> FeatureValues:
     regression, corpus = inputs.learned[REGRESSION], inputs.corpus
     estimated = regression.estimates and regression.estimates.apply(corpus.pool)
-    return _named(regression.parts(QualityFeatures.of(corpus, estimated, inputs.jobs)))
+    return _named(regression.parts(QualityFeatures.of(corpus, estimated, inputs.jobs), version))
 
 
 def _fit_regression(inputs: FeatureInputs, fold: Ints) -> CrossFit:
@@ -86,5 +87,12 @@ GROUPS = (
         stores=Estimates,
         suits=lambda metric: False,
     ),
-    FeatureGroup(REGRESSION, _regression_columns, [_regression_lacks], fit=_fit_regression, stores=Regression),
+    FeatureGroup(
+        REGRESSION,
+        _regression_columns,
+        [_regression_lacks],
+        fit=_fit_regression,
+        stores=Regression,
+        older=[partial(_regression_columns, version=1)],
+    ),
 )

@@ -2,27 +2,50 @@
 
 from features.models.quality.estimates import Estimates
 
-_TERMS = ("system", "neighbours", "long", "copied", "agreement", "estimate", "document")
-_TERMS_WITHOUT_ESTIMATES = ("system", "neighbours", "long", "copied", "agreement", "short")
-_ROWS = {
-    "none": (0.262, 0.745, -0.117, -0.172, 0.104, -0.085),
-    "one": (0.057, 0.502, -0.092, -0.122, 0.092, 0.242, 0.073),
-    "several": (0.03, 0.355, -0.101, -0.12, 0.062, 0.32, 0.051),
-    "one, no means": (0.0, 0.0, -0.062, -0.139, 0.146, 0.324, 0.0),
-    "several, no means": (0.0, 0.0, -0.081, -0.131, 0.102, 0.393, 0.0),
-}
 WEIGHTS = {
-    kind: dict(zip(_TERMS_WITHOUT_ESTIMATES if kind == "none" else _TERMS, row, strict=True))
-    for kind, row in _ROWS.items()
+    "untuned": {
+        "estimate": 3.572,
+        "system": 2.046,
+        "leader": 1.44,
+        "neighbours": 1.482,
+        "similarity": 2.404,
+        "copied": -0.792,
+    },
+    "ratings": {
+        "system": 0.414,
+        "neighbours": 0.664,
+        "similarity": 0.131,
+        "agreement": 0.038,
+        "long": -0.028,
+        "short": -0.016,
+        "copied": -0.116,
+    },
+    "ratings and estimates": {
+        "estimate": 0.258,
+        "system": 0.131,
+        "neighbours": 0.376,
+        "similarity": 0.153,
+        "agreement": -0.034,
+        "long": 0.006,
+        "copied": -0.122,
+        "document": -0.035,
+    },
 }
-"""By the number of quality estimates. With none, a system's quality comes from ratings, so only `tune` uses those.
+"""The first set chooses without a dev set. The others predict ratings, and are where the regression starts."""
 
-A single list or segment gives no system means, so its estimates get more weight.
+_SYSTEM_PER_LONE_ESTIMATE = 8
+"""Nothing in the input shows whether a lone estimate is weak, and a weak one can throw away a good system's lead.
+
+So the system's mean then weighs this many times as much as the estimate. The factor is set by the worst rated task.
 """
 
 
-def built_in_weights(estimates: Estimates | None) -> dict[str, float]:
-    if estimates is None:
-        return WEIGHTS["none"]
-    kind = "several" if len(estimates.informative) > 1 else "one"
-    return WEIGHTS[kind if any(estimates.means.values()) else f"{kind}, no means"]
+def untuned_weights(estimates: Estimates) -> dict[str, float]:
+    weights = WEIGHTS["untuned"]
+    if len(estimates.informative) > 1:
+        return weights
+    return weights | {"system": _SYSTEM_PER_LONE_ESTIMATE * weights["estimate"]}
+
+
+def starting_weights(estimates: Estimates | None) -> dict[str, float]:
+    return WEIGHTS["ratings" if estimates is None else "ratings and estimates"]

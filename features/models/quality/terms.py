@@ -24,6 +24,8 @@ _LEAST_DISAGREEMENT = 0.02
 """Smaller differences in agreement are not scaled up to unit variance."""
 _DOCUMENT_PRIOR_SEGMENTS = 3
 _LARGEST_EXPONENT = 30
+SIMILARITY_SCALE = 10
+"""Brings differences in similarity to about the size of the other terms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +105,17 @@ class QualityFeatures:
         else:
             residual = estimated.overall - quality[pool.system]
             terms |= {"estimate": estimated.overall, "document": _document_means(residual, pool, self.corpus.documents)}
+        terms["similarity"] = SIMILARITY_SCALE * self._similarity_to_good_systems(quality)
+        terms["leader"] = (_exp(8 * quality) / _exp(8 * quality).sum())[pool.system]
         return {name: centred(values, pool.offsets) for name, values in terms.items()}
+
+    def _similarity_to_good_systems(self, quality: Floats) -> Floats:
+        """(candidates,) the weighted mean over the other systems, or in a single list over the other candidates."""
+        if len(quality) == 1:
+            return self.similarity[:, 0].astype(float)
+        weights = _exp(6 * quality) * (1 - np.eye(len(quality)))
+        weights /= weights.sum(axis=1, keepdims=True)
+        return _weighted_sum(self.similarity, weights[self.corpus.pool.system])
 
 
 class _PseudoReferences:
