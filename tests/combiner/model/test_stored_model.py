@@ -61,7 +61,7 @@ def test_a_weight_that_would_overflow_is_refused(folder, write):
         combine(folder, write("model.json", json.dumps(model)))
 
 
-@pytest.mark.parametrize("name", ["regression", "limited"])
+@pytest.mark.parametrize("name", ["regression", "limited", "regression-v2"])
 def test_models_tuned_on_ratings_choose_as_they_did_and_are_saved_whole(folder, tmp_path, name):
     records = combine(folder, folder / f"{name}.json").explanations
     expected = json.loads((folder / f"{name}.expected.json").read_text())

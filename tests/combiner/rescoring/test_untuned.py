@@ -102,3 +102,11 @@ def test_weights_that_cannot_work_name_the_cause():
         combiner.combine({"A": [["a", "b"]]}, weights={"LM0": 1})
     with pytest.raises(combiner.InputError, match="beyond the limit"):
         combiner.combine({"A": [["a", "b"]]}, scores={"qe": [1, 2]}, weights={"score[qe]": 1e300})
+
+
+def test_one_weak_estimate_keeps_to_a_system_that_is_far_ahead_and_words_things_its_own_way(make_task):
+    crowd, rng = make_task(dict.fromkeys("ABCD", 0.1)).systems, np.random.default_rng(0)
+    systems = {**crowd, "leader": [" ".join(reversed(text.split())) for text in crowd["A"]]}
+    scores = {name: rng.normal(0.8 * (name == "leader"), 1, len(texts)) for name, texts in systems.items()}
+    chosen = [record["system"] for record in combiner.combine(systems, scores={"qe": scores}).explanations]
+    assert chosen.count("leader") > 0.9 * len(chosen)

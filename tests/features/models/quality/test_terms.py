@@ -31,7 +31,7 @@ def plain_terms(lists, source, quality, estimate):
     """`lists` has one segment's texts for each system."""
     rows = [(system, text) for system, texts in enumerate(lists) for text in texts]
     sizes = [len("".join(text.split())) for _, text in rows]
-    terms = {"neighbours": [], "agreement": [], "copied": [], "long": []}
+    terms = {"neighbours": [], "agreement": [], "similarity": [], "leader": [], "copied": [], "long": []}
     for row, (its_system, text) in enumerate(rows):
         references = [
             at for at, (system, _) in enumerate(rows) if (system != its_system if len(lists) > 1 else at != row)
@@ -46,6 +46,8 @@ def plain_terms(lists, source, quality, estimate):
         terms["agreement"].append(
             np.average(alike, weights=shares * np.exp(3 * quality[theirs] + estimate[references]))
         )
+        terms["similarity"].append(10 * np.average(alike, weights=shares * np.exp(6 * quality[theirs])))
+        terms["leader"].append(np.exp(8 * quality[its_system]) / np.exp(8 * quality).sum())
         others = [items(words(other), 1) for at, (_, other) in enumerate(rows) if at != row]
         kept = items(words(text), 1) & items(words(source), 1)
         terms["copied"].append(min(2, sum(np.mean([item not in held for held in others]) ** 2 for item in kept)))
