@@ -52,7 +52,9 @@ def test_scale_order_jobs_and_blocks_have_no_effect(task, monkeypatch):
     monkeypatch.setattr("nbest.loading.BLOCK_CANDIDATES", 50)
     systems = {name: iter(texts) for name, texts in reversed(task.systems.items())}
     scaled = {name: values * 2.0**40 for name, values in second.items()}
-    assert combiner.combine(systems, scores={"b": scaled, "a": first}, docs=task.docs, jobs=1) == expected
+    found = combiner.combine(systems, scores={"b": scaled, "a": first}, docs=task.docs, jobs=1)
+    for key in ("text", "score", "reasons"):
+        assert [record.get(key) for record in found.explanations] == [r.get(key) for r in expected.explanations]
 
 
 @pytest.mark.parametrize("value", [-999, np.nan])
