@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from combiner.model.model import Model
     from combiner.oracle import find_oracle
     from combiner.rescoring.combine import Combiner, combine
+    from combiner.rescoring.rewriting import rewrite
     from combiner.significance import compare
     from combiner.significance.table import tabulate
     from combiner.tuning.tune import tune
@@ -27,6 +28,7 @@ __all__ = [
     "combine",
     "compare",
     "find_oracle",
+    "rewrite",
     "tabulate",
     "tune",
     "tune_decoder",
@@ -40,6 +42,7 @@ _MODULES = {
     "combine": "combiner.rescoring.combine",
     "compare": "combiner.significance",
     "find_oracle": "combiner.oracle",
+    "rewrite": "combiner.rescoring.rewriting",
     "tabulate": "combiner.significance.table",
     "tune": "combiner.tuning.tune",
     "tune_decoder": "combiner.decoders.outside",

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from benchmarks.llm_server import StandIn
 from combiner.cli import run
 from nbest.compute import kernels
 from nbest.loading import Inputs
@@ -59,6 +60,17 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+@pytest.fixture
+def llm(monkeypatch, tmp_path):
+    """The server in OPENAI_BASE_URL, with an empty cache. Set its `reply` to a function of the prompt."""
+    pytest.importorskip("openai")
+    with StandIn(lambda prompt: "50") as server:
+        settings = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "sk-secret", "no_proxy": "*"}
+        for name, value in (settings | {"COMBINER_CACHE": str(tmp_path / "cache")}).items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ BENCHMARKS = {
     "consensus": ("data",),
     "mbr": ("data", "mbrs"),
     "latency": ("data",),
+    "llm": (),
     "startup": (),
     "first_run": ("against",),
     "default_tuning": ("data", "against"),

@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from combiner.arguments import flattened
-from combiner.cli import align, arabic, combine, decoders, demo, experiment, export, lm, significance, tune
+from combiner.cli import align, arabic, combine, decoders, demo, experiment, export, lm, rewrite, significance, tune
 from combiner.cli.command import GroupedCommand
 
 _TOOLKIT = "The toolkit of Sadat and Habash (2006)"
@@ -60,6 +60,7 @@ def _add(parent: typer.Typer, *commands: Callable[..., None]) -> list[str]:
 
 
 _add(app, combine.combine, tune.tune, significance.significance, significance.table, export.score, significance.oracle)
+_add(app, rewrite.rewrite)
 _add(app, export.features, export.weights, tune.tune_decoder, demo.demo)
 _toolkit = _add(app, experiment.run, arabic.preprocess, arabic.train_ranker)
 _toolkit += [*_add(app, decoders.train, decoders.translate, decoders.tune_joint, align.align), "lm"]

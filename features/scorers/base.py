@@ -1,10 +1,12 @@
 """What all scorers share: each distinct item is computed once, in order of length, and saved as it arrives."""
 
+import glob
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Generator, Sequence
 from contextlib import AbstractContextManager, closing
 from itertools import compress
+from pathlib import Path
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -143,6 +145,11 @@ class Scorer(CachedModel):
     higher_is_better: ClassVar[bool] = True
     """The direction of the values that `score` returns."""
     if_missing = "On a GPU, --device cpu computes in float32, which may help."
+
+    @classmethod
+    def paths(cls, location: str) -> list[Path]:
+        """The files that a scorer of this kind may read. They need not exist."""
+        return [Path(location), *map(Path, glob.glob(f"{glob.escape(location)}/*"))]  # noqa: PTH207 (Path raises on a long name)
 
     @property
     def spec(self) -> str:

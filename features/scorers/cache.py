@@ -1,6 +1,7 @@
 """Scorers' values on disk, under keys that change with the model's weights and precision.
 
-Each save is a transaction, so a killed run and concurrent runs leave the cache sound.
+Each save is a transaction, so a killed run and concurrent runs leave the cache sound. A save does not wait for the
+disk, which would hold up an LLM's requests, so a power cut during one may damage the file.
 """
 
 import hashlib
@@ -55,6 +56,7 @@ class ScoreCache:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self._path, timeout=60)) as database, database:
+                database.execute("PRAGMA synchronous = OFF")
                 database.execute(_CREATE)
                 database.execute("BEGIN")  # else each SELECT locks the file anew, which is slow over a network
                 return [database.execute(statement, row).fetchone() for row in rows]

@@ -1,11 +1,8 @@
 """The scorers that a user names with `--scorer`, and their use as features and as metrics."""
 
-import glob
 import re
-import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 from features.metrics import METRICS, MetricOptions
 from features.metrics.base import MetricSettings
@@ -14,7 +11,6 @@ from features.scorers.kinds import KINDS
 from features.scorers.kinds.command import Command
 from features.scorers.metric import ScorerMetric
 from nbest.compute.arrays import Floats
-from nbest.compute.programs import split_command
 from nbest.errors import InputError, listed, log, look_up
 from nbest.loading.checks.directions import check_directions
 from nbest.loading.inputs import Inputs, as_list, named_pairs
@@ -54,16 +50,8 @@ class ScorerOptions:
         return scorers, inputs, scorers.as_metrics(metrics)[1]
 
     def paths(self) -> list[str]:
-        """What the specs may name that no output must replace: a program, its script, or the files of a model."""
-        paths = []
-        for kind, location in self.specs.values():
-            if kind == Command.kind:
-                words = split_command(location, f"{kind}:{location}")
-                paths += [shutil.which(words[0]) or words[0]] if words else []
-                paths += [*words, *(part for word in words for part in re.split(r"[\s=]", word))]
-                paths += [f"{module.replace('.', '/')}.py" for flag, module in pairwise(words) if flag == "-m"]
-            else:
-                paths += [location, *glob.glob(f"{glob.escape(location)}/*")]  # noqa: PTH207 - Path raises on a long name
+        """What the specs may name that no output must replace: a program, its script, a prompt, or a model."""
+        paths = [str(path) for kind, location in self.specs.values() for path in KINDS[kind].paths(location)]
         return list(filter(exists, paths))
 
     def open(self, device: str = "auto", jobs: int | None = None) -> "Scorers":

@@ -7,12 +7,13 @@ import tempfile
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import takewhile
+from pathlib import Path
 
 import numpy as np
 
 from features.scorers.base import Item, Parts, Scorer, ScorerInput
 from features.scorers.cache import fingerprint
-from features.scorers.kinds.command_files import CommandFiles
+from features.scorers.kinds.command_files import CommandFiles, named_paths
 from nbest.compute.arrays import Floats
 from nbest.compute.programs import Program, split_command
 from nbest.errors import InputError, counted, log
@@ -38,6 +39,10 @@ class Command(Scorer):
     def __init__(self, location: str, device: str = "auto", jobs: int | None = None) -> None:
         super().__init__(location, device, jobs)
         self._arguments = split_command(location, self.label)
+
+    @classmethod
+    def paths(cls, location: str) -> list[Path]:
+        return named_paths(split_command(location, f"{cls.kind}:{location}"))
 
     @property
     def spec(self) -> str:

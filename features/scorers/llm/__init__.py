@@ -1,0 +1,1 @@
+"""Asking an LLM server: what the `llm:` scorer and `combiner rewrite` share."""
