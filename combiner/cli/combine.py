@@ -32,13 +32,15 @@ def combine(
         str | None,
         Option(
             metavar="NAME",
-            help="text; records, csv or tsv (the winner's own record); moses (default with --nbest) or jsonl.",
+            help="text; submission (ids and texts); records, csv or tsv (the winner's own record); "
+            "moses (default with --nbest) or jsonl.",
         ),
     ] = None,
     keep: Annotated[
         list[str] | None,
-        Option(metavar="markup|numbers", help="A candidate that changes these parts of the source loses."),
+        Option(metavar="markup|numbers|paragraphs", help="A candidate that changes these parts of the source loses."),
     ] = None,
+    split: options.Split = None,
     per_document: Annotated[bool, Option("--per-document", help="Take each document from one system.")] = False,
     reading: groups.Reading,
     jobs: options.Jobs = None,
@@ -53,14 +55,15 @@ def combine(
     from combiner.rescoring.chooser import Chooser
     from combiner.rescoring.explaining import write_explanations
     from combiner.rescoring.export import BlockWriter
-    from combiner.rescoring.options import ChoiceOptions
+    from combiner.rescoring.options import ChoiceOptions, check_nbest
     from nbest.files.writing import check_outputs, open_whole, writing_to
 
     write = BlockWriter(format, nbest, output)
     choice = ChoiceOptions.of(
-        keep=keep or (), per_document=per_document, mbr=mbr, tokenize=tokenize, lowercase=lowercase
+        keep=keep or (), per_document=per_document, mbr=mbr, tokenize=tokenize, lowercase=lowercase, split=split
     )
     chooser = Chooser(model, config=config, weights=weights, scorer=scorer, jobs=jobs, device=device)
+    check_nbest(nbest, chooser.complete(choice))
     read = [*chooser.config.complete(inputs).paths(), *chooser.files(), model, config, weights]
     check_outputs([output or "-", explain], read)
     with ExitStack() as files:

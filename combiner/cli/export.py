@@ -12,6 +12,7 @@ def score(
     inputs: groups.ScoredInputs,
     scoring: groups.Scoring,
     output: Annotated[str, Option("--output", "-o", metavar="DIR", help="Write DIR/SCORER/SYSTEM.txt.")],
+    split: options.Split = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")] = None,
     reading: groups.ReadingFirsts,
     jobs: options.Jobs = None,
@@ -24,7 +25,7 @@ def score(
     """
     from combiner.rescoring.score_files import write_scores
 
-    write_scores(output, inputs, reading, scoring.open(device, jobs), scheduler)
+    write_scores(output, inputs, reading, scoring.open(device, jobs), scheduler, split)
 
 
 def features(

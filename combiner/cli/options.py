@@ -37,6 +37,10 @@ Tokenize = Annotated[
     str | None, Option("--tokenize", metavar="NAME", help="BLEU's tokenizer: 13a (default), intl, zh, char, none, ...")
 ]
 Lowercase = Annotated[bool | None, Option("--lowercase", help="Score without regard to case.")]
+Split = Annotated[
+    str | None,
+    Option("--split", metavar="paragraphs|sentences", help="For whole documents: align them, and work on each piece."),
+]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option("--jobs", metavar="N", min=1, help="Workers. Default: every core.")]
 Device = Annotated[str, Option("--device", metavar="auto|cpu|cuda", help="Where neural models run.")]

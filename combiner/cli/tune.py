@@ -21,6 +21,7 @@ def tune(
     metrics: groups.Metrics,
     features: groups.Features,
     scoring: groups.Scoring,
+    split: options.Split = None,
     fuse: Annotated[bool, Option("--fuse", help="Also build new candidates from spans of several systems.")] = False,
     optimizer: Annotated[
         str, Option(metavar="NAME", help="auto (by cross-validation), mert, mira, pro or xbleu.")
@@ -57,7 +58,7 @@ def tune(
     inputs, config = read_inputs(), features.config
     read = [*config.complete(inputs).paths(), *features.resources.files(), *scoring.paths(), config.path, init]
     check_output(output, read)
-    tuning = tune.parsed(inputs, metrics, reading, features, method, scoring)
+    tuning = tune.parsed(inputs, metrics, reading, features, method, scoring, split=split)
     tuning.model.save(output)
     with open_output(None) as stdout:
         (sys.stderr if output == "-" else stdout).write(tuning.render(format, verbose))

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, PrivateAttr, SerializeAsAny, field_validator, model_validator
 
@@ -107,7 +107,8 @@ class DevSet(Schema):
 
     @classmethod
     def of(cls, corpus: Corpus) -> "DevSet":
-        text = "\n".join(corpus.pool.texts.take(corpus.pool.firsts[:_FINGERPRINT_SEGMENTS].ravel()))
+        pool = corpus.whole.pool
+        text = "\n".join(pool.texts.take(pool.firsts[:_FINGERPRINT_SEGMENTS].ravel()))
         return cls(has_documents=corpus.documents is not None, fingerprint=hashlib.sha256(text.encode()).hexdigest())
 
     def is_start_of(self, corpus: Corpus) -> bool:
@@ -152,7 +153,7 @@ class Fusion(Schema):
 class Model(ExtendedSchema):
     """What `tune` learned. `save` writes it, and `Model.load` reads it back."""
 
-    _later_keys = ("scorers", "single_list_failures")
+    _later_keys = ("scorers", "single_list_failures", "split")
     format_version: int = 1
     systems: tuple[str, ...] = Field(min_length=1)
     best_system: str
@@ -166,6 +167,8 @@ class Model(ExtendedSchema):
     """The dev lists' dense columns, and the sparse ones in use."""
     features: tuple[Feature, ...]
     fusion: Fusion | None = None
+    split: Literal["paragraphs", "sentences"] | None = None
+    """How the dev set's texts were cut into units. `combine` cuts its texts the same way unless told otherwise."""
     single_list_failures: bool = False
     """Whether this model of a single list was tuned without failed output. Several systems always go without it."""
     scorers: dict[str, str] = Field(default_factory=dict)

@@ -33,6 +33,7 @@ _FAULTS = {
     "guard.truncated": "is far shorter than the other candidates",
     "guard.runaway": "is far longer than the other candidates",
     NOT_FINITE: "has a missing or infinite score",
+    "does-not-fit": "cannot be joined to the pieces beside it",
     "per-document": "is not from the system that was chosen for the document",
 }
 

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
+from combiner.documents.splitting import split_blocks
 from combiner.model.model import Model
 from combiner.model.weights import Weights
 from combiner.rescoring.notices import Tally, warn_of_config, warn_of_options
@@ -54,6 +55,10 @@ class Chooser:
         """The files of the model's resources, the config's and the scorers, which no output must replace."""
         return [*(self.model.files() if self.model else []), *self.config.models.locations(), *self._scoring.paths()]
 
+    def complete(self, choice: ChoiceOptions) -> ChoiceOptions:
+        """These options, with each unset one as the model has it."""
+        return choice.over(ChoiceOptions(split=self.model.split)) if self.model else choice
+
     def blocks(self, inputs: Inputs, reading: ReadOptions, choice: ChoiceOptions) -> Iterator[RescoredBlock]:
         """Rescore the input block by block, so that memory does not grow with the number of segments."""
         if choice.mbr and self.model:
@@ -64,12 +69,16 @@ class Chooser:
         check_utility(scorers, choice.mbr)
         if self.model:
             scorers = scorers.for_model(self.model.scorers, inputs)
+        choice = self.complete(choice)
+        reading = replace(reading, paragraph_scores=bool(choice.split))
         has_scores = bool(inputs.scores or scorers.by_name or choice.mbr)
         if inputs.docs is not None and not (self.model or has_scores or choice.per_document):
             log.warning("--docs has no effect without --model, --scores or --per-document")
         if choice.per_document:
             reading = replace(reading, whole_documents=True)
         unscored = self._read(*without_absent(inputs, reading), has_scores)
+        if choice.split:
+            unscored = split_blocks(unscored, choice.split)
         corpora: Iterator[Corpus] = (add_scores_and_mbr(c, scorers, choice.mbr, choice.settings) for c in unscored)
         rescorer, tally = self._rescorer, Tally()
         # A progress bar would hide those of the scorers, which take far longer.

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from combiner.arguments import Expand, flattened
 from combiner.rescoring.chooser import Chooser
 from combiner.rescoring.explaining import explain_choices, ranked_lists
-from combiner.rescoring.options import ChoiceOptions
+from combiner.rescoring.options import ChoiceOptions, check_nbest
 from nbest.errors import InputError
 from nbest.loading import Inputs, ReadOptions
 
@@ -44,13 +44,14 @@ def combine(
     """
     if nbest is not None and not (isinstance(nbest, Integral) and nbest > 0):
         raise InputError(f"nbest is {nbest!r}", hint="Give a whole number, 1 or more.")
+    check_nbest(nbest, chooser.complete(choice))
     texts: list[str] = []
     explanations: list[dict[str, Any]] = []
     ranked: list[list[dict[str, Any]]] = []
     failed: list[int] = []
     for block in chooser.blocks(inputs, reading, choice):
-        failed += (len(texts) + block.failed.nonzero()[0]).tolist()
-        texts += block.texts
+        failed += (len(texts) + block.whole_failed.nonzero()[0]).tolist()
+        texts += block.whole_texts
         explanations += explain_choices(block)
         ranked += ranked_lists(block, nbest) if nbest else []
     return Combination(texts, explanations, ranked if nbest else None, failed)

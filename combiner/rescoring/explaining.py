@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from itertools import islice, pairwise
 from typing import Any, TextIO
 
 import numpy as np
@@ -14,6 +15,7 @@ from combiner.rescoring.rescorer import RescoredBlock
 from combiner.rules.tiers import PER_DOCUMENT, Tier
 from nbest.compute.arrays import Floats
 from nbest.formats.jsonl import id_value
+from nbest.pool.pool import Pool
 
 _MOST_REASONS = 8
 
@@ -23,6 +25,35 @@ def write_explanations(file: TextIO, block: RescoredBlock) -> None:
 
 
 def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
+    """A record for each segment of the input."""
+    return _explain_documents(block) if block.corpus.pieces else _explain_segments(block)
+
+
+def _explain_documents(block: RescoredBlock) -> Iterator[dict[str, Any]]:
+    """Each has its units' records as `pieces`. One that comes from several candidates is described as a fused text."""
+    assert block.corpus.pieces is not None
+    corpus, units, spaced = block.corpus.whole, _explain_segments(block), block.spaced_texts
+    pool, origins = corpus.pool, corpus.origins
+    for segment, (start, stop) in enumerate(pairwise(block.corpus.pieces.offsets)):
+        text, winner = block.whole_texts[segment], block.whole_winners[segment]
+        pieces = [
+            {key: unit[key] for key in unit if key not in ("id", "scorers")} for unit in islice(units, stop - start)
+        ]
+        record: dict[str, Any] = {"id": corpus.first_segment + segment}
+        if origins and (segment_id := id_value(origins.ids[segment])) != record["id"]:
+            record["segment_id"] = segment_id
+        record |= _fused(text) | {"runner_up": None, "reasons": {}, "agreeing": _agreeing(pool, segment, text)}
+        if text == pool.texts[winner]:
+            record |= {"system": pool.systems[pool.system[winner]], "rank": int(pool.rank[winner])}
+        else:
+            pairs = zip(pieces, spaced[start:stop], strict=True)
+            record["spans"] = [{"system": piece["system"], "text": span} for piece, span in pairs]
+        if block.model.scorers:
+            record["scorers"] = block.model.scorers
+        yield record | {"pieces": pieces}
+
+
+def _explain_segments(block: RescoredBlock) -> Iterator[dict[str, Any]]:
     pool, origins = block.corpus.pool, block.corpus.origins
     scores = raw_scores(block.corpus, block.winners)
     for segment, against in enumerate(_against_each_system(block)):
@@ -35,7 +66,7 @@ def explain_choices(block: RescoredBlock) -> Iterator[dict[str, Any]]:
             record |= {"runner_up": _candidate(block, winner), "reasons": {"fusion": round(fused.gain, 4)}}
         elif others:
             record |= {"runner_up": _candidate(block, others[0]), "reasons": _reasons(block, winner, others[0])}
-        agreeing = _agreeing(block, segment, record["text"])
+        agreeing = [] if block.failed[segment] else _agreeing(pool, segment, record["text"])
         more: dict[str, Any] = {"barred": _demoted_systems(block, segment), "scorers": block.model.scorers}
         more |= {"source": source_at(block.corpus, winner), "scores": {} if fused else scores[segment]}
         record |= {key: value for key, value in more.items() if value}
@@ -127,10 +158,7 @@ def _demoted_systems(block: RescoredBlock, segment: int) -> dict[str, list[str]]
     return demoted
 
 
-def _agreeing(block: RescoredBlock, segment: int, text: str) -> list[str]:
-    if block.failed[segment]:
-        return []
-    pool = block.corpus.pool
+def _agreeing(pool: Pool, segment: int, text: str) -> list[str]:
     start, stop = pool.offsets[segment : segment + 2]
     as_long = start + np.flatnonzero(pool.texts.ends[start:stop] - pool.texts.starts[start:stop] == len(text.encode()))
     return sorted({pool.systems[pool.system[row]] for row in as_long if pool.texts[row] == text})

@@ -1,11 +1,14 @@
 """What `combine` tells the user about its options, and about its result once all blocks are done."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from combiner.documents.splitting import suggest_split
 from combiner.model.model import Model
+from combiner.rescoring.lists import source_at
 from combiner.rescoring.options import ChoiceOptions
 from combiner.rescoring.rescorer import RescoredBlock
 from features.groups.guards import blanks
@@ -15,6 +18,7 @@ from features.models.config import FeatureConfig
 from features.models.quality.estimates import Estimates
 from nbest.errors import counted, listed, log
 from nbest.pool.pool import Corpus
+from nbest.tokens.paragraphs import count_paragraphs
 
 _DEFAULTS = MetricSettings()
 _OFTEN = 0.05
@@ -36,6 +40,8 @@ def warn_of_options(corpus: Corpus, choice: ChoiceOptions, model: Model | None) 
         log.warning("--tokenize and --lowercase have no effect without --mbr")
     elif choice.settings.tokenize != _DEFAULTS.tokenize and choice.mbr != "bleu":
         log.warning("--tokenize has no effect without --mbr bleu")
+    if choice.split is None and not choice.per_document:
+        suggest_split(corpus)
     if not model:
         return
     if choice.per_document and model.fusion:
@@ -49,11 +55,22 @@ def warn_of_options(corpus: Corpus, choice: ChoiceOptions, model: Model | None) 
         )
 
 
+def _with_other_paragraphs(block: RescoredBlock) -> Iterator[str]:
+    """Describe each output that has another number of paragraphs than its source."""
+    corpus = block.corpus.whole
+    for segment, text in enumerate(block.whole_texts if corpus.sources else ()):
+        source = source_at(corpus, block.whole_winners[segment])
+        if source and (found := count_paragraphs(text)) != (wanted := count_paragraphs(source)):
+            yield f"{corpus.name_segment(segment)} has {found}, and its source has {wanted}"
+
+
 class Tally:
     """Counts wins, failures and broken rules over the blocks."""
 
     def __init__(self) -> None:
         self.segments = self._failed = self._blank_winners = 0
+        self._unit = "segment"
+        self._other_paragraphs: list[str] = []
         self._wins: Counter[int] = Counter()
         self._broken_rules: Counter[str] = Counter()
         self._failures: Counter[tuple[str, str]] = Counter()
@@ -67,6 +84,8 @@ class Tally:
         self._wins.update(pool.system[block.winners].tolist())
         self._broken_rules.update({name: int(rows[winners].sum()) for name, rows in tiers.breaks_rule.items()})
         names = pool.systems if len(pool.systems) > 1 else ["the list's first candidate"]
+        self._unit = "unit" if block.corpus.pieces else "segment"
+        self._other_paragraphs += _with_other_paragraphs(block)
         for name, failure in (("blank", "is blank or absent"), ("copied", "copies the source")):
             if name in tiers.demotions:
                 self._failures.update((names[i], failure) for i in np.nonzero(tiers.demotions[name][pool.firsts])[1])
@@ -82,12 +101,16 @@ class Tally:
             log.info("  %s  %+.2f  %3.0f%%", name.ljust(max(map(len, systems))), mean, 100 * share)
 
     def warn(self) -> None:
-        total = counted(self.segments, "segment")
+        total = counted(self.segments, self._unit)
         for (system, failure), count in sorted(self._failures.items()):
             if count >= _OFTEN * self.segments:
                 log.warning(f"{system} {failure} in {count} of {total}, where it neither wins nor votes")
         for name, count in (+self._broken_rules).items():
             log.warning(f"the winner breaks the rule {name} in {count} of {total}, since no better candidate passes it")
+        if differing := self._other_paragraphs:
+            hint = "" if "keep.paragraphs" in self._broken_rules else " Give --keep paragraphs."
+            count = counted(len(differing), "text")
+            log.warning(f"the output and the source differ in their paragraphs in {count}: {differing[0]}.{hint}")
         if self._failed:
             log.warning(f"no system has a translation in {self._failed} of {total}, so the output is blank there")
         if blank := self._blank_winners:

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
+from combiner.documents.joining import demote_unfitting, surely_cut
 from combiner.fusion.search import Fused, fuse_winners
 from combiner.model.model import GUARD_WEIGHT, Model
 from combiner.model.selection import check_columns, is_guard, used_columns
@@ -20,7 +22,7 @@ from features.groups.quality import estimates_in_use
 from features.metrics.base import MetricSettings
 from features.models.quality.scales import limited
 from features.models.resources import Resources, StoredResources
-from nbest.compute.arrays import Bools, Floats, Ints
+from nbest.compute.arrays import Bools, Floats, Ints, best_rows
 from nbest.errors import InputError, listed, log
 from nbest.pool.pool import Corpus, Pool
 
@@ -44,6 +46,37 @@ class RescoredBlock:
     def texts(self) -> list[str]:
         chosen = self.corpus.pool.texts.take(self.winners)
         return [self.fused[segment].text if segment in self.fused else text for segment, text in enumerate(chosen)]
+
+    @property
+    def spaced_texts(self) -> list[str]:
+        """`texts`, each with the white space that its winner has around it in the whole text."""
+        if (pieces := self.corpus.pieces) is None:
+            return self.texts
+        texts = list(pieces.spaced.take(self.winners))
+        for unit, fused in self.fused.items():
+            texts[unit] = texts[unit].replace(texts[unit].strip(), fused.text, 1)
+        return texts
+
+    @cached_property
+    def whole_texts(self) -> list[str]:
+        """The output for each segment of the input. Its units' winners are put together again."""
+        if (pieces := self.corpus.pieces) is None:
+            return self.texts
+        texts = self.spaced_texts
+        return ["".join(texts[start:stop]) for start, stop in pairwise(pieces.offsets)]
+
+    @cached_property
+    def whole_winners(self) -> Ints:
+        """For each segment of the input, the row in the whole pool that won the most units."""
+        if (pieces := self.corpus.pieces) is None:
+            return self.winners
+        pool = pieces.whole.pool
+        return best_rows(np.bincount(pieces.parent[self.winners], minlength=len(pool)).astype(float), pool.offsets)
+
+    @property
+    def whole_failed(self) -> Bools:
+        """`failed` for each segment of the input. A text without a translation is never cut."""
+        return self.failed[self.corpus.pieces.offsets[:-1]] if self.corpus.pieces else self.failed
 
     @cached_property
     def failed(self) -> Bools:
@@ -90,13 +123,17 @@ class Rescorer:
         tiers = Tiers.of(corpus, finite, [columns[name] for name in self._guards], rules)
         if per_document:
             tiers = tiers.per_document(corpus, scores)
+        if corpus.pieces:
+            tiers = demote_unfitting(corpus, tiers, scores)
         for penalties in tiers.demotions.values():
             scores -= penalties
         winners, fused = best_in_top_tier(scores, tiers.penalties, pool.offsets), {}
         if model.fusion and not per_document:
-            posterior, allowed = learned_posterior(WORDS, inputs), tiers.penalties == 0
+            posterior, is_sure = learned_posterior(WORDS, inputs), surely_cut(corpus)
+            allowed = (tiers.penalties == 0) & is_sure
             for segment, new in fuse_winners(inputs, posterior, winners, allowed, model.fusion.length_cost).items():
-                if all(passes(rule, corpus, winners[segment], new.text) for rule in rules.values()):
+                winner = winners[segment]
+                if is_sure[winner] and all(passes(rule, corpus, winner, new.text) for rule in rules.values()):
                     fused[segment] = new
         return RescoredBlock(model, corpus, columns, scores, tiers, winners, fused)
 

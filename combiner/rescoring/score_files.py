@@ -1,11 +1,12 @@
 """`combiner score`: run scorers once, and write the folders that `--scores` and `--metric` read."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
+from combiner.documents.scores import scores_of_parts
+from combiner.documents.splitting import PARAGRAPHS, check_split, split_blocks, suggest_split
 from features.scorers import Scorers
 from features.scorers.base import Scorer
 from features.scorers.cluster import open_cluster
@@ -19,9 +20,18 @@ from nbest.loading.listings import open_listings
 from nbest.loading.scores.sources import READS_REFERENCES
 from nbest.pool.pool import Corpus
 
+_Lines = dict[str, dict[int, str]]
+"""[system][place among its candidate lines]"""
 
-def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Scorers, scheduler: str | None) -> None:
-    """Write OUTPUT/SCORER/SYSTEM.txt, with a number for each candidate line. Higher is better in all."""
+
+def write_scores(
+    output: str, inputs: Inputs, reading: ReadOptions, scorers: Scorers, scheduler: str | None, split: str | None = None
+) -> None:
+    """Write OUTPUT/SCORER/SYSTEM.txt, with a line for each candidate line. Higher is better in all.
+
+    With `split`, a line has a number for each of the candidate's own paragraphs or sentences.
+    """
+    check_split(split)
     if not scorers.by_name:
         raise InputError("no scorer is given", hint="Give --scorer NAME=SPEC.")
     if output == "-":
@@ -30,7 +40,7 @@ def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Sco
     every_line = replace(reading, top_k=None, duplicates="keep")
     numbered = BlockReader(open_listings(inputs, reading, scorers.jobs), every_line, numbered=True)
     _check_files([Path(output, name) for name in scorers.by_name], list(numbered.n_lines), inputs)
-    tables: dict[tuple[str, bool], dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
+    tables: dict[tuple[str, bool], _Lines] = defaultdict(lambda: {system: {} for system in numbered.n_lines})
     with open_cluster(scheduler) as cluster:
         for scorer in scorers.by_name.values():
             scorer.remote = cluster
@@ -39,18 +49,27 @@ def write_scores(output: str, inputs: Inputs, reading: ReadOptions, scorers: Sco
         }
         if inputs.references and not any(as_metric.values()):
             log.warning("--ref is not used, because no scorer reads references")
-        for corpus in numbered.blocks(BLOCK_CANDIDATES):
-            pool = corpus.pool
-            assert corpus.positions is not None
+        blocks = numbered.blocks(BLOCK_CANDIDATES)
+        for corpus in split_blocks(blocks, split) if split else blocks:
+            pool, positions = corpus.whole.pool, corpus.whole.positions
+            assert positions is not None
+            if not (split or corpus.first_segment):
+                suggest_split(corpus)
             for name, scorer in scorers.by_name.items():
                 for suffix, values in _columns(scorer, corpus, as_metric[name]).items():
-                    table = np.column_stack([corpus.positions, scorers.sign(name) * values + 0.0])
-                    for index, system in enumerate(pool.systems):
-                        tables[name + suffix, as_metric[name]][system].append(table[pool.system == index])
+                    lines = _lines(corpus, scorers.sign(name) * values + 0.0, split)
+                    for index, position, line in zip(pool.system.tolist(), positions.tolist(), lines, strict=True):
+                        tables[name + suffix, as_metric[name]][pool.systems[index]][position] = line
     for (name, is_metric), by_system in tables.items():
         _write_folder(Path(output, name), by_system, numbered.n_lines, is_metric)
         flag = "--metric" if is_metric else "--scores"
         log.info(f"wrote scores in which higher is better; give {flag} {name}={Path(output, name)}")
+
+
+def _lines(corpus: Corpus, values: Floats, split: str | None) -> Iterator[str]:
+    if corpus.pieces is None:
+        return map(repr, values.tolist())
+    return (" ".join(map(repr, row)) or "nan" for row in scores_of_parts(corpus.pieces, values, split == PARAGRAPHS))
 
 
 def _columns(scorer: Scorer, corpus: Corpus, is_metric: bool) -> dict[str, Floats]:
@@ -67,15 +86,12 @@ def _check_files(folders: list[Path], systems: list[str], inputs: Inputs) -> Non
             check_output(folder / f"{system}.txt", inputs.paths())
 
 
-def _write_folder(folder: Path, by_system: dict[str, list[Floats]], rows: dict[str, int], is_metric: bool) -> None:
-    """`by_system` has tables of (place, score). Padding gets NaN."""
+def _write_folder(folder: Path, by_system: _Lines, rows: dict[str, int], is_metric: bool) -> None:
+    """Padding gets NaN."""
     folder.mkdir(exist_ok=True)
     if is_metric:
         (folder / READS_REFERENCES).touch()
-    for system, tables in by_system.items():
-        places, values = np.concatenate(tables).T
-        column, in_file = np.full(rows[system], np.nan), places >= 0
-        column[places[in_file].astype(np.int64)] = values[in_file]
-        write_lines(folder / f"{system}.txt", map(repr, column.tolist()))
+    for system, lines in by_system.items():
+        write_lines(folder / f"{system}.txt", (lines.get(place, "nan") for place in range(rows[system])))
     if not is_metric and {file.stem for file in folder.glob("*.txt")} <= by_system.keys():
         (folder / READS_REFERENCES).unlink(missing_ok=True)

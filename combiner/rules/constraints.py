@@ -9,11 +9,17 @@ from combiner.rules.numbers import keeps_numbers
 from nbest.compute.arrays import Bools
 from nbest.errors import InputError, look_up
 from nbest.pool.pool import Corpus
+from nbest.tokens.paragraphs import count_paragraphs
 
 Rule = Callable[[str, str], bool]
 """Whether a candidate passes, given its source and its text."""
 
-RULES: dict[str, Rule] = {"markup": keeps_markup, "numbers": keeps_numbers}
+
+def keeps_paragraphs(source: str, text: str) -> bool:
+    return count_paragraphs(source) == count_paragraphs(text)
+
+
+RULES: dict[str, Rule] = {"markup": keeps_markup, "numbers": keeps_numbers, "paragraphs": keeps_paragraphs}
 
 
 def parse_rules(keep: str | Rule | Sequence[str | Rule] | None) -> dict[str, Rule]:
@@ -47,4 +53,7 @@ def violations(rule: Rule, corpus: Corpus) -> list[Bools]:
     """(candidates,) which break the rule, followed by which also break its weaker form, if it has one."""
     forms = (rule, has_markup) if rule is keeps_markup else (rule,)
     texts = list(corpus.pool.texts)
-    return [np.array([not passes(form, corpus, row, text) for row, text in enumerate(texts)]) for form in forms]
+    broken = [np.array([not passes(form, corpus, row, text) for row, text in enumerate(texts)]) for form in forms]
+    if rule is keeps_paragraphs and corpus.pieces:
+        broken[0] |= ~corpus.pieces.ends_as_source
+    return broken

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from combiner.arguments import Expand, flattened
+from combiner.documents.splitting import check_split, split_blocks, suggest_split
 from combiner.model.model import ReadSettings
 from combiner.model.selection import FeatureOptions
 from combiner.tuning.fitting import fit_model
@@ -14,6 +15,7 @@ from features.groups.quality import estimates_in_use
 from features.metrics import MetricOptions
 from features.scorers import ScorerOptions
 from nbest.loading import Inputs, ReadOptions, load_corpus
+from nbest.pool.pool import Corpus
 
 
 @flattened
@@ -24,6 +26,8 @@ def tune(
     features: Annotated[FeatureOptions, Expand(FeatureOptions.of)],
     options: Annotated[TuneOptions, Expand(TuneOptions)],
     scoring: Annotated[ScorerOptions, Expand(ScorerOptions.of)],
+    *,
+    split: str | None = None,
 ) -> Tuning:
     """Learn on a dev set how to choose among the systems' candidates. The keywords are the flags of `combiner tune`.
 
@@ -31,12 +35,23 @@ def tune(
     Each of `references` is a path or a list of strings. `custom` maps names to functions of your own, which take
     the candidates and the source of each (or None), and return a number for each candidate.
     """
+    check_split(split)
     scorers, inputs = scoring.open(options.device, options.jobs).directed(features.config.complete(inputs))
     scorers, metrics = scorers.as_metrics(metrics, features=True)
     metrics.make_one(bool(inputs.references))
     inputs, reading = metrics.complete(inputs), features.complete(reading)
-    dev = prepare(scorers.add_scores(load_corpus(inputs, reading, options.jobs)), metrics, features, options)
+    dev = prepare(scorers.add_scores(_read(inputs, reading, split, options.jobs)), metrics, features, options)
     tuning = fit_model(dev, features, options)
     model = tuning.model
     needed = scorers.needed_by([*model.weights, *map(score_name, estimates_in_use(model.posteriors))])
-    return replace(tuning, model=model.model_copy(update={"reading": ReadSettings.of(reading), "scorers": needed}))
+    stored = {"reading": ReadSettings.of(reading), "scorers": needed, "split": split or None}
+    return replace(tuning, model=model.model_copy(update=stored))
+
+
+def _read(inputs: Inputs, reading: ReadOptions, split: str | None, jobs: int | None) -> Corpus:
+    corpus = load_corpus(inputs, replace(reading, paragraph_scores=bool(split)), jobs)
+    if split:
+        (corpus,) = split_blocks([corpus], split)
+    elif split is None:
+        suggest_split(corpus)
+    return corpus

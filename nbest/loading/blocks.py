@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from nbest.compute.arrays import offsets_of
+from nbest.compute.arrays import Floats, Ints, offsets_of
 from nbest.errors import InputError
 from nbest.loading.candidates import ENDLESS, CandidateLines, prepare_segments
 from nbest.loading.checks.corpus import Checks
@@ -57,9 +57,8 @@ class BlockReader:
     def __init__(self, opened: OpenInputs, options: ReadOptions, numbered: bool = False) -> None:
         """With `numbered`, each corpus has `positions`."""
         self._opened, self._options, self._numbered = opened, options, numbered
-        self._systems = {
-            name: _System(opened, name, options, numbered or options.keep_records) for name in opened.systems
-        }
+        needs_places = numbered or options.keep_records or options.paragraph_scores
+        self._systems = {name: _System(opened, name, options, needs_places) for name in opened.systems}
         self._last_segment: dict[str, int] = {}
         self._aligned = [*opened.references, *opened.sources.values(), *filter(None, [opened.documents, opened.labels])]
 
@@ -153,7 +152,21 @@ class BlockReader:
             labels=[label.strip() for label in opened.labels.take(start, stop)] if opened.labels else None,
             origins=self._origins(lists, start, stop),
             positions=pool.interleave(positions, fill=-1) if self._numbered else None,
+            paragraph_scores=self._paragraph_scores(pool, positions) if self._options.paragraph_scores else {},
         )
+
+    def _paragraph_scores(
+        self, pool: Pool, positions: Mapping[str, Ints]
+    ) -> dict[tuple[str, bool], list[Floats | None]]:
+        scores: dict[tuple[str, bool], list[Floats | None]] = {}
+        for system, places in positions.items():
+            rows = np.flatnonzero(pool.system == pool.systems.index(system)).tolist()
+            for file in self._opened.scores[system]:
+                if file.paragraphs:
+                    listed = scores.setdefault((file.use.name, file.use.is_metric), [None] * len(pool))
+                    for row, place in zip(rows, places.tolist(), strict=True):
+                        listed[row] = file.paragraphs.pop(place, None)
+        return scores
 
     def _check_together(self, documents: list[str], start: int, origin: str) -> None:
         for segment, name in enumerate(documents, start):

@@ -46,6 +46,8 @@ class ReadOptions(Options):
     """Whether the corpus shall know the record that each candidate came from."""
     whole_documents: bool = False
     """Whether to refuse a document whose segments do not stand together."""
+    paragraph_scores: bool = False
+    """Whether several numbers in a row of scores are for the paragraphs of one candidate."""
     absent: tuple[str, ...] = ()
     """Further systems, by their final names, that have no input and are blank in every segment."""
 

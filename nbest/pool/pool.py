@@ -216,6 +216,42 @@ class Corpus:
     """(candidates,) each one's place among its system's candidate lines, from 0. It is -1 for a missing segment."""
     negated_scorers: frozenset[str] = frozenset()
     """The scorers whose columns in `pool.scores` were negated, so that higher is better."""
+    paragraph_scores: Mapping[tuple[str, bool], Sequence[Floats | None]] = field(default_factory=dict)
+    """[name, whether it is a metric][candidate] the score of each paragraph or sentence, where a file has them."""
+    pieces: "Pieces | None" = None
+    """Set if the segments are aligned units of longer texts, and the candidates are pieces of those texts."""
 
     def source_of(self, system: str) -> Sequence[str] | None:
         return for_system(self.sources, system)
+
+    def name_segment(self, segment: int) -> str:
+        """For messages."""
+        return f"id {self.origins.ids[segment]}" if self.origins else f"segment {self.first_segment + segment + 1}"
+
+    @property
+    def whole(self) -> "Corpus":
+        """The corpus as it was read, before any cutting into units."""
+        return self.pieces.whole if self.pieces else self
+
+
+NO_JOINT = -1
+"""Marks a piece whose end is only a guess. Nothing but the next piece of the same candidate may follow it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """Where the candidates of a corpus of units come from. A unit has a piece, maybe blank, of each whole candidate."""
+
+    whole: Corpus
+    offsets: Ints
+    """(whole segments + 1,) the offsets of each whole segment's units."""
+    parent: Ints
+    """(candidates,) the row in the whole pool that each piece was cut from."""
+    spaced: Texts
+    """(candidates,) each piece with the white space after it, and before it if it is the first."""
+    sentences: Ints
+    """(candidates, 2) the range of its parent's sentences that each piece holds, or holds a part of."""
+    joints: Ints
+    """(candidates,) a number for how each piece ends. Only where it is equal may one candidate follow another."""
+    ends_as_source: Bools
+    """(candidates,) whether a piece is followed by as many blank lines as its source."""

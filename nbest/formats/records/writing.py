@@ -18,8 +18,13 @@ Choice = tuple[int, str, int, str]
 class RecordWriter:
     """Where the systems' records differ in form, all get the first system's keys for the id and the text."""
 
-    def __init__(self, file: TextIO, origins: Origins, output: object = None, suffix: str = "") -> None:
-        """The form is that of `suffix`, or of the suffix of `output`, or else that of the first system."""
+    def __init__(
+        self, file: TextIO, origins: Origins, output: object = None, suffix: str = "", is_submission: bool = False
+    ) -> None:
+        """The form is that of `suffix`, or of the suffix of `output`, or else that of the first system.
+
+        A submission has only the ids and the texts.
+        """
         self._file, shapes = file, list(origins.shapes.values())
         text_key = "hypothesis" if origins.id_key == "doc_id" else "text"  # as WMT takes submissions
         first = shapes[0] if shapes else RecordShape([], [origins.id_key], text_key, False, None)
@@ -37,9 +42,12 @@ class RecordWriter:
         else:
             self._kept.clear()
         self._plain_key = "text" if self._stay_nested and first.is_nested else self._text_key
-        self._table = None
+        self._table, self._is_submission = None, is_submission
+        if is_submission:
+            self._id_keys = self._id_keys or [origins.id_key]
+            self._plain_key = self._text_key = text_key if origins.id_key == "doc_id" else self._plain_key
         if separator:
-            keys = [self._renamed(shape, key) for shape in shapes for key in shape.keys]
+            keys = [self._renamed(shape, key) for shape in shapes for key in shape.keys if not is_submission]
             keys = list(dict.fromkeys([*(key for key in keys if key), *self._id_keys, self._text_key]))
             # csv quotes a CR only if its rows end in one.
             with_lf = SimpleNamespace(write=lambda row: file.write(row.removesuffix("\r\n") + "\n"))
@@ -56,7 +64,7 @@ class RecordWriter:
 
     def _record(self, origins: Origins, segment: int, system: str, rank: int, text: str) -> Record:
         origin = origins.candidates[system][segment][rank] if system in origins.shapes else None
-        if origin is None:
+        if origin is None or self._is_submission:
             return {**self._ids(origins, segment), self._plain_key: text}
         shape = origins.shapes[system]
         record = _with_text(origin.record, origin.text, text)

@@ -1,9 +1,10 @@
 """The types that score readers share. A reader takes a query, and returns a sheet for each system in the file."""
 
+import math
 import re
 from array import array
-from collections.abc import Callable, Container, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ class ScoreBatch:
     ids: Sequence[str] = ()
     optional: bool = False
     """True for the blank lines at the end of a file. They are missing scores if the system has lines for them."""
+    paragraphs: Mapping[int, Floats] = field(default_factory=dict)
+    """By row, the score of each paragraph or sentence, where the row's value is the mean of those."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,8 @@ class ScoreQuery:
     systems: Sequence[str]
     ids: Container[str] | None
     """The segments' ids, with those that `--where` leaves out. It is None if the segments are only numbered."""
+    by_paragraph: bool = False
+    """Whether several numbers in a row are for the paragraphs of one candidate, and not columns or candidates."""
 
 
 ScoreFormat = Callable[[OpenedFile, ScoreQuery], Sheets | None]
@@ -71,6 +76,7 @@ class BatchBuilder:
         self._values, self._lines = array("d"), array("q")
         self._texts: list[str | None] = []
         self._ids: list[str] = []
+        self._paragraphs: dict[int, Floats] = {}
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -84,8 +90,17 @@ class BatchBuilder:
         self._values.extend(values)
         self._lines.append(line)
 
+    def add_paragraphs(
+        self, line: int, values: Sequence[float], text: str | None = None, name: str | None = None
+    ) -> None:
+        """A row for a text that has a score for each paragraph."""
+        self._paragraphs[len(self)] = np.array(values, np.float64)
+        known = [value for value in values if not math.isnan(value)]
+        self.add(line, sum(known) / len(known) if known else np.nan, text=text, name=name)
+
     def batch(self) -> ScoreBatch:
-        return ScoreBatch(np.array(self._values).reshape(len(self), -1), np.array(self._lines), self._texts, self._ids)
+        values = np.array(self._values).reshape(len(self), -1)
+        return ScoreBatch(values, np.array(self._lines), self._texts, self._ids, paragraphs=self._paragraphs)
 
 
 def or_nan(value: Any) -> Any:

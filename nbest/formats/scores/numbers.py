@@ -22,7 +22,33 @@ def read_numbers(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     if any(key.isdigit() for key in file.selection.named("score")):
         return None
     starts_with_number = not file.sample or re.fullmatch(rf"\s*+(?:{SCORE}(?:[\s,;]++|$))+", file.sample[0])
-    return {"": Sheet(number_rows(file))} if starts_with_number else None
+    if not starts_with_number:
+        return None
+    return {"": Sheet(_paragraph_rows(file) if query.by_paragraph else number_rows(file))}
+
+
+def _paragraph_rows(file: OpenedFile) -> Iterator[ScoreBatch]:
+    rows, blanks = BatchBuilder(), []
+    for number, line in file.lines():
+        if not line.strip():
+            blanks.append(number)
+            continue
+        for blank in blanks:
+            rows.add(blank, np.nan)
+        rows.add_paragraphs(number, list(map(float, _fields(file, number, line))))
+        blanks = []
+    if rows:
+        yield rows.batch()
+    if blanks:
+        yield ScoreBatch(np.full((len(blanks), 1), np.nan), np.array(blanks), optional=True)
+
+
+def _fields(file: OpenedFile, number: int, line: str) -> list[str]:
+    if not _ROW.fullmatch(line):
+        hint = "Write numbers with a decimal point, separated by blanks or tabs, and None for a missing one. "
+        hint += "For a table with a header, name the column with --field score=KEY, or the file *.csv."
+        raise file.error(f"expected numbers, found {line[:60]!r}", number, hint)
+    return _MISSING.sub("nan", line).split()
 
 
 def number_rows(file: OpenedFile) -> Iterator[ScoreBatch]:
@@ -34,16 +60,13 @@ def number_rows(file: OpenedFile) -> Iterator[ScoreBatch]:
             if not line.strip():
                 blanks += 1
                 continue
-            if not _ROW.fullmatch(line):
-                hint = "Write numbers with a decimal point, separated by blanks or tabs, and None for a missing one. "
-                hint += "For a table with a header, name the column with --field score=KEY, or the file *.csv."
-                raise file.error(f"expected numbers, found {line[:60]!r}", number, hint)
-            fields = _MISSING.sub("nan", line).split()
+            fields = _fields(file, number, line)
             if not width:
                 file.check_width(width := len(fields), number)
             if len(fields) != width:
                 problem = f"has {counted(len(fields), 'number')}, but the first row has {width}"
-                raise file.error(problem, number, "Give every row the same columns.")
+                hint = "Give every row the same columns. If they score paragraphs or sentences, give --split."
+                raise file.error(problem, number, hint)
             rows += [["nan"] * width] * blanks + [fields]
             blanks = 0
         if rows:
@@ -53,7 +76,13 @@ def number_rows(file: OpenedFile) -> Iterator[ScoreBatch]:
         yield ScoreBatch(np.full((blanks, width or 1), np.nan), done + 1 + np.arange(blanks), optional=True)
 
 
-def sheet_in_memory(numbers: ArrayLike, label: str) -> Sheet:
+def sheet_in_memory(numbers: ArrayLike, label: str, by_paragraph: bool = False) -> Sheet:
+    if by_paragraph and isinstance(numbers, Sequence | np.ndarray) and len(numbers):
+        rows = BatchBuilder()
+        for line, row in enumerate(numbers, 1):
+            (batch,) = sheet_in_memory(row if isinstance(row, Sequence | np.ndarray) else [row], label).batches
+            rows.add_paragraphs(line, batch.values.ravel().tolist())
+        return Sheet([rows.batch()])
     try:
         cells = np.asarray(numbers)
         table = np.array(cells if cells.dtype.kind in "biuf" else np.frompyfunc(or_nan, 1, 1)(cells), np.float64)

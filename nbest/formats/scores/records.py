@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain
 
 from nbest.formats.base import OpenedFile
@@ -35,11 +36,12 @@ def read_named_table(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
 
 def _sheets(records: RecordFile, query: ScoreQuery) -> Sheets:
     by_id = _uses_ids(records, query)
+    read_batch = partial(_batch, records, by_id=by_id, by_paragraph=query.by_paragraph)
     keys = _score_keys(records, query)
     if not keys:
         columns = [key for key in records.keys if key not in records.id_keys and records.is_numeric(key)]
         if {*map(plain_name, columns)} & {*map(plain_name, query.systems)}:
-            return {key: Sheet([_batch(records, records.records, [key], None, by_id)]) for key in columns}
+            return {key: Sheet([read_batch(records.records, [key], None)]) for key in columns}
         if len(keys := columns) != 1 or records.usual("id") != ([records.id_keys] if records.id_keys else []):
             raise records.unclear(f"does not say which column is the score {query.name}", "score")
         records.file.notice(f'"{keys[0]}" is read as the score {query.name}')
@@ -49,9 +51,9 @@ def _sheets(records: RecordFile, query: ScoreQuery) -> Sheets:
         by_system: dict[str, Numbered] = defaultdict(list)
         for line, record in chain.from_iterable(records.batches()):
             by_system[str(records.value(record, system, line)).strip() if system else ""].append((line, record))
-        batches = {name: [_batch(records, numbered, keys, text, by_id)] for name, numbered in by_system.items()}
+        batches = {name: [read_batch(numbered, keys, text)] for name, numbered in by_system.items()}
     else:
-        batches = {"": (_batch(records, batch, keys, text, by_id=False) for batch in records.batches())}
+        batches = {"": (read_batch(batch, keys, text) for batch in records.batches())}
     is_metricx = keys == ["prediction"] and "hypothesis" in records.keys
     references = usual_keys(records.keys, "ref|reference") if is_metricx else []
     return {
@@ -113,8 +115,10 @@ def _averaged(records: RecordFile, numbered: Numbered, key: str, rater: str) -> 
     return means
 
 
-def _batch(records: RecordFile, numbered: Numbered, keys: list[str], text_key: str | None, by_id: bool) -> ScoreBatch:
-    """A record without the key has a missing score, and one with a list has a row for each item."""
+def _batch(
+    records: RecordFile, numbered: Numbered, keys: list[str], text_key: str | None, by_id: bool, by_paragraph: bool
+) -> ScoreBatch:
+    """A record without the key has a missing score. One with a list has a row for each item, unless `by_paragraph`."""
     rows = BatchBuilder()
     raters = usual_keys(records.keys, _RATER) if by_id and len(keys) == 1 else []
     for line, record in _averaged(records, numbered, keys[0], raters[0]) if raters else numbered:
@@ -123,6 +127,10 @@ def _batch(records: RecordFile, numbered: Numbered, keys: list[str], text_key: s
         is_list = len(keys) == 1 and type(values[0]) is list
         table = [[value] for value in values[0] or [None]] if is_list else [values]
         texts = value_at(record, text_key, None) if text_key else None
+        if is_list and by_paragraph and not isinstance(texts, list):
+            scores = [records.number(or_nan(value), keys[0], line) for (value,) in table]
+            rows.add_paragraphs(line, scores, text=texts if isinstance(texts, str) else None, name=name)
+            continue
         texts = texts if isinstance(texts, list) else [texts]
         for row, text in zip(table, texts if len(texts) == len(table) else [None] * len(table), strict=True):
             numbers = (records.number(or_nan(value), key, line) for key, value in zip(keys, row, strict=True))

@@ -44,12 +44,17 @@ class ScoreRows(Reporter):
         self._held = next(self._batches, None) or ScoreBatch(np.zeros((0, 1)), np.zeros(0, np.int64))
         self.columns = column_names(use.name, self._held.values.shape[1])
         self.ran_out = False
+        self.paragraphs: dict[int, Floats] = {}
+        """By a candidate's place among its system's lines, the scores of its paragraphs, if the sheet has them."""
 
     def take(self, candidates: Rows) -> dict[str, Floats]:
         """Their scores by column: higher is better, and NaN is missing."""
         values, lines = np.full((len(self.columns), len(candidates)), np.nan), np.zeros(len(candidates), np.int64)
         for places, batch, rows in self._find(candidates):
             values[:, places], lines[places] = batch.values[rows].T, batch.lines[rows]
+            for place, row in zip(places.tolist(), rows.tolist(), strict=True) if batch.paragraphs else ():
+                if (listed := batch.paragraphs.get(row)) is not None:
+                    self.paragraphs[self._taken + place] = 0 - listed if self.use.negated else listed
             for place, row in zip(places.tolist(), rows.tolist(), strict=True) if batch.texts else ():
                 if (text := batch.texts[row]) is not None and text != candidates.texts[place]:
                     self._check_text(text, int(lines[place]), candidates.texts[place], int(candidates.line[place]))

@@ -4,8 +4,6 @@ import re
 from collections import defaultdict
 from itertools import chain
 
-import numpy as np
-
 from nbest.errors import listed
 from nbest.formats.base import OpenedFile
 from nbest.formats.fields import plain_name
@@ -68,13 +66,12 @@ def read_automatic_scores(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
         values = record[_SCORES].get(metric)
         values = values if isinstance(values, list) else [values]
         scores = [number_of(file, or_nan(value), metric, line) for value in values]
-        known = [score for score in scores if not np.isnan(score)]
         pair, domain, document = (records.value(record, key, line) for key in _ID)
         name = f"{pair}_#_{domain}_#_{document}"
         as_video = f"{pair}_#_{domain}_#_vid_{document}"  # the submissions' name for a speech document
         if name not in query.ids and as_video in query.ids:
             name = as_video
-        rows.add(line, sum(known) / len(known) if known else np.nan, name=name)
+        rows.add_paragraphs(line, scores, name=name)
     return {"": Sheet([rows.batch()], other_test_sets=True)}
 
 

@@ -82,7 +82,8 @@ class _Finder:
         systems = [self._names.resolve(scores.system, _flag(scores))] if scores.system else list(self._known)
         if not isinstance(location, str | PathLike):
             label = f"the scores {scores.name}:{systems[0]}"
-            return self._assign(scores, {"": sheet_in_memory(location, label)}, label, systems)
+            sheet = sheet_in_memory(location, label, self._options.paragraph_scores)
+            return self._assign(scores, {"": sheet}, label, systems)
         if not os.path.isdir(location):  # noqa: PTH112 - Path raises on a name that is too long
             return self._read(scores, location, systems)
         folder = Path(location, scores.name) if os.path.isdir(Path(location, scores.name)) else Path(location)  # noqa: PTH112
@@ -100,7 +101,7 @@ class _Finder:
         if not file.head and len(systems) > 1:
             raise file.error("is empty", None, "Check that it was written whole.")
         called = [name for system in self._known.values() for name in system.names]
-        sheets = read_sheets(file, ScoreQuery(scores.name, called, self._ids))
+        sheets = read_sheets(file, ScoreQuery(scores.name, called, self._ids, self._options.paragraph_scores))
         return self._assign(scores, sheets, describe(path), systems)
 
     def _assign(self, scores: ScoreArgument, sheets: Sheets, origin: str, systems: list[str]) -> SystemSheets:

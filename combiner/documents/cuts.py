@@ -1,0 +1,124 @@
+"""Where to cut all the texts of one document."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median_high
+
+import numpy as np
+
+from combiner.documents.alignment import NO_MATCH, Profile, guess_cut, sure_matches
+from combiner.documents.sentences import Sentences
+from nbest.compute.arrays import Bools, Ints
+
+MOST_PREVENTED = 4
+"""A translation that lacks more boundaries in a row, which most others share, does not prevent those cuts."""
+MANY_TRANSLATIONS = 6
+"""Among this many, some translation lacks almost any boundary. A cut then needs only a majority."""
+_MOST_PIVOTS = 3
+_WORD_END = re.compile(r"(?P<clause>[,;:.!?،؛]\S{0,2}\s+|[，；：、。！？]\s*)|\s+")
+_CLAUSE_REWARD, _SENTENCE_REWARD = 1.5, 3.0
+
+Joint = tuple[int, str] | None
+"""The blank lines at a cut, and the marks that are open there. It is None if the cut is only a guess."""
+END: Joint = (0, "")
+"""At the start and the end of a text."""
+
+
+class Document:
+    """One text, prepared for alignment."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.sentences = text, Sentences.of(text)
+        gaps, marks = self.sentences.gaps(), self.sentences.open_marks()
+        self.profile = Profile.of(self.sentences, gaps)
+        self.places = [0, *self.sentences.starts[1:], len(text)]
+        """(boundaries,) where each lies in the text."""
+        inner = [(gap.count("\n") // 2, mark) for gap, mark in zip(gaps, marks, strict=True)]
+        self.joints: list[Joint] = [END, *inner, END]
+
+
+Cuts = tuple[list[int], list[Joint]]
+"""For one text, (units + 1,) the places of the cuts and their joints."""
+
+
+def find_cuts(
+    candidates: Sequence[Document], references: Sequence[Document], sources: Sequence[Document], by_paragraph: bool
+) -> list[Cuts]:
+    """Cut each text into the same number of pieces, in the order of the arguments. No text is blank.
+
+    Every cut is sure in the sources, and in most translations. The other translations are cut where they fit best.
+    """
+    pivot, matches = _align_with_pivot(candidates)
+    translations = [*candidates, *references]
+    matches += [sure_matches(pivot.profile, reference.profile) for reference in references]
+    lacking = np.array(matches) == NO_MATCH
+    allowed = 2 * lacking.sum(axis=0) < len(translations)
+    source_matches = [sure_matches(pivot.profile, source.profile, same_language=False) for source in sources]
+    for found in source_matches:
+        allowed &= found != NO_MATCH
+    if by_paragraph:
+        ending = 2 * _paragraph_ends(translations, matches).sum(axis=0) >= len(translations)
+        allowed[1:-1] &= (ending | _paragraph_ends(sources, source_matches).any(axis=0))[1:-1]
+    if len(translations) < MANY_TRANSLATIONS and lacking.any():
+        lacking = lacking[:, allowed]
+        allowed[allowed] = ~(lacking & ~_in_long_runs(lacking)).any(axis=0)
+    boundaries = np.flatnonzero(allowed)
+    return [
+        _cut(text, found[boundaries].tolist(), pivot, boundaries)
+        for text, found in zip([*translations, *sources], matches + source_matches, strict=True)
+    ]
+
+
+def _align_with_pivot(candidates: Sequence[Document]) -> tuple[Document, list[Ints]]:
+    """The candidate that all are aligned with, and each one's matches of its boundaries.
+
+    The pivot has the median number of sentences. If it aligns badly, the candidates nearest to that are tried too.
+    """
+    middle = median_high(len(candidate.sentences) for candidate in candidates)
+    tried = []
+    for pivot in sorted(candidates, key=lambda candidate: abs(len(candidate.sentences) - middle)):
+        found = {other: sure_matches(pivot.profile, other.profile) for other in set(candidates) - {pivot}}
+        found[pivot] = np.arange(len(pivot.places))
+        matches = [found[candidate] for candidate in candidates]
+        shared = int((2 * (np.array(matches) != NO_MATCH).sum(axis=0) > len(candidates)).sum())
+        tried.append((shared, pivot, matches))
+        if 2 * (shared - 1) > middle or len(tried) == _MOST_PIVOTS:
+            break
+    return max(tried, key=lambda attempt: attempt[0])[1:]
+
+
+def _paragraph_ends(texts: Sequence[Document], matches: Sequence[Ints]) -> Bools:
+    """(texts, the pivot's boundaries) whether a paragraph ends there."""
+    return np.array([text.profile.breaks[found] == 2 for text, found in zip(texts, matches, strict=True)], bool)
+
+
+def _in_long_runs(flags: Bools) -> Bools:
+    """Which flags are among more than MOST_PREVENTED in a row. The first and last column are False."""
+    flat = flags.ravel()
+    run = np.cumsum(~flat)
+    return (flat & (np.bincount(run, flat)[run] > MOST_PREVENTED)).reshape(flags.shape)
+
+
+def _cut(text: Document, matches: list[int], pivot: Document, boundaries: Ints) -> Cuts:
+    """`matches` has the text's boundary for each of the pivot's `boundaries`."""
+    places = [text.places[match] for match in matches]
+    if NO_MATCH in matches:
+        sure = [cut for cut, match in enumerate(matches) if match != NO_MATCH]
+        for first, last in pairwise(sure):
+            for cut in range(first + 1, last):
+                places[cut] = _guess(text, places[cut - 1], places[last], pivot, boundaries[cut - 1 : last + 1])
+    return places, [None if match == NO_MATCH else text.joints[match] for match in matches]
+
+
+def _guess(text: Document, start: int, stop: int, pivot: Document, boundaries: Ints) -> int:
+    """`text[start:stop]` translates the pivot's units between `boundaries`. Find where it ends the first of them."""
+    first, cut, following, last = pivot.profile.positions[boundaries[[0, 1, 2, -1]]]
+    # Looking only a little beyond the next unit keeps the time linear.
+    reach = min(stop, start + int(2 * (stop - start) * (following - first) / (last - first)) + 200)
+    rewards = {start: _SENTENCE_REWARD}
+    rewards |= {end.end(): _CLAUSE_REWARD * bool(end["clause"]) for end in _WORD_END.finditer(text.text, start, reach)}
+    if reach == stop:
+        rewards[stop] = _SENTENCE_REWARD
+    expected = (stop - start) * (cut - first) / (last - first)
+    return guess_cut(text.profile, rewards, start, expected, pivot.profile, boundaries[:3])
