@@ -83,7 +83,7 @@ class RescoredBlock:
         """(segments,) True where every candidate is blank, and the source is not known to be blank too."""
         pool = self.corpus.pool
         failed = blanks(pool.texts.take(self.winners))
-        for segment in np.flatnonzero(failed):
+        for segment in np.flatnonzero(failed).tolist():
             texts = pool.texts.take(slice(*pool.offsets[segment : segment + 2]))
             has_blank_source = any(not lines[segment].strip() for lines in self.corpus.sources.values())
             failed[segment] = blanks(texts).all() and not has_blank_source

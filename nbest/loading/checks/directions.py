@@ -73,7 +73,8 @@ def _runs_against_consensus(values: Floats, pool: Pool) -> bool:
     """The consensus here is the share of character trigrams that a candidate has in common with its rivals."""
     if len(pool) < 3 * _FEWEST_SCORES:
         return False
-    rows, consensus = [], []
+    rows: list[int] = []
+    consensus: list[float] = []
     for start, stop in pairwise(pool.offsets[pool.offsets <= _MOST_COMPARED].tolist()):
         if stop - start > 2:
             rivals = range(start, stop, -((start - stop) // _MOST_RIVALS))

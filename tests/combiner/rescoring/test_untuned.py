@@ -53,8 +53,10 @@ def test_scale_order_jobs_and_blocks_have_no_effect(task, monkeypatch):
     systems = {name: iter(texts) for name, texts in reversed(task.systems.items())}
     scaled = {name: values * 2.0**40 for name, values in second.items()}
     found = combiner.combine(systems, scores={"b": scaled, "a": first}, docs=task.docs, jobs=1)
-    for key in ("text", "score", "reasons"):
-        assert [record.get(key) for record in found.explanations] == [r.get(key) for r in expected.explanations]
+    for record in found.explanations:  # They quote the scores as they were given.
+        for candidate in (record, *record["against"].values()):
+            candidate["scores"]["b"] /= 2.0**40
+    assert found == expected
 
 
 @pytest.mark.parametrize("value", [-999, np.nan])
