@@ -1,7 +1,7 @@
 """What every format builds on: an open file, numbers as programs print them, and the record of a format."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -90,6 +90,8 @@ class OpenedFile(Reporter):
         self._chunks = iter_chunks(path, encoding)
         self.head = next(self._chunks, b"")
         """The first chunk."""
+        self.segment_ids: Container[str] = ()
+        """For a file of scores, the segments' ids. A last row called `total` is no sum if that is one of them."""
 
     @cached_property
     def sample(self) -> list[str]:

@@ -32,6 +32,7 @@ _ROW_NUMBER = r"seg|segment|sent|sentence|line|row|no\.?|nr\.?|#"
 _NO_VALUE = re.compile(r"|#?n/?a|none|null|-", re.I).fullmatch
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}").fullmatch
+_FRACTION = re.compile(r"0?[.,]0*[1-9][0-9]*").fullmatch
 _WHOLE = re.compile(r"0*([0-9]+?)(?:[.,]0+)?").fullmatch
 _LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(\s++(?=['"{]))?""", re.S)
 
@@ -70,6 +71,7 @@ class RecordFile:
                 record |= {key: re.sub("</?v>", "", text) for key, text in spans.items()}
         self.keys_read: dict[str, str] = {}
         """The key that each role was read from, for the notice."""
+        self._fractions: dict[str, int | None] = {}
         self.block = 1
         """The number of records for each segment, where they have no ids."""
         self.is_held = False
@@ -248,7 +250,12 @@ class RecordFile:
         return value
 
     def number(self, value: object, key: str, line: int) -> float:
-        """`null` and an empty cell are NaN. A table may have decimal commas."""
+        """`null` and an empty cell are NaN. A table may have decimal commas. `85%` is 85."""
+        if isinstance(value, str) and value.rstrip().endswith("%"):
+            if fraction := self._first_fraction(key):
+                problem = f'has {value.strip()} as "{key}", but line {fraction} has a fraction'
+                raise self.file.error(problem, line, "Write all of them as percentages, or none.")
+            value = value.rstrip()[:-1].rstrip()
         if self.separator and isinstance(value, str):
             cell = _bare(value)
             if _THOUSANDS(cell) and not self._has_decimal_commas:
@@ -258,6 +265,13 @@ class RecordFile:
             if value is not None and not is_number(value):
                 raise self.file.error(f'expected a number as "{key}", found {cell!r:.60}', line, "Correct the cell.")
         return number_of(self.file, value, key, line)
+
+    def _first_fraction(self, key: str) -> int | None:
+        """The first line with a number from 0 to 1, which beside percentages may be on either scale."""
+        if key not in self._fractions:
+            lines = (line for line, record in self.first if _FRACTION(str(value_at(record, key, "")).strip()))
+            self._fractions[key] = next(lines, None)
+        return self._fractions[key]
 
     def is_numeric(self, key: str) -> bool:
         """Whether most of the key's first values, the empty ones aside, are numbers."""

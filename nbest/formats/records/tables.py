@@ -12,6 +12,7 @@ from nbest.errors import counted, listed
 from nbest.files import limits
 from nbest.files.reading import uncompressed_name
 from nbest.formats.base import OpenedFile, is_number
+from nbest.formats.records.formulas import is_escaped, needs_escape
 
 SEPARATORS = {".tsv": "\t", ".tab": "\t", ".csv": ","}
 """The separator for each file suffix."""
@@ -135,6 +136,8 @@ def read_table(file: OpenedFile, layout: Dialect) -> tuple[list[str], list[tuple
     rows = list(_rows(file, lines[layout.skipped :], layout))
     if layout.separator == "|" and any(map(_is_rule, lines[layout.skipped :][:3])):  # Markdown pads its cells
         rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows if not _is_rule("|".join(cells))]
+    if any("'" in line for line in lines):
+        _unescape(file, rows)
     filled = [row for row in rows if any(map(str.strip, row[1]))]
     if not filled:
         raise file.error("is empty", None, "Check that it was written whole.")
@@ -148,7 +151,7 @@ def read_table(file: OpenedFile, layout: Dialect) -> tuple[list[str], list[tuple
         filled = [(line, cells or [""]) for line, cells in rows if line <= filled[-1][0]]
     while len(filled) > 2 and _is_summary(filled[-1][1]):
         line, cells = filled[-1]
-        if all(map(str.strip, cells)):
+        if all(map(str.strip, cells)) and (file.role != "score" or cells[0].strip() in file.segment_ids):
             file.warn("looks like a row of totals, but is read as a record. If it is none, remove it.", line)
             break
         file.warn("skipped 1 row of totals", filled.pop()[0])
@@ -170,10 +173,20 @@ def read_table(file: OpenedFile, layout: Dialect) -> tuple[list[str], list[tuple
     return keys[:width], records
 
 
+def _unescape(file: OpenedFile, rows: list[Row]) -> None:
+    """Take off the apostrophes that keep formulas text. A writer that adds them leaves no formula without one."""
+    risky = [(line, cells, i) for line, cells in rows for i, cell in enumerate(cells) if needs_escape(cell)]
+    if risky and all(is_escaped(cells[i]) for _, cells, i in risky):
+        for _, cells, i in risky:
+            cells[i] = cells[i][1:]
+        message = f"removed the apostrophe that keeps a spreadsheet from running {counted(len(risky), 'cell')}"
+        file.warn(f"{message}. JSON Lines hold text exactly.", risky[0][0])
+
+
 def _is_summary(cells: list[str]) -> bool:
     label, *rest = filter(None, map(str.strip, cells)) if len(cells) > 1 and any(map(str.strip, cells)) else [""]
-    is_label = re.fullmatch(r"(grand )?totals?:?|sum:?|mean:?|average:?", label, re.I)
-    return bool(is_label and rest) and all(re.fullmatch(r"[-+]?[0-9][0-9.,]*%?", cell) for cell in rest)
+    is_label = re.fullmatch(r"(grand )?totals?:?|(sum|mean|average|avg|median|overall):?", label, re.I)
+    return bool(is_label and rest) and all(re.fullmatch(r"[-+]?[0-9][0-9.,]* ?%?", cell) for cell in rest)
 
 
 def _rows(file: OpenedFile, lines: Sequence[str], layout: Dialect) -> Iterator[Row]:
