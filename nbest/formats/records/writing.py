@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any, TextIO
 
+from nbest.errors import counted, log
 from nbest.formats.jsonl import id_value, is_named_json
+from nbest.formats.records.formulas import needs_escape
 from nbest.formats.records.reader import parallel_lists, value_at
 from nbest.formats.records.tables import SEPARATORS, table_suffix
 from nbest.pool.origins import Origin, Origins, Path, Pick, Record, RecordShape
@@ -31,6 +33,7 @@ class RecordWriter:
         inherited = None if is_named_json(output) else first.separator
         separator = SEPARATORS.get(suffix or table_suffix(output), inherited)
         separator = ";" if (separator, first.separator) == (",", ";") else separator
+        self._n_escaped = 0
         is_alike = len({(shape.text_key, shape.is_nested) for shape in shapes}) == 1
         self._stay_nested = is_alike and not separator
         self._id_keys = first.id_keys or ([origins.id_key] if any(shape.id_keys for shape in shapes) else [])
@@ -52,15 +55,25 @@ class RecordWriter:
             # csv quotes a CR only if its rows end in one.
             with_lf = SimpleNamespace(write=lambda row: file.write(row.removesuffix("\r\n") + "\n"))
             self._table = csv.DictWriter(with_lf, keys, delimiter=separator, extrasaction="ignore")
-            self._table.writeheader()
+            self._table.writerow({key: self._escaped(key) for key in keys})
 
     def write(self, origins: Origins, choices: Iterable[Choice]) -> None:
         for choice in choices:
             record = self._record(origins, *choice)
             if self._table:
-                self._table.writerow({key: _cell(value) for key, value in record.items()})
+                self._table.writerow({key: self._escaped(_cell(value)) for key, value in record.items()})
             else:
                 self._file.write(json.dumps(record, ensure_ascii=False) + "\n")
+        if self._n_escaped:
+            message = "put an apostrophe before %s that a spreadsheet would run. JSON Lines hold text exactly."
+            log.info(message, counted(self._n_escaped, "cell"))
+            self._n_escaped = 0
+
+    def _escaped(self, cell: str) -> str:
+        if not needs_escape(cell):
+            return cell
+        self._n_escaped += 1
+        return f"'{cell}"
 
     def _record(self, origins: Origins, segment: int, system: str, rank: int, text: str) -> Record:
         origin = origins.candidates[system][segment][rank] if system in origins.shapes else None
@@ -110,5 +123,7 @@ def _with_text(value: Any, path: Path, text: str) -> Any:
     return copy | {step: _with_text(value[step], rest, text)}
 
 
-def _cell(value: object) -> object:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list | bool) else value
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list | bool) else str(value)

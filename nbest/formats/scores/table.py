@@ -22,6 +22,7 @@ _TABLE: tuple[ScoreFormat, ...] = (  # the first that recognises a file reads it
 
 def read_sheets(file: OpenedFile, query: ScoreQuery) -> Sheets:
     """A file that no format recognises is read as bare numbers, which fails at its first other line."""
+    file.segment_ids = query.ids or ()
     sheets = next((result for read in _TABLE if (result := read(file, query)) is not None), None)
     if sheets == {}:
         raise file.error("has no score", None, "Check that it was written whole.")

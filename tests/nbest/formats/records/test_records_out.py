@@ -151,3 +151,17 @@ def test_a_list_that_is_written_can_be_read_back(cli, write, jsonl, text):
     else:
         assert (outcome.status, outcome.out) == (2, "")
         assert "--format jsonl" in outcome.err
+
+
+@pytest.mark.parametrize("form", ["csv", "tsv"])
+def test_a_formula_stays_text_in_a_table_and_comes_back_unchanged(cli, jsonl, tmp_path, form):
+    risky = ["=SUM(A1:A2)", "+49 30 123", "@user", "- Ja.", " =1", "'=1", "\t=1", "＝1", "-1+1"]
+    texts = [*risky, "-5", "'t is", "a=b"]
+    system, table = jsonl("a.jsonl", [{"mt": text, "=note": -0.5} for text in texts]), tmp_path / f"out.{form}"
+    told = cli("combine", system, "--format", form, "-o", table).err
+    assert "10 cells" in told and "JSON Lines" in told
+    with table.open(newline="", encoding="utf-8") as file:
+        header, *rows = csv.reader(file, delimiter="," if form == "csv" else "\t")
+    assert header == ["mt", "'=note"]
+    assert rows == [[f"'{text}" if text in risky else text, "-0.5"] for text in texts]
+    assert combiner.combine([table]).texts == texts
