@@ -96,3 +96,8 @@ def test_links_lead_to_files_and_headings(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], target
+
+
+def test_the_llm_example_runs(llm):
+    exec(*blocks("llm.md", "python"), {})
+    assert len(llm.requests) == 4

@@ -23,7 +23,11 @@ Config = Annotated[
 ]
 Scorers = Annotated[
     list[str] | None,
-    Option("--scorer", metavar="NAME=SPEC", help="comet:MODEL, metricx:MODEL, embedding:MODEL or command:COMMAND."),
+    Option(
+        "--scorer",
+        metavar="NAME=SPEC",
+        help="comet:MODEL, metricx:MODEL, embedding:MODEL, llm:MODEL or command:COMMAND.",
+    ),
 ]
 Metric = Annotated[
     str,

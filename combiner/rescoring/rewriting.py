@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Annotated, TextIO
 
 from combiner.arguments import Expand, flattened
@@ -49,7 +48,7 @@ class _Request:
 
 class Rewriter:
     def __init__(self, llm: str, nbest: int, jobs: int | None) -> None:
-        if not (isinstance(nbest, Integral) and nbest > 0):
+        if not (hasattr(nbest, "__index__") and nbest > 0):
             raise InputError(f"nbest is {nbest!r}", hint="Give a whole number, 1 or more.")
         self.settings, self._nbest = LlmSettings.parse(llm), nbest
         self._prompt = read_prompt(self.settings, "candidates", ["source"]) or rewriting_prompt(self.settings.language)
@@ -60,7 +59,7 @@ class Rewriter:
     ) -> tuple[Rewriting, list[Origins]]:
         """Also gives each block's ids, if `reading` keeps them. All input is read before any request is sent."""
         requests: list[_Request] = []
-        origins = []
+        origins: list[Origins] = []
         for block in chooser.blocks(inputs, reading, choice):
             requests += self._requests(block)
             origins += filter(None, [block.corpus.origins])

@@ -126,8 +126,8 @@ class CachedModel(ABC):
         fresh: dict[Item, bytes] = {}
         with closing(self.remote.parts(self, items) if self.remote else self.parts(items)) as parts:
             for identity, part, values in parts:
-                table = np.asarray(values, self.dtype).reshape(len(part), -1)
-                is_missing = np.isnan(table).any(axis=1)
+                table: Floats = np.asarray(values, self.dtype).reshape(len(part), -1)
+                is_missing = np.asarray(np.isnan(table).any(axis=1))
                 if np.isinf(table).any() or (is_missing.any() and not self.if_missing):
                     hint = "Check the model. On a GPU, give --device cpu, for float32."
                     raise InputError(f"{self.label} gave a score that is not finite", hint=hint)

@@ -77,9 +77,8 @@ class Command(Scorer):
                 for batch in batches:
                     lines = len(scores), len(scores) + len(batch)
                     before = earlier[slice(*lines)] if start else []
-                    if not (
-                        agrees := np.allclose(batch[: len(before)], before, _TOLERANCE, _TOLERANCE, equal_nan=True)
-                    ):
+                    agrees = np.allclose(batch[: len(before)], before, _TOLERANCE, _TOLERANCE, equal_nan=True)
+                    if not agrees:
                         break
                     self._cache.put(keys(*lines), [repr(score).encode() for score in batch])
                     scores += batch

@@ -38,7 +38,7 @@ class CommandFiles:
         self._states = {path: _state(path) for path in paths}
         notes = cache.get([self._log_key(path) for path in paths])
         self._logs = {path for path, note in zip(paths, notes, strict=True) if note and _continues(path, note.decode())}
-        self._before = {path: _contents(path) for path in paths if _size(path) <= _LARGEST_HASHED}
+        self._before = {path: (_size(path), _contents(path, _LARGEST_HASHED)) for path in paths}
 
     @property
     def identity(self) -> str:
@@ -49,8 +49,8 @@ class CommandFiles:
         """Call this while the program runs, and with `ended` when it has ended."""
         grown = {
             path
-            for path, before in self._before.items()
-            if path not in self._logs and _size(path) > int(before.split()[0]) and _continues(path, before)
+            for path, (size, start) in self._before.items()
+            if path not in self._logs and _size(path) > size and _continues(path, start)
         }
         self._logs |= grown
         if noted := self._logs if ended else grown:
