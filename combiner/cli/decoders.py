@@ -79,6 +79,7 @@ def train(
     schema = decoder_class(kind).settings
     settings = with_paths_from(config, read_toml(config, schema, f"config of a {kind} model")) if config else None
     encoding.check([source, target, dev_source, dev_target])
+    decoder_class(kind).warn_if_unused(device)
     train_decoder(
         kind,
         Bitext(*read_aligned([source, target], encoding)),
@@ -137,6 +138,7 @@ def translate(
         raise InputError("--system is for the folder of a run", hint="Leave it out.")
     check_output(output, [input_file, weights, *model_files(*models)])
     decoder, tuned = open_tuned(models, options, weights)
+    decoder.warn_if_unused(options.device)
     lists = decoder.translate(read_lines(input_file, encoding), tuned, nbest or 1, features=bool(nbest))
     if nbest:
         with open_output(output) as file:
@@ -166,6 +168,7 @@ def tune_joint(
 ) -> None:
     """Tune the weights of one model, or of several that translate together, for BLEU."""
     from combiner.decoders import joint
+    from features.metrics.bleu import warn_if_unspaced
     from nbest.decoders import model_files, open_decoder
     from nbest.files.schema import write_json
     from nbest.files.writing import check_output
@@ -175,5 +178,7 @@ def tune_joint(
     encoding.check([source, *refs])
     sources, *references = read_aligned([source, *refs], encoding)
     decoder = open_decoder(models, options)
+    decoder.warn_if_unused(options.device)
     metric = replace(metrics, lowercase=metrics.lowercase or decoder.models[0].lowercase).make_one(True)
+    warn_if_unspaced(references, metric.settings.tokenize)
     write_json(output, joint.tune_joint(decoder, sources, references, metric, rounds=rounds, nbest=nbest, seed=seed))

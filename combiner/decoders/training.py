@@ -7,6 +7,7 @@ from typing import Any
 
 from combiner.decoders.joint import tune_joint
 from features.metrics import make_metric
+from features.metrics.bleu import warn_if_unspaced
 from nbest.decoders import decoder_class, kind_of, model_files
 from nbest.decoders.training import Bitext, Training, check_training
 from nbest.errors import InputError, require_extra
@@ -26,6 +27,7 @@ def train_decoder(
     if model_files(folder) and kind_of(folder) != kind:
         raise InputError(f"holds a {kind_of(folder)} model", path=folder, hint="Choose another folder.")
     check_training(corpus, dev, seed)
+    warn_if_unspaced([dev.targets], tokenize)
     metric = make_metric("bleu", tokenize, options.get("lowercase", False))
 
     def dev_bleu(translations: Sequence[str]) -> float:

@@ -4,18 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from combiner.experiment.actions.decoding import BLOCK_LINES, open_for_pooling
 from combiner.experiment.actions.rescoring import forced_features
+from combiner.experiment.config import Search
 from combiner.rescoring.combine import Combiner
 from nbest.compute.arrays import Floats, group_of
 from nbest.decoders import open_decoder
 from nbest.decoders.base import DecoderOptions
 from nbest.decoders.mix import read_mix
-from nbest.errors import InputError, look_up
+from nbest.errors import InputError, listed, look_up
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema, read_json
 from nbest.files.writing import open_output
@@ -32,6 +34,14 @@ class StoredDecoder(Schema):
     weights: str | None
     search: dict[str, int | float]
 
+    @model_validator(mode="after")
+    def _check_search(self) -> Self:
+        if unknown := sorted(self.search.keys() - Search.model_fields.keys()):
+            raise ValueError(f"search has the unknown key {listed(unknown)}")
+        if self.search.get("nbest", 0) < 1:
+            raise ValueError("search needs an nbest of 1 or more")
+        return self
+
 
 class StoredSystem(Schema):
     decoders: dict[str, StoredDecoder]
@@ -42,6 +52,12 @@ class StoredSystem(Schema):
     """By name, the models that score every candidate."""
     joint: str | None = None
     """The weights by which the score of a joint beam is made from theirs."""
+
+    @model_validator(mode="after")
+    def _check_decoders(self) -> Self:
+        if not self.decoders or (len(self.decoders) > 1 and not self.model):
+            raise ValueError("a system needs one decoder, or several and a model")
+        return self
 
 
 class TranslatorRecord(Schema):
@@ -97,9 +113,12 @@ class CombinedTranslator:
         """The same, lazily. It works on blocks of lines, so memory does not grow with their number."""
         if isinstance(lines, str):
             raise InputError("the text is one string", hint="Give a list of lines.")
-        rest = iter(lines)
+        rest, done = iter(lines), 0
         while block := list(islice(rest, BLOCK_LINES)):
+            for decoder, _, _ in self._decoders.values():
+                decoder.lines_before = done
             yield from self._translate_block(block)
+            done += len(block)
 
     def _translate_block(self, lines: Sequence[str]) -> Iterable[str]:
         if not any(line.strip() for line in lines):

@@ -1,6 +1,7 @@
 """BLEU (Papineni et al. 2002). Statistics: length, closest reference length, 4 matches, 4 n-gram totals."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -37,6 +38,17 @@ def _corpus_bleu(sums: Floats) -> float:
     return 100 * penalty * math.sqrt(math.sqrt(matches / totals))
 
 
+def warn_if_unspaced(references: Sequence[Sequence[str]], tokenize: str) -> bool:
+    """Whether this tokenizer cannot find the words of the references."""
+    if tokenize not in ("13a", "intl", "none") or not is_unspaced(references):
+        return False
+    log.warning(
+        "the references have no spaces between words, so BLEU would count whole clauses. "
+        "Give --tokenize zh for Chinese, ja-mecab for Japanese, or char."
+    )
+    return True
+
+
 class Bleu(OverlapMetric):
     name = "bleu"
     label = sacrebleu_class = "BLEU"
@@ -50,12 +62,7 @@ class Bleu(OverlapMetric):
 
     def corpus_statistics(self, corpus: Corpus, jobs: int | None = None) -> Floats:
         statistics = super().corpus_statistics(corpus, jobs)
-        if self.settings.tokenize in ("13a", "intl", "none") and is_unspaced(corpus.references):
-            log.warning(
-                "the references have no spaces between words, so BLEU would count whole clauses. "
-                "Give --tokenize zh for Chinese, ja-mecab for Japanese, or char."
-            )
-        elif not statistics[:, TOTALS][:, -1].any():
+        if not warn_if_unspaced(corpus.references, self.settings.tokenize) and not statistics[:, TOTALS][:, -1].any():
             log.warning("there are no 4-grams, so BLEU is 0 for any output; check --tokenize, or use --metric chrf")
         return statistics
 

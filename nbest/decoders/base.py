@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from nbest.compute.arrays import Floats, Ints
 from nbest.decoders.mix import Mix, TrainedModel, Weights
-from nbest.errors import InputError
+from nbest.errors import InputError, log
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema
 from nbest.pool.pool import SystemList
@@ -57,11 +57,14 @@ class Decoder(ABC):
     decodes_jointly: ClassVar[bool] = False
     """Whether several models can translate together."""
     is_tuned_in_training: ClassVar[bool] = False
+    uses_gpu: ClassVar[bool] = True
     shared_columns: ClassVar[tuple[str, ...]] = ()
     """The columns whose values can be compared between models, so that rescoring may give each a single weight."""
     tuning_rounds: int = 10
     tuning_nbest: int = 100
     optimizer: str = "mert"
+    lines_before: int = 0
+    """A caller that translates a file in blocks sets this, so that messages name the file's lines."""
 
     def __init__(self, models: Sequence[Any], options: DecoderOptions) -> None:
         if len(models) > 1 and not self.decodes_jointly:
@@ -95,6 +98,11 @@ class Decoder(ABC):
     @classmethod
     def has_forced_scores(cls) -> bool:
         return cls.forced_scores is not Decoder.forced_scores
+
+    @classmethod
+    def warn_if_unused(cls, device: str) -> None:
+        if not cls.uses_gpu and device not in ("auto", "cpu"):
+            log.warning(f"--device {device} has no effect, since this kind of decoder runs on the CPU")
 
     def starting_weights(self) -> Weights:
         """Where tuning starts."""

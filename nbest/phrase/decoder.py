@@ -14,11 +14,12 @@ from nbest.decoders.mix import Weights
 from nbest.decoders.training import Training
 from nbest.errors import InputError, listed, log
 from nbest.files.reading import FilePath
+from nbest.files.schema import validate
 from nbest.formats.moses.labels import column_names
 from nbest.phrase.lists import Batch, decode_batch
 from nbest.phrase.model import CHECKPOINT_FILE, LM_FILE, RECORD_FILE, TABLE_FILE, PhraseModel, initial_weights
 from nbest.phrase.options import SourceText, collect_options, find_phrases
-from nbest.phrase.settings import PhraseSettings
+from nbest.phrase.settings import PhraseSearch, PhraseSettings
 from nbest.phrase.table import CONDITIONALS, N_SCORES, NO_PHRASE
 from nbest.phrase.text import Detokenizer, common_letters, is_copied, source_words
 from nbest.phrase.training import train
@@ -29,6 +30,9 @@ from nbest.tokens.tokenizer import Tokens
 BATCH_LINES = 1000
 LONG_LINE, LONGEST_LINE = 250, 10_000
 """In tokens. A line over the first draws a warning, and one over the second is refused."""
+_SPLIT_THEM = "Split long lines into sentences."
+_LARGEST_WEIGHT = 1e30
+"""The search needs finite scores."""
 
 
 class PhraseDecoder(Decoder):
@@ -41,13 +45,16 @@ class PhraseDecoder(Decoder):
     record_files, data_files = (RECORD_FILE, CHECKPOINT_FILE), (TABLE_FILE, LM_FILE)
     settings, flags = PhraseSettings, ("--privileged", "--beam")
     decodes_jointly = is_tuned_in_training = True
+    uses_gpu = False
     shared_columns = ("lm", "distortion", "words", "phrases", "unknown", *column_names("tm", N_SCORES))
 
     def __init__(self, models: Sequence[PhraseModel], options: DecoderOptions) -> None:
         super().__init__(models, options)
         self._tables = _privileged_first(models, options.privileged)
         self._main = main = self._tables[0]
-        self._search = main.settings.search.model_copy(update={"beam": options.beam or main.settings.search.beam})
+        self._search = main.settings.search
+        if options.beam is not None:
+            self._search = validate(PhraseSearch, dict(self._search) | {"beam": options.beam}, "search")
         tuning = main.settings.tuning
         self.tuning_rounds, self.tuning_nbest, self.optimizer = tuning.rounds, tuning.nbest, tuning.optimizer
         self._ids: dict[str, int] = {}
@@ -62,7 +69,9 @@ class PhraseDecoder(Decoder):
 
     @classmethod
     def train(cls, training: Training, folder: Path) -> None:
-        train(training, folder, lambda model: training.tune(cls([model], DecoderOptions(jobs=training.jobs))))
+        dev = source_words(training.dev.sources, training.scheme, training.lowercase, training.settings.tokenized)
+        _refuse_too_long(np.diff(SourceText.of(dev).offsets), 0, "--dev-source")
+        train(training, folder, lambda model: cls([model], DecoderOptions(jobs=training.jobs)))
 
     @classmethod
     def load(cls, folder: FilePath, options: DecoderOptions) -> PhraseModel:
@@ -82,6 +91,9 @@ class PhraseDecoder(Decoder):
 
     def translate(self, lines: Sequence[str], weights: Weights, nbest: int = 1, features: bool = True) -> SystemList:
         weights = {name: weights[name] for name in self.default_weights()}
+        if huge := [name for name, weight in weights.items() if not abs(weight) < _LARGEST_WEIGHT]:
+            problem = f"the weight of {huge[0]} is {weights[huge[0]]:g}"
+            raise InputError(problem, hint=f"Give weights of a size below {_LARGEST_WEIGHT:g}.")
         wanted = [TOTAL]
         if features:
             wanted = [*(weights if self.options.model_columns else initial_weights(self._main.table)), TOTAL]
@@ -117,7 +129,7 @@ class PhraseDecoder(Decoder):
             for scheme in dict.fromkeys(schemes)
         }
         source = texts[main.scheme]
-        _check_lengths(np.diff(source.offsets), first_line)
+        _check_lengths(np.diff(source.offsets), self.lines_before + first_line)
         phrases = find_phrases(self._tables, [texts[scheme] for scheme in schemes])
         unknown = np.flatnonzero((phrases[:, 0] == NO_PHRASE).all(axis=1))
         copies: dict[str, int] = {}
@@ -162,15 +174,17 @@ def _privileged_first(models: Sequence[PhraseModel], privileged: str | None) -> 
     return [main, *sorted((model for model in models if model is not main), key=lambda m: (m.scheme or "", m.checksum))]
 
 
-def _check_lengths(lengths: Ints, first_line: int) -> None:
-    hint = "Split long lines into sentences."
+def _refuse_too_long(lengths: Ints, first_line: int, origin: str | None = None) -> None:
     if lengths.max() > LONGEST_LINE:
         problem = f"has {lengths.max():,} tokens, and the decoder takes at most {LONGEST_LINE:,}"
-        raise InputError(problem, line=first_line + int(lengths.argmax()) + 1, hint=hint)
+        raise InputError(problem, path=origin, line=first_line + int(lengths.argmax()) + 1, hint=_SPLIT_THEM)
+
+
+def _check_lengths(lengths: Ints, first_line: int) -> None:
+    _refuse_too_long(lengths, first_line)
     if len(long := np.flatnonzero(lengths > LONG_LINE)):
-        log.warning(
-            f"line(s) {listed(first_line + long + 1)} have over {LONG_LINE} tokens, and count as one sentence. {hint}"
-        )
+        numbers = listed(first_line + long + 1)
+        log.warning(f"line(s) {numbers} have over {LONG_LINE} tokens, and count as one sentence. {_SPLIT_THEM}")
 
 
 def _first_of_each_text(candidates: Texts, sentence: Ints) -> Ints:

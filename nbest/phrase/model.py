@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from nbest.arabic import SCHEMES
 from nbest.compute.arrays import Ints
 from nbest.decoders.mix import Weights
 from nbest.errors import InputError
@@ -62,6 +63,8 @@ class PhraseModel:
 
     @classmethod
     def load(cls, folder: Path) -> "PhraseModel":
+        if not folder.is_dir():
+            raise InputError("no such model folder", path=folder, hint="Check the path.")
         if not (folder / RECORD_FILE).is_file():
             hint = "Run the same `combiner train` to resume."
             raise InputError("its training has not finished", path=folder, hint=hint)
@@ -103,7 +106,11 @@ class PhraseModel:
 
 
 def read_record(path: Path) -> PhraseRecord:
-    return read_json(path, PhraseRecord, "phrase-based model")
+    record = read_json(path, PhraseRecord, "phrase-based model")
+    if record.recipe.scheme not in (None, *SCHEMES):
+        problem = f"has the unknown scheme {record.recipe.scheme!r}"
+        raise InputError(problem, path=path, hint="Restore the file, or upgrade nbest-combiner.")
+    return record
 
 
 def is_intact(folder: Path, name: str, record: PhraseRecord) -> bool:

@@ -27,6 +27,8 @@ _ESCAPES = {"|": "&#124;", "[": "&#91;", "]": "&#93;", "<": "&lt;", ">": "&gt;"}
 _ESCAPING = str.maketrans(_ESCAPES)
 _UNESCAPES = {code: sign for sign, code in _ESCAPES.items()}
 _ESCAPED = re.compile("|".join(_UNESCAPES))
+_WORD = re.compile(r"[^ \t\r]+")
+"""As in Moses, a no-break space is part of a word."""
 _BLOCK_PAIRS = 50_000
 
 
@@ -47,6 +49,8 @@ def read_table(path: Path, reordering_path: Path | None, tokenized: bool) -> Phr
     )
     source_vocabulary, source_ids = WordVocabulary.collect(source_words)
     target_vocabulary, target_ids = WordVocabulary.collect(target_words)
+    if any(map(_has_factors, (source_vocabulary, target_vocabulary))):
+        raise InputError("has factors, as in word|TAG", path=path, hint="Give a table of plain words.")
     words = set(target_vocabulary.words)
     if not tokenized and words & set(".,?!") and not any(JOINER in word for word in words):
         hint = "Set tokenized = true in the config, and give all text as this table's corpus was tokenized."
@@ -77,6 +81,10 @@ def read_table(path: Path, reordering_path: Path | None, tokenized: bool) -> Phr
     )
 
 
+def _has_factors(vocabulary: WordVocabulary) -> bool:
+    return len(vocabulary) > 0 and all("|" in word[1:-1] for word in vocabulary.words)
+
+
 def _read_pairs(path: Path, tokenized: bool) -> tuple[dict[tuple[str, str], int], Floats]:
     """The row of each source and target phrase, and (pairs, scores) the logs of their scores."""
     pairs: dict[tuple[str, str], int] = {}
@@ -85,7 +93,7 @@ def _read_pairs(path: Path, tokenized: bool) -> tuple[dict[tuple[str, str], int]
         if not line.strip():
             continue
         try:
-            source, target, values = (field.split() for field in line.split("|||")[:3])
+            source, target, values = (_WORD.findall(field) for field in line.split("|||")[:3])
             probabilities = [float(value) for value in values]
         except ValueError:
             problem, hint = "is not a line of a Moses table", "Expected: source ||| target ||| probabilities"

@@ -14,7 +14,7 @@ LONGEST_PHRASE = 30
 class PhraseSearch(Schema):
     beam: int = Field(default=100, ge=1, le=10_000, strict=True)
     distortion_limit: int = Field(default=6, ge=0, le=30, strict=True)
-    table_limit: int = Field(default=20, ge=1, strict=True)
+    table_limit: int = Field(default=20, ge=1, le=10**9, strict=True)
     unknown: Literal["auto", "copy", "drop"] = "auto"
 
 

@@ -117,7 +117,54 @@ def test_files_that_slip_against_each_other_draw_a_warning(cli, write):
     lines = read_lines("train.en")
     assert "do not go together" not in cli(*TRAIN, "-o", "right").err
     write("train.en", lines[:400] + lines[401:] + lines[:1])
-    assert "from about line 401, the lengths" in cli(*TRAIN, "-o", "slipped").err
+    for name in ("train.ar", "train.en"):  # pairs that are left out still count as lines
+        write(name, [""] * 50 + read_lines(name))
+    assert "from about line 451, the lengths" in cli(*TRAIN, "-o", "slipped").err
+
+
+def test_a_chinese_target_asks_for_its_tokenizer(cli, write):
+    write("train.ar", ["the house is very small", "the book is very good"]), write("dev.ar", read_lines("train.ar"))
+    (
+        write("train.en", ["我们村里的这座房子实在是非常小", "我昨天买的这本书实在是非常好看"]),
+        write("dev.en", read_lines("train.en")),
+    )
+    assert "Give --tokenize zh" in cli(*TRAIN, "-o", "m").err
+    assert "Give --tokenize zh" in cli("tune-joint", "m", "--source", "dev.ar", "--ref", "dev.en", "-o", "mix.json").err
+    assert "had dev BLEU 0.00 and now give 100.00" in cli(*TRAIN, "--tokenize", "zh", "-o", "m").err
+    for _ in range(2):
+        assert "BLEU" not in cli(*TRAIN, "--tokenize", "zh", "-o", "right", "--quiet").err
+
+
+def test_flags_that_do_not_suit_draw_warnings(cli):
+    assert "--device cuda has no effect" in cli("translate", "D3", "--device", "cuda", stdin="").err
+    err = cli(*TRAIN, "--source", "train.en", "--scheme", "D3", "--device", "cuda", "-o", "m").err
+    assert ("--device cuda has no effect" in err, "has no Arabic letter" in err) == (True, True)
+
+
+def test_a_table_for_other_text_draws_warnings_and_may_hold_no_break_spaces(cli, write):
+    write("quick.toml", QUICK + 'phrase_table = "table"\ntokenized = true')
+    write("table", [f"{source} ||| 10\xa0EUR ||| 1 1 1 1" for source in ("a", "\xa0", "a b", "a\xa0b")])
+    err = cli(*TRAIN, "--lowercase", "-o", "m").err
+    assert ("100% of the words in the dev source are unknown" in err, "is not lower-cased" in err) == (True, True)
+    assert cli("translate", "m", stdin="a").out == "10\xa0EUR\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "value", "message"),
+    [(("weights", "tm.0"), -1e308, "the weight of tm.0 is -1e+308"), (("recipe", "scheme"), "D4", "unknown scheme")],
+)
+def test_an_edited_record_is_explained(cli, write, keys, value, message):
+    record = json.loads(Path("D3/phrase.json").read_text())
+    record[keys[0]][keys[1]] = value
+    write("D3/phrase.json", json.dumps(record))
+    outcome = cli("translate", "D3", "--input", "test.ar")
+    assert (outcome.status, message in outcome.err) == (2, True), outcome.err
+
+
+def test_extra_text_in_another_encoding_is_explained(cli, write):
+    write("quick.toml", 'lm_text = "more.txt"')
+    Path("more.txt").write_bytes("a café\n".encode("latin-1"))
+    assert "line 1: not valid UTF-8 (byte 0xe9). Save it as UTF-8." in cli(*TRAIN, "-o", "m").err
 
 
 @pytest.mark.parametrize(
@@ -131,6 +178,8 @@ def test_files_that_slip_against_each_other_draw_a_warning(cli, write):
         ("translate cut --input test.ar", "lm.npz: is missing, or not the file"),
         ("translate newer", "format_version 2"),
         ("translate edited", "needs the weights lm, distortion"),
+        ("translate D3 typo", "typo: no such model folder"),
+        ("TRAIN --dev-source long.txt --dev-target long.txt -o m", "--dev-source, line 2: has 10,001 tokens"),
         ("TRAIN -o D3", "differs in: scheme"),
         ("TRAIN --target-vocab D3 -o m", "no use for --target-vocab"),
         ("TRAIN --target dev.en -o m", "dev.en"),
@@ -150,6 +199,9 @@ def test_bad_input_is_explained(cli, write, arguments, message):
     ("config", "table", "message"),
     [
         ('lm = "none.arpa"', "", "none.arpa: is not a file"),
+        ('lm_text = "table"', " \n", "table: has no text"),
+        (f"search.table_limit = {2**64}", "", "search.table_limit"),
+        ('phrase_table = "table"', "a ||| b|NN ||| 1 1 1 1", "has factors"),
         ('lm = "table"\nlm_order = 3', "", "lm_order has no effect"),
         ('phrase_table = "table"', "a ||| b ||| 1 1 1 1\na b", "line 2: is not a line of a Moses table"),
         ('phrase_table = "table"', "a ||| b ||| 1 1 1 1\na ||| c ||| 1 1", "line 2: has 2 scores"),

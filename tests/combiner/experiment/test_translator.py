@@ -87,6 +87,26 @@ def test_bad_input_is_explained(cli, finished, tmp_path, monkeypatch, arguments,
     assert (outcome.status, message in outcome.err) == (2, True), outcome.err
 
 
+def test_a_message_names_the_line_of_the_file_and_not_of_the_block(fixtures, monkeypatch):
+    monkeypatch.setattr("combiner.experiment.translator.BLOCK_LINES", 2)
+    with pytest.raises(InputError, match="line 4: has 10,001 tokens"):
+        CombinedTranslator(fixtures / "translator", "phrase-D3").translate(["a", "b", "c", "d " * 10_001])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"beam"', '"bean"', "unknown key bean"),
+        ('"nbest": 1', '"nbest": 0', "needs an nbest"),
+        ('"combinations/ROC.json"', "null", "several and a model"),
+    ],
+)
+def test_an_edited_record_is_explained(fixtures, write, tmp_path, old, new, message):
+    write("translator.json", (fixtures / "translator/translator.json").read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        CombinedTranslator(tmp_path)
+
+
 def test_both_kinds_are_combined_for_a_pair_without_arabic(cli, write, tmp_path):
     for name, pairs in zip(("train", "dev", "test"), synthetic_corpus(0, [150, 30, 12]), strict=True):
         write(f"{name}.en", [english for _, english in pairs])
