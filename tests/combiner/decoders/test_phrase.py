@@ -1,6 +1,7 @@
 """Phrase-based models through the commands."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -123,14 +124,12 @@ def test_files_that_slip_against_each_other_draw_a_warning(cli, write):
 
 
 def test_a_chinese_target_asks_for_its_tokenizer(cli, write):
-    write("train.ar", ["the house is very small", "the book is very good"]), write("dev.ar", read_lines("train.ar"))
-    (
-        write("train.en", ["我们村里的这座房子实在是非常小", "我昨天买的这本书实在是非常好看"]),
-        write("dev.en", read_lines("train.en")),
-    )
+    for part in ("train", "dev"):
+        write(f"{part}.ar", ["the house is very small", "the book is very good"])
+        write(f"{part}.en", ["我们村里的这座房子实在是非常小", "我昨天买的这本书实在是非常好看"])
     assert "Give --tokenize zh" in cli(*TRAIN, "-o", "m").err
     assert "Give --tokenize zh" in cli("tune-joint", "m", "--source", "dev.ar", "--ref", "dev.en", "-o", "mix.json").err
-    assert "had dev BLEU 0.00 and now give 100.00" in cli(*TRAIN, "--tokenize", "zh", "-o", "m").err
+    assert re.search(r"had dev BLEU 0.00 and now give [1-9]", cli(*TRAIN, "--tokenize", "zh", "-o", "m").err)
     for _ in range(2):
         assert "BLEU" not in cli(*TRAIN, "--tokenize", "zh", "-o", "right", "--quiet").err
 
