@@ -36,10 +36,14 @@ USUAL_KEYS: dict[str, tuple[str, ...]] = {
     "doc": ("doc(ument)?(_?id|_?name)?",),
     "by": ("domain", "label|category|genre"),
     "system": ("(system|sys)(_?id|_?name)?", "model|engine"),
+    "rater": ("(rater|annotator|judge|evaluator|reviewer|worker)(_?id|_?name)?",),
     "score": ("score",),
     "total": ("total",),
+    "first_id": (),  # no key, but the number from which a score file counts the segments
 }
 """For each role, patterns of plain names. An earlier pattern is preferred."""
+LIKE_ID = r"\w*(id|idx|index|key|uid|guid)|(\w+_)?(no|nr|num|number|name|item|source|src|prompt|request)(_text)?"
+NO_ID = r"\w*(score|prob|total|rank|tokens|length|time|date|created|seed)\w*"
 
 _SYNONYMS = {"reference": "ref", "docs": "doc", "document": "doc", "label": "by", "hypothesis": "text", "src": "source"}
 _is_usual = re.compile("|".join(pattern for patterns in USUAL_KEYS.values() for pattern in patterns)).fullmatch
@@ -62,8 +66,10 @@ def _without_remark(name: str) -> str:
 def parse_fields(entries: Iterable[str]) -> Pairs:
     pairs = [(role.lower(), key) for role, key in _pairs(entries, "--field", "ROLE=KEY, such as text=target")]
     pairs = [(_SYNONYMS.get(role, role), key) for role, key in pairs]
-    for role, _ in pairs:
+    for role, key in pairs:
         look_up(USUAL_KEYS, role, "--field role")
+        if role == "first_id" and not (key.isascii() and key.isdigit() and len(key) < 10):
+            raise InputError(f"cannot read --field first_id={key}", hint="Give a number, such as 0 or 1.")
     return tuple(dict.fromkeys(pairs))
 
 
@@ -109,6 +115,11 @@ class Selection:
         """`--field id=` says that no usual name is an id. It is about these files, so a model's does not count."""
         return ("id", "") in self.fields
 
+    @property
+    def first_id(self) -> int | None:
+        """`--field first_id=N`, which is about these files too."""
+        return next((int(number) for role, number in self.fields if role == "first_id"), None)
+
     def named(self, role: str) -> list[str]:
         stated = [key for its_role, key in self.fields if its_role == role]
         return stated or [key for its_role, key in self.remembered if its_role == role]
@@ -129,5 +140,7 @@ class Selection:
         for (role, key), flag in flags.items():
             if (role, key) not in self.used:
                 hint = f"The records have: {listed(self.seen, 30)}."
+                if role == "first_id":
+                    raise InputError(f"{flag} has no effect", hint="It is for a score file that numbers the segments.")
                 hint = hint if self.seen else "No input is JSON Lines, or a table with such a header."
                 raise InputError(f"{flag} has no effect, as no file that it is for has {key!r}", hint=hint)

@@ -22,12 +22,21 @@ class Layout:
 MQM = Layout(
     "Google MQM",
     "system rater source target category severity",
-    {"text": "target", "source": "source", "system": "system", "id": "globalSegId seg_id", "doc": "doc"},
+    {
+        "text": "target",
+        "ref": "target",
+        "source": "source",
+        "system": "system",
+        "id": "globalSegId seg_id",
+        "doc": "doc",
+    },
     ignored=".*",
 )
 """It has a row for each error, whose span stands between `<v>` and `</v>`."""
 KALDI = Layout("Kaldi", "", {})
 """Its lines have no keys, so `records/kaldi.py` recognises it."""
+APPRAISE = Layout("Appraise", "", {"rater": "1", "system": "2", "id": "3", "score": "7"})
+"""Its export has no header, so `scores/ratings.py` recognises it."""
 
 LAYOUTS = (
     MQM,
@@ -39,10 +48,15 @@ LAYOUTS = (
     Layout("OpenCompass", "origin_prompt prediction", {"text": "prediction", "ref": "gold"}, r"\w+_length"),
     Layout("OpenAI batch", "custom_id response", {"text": "response", "id": "custom_id"}, is_batch=True),
     Layout("Anthropic batch", "custom_id result.type", {"text": "result", "id": "custom_id"}, is_batch=True),
-    Layout("Gemini batch", "key|request response.candidates", {"text": "response", "id": "key"}, is_batch=True),
+    Layout(
+        "Gemini batch",
+        "key|request|metadata response.candidates",
+        {"text": "response", "id": "key metadata.key"},
+        is_batch=True,
+    ),
     Layout("Anthropic", "content stop_reason", {"text": "content"}),
     Layout("llama.cpp", "content stop|stop_type|id_slot|tokens_predicted", {"text": "content"}, "index|id_slot"),
-    Layout("Ollama", "message.content done", {"text": "message"}, r"\w+_duration"),
+    Layout("Ollama", "message.content|response done", {"text": "message response"}, r"\w+_duration|total|completed"),
 )
 
 

@@ -11,7 +11,9 @@ UNFINISHED = "reasoning"
 _CUT_OFF = re.compile(
     "(model_)?length|limit|max_(output_)?tokens|model_context_window_exceeded|incomplete|pause_turn|abort|error"
     f"|refusal|content_filter(ed)?|guardrail_intervened|safety|recitation|blocklist|prohibited_content|spii|{UNFINISHED}"
+    "|schema_enforcement_failed|language|other|malformed_.*|escalation|continuation|model_armor|pup_limited_disabled"
 ).fullmatch
+_UNFINISHED_STATES = ("incomplete", "failed", "cancelled", "in_progress")
 _STOP_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "stop_type")
 _DETAILS = ("details", "meta_info", "response_metadata")
 """Where TGI, SGLang and LangChain keep the stop reason."""
@@ -88,7 +90,7 @@ def with_stop_reason(reply: Reply, holder: Record) -> Reply:
     for part in (holder, *(holder[key] for key in _DETAILS if isinstance(holder.get(key), dict))):
         reasons += [part[key] for key in _STOP_KEYS if part.get(key)]
     if holder.get("incomplete_details") or (
-        holder.get("status") == "incomplete" and holder.keys() & {"object", "role"}
+        holder.get("status") in _UNFINISHED_STATES and holder.keys() & {"object", "role"}
     ):
         reasons += [holder.get("incomplete_details"), "incomplete"]
     if holder.get("stopped_limit"):
@@ -120,7 +122,7 @@ def is_one_reply(items: list[Any]) -> bool:
 
 
 def _is_thought(part: Record) -> bool:
-    return part.get("thought") is True or part.get("type") in _THOUGHT_PARTS
+    return part.get("thought") is True or part.get("type") in _THOUGHT_PARTS or part.get("phase") == "commentary"
 
 
 def _is_prompt(message: Record) -> bool:

@@ -1,6 +1,5 @@
 """Mapping the ids of records to segment numbers."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -10,10 +9,8 @@ from nbest.files.reading import describe
 from nbest.formats.fields import plain_name
 from nbest.formats.jsonl import id_value
 from nbest.formats.records.candidates import is_numbered_list
-from nbest.formats.records.reader import Numbered, RecordFile, is_missing, plain_id
+from nbest.formats.records.reader import Numbered, RecordFile, counters, is_missing, plain_id
 from nbest.pool.origins import Record
-
-_COUNTER = re.compile(r"(.*?)([0-9]{1,9})", re.S).fullmatch
 
 
 class IdOrder:
@@ -109,7 +106,7 @@ def _order_without_source(
 ) -> IdOrder:
     leader = next(iter(ids))
     is_batch = plain_name(leader.id_keys[0]) == "custom_id" or bool(leader.layout and leader.layout.is_batch)
-    prefix, by_number = _counters(names)
+    prefix, by_number = counters(names)
     low, high = min(by_number, default=0), max(by_number, default=0)
     if by_number and low <= 1 and high <= 2 * len(names) + 1 and (not prefix or (is_batch and has_unnamed)):
         counted = [by_number.get(number, f"{prefix}{number}") for number in range(low, high + 1)]
@@ -129,14 +126,6 @@ def _order_without_source(
     elif is_batch and is_unordered:
         leader.file.notice(f"{problem}. {hint}")
     return IdOrder(names, left_out, leader)
-
-
-def _counters(names: Sequence[str]) -> tuple[str, dict[int, str]]:
-    """The prefix of ids such as `seg-7`, and each id by its number. Both are empty if any id is unlike that."""
-    matches = [match for name in names if (match := _COUNTER(name))]
-    by_number = {int(match[2]): match[0] for match in matches}
-    is_counted = len(by_number) == len(names) and len({match[1] for match in matches}) == 1
-    return (matches[0][1], by_number) if is_counted else ("", {})
 
 
 def _ids_of(file: RecordFile) -> list[str]:

@@ -10,12 +10,12 @@ from nbest.formats.base import Format, OpenedFile
 from nbest.formats.fields import Selection
 from nbest.formats.markup.segments import REFERENCE, SOURCE, SYSTEM, Markup, SegmentOrder
 from nbest.formats.records.candidates import is_numbered_list
+from nbest.formats.records.names import check_names
 from nbest.formats.records.reader import RecordFile
 from nbest.formats.rows import Rows
 from nbest.formats.table import FORMATS, recognise
 from nbest.loading.candidates import Listing
 from nbest.loading.checks.ids import check_other_ids, settle_id_keys
-from nbest.loading.checks.names import check_names
 from nbest.loading.ids import IdOrder, align
 from nbest.loading.inputs import is_path
 from nbest.loading.lines import LineStream, count_blank_tail

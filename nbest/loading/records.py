@@ -1,5 +1,6 @@
 """Files of records as the systems and the other streams of a data set, aligned by id."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -11,12 +12,12 @@ from nbest.formats.fields import USUAL_KEYS, usual_keys
 from nbest.formats.layouts import MQM
 from nbest.formats.order import check_order
 from nbest.formats.records.candidates import CandidateReader, is_numbered_list, is_ranked_list
+from nbest.formats.records.names import check_context, check_names, check_systems, context_keys, split_systems
 from nbest.formats.records.reader import Numbered, RecordFile, list_in, value_at
 from nbest.formats.records.roles import reference_keys, text_keys
 from nbest.formats.records.texts import texts_in
 from nbest.formats.rows import Rows
 from nbest.loading.candidates import Listing
-from nbest.loading.checks.names import check_names
 from nbest.loading.ids import IdOrder
 from nbest.loading.lines import LineStream
 from nbest.loading.options import ReadOptions
@@ -25,9 +26,8 @@ from nbest.pool.origins import Record
 Batches = Callable[[], Iterable[Numbered]]
 
 NOUNS = {"doc": "document", "by": "group"}
+_is_human = re.compile(r"(?i)(ref(erence)?|human)([-_.]?\w)?(\.\w+)?").fullmatch
 _ONE_SET = "Check that the files are of one test set."
-_CONTEXT = "|".join([*USUAL_KEYS["source"][:1], "source|src", *USUAL_KEYS["doc"], r"lp|\w*lang\w*|locale|filter"])
-"""Keys in which the candidates of one segment cannot differ."""
 
 
 def record_listings(records: RecordFile, order: IdOrder, options: ReadOptions, block: int) -> dict[str, Listing]:
@@ -107,24 +107,18 @@ def _by_system(records: RecordFile, order: IdOrder) -> dict[str, Batches]:
     named = records.named("system") or records.layout_keys("system")
     keys = named or [key for keys in records.usual("system") for key in keys]
     for key in keys if named or not is_ranked_list(records) else ():
-        names = [(line, str(value_at(r, key, "")).strip()) for line, r in chain.from_iterable(order.kept(records))]
-        if len({name for _, name in names}) < 2:
+        if len({str(value_at(r, key, "")).strip() for batch in order.kept(records) for _, r in batch}) < 2:
             continue
         if not records.id_keys and not named:
             records.file.warn(f'is read as one system. If each "{key}" is one, give --field system={key}.')
             continue
-        parts = defaultdict(list)
-        for (_, name), pair in zip(names, chain.from_iterable(order.kept(records)), strict=True):
-            parts[name].append(pair)
+        parts = split_systems(chain.from_iterable(order.kept(records)), key)
         pairs = {(records.id_of(record, line), name) for name, part in parts.items() for line, record in part}
         if named or len(pairs) >= 1.5 * len({name for name, _ in pairs}):
-            if "" in parts:
-                hint = "Name the system in every record. If cells were merged, fill in every row."
-                raise records.file.error(
-                    f'has no "{key}" in {counted(len(parts[""]), "record")}', parts[""][0][0], hint
-                )
-            check_names(records.file, names, "system")
+            check_systems(records.file, parts, key)
             records.keys_read["system"] = key
+            if records.layout is MQM and "ref" in records.keys_read:
+                parts = {name: part for name, part in parts.items() if not _is_human(name)} or parts
             return {name: partial(iter, [part]) for name, part in parts.items()}
     return {"": partial(order.kept, records)}
 
@@ -135,7 +129,7 @@ def _with_repeats(reader: CandidateReader, batches: Batches) -> Batches:
     if records.layout is MQM:
         return partial(iter, [_first_ratings(records, chain.from_iterable(batches()), reader.key)])
     if not is_numbered_list(records):
-        _check_repeats(reader, chain.from_iterable(batches()))
+        _check_repeats(reader, batches)
     if sum(1 for _ in groupby(records.spelled_ids)) > len(set(records.spelled_ids)):
         return partial(iter, [list(chain.from_iterable(batches()))])
     return batches
@@ -146,6 +140,8 @@ def _first_ratings(records: RecordFile, rows: Iterable[tuple[int, Record]], key:
     first: dict[str, tuple[int, Record]] = {}
     differing = []
     for line, record in rows:
+        if record.get("severity") == "HOTW-test":  # an error was added to test the rater
+            continue
         known = first.setdefault(records.id_of(record, line), (line, record))[1]
         if str(known.get(key)).split() != str(record.get(key)).split():
             differing.append(line)
@@ -155,31 +151,27 @@ def _first_ratings(records: RecordFile, rows: Iterable[tuple[int, Record]], key:
     return list(first.values())
 
 
-def _check_repeats(reader: CandidateReader, part: Iterable[tuple[int, Record]]) -> None:
+def _check_repeats(reader: CandidateReader, batches: Batches) -> None:
     """Records that share an id are one segment's candidates. Refuse them if their source or document differs."""
     records, key = reader.records, reader.records.id_keys[0]
-    context = [name for name in (*usual_keys(records.keys, _CONTEXT), *records.named("source")) if name != reader.key]
+    context = [name for name in context_keys(records) if name != reader.key]
     is_guess = not records.named("id")
     context += usual_keys(records.keys, "prompt") if is_guess and usual_keys([key], "idx|index") else []
+    check_context(records, chain.from_iterable(batches()), context)
     sizes, again = Counter[str](), None
-    first: dict[str, tuple[int, list[object]]] = {}
-    for line, record in part:
+    first: dict[str, int] = {}
+    for line, record in chain.from_iterable(batches()):
         is_text = isinstance(record.get(reader.key), str) and not record.get("error")
         if not is_text and not reader.unpack(record, line):  # a request that was sent again
             continue
-        name, values = records.id_of(record, line), [record.get(field) for field in context]
+        name = records.id_of(record, line)
         sizes[name] += 1
-        earlier, known = first.setdefault(name, (line, values))
-        if known is values:
-            continue
-        problem = f"id {name:.200} is also on line {earlier}"
-        if differing := [field for field, new, old in zip(context, values, known, strict=True) if new and new != old]:
-            hint = f"Give each segment its own id, select one with --where, or join two keys: --field id={differing[0]}"
-            raise records.file.error(f'{problem}, with another "{differing[0]}"', line, f"{hint} --field id={key}.")
-        if is_guess and usual_keys([key], USUAL_KEYS["doc"][0]):
-            hint = f"If they are candidates, give --field id={key}; if a document's segments, --field doc={key}."
-            raise records.file.error(problem, line, f"Remove one. {hint}")
-        again = again or (problem, line)
+        first.setdefault(name, line)
+        if sizes[name] > 1:
+            again = again or (f"id {name:.200} is also on line {first[name]}", line)
+    if again and is_guess and usual_keys([key], USUAL_KEYS["doc"][0]):
+        hint = f"If they are candidates, give --field id={key}; if a document's segments, --field doc={key}."
+        raise records.file.error(*again, f"Remove one. {hint}")
     repeated = sum(size > 1 for size in sizes.values())
     if again and 2 * repeated <= len(sizes):  # where most ids repeat, the file is an n-best list
         merged = f"the records of {counted(repeated, 'such id')} are taken as the candidates of one segment each"
@@ -189,17 +181,39 @@ def _check_repeats(reader: CandidateReader, part: Iterable[tuple[int, Record]]) 
 def record_streams(
     records: RecordFile, role: str, order: IdOrder, allow_missing: bool, is_system: bool
 ) -> list[LineStream]:
-    """One stream, or one for each reference. A system's own file may repeat a value for each of its candidates."""
+    """One stream, or one for each reference. Of the systems in an MQM file, the references are those named so."""
+    records.hold()
+    rows = chain.from_iterable(order.kept(records))
+    if role != "ref" or records.layout is not MQM or records.named("ref"):
+        return _streams(records, rows, role, order, allow_missing, is_system)
+    parts = split_systems(rows, records.layout_keys("system")[0])
+    if not (names := list(parts) if len(parts) == 1 else list(filter(_is_human, parts))):
+        problem = f"has no system that is named like a reference ({listed(parts)})"
+        raise records.file.error(problem, None, "Give the references in a file of their own.")
+    if len(parts) > 1:
+        records.file.notice(f"its references are {listed(names)}, which are not read as systems")
+    texts = (_first_ratings(records, parts[name], records.layout_keys("text")[0]) for name in names)
+    return [stream for part in texts for stream in _streams(records, part, role, order, allow_missing, is_system)]
+
+
+def _streams(
+    records: RecordFile,
+    rows: Iterable[tuple[int, Record]],
+    role: str,
+    order: IdOrder,
+    allow_missing: bool,
+    is_system: bool,
+) -> list[LineStream]:
+    """A system's own file may repeat a value for each of its candidates."""
     keys, file = reference_keys(records) if role == "ref" else [records.require(role)], records.file
     records.keys_read[role] = '", "'.join(keys)
-    records.hold()
     in_cells = [
         key for key in keys if role == "ref" and (records.separator or records.layout) and records.has_lists(key)
     ]
     columns: dict[str, dict[int, str]] = defaultdict(dict)
     lines: dict[int, int] = {}
     repeats = []
-    for place, (line, record) in enumerate(chain.from_iterable(order.kept(records))):
+    for place, (line, record) in enumerate(rows):
         segment = order.place_record(records, record, line) if records.id_keys else place
         texts: dict[str, str] = {}
         for key in keys:

@@ -6,7 +6,7 @@ import math
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -26,6 +26,7 @@ Numbered = list[tuple[int, Record]]
 """Records, each with the line where it starts."""
 
 ABSENT: Any = object()
+BY_PLACE = "--field id= (with no key) to match by place"
 
 _ROW_NUMBER = r"seg|segment|sent|sentence|line|row|no\.?|nr\.?|#"
 """Keys of these names are ids if they hold numbers."""
@@ -34,6 +35,7 @@ _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}").fullmatch
 _FRACTION = re.compile(r"0?[.,]0*[1-9][0-9]*").fullmatch
 _WHOLE = re.compile(r"0*([0-9]+?)(?:[.,]0+)?").fullmatch
+_COUNTER = re.compile(r"(.*?)([0-9]{1,9})", re.S).fullmatch
 _LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(\s++(?=['"{]))?""", re.S)
 
 
@@ -198,6 +200,15 @@ class RecordFile:
         hint += ", or by its number from 1 if there is no header." if self.separator else "."
         return self.file.undecided(problem, hint)
 
+    def other_id(self, key: str, problem: str) -> InputError:
+        """An error for a key that would match the records differently."""
+        used = f'by "{self.id_keys[0]}"' if self.id_keys else "by place"
+        keep = f"--field id={self.id_keys[0]}" if self.id_keys else BY_PLACE
+        name = f"--field id={key}" if re.fullmatch(r"[\w-]+", key) else f"--field 'id={key}'"
+        return self.file.error(
+            f"would be matched {used}, but {problem}", None, f"Give {name} to match by them, or {keep}."
+        )
+
     @cached_property
     def id_keys(self) -> list[str]:
         """The keys that together make a record's id. The list is empty if records are known only by their place."""
@@ -292,6 +303,22 @@ class RecordFile:
 def plain_id(text: str) -> str:
     """Spreadsheets and data frames write the id 3 as "3", "003" or "3.0", and those are all "3"."""
     return match[1] if (match := _WHOLE(text)) else text
+
+
+def id_in(value: object) -> str:
+    """The id that a value would be, or nothing if it can be none."""
+    if type(value) not in (str, int) and not (type(value) is float and value.is_integer()):
+        return ""
+    text = plain_id(str(value).strip())
+    return "" if is_number(text.replace(",", ".")) and not text.isdigit() else text
+
+
+def counters(names: Sequence[str]) -> tuple[str, dict[int, str]]:
+    """The prefix of ids such as `seg-7`, and each id by its number. Both are empty if any id is unlike that."""
+    matches = [match for name in names if (match := _COUNTER(name))]
+    by_number = {int(match[2]): match[0] for match in matches}
+    is_counted = len(by_number) == len(names) and len({match[1] for match in matches}) == 1
+    return (matches[0][1], by_number) if is_counted else ("", {})
 
 
 def is_missing(value: object) -> bool:

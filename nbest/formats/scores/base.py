@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nbest.compute.arrays import Floats, Ints
-from nbest.formats.base import NUMBER, OpenedFile
+from nbest.formats.base import NUMBER, OpenedFile, Reporter
 
 MISSING = r"(?ai:none|null|#?n/?a)"
 SCORE = rf"(?:{NUMBER}|{MISSING})"
@@ -32,6 +32,26 @@ class ScoreBatch:
     """True for the blank lines at the end of a file. They are missing scores if the system has lines for them."""
     paragraphs: Mapping[int, Floats] = field(default_factory=dict)
     """By row, the score of each paragraph or sentence, where the row's value is the mean of those."""
+    raters: Sequence[str] = ()
+    """Who gave each row, if the file says so."""
+
+
+@dataclass(eq=False)
+class ScoreFile:
+    """What the sheets of one file share: how it was read, and from which number its ids count."""
+
+    reporter: Reporter
+    keys: Mapping[str, str] = field(default_factory=dict)
+    """The key of each role."""
+    layout: str = ""
+    first_id: int | None = None
+    """The id of the first segment, once the format, a flag or the ids themselves have shown it."""
+    last_id: int = 0
+    sheets: Sequence["Sheet"] = ()
+    repeats: list[int] = field(default_factory=list)
+    """The lines in which a rater rates a translation again."""
+    is_first_id_guessed: bool = False
+    """The ids are taken to count from 1, which only a row for the last segment or a repeated text can prove."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +66,8 @@ class Sheet:
     """If False, a text that differs from the candidate is no error: it may be tokenized, or be another text."""
     by_segment: bool = False
     """The rows are in the source's order."""
-    first_id: int | None = None
-    """The id of the first segment, where the format fixes it."""
+    file: ScoreFile | None = None
+    """None for bare numbers, of which there is nothing to say."""
     other_test_sets: bool = False
     """Ids that no segment has are to be expected."""
 
@@ -98,9 +118,11 @@ class BatchBuilder:
         known = [value for value in values if not math.isnan(value)]
         self.add(line, sum(known) / len(known) if known else np.nan, text=text, name=name)
 
-    def batch(self) -> ScoreBatch:
+    def batch(self, raters: Sequence[str] = ()) -> ScoreBatch:
         values = np.array(self._values).reshape(len(self), -1)
-        return ScoreBatch(values, np.array(self._lines), self._texts, self._ids, paragraphs=self._paragraphs)
+        return ScoreBatch(
+            values, np.array(self._lines), self._texts, self._ids, paragraphs=self._paragraphs, raters=raters
+        )
 
 
 def or_nan(value: Any) -> Any:

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nbest.errors import InputError, counted
+from nbest.files.reading import count_lines
 from nbest.formats.base import NUMBER, OpenedFile
 from nbest.formats.lines import ALIGNMENT
+from nbest.formats.records.reader import BY_PLACE
 from nbest.formats.scores.base import MISSING, SCORE, BatchBuilder, ScoreBatch, ScoreQuery, Sheet, Sheets, or_nan
 
 _ROW = re.compile(rf"[ \t]*+(?:{SCORE}(?:[ \t]++|$))+")
@@ -24,7 +26,25 @@ def read_numbers(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
     starts_with_number = not file.sample or re.fullmatch(rf"\s*+(?:{SCORE}(?:[\s,;]++|$))+", file.sample[0])
     if not starts_with_number:
         return None
+    _check_for_ids(file)
     return {"": Sheet(_paragraph_rows(file) if query.by_paragraph else number_rows(file))}
+
+
+def _check_for_ids(file: OpenedFile) -> None:
+    """Beside other numbers, a first column that numbers the rows is hardly a score."""
+    firsts = [row[0] for row in map(str.split, file.sample) if len(row) > 1 and re.fullmatch("[0-9]{1,9}", row[0])]
+    numbers = list(map(int, firsts))
+    if len(set(numbers)) < max(3, len(file.sample)) or max(numbers) > count_lines(file.head):
+        return
+    hint = "If it has the ids, give --field id=1 --field score=2."
+    if file.selection.is_by_place:
+        file.selection.used.add(("id", ""))
+    elif numbers != sorted(numbers) and len(numbers) > 4:  # a shorter one may do so by chance
+        raise file.error(
+            "has a first column that numbers the rows in another order", None, f"{hint} If not, {BY_PLACE}."
+        )
+    else:
+        file.warn(f"its first column is read as a score, though it numbers the rows. {hint}")
 
 
 def _paragraph_rows(file: OpenedFile) -> Iterator[ScoreBatch]:

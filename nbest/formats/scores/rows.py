@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from unicodedata import normalize
 
 import numpy as np
@@ -11,13 +11,14 @@ import numpy as np
 from nbest.compute.arrays import Floats, Ints
 from nbest.errors import counted
 from nbest.formats.base import Reporter
+from nbest.formats.layouts import APPRAISE
 from nbest.formats.moses.labels import column_names
 from nbest.formats.rows import Rows
-from nbest.formats.scores.base import ScoreBatch, Sheet
+from nbest.formats.scores.base import ScoreBatch, ScoreFile, Sheet
 
-_Segments = Sequence[int | None]
 _LARGEST_RATING = 1e30
 _SPACING = re.compile(r"[\s▁￭\ufeff]|@@")
+_CANARY = re.compile(r"CANARY|\b[0-9a-f]{8}-[0-9a-f]{4}-")
 _MARKERS = (999, 9999, 99999)
 
 
@@ -38,7 +39,7 @@ class ScoreRows(Reporter):
 
     def __init__(self, sheet: Sheet, use: ScoreUse) -> None:
         super().__init__(use.origin)
-        self.use, self._exact_texts = use, sheet.exact_texts
+        self.use, self._exact_texts, self._file = use, sheet.exact_texts, sheet.file
         self._rows = self._optional = self._taken = self._missing = self._first_missing = self._used = 0
         self._batches: Iterator[ScoreBatch] = map(self._admit, sheet.batches)
         self._held = next(self._batches, None) or ScoreBatch(np.zeros((0, 1)), np.zeros(0, np.int64))
@@ -68,9 +69,19 @@ class ScoreRows(Reporter):
     def check_count(self, lines: int, dropped: int, system: str) -> None:
         """The system's file has `lines` candidate lines, and then `dropped` blank ones that may have rows too."""
         self._check_used(lines, dropped, system)
+        if file := self._file:
+            sizes = [len(s.batches[0].lines) if isinstance(s.batches, list) else self._rows for s in file.sheets]
+            amount = counted(sum(sizes), "score") + (f" of {len(sizes)} systems" if len(sizes) > 1 else "")
+            file.reporter.say_how_read(amount, file.keys, self._matched(), file.layout)
+            if file.repeats:
+                message = f"in {counted(len(file.repeats), 'row')}, a rater rates a translation again; the mean counts"
+                file.reporter.warn(message, min(file.repeats))
         if self._missing and not self.use.is_metric:
             message = f"{self.use.name} is missing for {counted(self._missing, 'candidate')} of {system}"
             self.warn(message, self._first_missing, "missing")
+
+    def _matched(self) -> str:
+        return "matched by place"
 
     def _find(self, candidates: Rows) -> Iterator[tuple[Ints, ScoreBatch, Ints]]:
         """Yield the indices of some candidates, with the batch and the rows that score them."""
@@ -91,6 +102,7 @@ class ScoreRows(Reporter):
         if not lines <= self._rows <= lines + dropped + self._optional:
             problem = f"has {counted(self._rows, 'row')}, but {system} has {counted(lines, 'candidate line')}"
             hint = "Scores need a row for each candidate line of the system's own file, duplicates and padding too."
+            hint += " If a column has the ids, name it with --field id=KEY." if self._file and self._file.keys else ""
             raise self.error(problem, None, hint)
 
     def _admit(self, batch: ScoreBatch) -> ScoreBatch:
@@ -129,29 +141,48 @@ class SegmentScores(ScoreRows):
     """Gives a segment's candidates the rows of that segment, in their order. A segment without rows is missing."""
 
     def __init__(
-        self, sheet: Sheet, use: ScoreUse, segments: _Segments, block: int | None, may_lack: bool, guessed: bool
+        self,
+        sheet: Sheet,
+        use: ScoreUse,
+        numbers: Sequence[int | None],
+        block: int | None,
+        may_lack: bool,
+        numbering: ScoreFile | None = None,
     ) -> None:
-        """`segments` has each row's segment, or None to skip the row. `block` is set if the system has no ids.
+        """`numbers` has each row's segment, or None to skip the row. They count from 0, or as `numbering` does.
 
+        block: the lines for each segment, if the system has no ids.
         may_lack: the system may lack the last segments.
-        guessed: the ids were taken to count from 1, which only a row for the last segment proves.
         """
         super().__init__(sheet, use)
-        self._block, self._may_lack, self._guessed, self._end = block, may_lack, guessed, 0
-        self._of_segment: dict[int, list[int]] = defaultdict(list)
-        for row, segment in enumerate(segments):
-            if segment is not None:
-                self._of_segment[segment].append(row)
+        self._block, self._may_lack, self._numbering, self._end = block, may_lack, numbering, 0
+        self._of_number: dict[int, list[int]] = defaultdict(list)
+        for row, number in enumerate(numbers):
+            if number is not None:
+                self._of_number[number].append(row)
         self._seen: Counter[int] = Counter()
+
+    @property
+    def _first(self) -> int:
+        return self._numbering.first_id or 0 if self._numbering else 0
+
+    def _matched(self) -> str:
+        if not self._held.ids:
+            return super()._matched()
+        return f"matched by id, counting from {self._first}" if self._numbering else "matched by id"
 
     def _find(self, candidates: Rows) -> Iterator[tuple[Ints, ScoreBatch, Ints]]:
         block = self._block
         segments = (self._taken + np.arange(len(candidates))) // block if block else candidates.segment
         self._end = max(self._end, int(segments.max(initial=-1)) + 1)
+        if self._held.raters:
+            self._average_raters(is_one_best=len(np.unique(segments)) == len(segments))
+        if self._numbering and (self._numbering.first_id is None or self._numbering.is_first_id_guessed):
+            self._find_first_id(self._numbering, segments.tolist(), candidates)
         pairs = []
-        for place, segment in enumerate(segments.tolist()):
-            rows, rank = self._of_segment.get(segment, ()), self._seen[segment]
-            self._seen[segment] += bool(rows)
+        for place, number in enumerate((segments + self._first).tolist()):
+            rows, rank = self._of_number.get(number, ()), self._seen[number]
+            self._seen[number] += bool(rows)
             if rank < len(rows):
                 pairs.append((place, rows[rank]))
             elif rows and candidates.texts[place].strip():
@@ -160,26 +191,63 @@ class SegmentScores(ScoreRows):
         places, score_rows = np.array(pairs, np.int64).reshape(-1, 2).T
         yield places, self._held, score_rows
 
+    def _find_first_id(self, file: ScoreFile, segments: list[int], candidates: Rows) -> None:
+        """Texts that the rows repeat show it. WMT's ratings in Appraise give id 0 to the canary line."""
+        fits, texts = [0, 0], self._held.texts
+        for place, segment in enumerate(segments if texts else ()):
+            for first in (0, 1):
+                scored = (_letters(texts[row] or "") for row in self._of_number.get(segment + first, ()))
+                fits[first] += any(text and text == _letters(candidates.texts[place]) for text in scored)
+        if file.layout == APPRAISE.name and segments[:1] == [0] and _CANARY.search(candidates.texts[0]):
+            fits[0] += 1
+        if fits[0] > fits[1] and file.first_id is None:
+            file.first_id = 0
+        else:
+            file.first_id, file.is_first_id_guessed = 1, fits[1] <= fits[0]
+
+    def _average_raters(self, is_one_best: bool) -> None:
+        """A candidate gets the mean of its raters' means. In a list, a rater's next row is for the next candidate."""
+        held, again = self._held, self._file.repeats if self._file else []
+        values, paragraphs = held.values.copy(), dict(held.paragraphs)
+        for number, rows in self._of_number.items():
+            ranks, candidates = Counter[str](), defaultdict[object, dict[str, list[int]]](lambda: defaultdict(list))
+            for row in rows:
+                ranks[held.raters[row]] += not is_one_best
+                text = _letters(held.texts[row] or "") if held.texts and self._exact_texts else ""
+                candidates[ranks[held.raters[row]], text][held.raters[row]].append(row)
+            self._of_number[number] = [min(map(min, by_rater.values())) for by_rater in candidates.values()]
+            for row, by_rater in zip(self._of_number[number], candidates.values(), strict=True):
+                again += [int(held.lines[repeat]) for own in by_rater.values() for repeat in own[1:]]
+                if sum(map(len, by_rater.values())) > 1:
+                    values[row] = _mean(np.array([_mean(held.values[own]) for own in by_rater.values()]))
+                    paragraphs.pop(row, None)
+        self._held = replace(held, values=values, paragraphs=paragraphs, raters=())
+
     def _check_used(self, lines: int, dropped: int, system: str) -> None:
         end = lines // self._block if self._block else self._end
-        for segment, rows in self._of_segment.items():
-            if (seen := self._seen[segment]) >= len(rows):
+        for number, rows in self._of_number.items():
+            if (seen := self._seen[number]) >= len(rows):
                 continue
             line, what = int(self._held.lines[rows[seen]]), self._id(rows[seen])
             if seen:
                 problem = f"has {len(rows)} scores for {what}, but {system} has {counted(seen, 'candidate')} there"
-                hint = "Give one for each, or select with --where. Several raters need a column called rater."
+                hint = "Give one for each, or select with --where. Name a column of raters with --field rater=KEY."
                 raise self.error(problem, line, hint)
-            if not (0 <= segment < end or self._may_lack):
+            if number < self._first or (number >= self._first + end and not self._may_lack):
                 problem = f"scores {what}, but {system} has {counted(end, 'segment')}"
                 raise self.error(problem, line, "Give the scores of this test set, with its ids.")
-        if self._guessed and max(self._of_segment) + 1 < end:
-            problem = f"has ids from 1 to {max(self._of_segment) + 1} for {counted(end, 'segment')}"
-            hint = "Add a row without a score, for id 0 or for the last id, to show which they count from."
-            raise self.error(f"{problem}, so they may count from 0 or from 1", None, hint)
+        if (file := self._numbering) and file.is_first_id_guessed and file.last_id != end:
+            problem = f"has neither id 0 nor id {end}, the last segment's, so its ids may count from 0 or from 1"
+            raise file.reporter.error(problem, None, "Give --field first_id=0 or --field first_id=1.")
 
     def _id(self, row: int) -> str:
         return f"id {self._held.ids[row]}" if self._held.ids else f"segment {row + 1}"
+
+
+def _mean(rows: Floats) -> Floats:
+    """Of each column, without the missing values."""
+    known = ~np.isnan(rows)
+    return np.where(known.any(axis=0), np.nansum(rows, axis=0), np.nan) / np.maximum(1, known.sum(axis=0))
 
 
 def _spelling(text: str) -> str:

@@ -9,7 +9,7 @@ from nbest.formats.base import OpenedFile
 from nbest.formats.fields import plain_name
 from nbest.formats.jsonl import number_of, sample_records
 from nbest.formats.records.reader import RecordFile
-from nbest.formats.scores.base import SCORE, BatchBuilder, ScoreQuery, Sheet, Sheets, or_nan
+from nbest.formats.scores.base import SCORE, BatchBuilder, ScoreFile, ScoreQuery, Sheet, Sheets, or_nan
 
 _SEG_LINE = re.compile(rf" *+([^\t]*?[^\t ])(?:[\t ]++({SCORE})| *+\t)\s*+$")
 
@@ -32,7 +32,8 @@ def read_seg_score(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
         elif line.strip():
             hint = "Write a number with a decimal point, or None, after each name."
             raise file.error(f"expected a system and a score, found {line[:60]!r}", number, hint)
-    return {system: Sheet([rows.batch()], by_segment=True) for system, rows in systems.items()}
+    shared = ScoreFile(file, layout="seg.score")
+    return {system: Sheet([rows.batch()], by_segment=True, file=shared) for system, rows in systems.items()}
 
 
 def read_mqm_averages(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
@@ -46,7 +47,8 @@ def read_mqm_averages(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
         elif line.strip() and line.lower().split() != _MQM_HEADER:
             hint = "Write the score with a decimal point, or as None."
             raise file.error(f"expected a system, a score and a segment, found {line[:60]!r}", number, hint)
-    return {system: Sheet([rows.batch()], first_id=1) for system, rows in systems.items()}
+    shared = ScoreFile(file, {"score": "mqm_avg_score", "system": "system", "id": "seg_id"}, first_id=1)
+    return {system: Sheet([rows.batch()], file=shared) for system, rows in systems.items()}
 
 
 def read_automatic_scores(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
@@ -72,7 +74,9 @@ def read_automatic_scores(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
         if name not in query.ids and as_video in query.ids:
             name = as_video
         rows.add_paragraphs(line, scores, name=name)
-    return {"": Sheet([rows.batch()], other_test_sets=True)}
+    return {
+        "": Sheet([rows.batch()], file=ScoreFile(file, {"score": metric, "id": _ID[-1]}, "WMT25"), other_test_sets=True)
+    }
 
 
 def _choose(file: OpenedFile, name: str, metrics: list[str]) -> str:

@@ -3,16 +3,12 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from nbest.errors import InputError
 from nbest.files.reading import describe
-from nbest.formats.fields import USUAL_KEYS, usual_keys
+from nbest.formats.fields import LIKE_ID, NO_ID, USUAL_KEYS, usual_keys
 from nbest.formats.records.completions import is_completion
-from nbest.formats.records.reader import RecordFile, plain_id
+from nbest.formats.records.reader import BY_PLACE, RecordFile, plain_id
 from nbest.loading.ids import IdOrder
 
-_LIKE_ID = r"\w*(id|idx|index|key|uid|guid)|(\w+_)?(no|nr|num|number|name|item|source|src|prompt|request)(_text)?"
-_NO_ID = r"\w*(score|prob|total|rank|tokens|length|time|date|created|seed)\w*"
-_BY_PLACE = "--field id= (with no key) to match by place"
 _NO_CHANCE = 4
 """From this many records on, two files do not have the same values by chance."""
 _ENOUGH_SHARED = 10
@@ -55,7 +51,7 @@ def _check_id_key(file: RecordFile, key: str, values: list[str]) -> None:
         is_of_choices = "finish_reason" in file.keys and len(list(groupby(values))) > len(set(values))
         if len(set(values)) == 1 or is_of_choices:
             problem = f'repeats its "{key}", which may number a request\'s choices rather than the segments'
-            raise file.file.error(problem, None, f"Give --field id={key} if it is the segment's id, or {_BY_PLACE}.")
+            raise file.file.error(problem, None, f"Give --field id={key} if it is the segment's id, or {BY_PLACE}.")
     for other in next(iter(file.usual("id")), [])[1:]:
         rival = _values(file, other)
         if not len(set(values)) == len(set(rival)) == len(set(zip(values, rival, strict=True))):
@@ -77,27 +73,20 @@ def check_other_ids(files: Sequence[RecordFile], order: IdOrder, has_plain: bool
                 continue
             if file.id_keys and _is_number(column) and not all(map(str.isdecimal, _values(file, file.id_keys[0]))):
                 continue  # names that the files share say more than numbers
-            is_sure = len(column) >= _NO_CHANCE or bool(usual_keys([key], _LIKE_ID))
+            is_sure = len(column) >= _NO_CHANCE or bool(usual_keys([key], LIKE_ID))
             for other in [other for other in files if other is not file][:3]:
                 if _contradicts(file, key, column, other, columns[other]):
                     problem = f'its "{key}" are in another order than in {describe(other.file.path)}'
                     if is_sure:
-                        raise _unclear(file, key, problem)
+                        raise file.other_id(key, problem)
                     if not file.id_keys:
                         file.file.warn(f"is matched by place, but {problem}. To match by them, give --field id={key}.")
             is_alone = has_plain or any(key not in other.keys for other in files)
             if is_sure and is_alone and not file.id_keys and _is_shuffled_count(file, column, block):
                 problem = f'its "{key}" number the rows in another order'
                 if not usual_keys([key], r"unnamed:_0|1"):
-                    raise _unclear(file, key, problem)
+                    raise file.other_id(key, problem)
                 file.file.warn(f"is matched by place, but {problem}. To match by them, give --field 'id={key}'.")
-
-
-def _unclear(file: RecordFile, key: str, problem: str) -> InputError:
-    used = f'by "{file.id_keys[0]}"' if file.id_keys else "by place"
-    keep = f"--field id={file.id_keys[0]}" if file.id_keys else _BY_PLACE
-    name = f"--field id={key}" if usual_keys([key], r"\w+") and " " not in key else f"--field 'id={key}'"
-    return file.file.error(f"would be matched {used}, but {problem}", None, f"Give {name} to match by them, or {keep}.")
 
 
 def _contradicts(file: RecordFile, key: str, column: Column, other: RecordFile, columns: Mapping[str, Column]) -> bool:
@@ -126,7 +115,7 @@ def _columns(file: RecordFile, order: IdOrder, block: int) -> dict[str, Column]:
     size, columns = len(set(segments)), {}
     texts = [*file.named("text"), *file.layout_keys("text"), *usual_keys(file.keys, "|".join(USUAL_KEYS["text"]))]
     for key in file.keys if size > 1 else ():
-        if key in texts or usual_keys([key], _NO_ID):
+        if key in texts or usual_keys([key], NO_ID):
             continue
         column: Column = {}
         for (_, record), segment in zip(records, segments, strict=True):

@@ -1,36 +1,52 @@
 """Finding the segment of each row of scores, by its id or by its place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+import numpy as np
 
 from nbest.errors import InputError, counted, log
 from nbest.formats.base import Reporter
-from nbest.formats.jsonl import id_value
-from nbest.formats.scores.base import ScoreBatch, Sheet
+from nbest.formats.records.reader import counters
+from nbest.formats.scores.base import ScoreBatch, ScoreFile, Sheet
 from nbest.formats.scores.rows import ScoreRows, ScoreUse, SegmentScores
 from nbest.loading.candidates import Listing
 
 
-def rows_for(sheet: Sheet, use: ScoreUse, listing: Listing, allow_missing: bool) -> ScoreRows:
+def rows_for(sheet: Sheet, use: ScoreUse, listing: Listing, peers: Iterable[Listing], allow_missing: bool) -> ScoreRows:
+    """`peers` are all the systems that the sheet's file scores."""
     batch = sheet.batches[0] if isinstance(sheet.batches, list) else None
-    has_ids, order = listing.first_id is not None, listing.order
-    block, guessed = None if has_ids else listing.block, False
+    has_ids, order, numbering = listing.first_id is not None, listing.order, None
     segments: Sequence[int | None]
-    if batch and batch.ids:
-        if order.ids is not None and (sheet.first_id is None or order.place(batch.ids[0]) is not None):
+    if batch and batch.ids and sheet.file:
+        if _has_same_ids(sheet.file, listing):
             segments = _by_id(sheet, batch, use, listing)
         else:
-            segments, guessed = _by_number(sheet, batch, use, listing)
+            numbering, numbers = sheet.file, _numbers(sheet.file, listing, peers)
+            segments = [numbers[name] for name in batch.ids]
     elif batch and sheet.by_segment and has_ids and len(batch.lines) == (listing.segments or len(order.ids or ())):
         segments = range(len(batch.lines))
     else:
         return ScoreRows(sheet, use)
-    return SegmentScores(sheet, use, segments, block, allow_missing and has_ids, guessed)
+    return SegmentScores(sheet, use, segments, None if has_ids else listing.block, allow_missing and has_ids, numbering)
+
+
+def _ids(file: ScoreFile) -> list[str]:
+    return list(dict.fromkeys(name for sheet in file.sheets for batch in sheet.batches for name in batch.ids))
+
+
+def _has_same_ids(file: ScoreFile, listing: Listing) -> bool:
+    """A format that counts from 1 only numbers the segments if their own ids are other names, or count from 0."""
+    order = listing.order
+    if order.ids is None or listing.selection.first_id is not None:
+        return False
+    return file.first_id is None or (order.place("0") is None and any(order.place(n) is not None for n in _ids(file)))
 
 
 def _by_id(sheet: Sheet, batch: ScoreBatch, use: ScoreUse, listing: Listing) -> list[int | None]:
     order = listing.order
     segments = [order.place(name) for name in batch.ids]
     strays = [row for row, name in enumerate(batch.ids) if segments[row] is None and name not in order.left_out]
+    strays = [row for row in strays if not np.isnan(batch.values[row]).all()] if len(strays) < len(segments) else strays
     if strays:
         line = int(batch.lines[strays[0]])
         problem = f"id {batch.ids[strays[0]]} is in no other input, whose ids are such as {order.name(0)}"
@@ -44,19 +60,19 @@ def _by_id(sheet: Sheet, batch: ScoreBatch, use: ScoreUse, listing: Listing) -> 
     return segments
 
 
-def _by_number(sheet: Sheet, batch: ScoreBatch, use: ScoreUse, listing: Listing) -> tuple[list[int], bool]:
-    """The segments, and whether it is only a guess that their ids count from 1."""
-    numbers = []
-    for name, line in zip(batch.ids, batch.lines.tolist(), strict=True):
-        if not isinstance(number := id_value(name), int) or number < (sheet.first_id or 0):
-            hint = f"Number the segments from {sheet.first_id or 0}, or give the systems the same ids."
-            raise InputError(f"id {name} is no segment's number", path=use.origin, line=line, hint=hint)
-        numbers.append(number)
-    first, guessed = sheet.first_id, False
-    if first is None and listing.first_id is not None and not listing.segments:
-        first = listing.first_id
-    elif first is None:
-        first = guessed = min(numbers) == 1 and len(set(numbers)) == max(numbers)
-        if min(numbers) > 0 and not guessed:
-            log.info("%s: its ids are taken to count from 0", use.origin)
-    return [number - first for number in numbers], guessed
+def _numbers(file: ScoreFile, listing: Listing, peers: Iterable[Listing]) -> dict[str, int]:
+    """The number in each id. This also sets the file's first id, where a flag, the ids or the systems show it."""
+    names = _ids(file)
+    if not (numbers := counters(names)[1]):
+        problem = f"id {next((name for name in names if not name.isdigit()), names[0]):.60} is no segment's number"
+        raise file.reporter.error(problem, None, "Number the segments, or give the systems the same ids.")
+    own = {peer.first_id for peer in peers if peer.first_id is not None and not peer.segments}
+    file.last_id = max(numbers)
+    if (stated := listing.selection.first_id) is not None:
+        listing.selection.used.update(pair for pair in listing.selection.fields if pair[0] == "first_id")
+        file.first_id = stated
+    elif min(numbers) == 0:
+        file.first_id = 0
+    elif file.first_id is None and len(own) == 1:
+        file.first_id = own.pop()
+    return {name: number for number, name in numbers.items()}

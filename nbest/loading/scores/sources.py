@@ -46,7 +46,8 @@ def open_scores(
         files = {}
         for system, (sheet, origin) in sheets.items():
             use = ScoreUse(name, is_metric, origin, lower, listings[system].steps)
-            files[system] = rows_for(sheet, use, listings[system], bool(options.allow_missing))
+            peers = [listings[other] for other in sheets if sheets[other][0].file is sheet.file]
+            files[system] = rows_for(sheet, use, listings[system], peers, bool(options.allow_missing))
             opened[system].append(files[system])
         if not is_metric:
             _check_feature(arguments, sheets, files, [system for system in listings if system not in sheets])
@@ -133,10 +134,10 @@ def _flag(scores: ScoreArgument) -> str:
 def _is_lower_by_format(name: str, sheets: SystemSheets) -> bool:
     origins = {sheet.lower_is_better: origin for sheet, origin in sheets.values()}
     if len(origins) > 1:
-        problem = f"lower is better in {origins[True]}, which is MetricX's, but {origins[False]} does not say so"
+        problem = f"lower is better in the format of {origins[True]}, but {origins[False]} does not say so"
         raise InputError(problem, hint=f"Give --lower-is-better {name} if it holds for both, or files of one kind.")
     if True in origins:
-        log.info("%s is read as MetricX's output, in which lower is better", name)
+        log.info("%s is read as MetricX's output or MQM's penalties, in which lower is better", name)
     return True in origins
 
 

@@ -100,7 +100,11 @@ def test_batch_output_is_matched_by_id_and_a_retry_replaces_a_failure(cli, jsonl
         ("responses", "max_output_tokens", ()),
         ("anthropic", "refusal", ()),
         ("anthropic", "model_context_window_exceeded", "text=result.message.content"),
+        ("anthropic", "schema_enforcement_failed", ()),
+        ("responses", "reasoning_deadline_exceeded", ()),
         ("gemini", "MAX_TOKENS", ()),
+        ("gemini", "LANGUAGE", ()),
+        ("gemini", "OTHER", ()),
     ],
 )
 def test_a_whole_answer_beats_one_that_was_cut_off(jsonl, service, reason, field):
@@ -131,6 +135,7 @@ def test_a_stop_reason_beside_a_text_counts(write, lines):
         gemini_response,
         lambda text: {"index": 0, "content": text, "stop": True, "id_slot": 0, "stop_type": "eos"},
         lambda text: {"message": {"role": "assistant", "content": text}, "done": True, "done_reason": "stop"},
+        lambda text: {"response": text, "thinking": "Hm.", "done": True, "done_reason": "stop", "context": [1, 2]},
         lambda text: {"output": f"This is short.\n</think>\n\n{text}"},
     ],
 )
@@ -212,3 +217,28 @@ def test_mqm_ratings_give_each_systems_text_once_and_without_marks(write, load, 
     corpus = load([path], source=path, docs=path, duplicates="keep")
     assert (corpus.pool.systems, lists(corpus.pool)) == (("A", "B"), [['"Please pour" them.', '"Drain them.']])
     assert (corpus.sources, list(corpus.pool.columns)) == ({"": ["Gieß ab."]}, [])
+
+
+def test_a_failed_response_loses_and_commentary_is_no_answer(jsonl):
+    comment = openai_response("I will translate this.")
+    comment["output"][1]["phase"] = "commentary"
+    bodies = [openai_response("We have", status="failed"), comment, openai_response(OUTPUTS[0], status="completed")]
+    path = jsonl("a", [{"custom_id": "r", "response": {"status_code": 200, "body": body}} for body in bodies])
+    assert combiner.combine([path]).texts == OUTPUTS[:1]
+
+
+def test_geminis_inlined_responses_are_matched_by_their_key(jsonl):
+    records = [{"metadata": {"key": str(n)}, "response": gemini_response(OUTPUTS[n])} for n in (1, 0)]
+    assert combiner.combine([jsonl("a", records)]).texts == OUTPUTS
+
+
+def test_an_mqm_file_is_its_own_reference(write, load, lists):
+    texts = {"A": "We <v>have</v> missed it.", "refA": "We missed it.", "B": "Gone.", "Human-B.0": "It left."}
+    rows = [f"{name}\td\t1\t1\tr\tWeg.\t{text}\tOther\tMinor" for name, text in texts.items()]
+    check = "A\td\t1\t1\tr\tWeg.\tWe ate it.\tFound\tHOTW-test"
+    path = write("a.tsv", ["system\tdoc\tdoc_id\tseg_id\trater\tsource\ttarget\tcategory\tseverity", check, *rows])
+    corpus = load([path], [path])
+    assert (lists(corpus.pool), corpus.references) == (
+        [["We have missed it.", "Gone."]],
+        [["We missed it."], ["It left."]],
+    )

@@ -169,7 +169,7 @@ def test_files_that_would_be_misread(load, write, name, content, message):
 def test_a_text_may_have_been_scored_after_postprocessing(load, write, told):
     scores = write("a", lines([{"mt": "it's", "score": 1}]))
     assert load(scores, {"A": ["it &apos;s"]}, postprocess=["unescape,detokenize"]) == [1]
-    assert not told()
+    assert "scores the text" not in told()
 
 
 def test_scores_made_with_references_are_no_feature(load, write):

@@ -44,7 +44,7 @@ def test_a_dropped_blank_line_may_have_a_row(rows):
         ("1\n2\n3\n", "has 3 rows"),
         ("", "has 0 rows"),
         ("score\n1\n2\n", "line 1: expected numbers"),
-        ("0,5\n0,7\n", "decimal point"),
+        ("0,5 1\n0,7 2\n", "decimal point"),
         ("1\n1_0\n", "line 2: expected numbers"),
         ("1 2\n3\n", "line 2: has 1 number, but the first row has 2"),
     ],
