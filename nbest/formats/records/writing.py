@@ -51,11 +51,11 @@ class RecordWriter:
             self._plain_key = self._text_key = text_key if origins.id_key == "doc_id" else self._plain_key
         if separator:
             keys = [self._renamed(shape, key) for shape in shapes for key in shape.keys if not is_submission]
-            keys = list(dict.fromkeys([*(key for key in keys if key), *self._id_keys, self._text_key]))
+            names = list(dict.fromkeys([*(key for key in keys if key), *self._id_keys, self._text_key]))
             # csv quotes a CR only if its rows end in one.
             with_lf = SimpleNamespace(write=lambda row: file.write(row.removesuffix("\r\n") + "\n"))
-            self._table = csv.DictWriter(with_lf, keys, delimiter=separator, extrasaction="ignore")
-            self._table.writerow({key: self._escaped(key) for key in keys})
+            self._table = csv.DictWriter(with_lf, names, delimiter=separator, extrasaction="ignore")
+            self._table.writerow({key: self._escaped(key) for key in names})
 
     def write(self, origins: Origins, choices: Iterable[Choice]) -> None:
         for choice in choices:
