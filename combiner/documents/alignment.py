@@ -97,11 +97,24 @@ def sure_matches(first: Profile, second: Profile, same_language: bool = True) ->
             diagonal = np.searchsorted(second.positions, first.positions * (second.positions[-1] / first.positions[-1]))
             low[1:], high[:-1] = (diagonal[:-1] - band).clip(0), (diagonal[1:] + band).clip(max=size) + 1
         matches = _align(first, second, low, offsets_of(high - low), _DISTINCT, costs)
+        _match_breaks(first, second, matches)
         _drop_shifted(first, second, matches)
         _drop_crossed(first.ngrams, second.ngrams, low, high, _DISTINCT, matches)
         if band >= size or np.diff(np.flatnonzero(matches != NO_MATCH)).max() <= _BANDS[0]:
             break
     return matches
+
+
+def _match_breaks(first: Profile, second: Profile, matches: Ints) -> None:
+    """Texts with equally many paragraphs, or lines, match at their ends, unless a sure match says otherwise."""
+    for level in (2, 1) if first.breaks.any() else ():
+        ours, theirs = np.flatnonzero(first.breaks >= level), np.flatnonzero(second.breaks >= level)
+        if len(ours) == len(theirs):
+            sure = np.flatnonzero(matches != NO_MATCH)
+            following = np.searchsorted(sure, ours)
+            fits = (matches[sure[following - 1]] < theirs) & (theirs < matches[sure[following]])
+            fits &= matches[ours] == NO_MATCH
+            matches[ours[fits]] = theirs[fits]
 
 
 def guess_cut(

@@ -16,6 +16,8 @@ _CLOSING = re.compile(
     r"""(?:(?:["'“”‘’«»‹›」』)）\]》]|</\w+>)*+(?=\s)|(?:[”’」』)）》]|</\w+>)*+)(?:\s»(?=\s))?(?P<gap>\s*)"""
 )
 """What still belongs to a sentence after its full stop, and the white space after that."""
+_MISSING_SPACE = re.compile(r"[^\W\d_]{2,}[.!?][A-Z][^\W\d_A-Z]*,?\s")
+"""Some systems join their sentences without a space. Addresses and most names in code look different."""
 _OPENING = re.compile(
     r"""[„“"«»「『(（<](?=
       (?<=„)([^„“”"\n]*+)[“”"] | (?<=“)([^„“”\n]*+)” | (?<![^\s:：(]")(?<=")(?!\s)([^"\n]*+)"
@@ -45,7 +47,7 @@ class Sentences:
                 closing = _CLOSING.match(text, line.start() + stop, line.end())
                 assert closing is not None
                 end, start = closing.span("gap")
-                is_inside_word = end == start and text[end - 1 : end + 1].isascii()
+                is_inside_word = end == start and _is_inside_word(text, starts[-1], end)
                 if starts[-1] < end and start < line.end() and not is_inside_word:
                     ends.append(end)
                     starts.append(start)
@@ -78,6 +80,13 @@ class Sentences:
             for sentence in range(first, last):
                 marks[sentence] += pair[0] + (pair["tag"] or "")
         return marks
+
+
+def _is_inside_word(text: str, sentence_start: int, place: int) -> bool:
+    """For a full stop that no white space follows."""
+    if not text[place - 1 : place + 1].isascii():
+        return False
+    return not _MISSING_SPACE.match(text, max(sentence_start, text.rfind(" ", sentence_start, place) + 1))
 
 
 def _full_stops(line: str) -> list[int]:

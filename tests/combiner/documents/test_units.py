@@ -27,6 +27,7 @@ COSTS = alignment.SAME_LANGUAGE
         ["ذهب الولد إلى المدرسة.", " هل عاد؟", " نعم."],
         ["Он пришёл.", " «Да.»", " Всё."],
         ["Il dit : « Pars. »", " Elle part."],
+        ["It was late.", "Then, it rained on os.path.Join too.", " See Example.Org/news now."],
         ["<p>See www.Example.Org now.</p>", " <p>Then leave.</p>"],
     ],
 )
@@ -186,7 +187,7 @@ def plain_matches(first, second):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_the_kernels_agree_with_plain_code(seed, monkeypatch):
-    for later_step in ("_drop_shifted", "_drop_crossed"):
+    for later_step in ("_match_breaks", "_drop_shifted", "_drop_crossed"):
         monkeypatch.setattr(alignment, later_step, lambda *_: None)
     rng = random.Random(seed)
     original = clauses(rng, 7)
