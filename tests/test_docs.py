@@ -38,6 +38,15 @@ def test_the_tutorial_and_the_api_examples_run(tmp_path, monkeypatch):
     assert (tmp_path / "model.json").is_file()
 
 
+def test_the_guide_to_documents_writes_the_submission_that_it_shows(tmp_path, monkeypatch, write, cli):
+    monkeypatch.chdir(tmp_path)
+    (example,) = blocks("documents.md", "sh")
+    for name, content in re.findall(r"cat > (\S+) <<'END'\n(.*?)END", example, re.DOTALL):
+        write(name, content)
+    assert cli(*example.splitlines()[-1].split()[1:]).status == 0
+    assert [Path("submission.jsonl").read_text()] == blocks("documents.md", "json")
+
+
 def test_the_worked_feature_group_is_tuned_stored_and_survives_a_new_version(monkeypatch, tmp_path, make_task):
     example, module = worked_example("FeatureGroup("), {}
     exec(example, module)

@@ -11,6 +11,7 @@ BENCHMARKS = {
     "consensus": ("data",),
     "mbr": ("data", "mbrs"),
     "latency": ("data",),
+    "documents": ("data",),
     "llm": (),
     "startup": (),
     "first_run": ("against",),

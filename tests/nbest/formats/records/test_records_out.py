@@ -4,9 +4,6 @@ import csv
 import io
 import json
 import random
-import re
-import shlex
-from pathlib import Path
 
 import pytest
 
@@ -74,16 +71,6 @@ def test_only_the_text_of_a_record_is_scored(cli, write, name, content):
     path, plain = write(name, content), write("plain", "the ferry leaves at six")
     for system, reference in ((path, path), (plain, path), (path, plain)):
         assert "100.0" in cli("oracle", system, "--ref", reference).out
-
-
-def test_the_manuals_wmt25_command(cli, write, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[4] / "docs/records.md").read_text(encoding="utf-8")
-    for name, content in re.findall(r"`(\S+\.jsonl)`:\n\n```\n(.*?)```", manual, re.S):
-        write(name.replace("submission", "expected"), content)
-    monkeypatch.chdir(tmp_path)
-    command = re.search(r"combiner (combine .*-o submission.jsonl)", manual)[1]
-    assert cli(*shlex.split(command)).status == 0
-    assert Path("submission.jsonl").read_bytes() == Path("expected.jsonl").read_bytes()
 
 
 def test_a_table_comes_out_as_it_went_in(cli, write, tmp_path):
