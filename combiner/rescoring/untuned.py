@@ -1,10 +1,13 @@
 """The model that `combine` makes for itself when it is given none."""
 
 import pickle
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import chain
 from tempfile import TemporaryFile
 from typing import Any
+
+import numpy as np
 
 from combiner.model.building import build_model, guard_features, make_feature
 from combiner.model.model import Feature, FileColumn, Model
@@ -29,6 +32,7 @@ def untuned_model(
     first = next(blocks)
     if weights is not None:
         return _weighted_model(first.pool, weights, custom), chain([first], blocks)
+    _warn_of_copies(first.pool)
     if first.pool.scores.keys() == ({MBR} if mbr else set()):
         return _plain_model(first), chain([first], blocks)
     sample = ScoreSample(first.pool)
@@ -38,6 +42,19 @@ def untuned_model(
     if flat := [name for name, scale in estimates.scales.items() if scale is None]:
         log.warning("no segment has two different scores of %s, so no effect on the choice", listed(flat))
     return _estimated_model(first, estimates), chain([first], rest)
+
+
+def _warn_of_copies(pool: Pool) -> None:
+    """Without tuning, nothing learns that two systems are one. A request of one or two segments may well agree."""
+    if len(pool.systems) < 3 or pool.n_segments < 3:
+        return
+    by_output = defaultdict(list)
+    for index, name in enumerate(pool.systems):
+        by_output[tuple(pool.texts.take(np.flatnonzero(pool.system == index)))].append(name)
+    for names in by_output.values():
+        if 1 < len(names) < len(pool.systems):
+            problem = f"the systems {listed(names)} have the same output, so it gets {len(names)} votes"
+            log.warning("%s. Give it only once.", problem)
 
 
 def _estimated_model(corpus: Corpus, estimates: Estimates) -> Model:

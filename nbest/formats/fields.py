@@ -44,6 +44,8 @@ USUAL_KEYS: dict[str, tuple[str, ...]] = {
 """For each role, patterns of plain names. An earlier pattern is preferred."""
 LIKE_ID = r"\w*(id|idx|index|key|uid|guid)|(\w+_)?(no|nr|num|number|name|item|source|src|prompt|request)(_text)?"
 NO_ID = r"\w*(score|prob|total|rank|tokens|length|time|date|created|seed)\w*"
+NO_CHANCE = 4
+"""From this many records on, two columns do not have the same values by chance."""
 
 _SYNONYMS = {"reference": "ref", "docs": "doc", "document": "doc", "label": "by", "hypothesis": "text", "src": "source"}
 _is_usual = re.compile("|".join(pattern for patterns in USUAL_KEYS.values() for pattern in patterns)).fullmatch

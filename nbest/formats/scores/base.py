@@ -3,7 +3,7 @@
 import math
 import re
 from array import array
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -81,8 +81,8 @@ class ScoreQuery:
     name: str
     """The name of the feature or metric. It may select one of a file's columns."""
     systems: Sequence[str]
-    ids: Container[str] | None
-    """The segments' ids, with those that `--where` leaves out. It is None if the segments are only numbered."""
+    ids: Collection[str] | None
+    """The segments' ids in their order, then those that `--where` leaves out. None if they are only numbered."""
     by_paragraph: bool = False
     """Whether several numbers in a row are for the paragraphs of one candidate, and not columns or candidates."""
 

@@ -105,9 +105,10 @@ def _sheets(records: RecordFile, query: ScoreQuery) -> Sheets:
 def _unnamed_score_keys(records: RecordFile, query: ScoreQuery) -> tuple[list[str], bool]:
     """The columns of numbers, and whether there is one for each system. If not, there must be only one."""
     columns = [key for key in records.keys if key not in records.id_keys and records.is_numeric(key)]
-    if {*map(plain_name, columns)} & {*map(plain_name, query.systems)}:
+    given = [key for key in records.keys if plain_name(key) in map(plain_name, query.systems)]
+    if set(given) & set(columns):  # a given system's column counts even if it has no numbers, so that it is refused
         raters = [*records.named("rater"), *chain(*records.usual("rater"))]
-        return [key for key in columns if key not in raters or key in query.systems], True
+        return [key for key in records.keys if key in given or (key in columns and key not in raters)], True
     columns = [key for key in columns if not usual_keys([key], LIKE_ID) and key not in records.named("rater")]
     if len(columns) != 1 or columns in records.usual("id"):
         raise records.unclear(f"does not say which column is the score {query.name}", "score")

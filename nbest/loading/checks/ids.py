@@ -4,13 +4,11 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from nbest.files.reading import describe
-from nbest.formats.fields import LIKE_ID, NO_ID, USUAL_KEYS, usual_keys
+from nbest.formats.fields import LIKE_ID, NO_CHANCE, NO_ID, USUAL_KEYS, usual_keys
 from nbest.formats.records.completions import is_completion
 from nbest.formats.records.reader import BY_PLACE, RecordFile, plain_id
 from nbest.loading.ids import IdOrder
 
-_NO_CHANCE = 4
-"""From this many records on, two files do not have the same values by chance."""
 _ENOUGH_SHARED = 10
 _MANY = 1000
 """Longer columns may be only the start of their file, so two of them need not share most of their values."""
@@ -73,7 +71,7 @@ def check_other_ids(files: Sequence[RecordFile], order: IdOrder, has_plain: bool
                 continue
             if file.id_keys and _is_number(column) and not all(map(str.isdecimal, _values(file, file.id_keys[0]))):
                 continue  # names that the files share say more than numbers
-            is_sure = len(column) >= _NO_CHANCE or bool(usual_keys([key], LIKE_ID))
+            is_sure = len(column) >= NO_CHANCE or bool(usual_keys([key], LIKE_ID))
             for other in [other for other in files if other is not file][:3]:
                 if _contradicts(file, key, column, other, columns[other]):
                     problem = f'its "{key}" are in another order than in {describe(other.file.path)}'

@@ -64,8 +64,11 @@ def _numbers(file: ScoreFile, listing: Listing, peers: Iterable[Listing]) -> dic
     """The number in each id. This also sets the file's first id, where a flag, the ids or the systems show it."""
     names = _ids(file)
     if not (numbers := counters(names)[1]):
-        problem = f"id {next((name for name in names if not name.isdigit()), names[0]):.60} is no segment's number"
-        raise file.reporter.error(problem, None, "Number the segments, or give the systems the same ids.")
+        odd = next((name for name in names if not name.isdigit()), names[0])
+        batches = (batch for sheet in file.sheets for batch in sheet.batches if odd in batch.ids)
+        line = min(int(batch.lines[batch.ids.index(odd)]) for batch in batches)
+        hint = "Number the segments, or give the systems the same ids. Remove any row that scores no segment."
+        raise file.reporter.error(f"id {odd:.60} is no segment's number", line, hint)
     own = {peer.first_id for peer in peers if peer.first_id is not None and not peer.segments}
     file.last_id = max(numbers)
     if (stated := listing.selection.first_id) is not None:

@@ -60,7 +60,7 @@ class _Finder:
     def __init__(self, inputs: Inputs, names: SystemNames, options: ReadOptions, listings: Mapping[str, Listing]):
         self._names, self._options, self._listing = names, options, next(iter(listings.values()))
         order = self._listing.order
-        self._ids = None if order.ids is None else order.left_out.union(order.ids)
+        self._ids = None if order.ids is None else dict.fromkeys([*order.ids, *order.left_out])
         self._known = {name: SystemAliases([name]) for name in listings}
         for name, system in inputs.systems.items():
             with suppress(InputError):  # the name of a file with several systems is none of theirs
@@ -137,7 +137,7 @@ def _is_lower_by_format(name: str, sheets: SystemSheets) -> bool:
         problem = f"lower is better in the format of {origins[True]}, but {origins[False]} does not say so"
         raise InputError(problem, hint=f"Give --lower-is-better {name} if it holds for both, or files of one kind.")
     if True in origins:
-        log.info("%s is read as MetricX's output or MQM's penalties, in which lower is better", name)
+        log.info("%s counts errors in its files' format, so lower is better", name)
     return True in origins
 
 

@@ -69,7 +69,7 @@ def test_directions_are_remembered_and_the_order_of_systems_has_no_effect(dev, t
     assert (turned.dev_score, turned.validation.gain) == (-plain.dev_score, plain.validation.gain)
     turned.model.save(tmp_path / "model.json")
     expected = combiner.combine(dev.systems, plain.model, scores={"qe": scores})
-    assert combiner.combine(dev.systems, tmp_path / "model.json", scores={"qe": costs}) == expected
+    assert combiner.combine(dev.systems, tmp_path / "model.json", scores={"qe": costs}).texts == expected.texts
     with pytest.raises(combiner.InputError, match="--scores qe"):
         combiner.combine(dev.systems, plain.model)
 

@@ -65,12 +65,14 @@ BATCHES = {
         "result": {"type": "succeeded", "message": anthropic_message(text, cut)},
     },
     "gemini": lambda name, text, cut: {"key": name, "response": gemini_response(text, cut)},
+    "vertex": lambda name, text, cut: {"key": name, "status": "", "request": {}, "response": gemini_response(text)},
 }
 FAILURES = {
     "chat": {"custom_id": "r-1", "response": None, "error": {"code": "batch_expired"}},
     "responses": {"custom_id": "r-1", "response": {"status_code": 500, "body": {"error": {}}}, "error": None},
     "anthropic": {"custom_id": "r-1", "result": {"type": "errored", "error": {"type": "error"}}},
     "gemini": {"key": "r-1", "error": {"code": 8, "message": "Busy"}},
+    "vertex": {"key": "r-1", "status": "Bad Request", "request": {}, "response": {}},
 }
 
 

@@ -93,6 +93,30 @@ def test_order_never_counts_against_a_possible_id(write, plain, rows):
         scores_of(plain(3, "A"), write("s.csv", rows))
 
 
+@pytest.mark.parametrize(
+    ("ids", "rows", "message"),
+    [
+        ([10, 20, 30], ["task,A,B", "30,1,9", "10,9,1", "20,5,9"], "--field id=task"),
+        ("xyz", ["Phrase,A,B", "z,1,9", "x,9,1", "Y,5,9"], "line 4: id Y is in no other input"),
+        ("xyz", ["Phrase,A,B", "z,1,9", "x,9,1", ",5,9"], "line 4: expected a string"),
+        (3, ["item_id,A,B", "3,1,9", "1,9,1", ",5,9"], "--field id=item_id"),
+        (4, ["item_id,A,B", "3,1,9", "1,9,1", "2,5,9", "1,4,4"], "--field id=item_id"),
+        (2, ["system,item,score", "A,0,1", "A,1,2", "B,1,1", "B,2,3"], "--field id=item"),
+        (4, ["system,hash,score", *(f"A,{h},1" for h in "wxyz"), *(f"B,{h},2" for h in "zwxy")], "--field id=hash"),
+        (2, ["id,A,B", "1,4,4", "2,6,6", "Mittelwert,5,5"], "line 4: id Mittelwert is no segment's number"),
+        (2, ["id,A,B", "1,4/5,4", "2,#DIV/0!,3"], "line 2: expected a number as .A."),
+    ],
+)
+def test_a_damaged_or_foreign_column_is_not_passed_over(write, plain, records, ids, rows, message):
+    with pytest.raises(InputError, match=message):
+        scores_of(plain(ids) if isinstance(ids, int) else records(ids), write("s.csv", rows))
+
+
+def test_a_source_column_may_have_gaps_beside_ids(write, plain):
+    path = write("s.csv", ["system,id,source,score", "A,0,x,1", "A,1,y,2", "B,1,y,3"])
+    np.testing.assert_equal(scores_of(plain(2), path), [[1, 2], [NAN, 3]])
+
+
 def test_ids_that_nothing_else_has_draw_a_warning(write, plain, caplog):
     assert scores_of(plain(2, "A"), write("s.csv", ["id,score", "save,5", "open,6"])) == [[5, 6]]
     assert 'matched by place, as no other input has ids like its "id"' in warnings(caplog)
@@ -110,8 +134,9 @@ def test_a_changed_file_gives_the_clean_result_or_an_error(write, plain, records
     for _ in range(60):
         size, start = rng.randint(2, 9), rng.randint(0, 1)
         clean = [[rng.choice([rng.randint(0, 4), rng.random()]) for _ in range(size)] for _ in "AB"]
+        step = rng.choice([1, 1, 10])
         prefix, has_ids = rng.choice(["", "", "seg-"]), rng.random() < 0.5
-        ids = [f"{prefix}{start + i}" for i in range(size)]
+        ids = [f"{prefix}{start + i * (step if has_ids else 1)}" for i in range(size)]
         systems = records(ids) if has_ids else plain(size)
         key = rng.choice(["id", "seg_id", "item_id", "Nr", "uid", "sentence", "task"])
         if rng.random() < 0.5:
@@ -258,6 +283,14 @@ def test_one_systems_scores_on_another_scale(plain, caplog, factor, shift):
     assert not warnings(caplog)
     load_corpus(Inputs.of(plain(10, "ABC"), scores={"qe": values | {"B": factor * values["B"] + shift}}))
     assert "for B, but from" in warnings(caplog) and "one scale" in warnings(caplog)
+
+
+def test_one_system_given_three_times(make_task, caplog):
+    systems = make_task({"A": 0.1, "B": 0.2, "C": 0.6}, segments=5).systems
+    combiner.combine(systems)
+    assert "same output" not in warnings(caplog)
+    combiner.combine(systems | {"D": systems["C"], "E": systems["C"]})
+    assert "the systems C, D, E have the same output, so it gets 3 votes" in warnings(caplog)
 
 
 def test_a_lone_estimate_in_the_wrong_direction(make_task, caplog):
