@@ -87,7 +87,7 @@ def count_cuts(half: Half, with_source: bool) -> list[int]:
     A cut is wrong if it does not fall at the same boundary, or inside the same segment, in all texts where it is sure.
     """
     inputs = half.as_documents() if with_source else {"systems": half.as_documents()["systems"]}
-    units = split_corpus(load_corpus(Inputs.of(**inputs)), "sentences")
+    units = split_corpus(load_corpus(Inputs.of(**inputs)), "sentences", exact_source=with_source)
     pool, pieces, counts = units.pool, units.pieces, np.zeros(5, np.int64)
     sides = [half.grouped(half.systems[name]) for name in pool.systems] + [half.grouped(half.source)] * with_source
     texts = [list(pool.texts.take(rows)) for rows in pool.firsts.T] + list(units.sources.values())
@@ -114,7 +114,7 @@ def main() -> None:
     parser.add_argument("--tasks", default="wmt22-*", help="a pattern for the tasks of the first table")
     parser.add_argument("--rated", default="*", help="a pattern for the tasks of the second table")
     parser.add_argument("--whole", action="store_true", help="also choose whole documents")
-    parser.add_argument("--no-source", action="store_true", help="count the cuts that are made without the source")
+    parser.add_argument("--exact-source", action="store_true", help="count the cuts that are made for a scorer")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     tasks = sorted(arguments.data.glob(f"systems/{arguments.tasks}"))
@@ -123,7 +123,7 @@ def main() -> None:
         rows = [[name, f"{g[1] / g[0]:.0%}", *(f"{gain:+.2f}" for gain in g)] for name, g in by_task.items()]
         print_table(["Task", "Recovered", "True boundaries", "--split", *["Whole documents"] * arguments.whole], rows)
     halves = sorted(arguments.data.glob(f"rated/{arguments.rated}/{arguments.half}"))
-    if counts := {half.parent.name: count_cuts(Half.read(half), not arguments.no_source) for half in halves}:
+    if counts := {half.parent.name: count_cuts(Half.read(half), arguments.exact_source) for half in halves}:
         counts["all"] = np.sum(list(counts.values()), axis=0).tolist()
         header = ["Task", "True boundaries", "With a full stop in every text", "Found", "Cuts", "Wrong"]
         print_table(header, [[name, *row] for name, row in counts.items() if row[0]])

@@ -1,6 +1,7 @@
 """Where to cut all the texts of one document."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_high
@@ -43,11 +44,15 @@ Cuts = tuple[list[int], list[Joint]]
 
 
 def find_cuts(
-    candidates: Sequence[Document], references: Sequence[Document], sources: Sequence[Document], by_paragraph: bool
+    candidates: Sequence[Document],
+    references: Sequence[Document],
+    sources: Sequence[Document],
+    by_paragraph: bool,
+    exact_source: bool,
 ) -> list[Cuts]:
     """Cut each text into the same number of pieces, in the order of the arguments. No text is blank.
 
-    Every cut is sure in the sources, and in most translations. The other translations are cut where they fit best.
+    Every cut is sure in most translations, and with `exact_source` in the sources. Other texts are cut where they fit.
     """
     pivot, matches = _align_with_pivot(candidates)
     translations = [*candidates, *references]
@@ -55,8 +60,9 @@ def find_cuts(
     lacking = np.array(matches) == NO_MATCH
     allowed = 2 * lacking.sum(axis=0) < len(translations)
     source_matches = [sure_matches(pivot.profile, source.profile, same_language=False) for source in sources]
-    for found in source_matches:
-        allowed &= found != NO_MATCH
+    if exact_source:
+        for found in source_matches:
+            allowed &= found != NO_MATCH
     if by_paragraph:
         ending = 2 * _paragraph_ends(translations, matches).sum(axis=0) >= len(translations)
         allowed[1:-1] &= (ending | _paragraph_ends(sources, source_matches).any(axis=0))[1:-1]
@@ -64,10 +70,21 @@ def find_cuts(
         lacking = lacking[:, allowed]
         allowed[allowed] = ~(lacking & ~_in_long_runs(lacking)).any(axis=0)
     boundaries = np.flatnonzero(allowed)
-    return [
-        _cut(text, found[boundaries].tolist(), pivot, boundaries)
-        for text, found in zip([*translations, *sources], matches + source_matches, strict=True)
-    ]
+    source_cuts = [_cut(text, found, pivot, boundaries) for text, found in zip(sources, source_matches, strict=True)]
+    kept = np.flatnonzero(_leaves_some_source(source_cuts, len(boundaries))).tolist()
+    cuts = [_cut(text, found, pivot, boundaries[kept]) for text, found in zip(translations, matches, strict=True)]
+    return cuts + [([places[cut] for cut in kept], [joints[cut] for cut in kept]) for places, joints in source_cuts]
+
+
+def _leaves_some_source(source_cuts: Sequence[Cuts], size: int) -> Bools:
+    """(cuts,) False for a guess that would leave a unit without source. A blank translation could win such a unit."""
+    kept = np.ones(size, bool)
+    for places, joints in source_cuts:
+        sure = {place for place, joint in zip(places, joints, strict=True) if joint is not None}
+        for cut in range(1, size - 1):
+            if joints[cut] is None and (places[cut] in sure or places[cut] == places[cut - 1]):
+                kept[cut] = False
+    return kept
 
 
 def _align_with_pivot(candidates: Sequence[Document]) -> tuple[Document, list[Ints]]:
@@ -100,8 +117,9 @@ def _in_long_runs(flags: Bools) -> Bools:
     return (flat & (np.bincount(run, flat)[run] > MOST_PREVENTED)).reshape(flags.shape)
 
 
-def _cut(text: Document, matches: list[int], pivot: Document, boundaries: Ints) -> Cuts:
-    """`matches` has the text's boundary for each of the pivot's `boundaries`."""
+def _cut(text: Document, found: Ints, pivot: Document, boundaries: Ints) -> Cuts:
+    """Cut the text at some of the pivot's `boundaries`. `found` has its match of each of the pivot's, or NO_MATCH."""
+    matches = found[boundaries].tolist()
     places = [text.places[match] for match in matches]
     if NO_MATCH in matches:
         sure = [cut for cut, match in enumerate(matches) if match != NO_MATCH]
@@ -118,7 +136,7 @@ def _guess(text: Document, start: int, stop: int, pivot: Document, boundaries: I
     reach = min(stop, start + int(2 * (stop - start) * (following - first) / (last - first)) + 200)
     rewards = {start: _SENTENCE_REWARD}
     rewards |= {end.end(): _CLAUSE_REWARD * bool(end["clause"]) for end in _WORD_END.finditer(text.text, start, reach)}
-    if reach == stop:
-        rewards[stop] = _SENTENCE_REWARD
+    sentence_ends = text.places[bisect_right(text.places, start) : bisect_right(text.places, reach)]
+    rewards = dict(sorted((rewards | dict.fromkeys(sentence_ends, _SENTENCE_REWARD)).items()))
     expected = (stop - start) * (cut - first) / (last - first)
     return guess_cut(text.profile, rewards, start, expected, pivot.profile, boundaries[:3])

@@ -13,7 +13,8 @@ _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _MARKS = re.compile(r"""["'“”„‘’‚«»‹›「」『』()（）\[\]《》]|</?\w[^<>\n]*>""")
 """These are hidden from sentencex. It never cuts inside a quotation, so a stray mark would cost many boundaries."""
 _CLOSING = re.compile(
-    r"""(?:(?:["'“”‘’«»‹›」』)）\]》]|</\w+>)*+(?=\s)|(?:[”’」』)）》]|</\w+>)*+)(?:\s»(?=\s))?(?P<gap>\s*)"""
+    r"""(?:(?:["'“”‘’«»‹›」』)）\]》]|</\w+>)*+(?=\s)|(?:[”’」』)）》]|</\w+>)*+)"""
+    r"""(?:\s»(?=\s)|(?<=[。！？])\s”)?(?P<gap>\s*)"""
 )
 """What still belongs to a sentence after its full stop, and the white space after that."""
 _MISSING_SPACE = re.compile(r"[^\W\d_]{2,}[.!?][A-Z][^\W\d_A-Z]*,?\s")

@@ -39,11 +39,11 @@ def suggest_split(corpus: Corpus) -> None:
         log.info("the segments look like whole documents. --split sentences usually gains much more on those.")
 
 
-def split_blocks(blocks: Iterable[Corpus], split: str) -> Iterator[Corpus]:
+def split_blocks(blocks: Iterable[Corpus], split: str, exact_source: bool) -> Iterator[Corpus]:
     """`split_corpus` for each block, with the units numbered through. A notice at the end counts them."""
     first = texts = 0
     for block in blocks:
-        units = replace(split_corpus(block, split), first_segment=first)
+        units = replace(split_corpus(block, split, exact_source), first_segment=first)
         first, texts = first + units.pool.n_segments, texts + block.pool.n_segments
         yield units
     if first > texts:
@@ -53,16 +53,21 @@ def split_blocks(blocks: Iterable[Corpus], split: str) -> Iterator[Corpus]:
         log.warning(f"--split found no boundary of {split} that all texts share, so each stays whole.{hint}")
 
 
-def split_corpus(whole: Corpus, split: str) -> Corpus:
-    """A corpus whose segments are units. The units of one text are in one document, and failures are marked."""
+def split_corpus(whole: Corpus, split: str, exact_source: bool) -> Corpus:
+    """A corpus whose segments are units. The units of one text are in one document, and failures are marked.
+
+    Splicing needs only that the translations align. Scorers and rules compare a piece with its source, so they need
+    `exact_source`, which gives up the cuts that are not sure in the source as well.
+    """
     whole = mark_failures(whole)
-    pool, cut = whole.pool, _CutTexts([[] for _ in (*whole.references, *whole.sources)])
+    pool = whole.pool
+    cut = _CutTexts(split == PARAGRAPHS, exact_source, [[] for _ in (*whole.references, *whole.sources)])
     texts = list(pool.texts)
     usable = [True] * len(pool) if pool.succeeded is None else pool.succeeded.tolist()
     for segment, (start, stop) in enumerate(pairwise(pool.offsets.tolist())):
         references = [lines[segment] for lines in whole.references]
         sources = [lines[segment] for lines in whole.sources.values()]
-        cut.add(texts[start:stop], usable[start:stop], references, sources, split == PARAGRAPHS)
+        cut.add(texts[start:stop], usable[start:stop], references, sources)
     offsets = offsets_of(cut.sizes)
     segment_of = group_of(offsets)
     units, parent = pool.take_segments(segment_of), take_groups(pool.offsets, segment_of)[0]
@@ -97,6 +102,8 @@ def split_corpus(whole: Corpus, split: str) -> Corpus:
 class _CutTexts:
     """Collects the pieces in the order of a pool's rows."""
 
+    by_paragraph: bool
+    exact_source: bool
     others: list[list[str]]
     """[reference or source][unit] with their white space."""
     sizes: list[int] = field(default_factory=list)
@@ -104,9 +111,7 @@ class _CutTexts:
     sentences: list[tuple[int, int]] = field(default_factory=list)
     joints: list[Joint] = field(default_factory=list)
 
-    def add(
-        self, candidates: list[str], usable: list[bool], references: list[str], sources: list[str], by_paragraph: bool
-    ) -> None:
+    def add(self, candidates: list[str], usable: list[bool], references: list[str], sources: list[str]) -> None:
         """Cut one segment. Failed output and blank references have no say, and get blank pieces if there is a cut."""
         texts, n = [*candidates, *references, *sources], len(candidates)
         prepared = {text: Document(text) for text in set(texts)}
@@ -119,7 +124,7 @@ class _CutTexts:
         cuts: list[Cuts] = [([0, len(text)], [END, END]) for text in texts]
         if groups[0] and all(map(str.strip, sources)):
             voters, translations, originals = ([documents[row] for row in group] for group in groups)
-            found = find_cuts(voters, translations, originals, by_paragraph)
+            found = find_cuts(voters, translations, originals, self.by_paragraph, self.exact_source)
             if (size := len(found[0][0])) > 2:
                 by_row = dict(zip(chain(*groups), found, strict=True))
                 blank: Cuts = [0] * size, [END, *[None] * (size - 2), END]

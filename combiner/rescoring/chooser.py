@@ -78,7 +78,7 @@ class Chooser:
             reading = replace(reading, whole_documents=True)
         unscored = self._read(*without_absent(inputs, reading), has_scores)
         if choice.split:
-            unscored = split_blocks(unscored, choice.split)
+            unscored = split_blocks(unscored, choice.split, exact_source=bool(scorers.by_name or choice.rules))
         corpora: Iterator[Corpus] = (add_scores_and_mbr(c, scorers, choice.mbr, choice.settings) for c in unscored)
         rescorer, tally = self._rescorer, Tally()
         # A progress bar would hide those of the scorers, which take far longer.

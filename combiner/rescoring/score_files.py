@@ -50,7 +50,7 @@ def write_scores(
         if inputs.references and not any(as_metric.values()):
             log.warning("--ref is not used, because no scorer reads references")
         blocks = numbered.blocks(BLOCK_CANDIDATES)
-        for corpus in split_blocks(blocks, split) if split else blocks:
+        for corpus in split_blocks(blocks, split, exact_source=True) if split else blocks:
             pool, positions = corpus.whole.pool, corpus.whole.positions
             assert positions is not None
             if not (split or corpus.first_segment):

@@ -37,10 +37,13 @@ def tune(
     """
     check_split(split)
     scorers, inputs = scoring.open(options.device, options.jobs).directed(features.config.complete(inputs))
+    exact_source = bool(scorers.by_name)
     scorers, metrics = scorers.as_metrics(metrics, features=True)
     metrics.make_one(bool(inputs.references))
     inputs, reading = metrics.complete(inputs), features.complete(reading)
-    dev = prepare(scorers.add_scores(_read(inputs, reading, split, options.jobs)), metrics, features, options)
+    dev = prepare(
+        scorers.add_scores(_read(inputs, reading, split, exact_source, options.jobs)), metrics, features, options
+    )
     tuning = fit_model(dev, features, options)
     model = tuning.model
     needed = scorers.needed_by([*model.weights, *map(score_name, estimates_in_use(model.posteriors))])
@@ -48,10 +51,10 @@ def tune(
     return replace(tuning, model=model.model_copy(update=stored))
 
 
-def _read(inputs: Inputs, reading: ReadOptions, split: str | None, jobs: int | None) -> Corpus:
+def _read(inputs: Inputs, reading: ReadOptions, split: str | None, exact_source: bool, jobs: int | None) -> Corpus:
     corpus = load_corpus(inputs, replace(reading, paragraph_scores=bool(split)), jobs)
     if split:
-        (corpus,) = split_blocks([corpus], split)
+        (corpus,) = split_blocks([corpus], split, exact_source)
     elif split is None:
         suggest_split(corpus)
     return corpus

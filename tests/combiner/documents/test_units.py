@@ -23,6 +23,7 @@ COSTS = alignment.SAME_LANGUAGE
         ["Mr. Smith met Dr. Jones on 3. Mai.", " It rained.", "\nA heading", "\n\nThe end"],
         ['He said: "Go.', ' Now."', " (She went.)", ' A stray " mark.', " No matter."],
         ["他说：“走吧。”", "“好。”", "再见！", "行。"],
+        ["他说 ： “ 走吧 。 ”", "他走了。"],
         ["彼は来た。", "「はい。」", "そうだ。"],
         ["ذهب الولد إلى المدرسة.", " هل عاد؟", " نعم."],
         ["Он пришёл.", " «Да.»", " Всё."],
@@ -114,6 +115,17 @@ def test_a_broken_output_does_not_prevent_the_others_cuts(broken):
     text = plain(original[broken]) if isinstance(broken, slice) else broken
     pieces = pieces_of({"A": [text], "B": [plain(original)], "C": [plain(original).replace("e", "a")]})
     assert list(map(clause_numbers, pieces)) == [[number] for number in range(200)]
+
+
+def test_a_source_sentence_that_all_systems_split_is_cut_unless_a_rule_reads_it():
+    first, second = "The train arrived very late in the evening.", "We took a taxi to the hotel by the harbour."
+    systems = {"A": [f"{first} {second}"], "B": [f"{first} {second}".replace("taxi", "cab")]}
+    halves = ["Der Zug kam erst sehr spät am Abend an,", "und wir nahmen ein Taxi zum Hotel am Hafen."]
+    sources = {"": [" ".join(halves)]}
+    (record,) = combiner.combine(systems, sources=sources, split="sentences").explanations
+    assert [piece["source"] for piece in record["pieces"]] == halves
+    assert len(pieces_of(systems, sources=sources, keep="numbers")) == 1
+    assert len(pieces_of(systems, sources={"": ["Verspätung"]})) == 1  # no unit is left without source
 
 
 def test_a_quotation_is_spliced_only_where_the_systems_marks_match():
