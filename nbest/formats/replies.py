@@ -72,7 +72,11 @@ def read_replies(value: Any) -> list[Reply]:
         return [split_reasoning(value)]
     if isinstance(value, list):
         return _read_list(value)
-    if not isinstance(value, dict) or value.get("status_code", 200) != 200 or value.get("object") == "error":
+    if (
+        not isinstance(value, dict)
+        or value.get("status_code", 200) not in (200, "200")
+        or value.get("object") == "error"
+    ):
         return []
     if key := next((key for key in ("choices", "candidates", "outputs") if isinstance(value.get(key), list)), None):
         return [reply for at, item in enumerate(value[key]) for reply in _below(item, key, Pick(at))]

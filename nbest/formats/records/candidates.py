@@ -66,7 +66,10 @@ class CandidateReader:
         self._unread = {key, *records.id_keys, *records.ignored_keys}
         if not self._is_list:
             self._unread |= {*usual_keys(records.keys, _NO_FEATURE), *records.named("doc"), *records.named("by")}
-            self._unread |= {column for column in records.keys if records.separator and not records.is_numeric(column)}
+            words = [column for column in records.keys if records.separator and not records.is_numeric(column)]
+            if scores := [column for column in usual_keys(words, r"(\w+_)?(score|logprob)") if column != key]:
+                self._file.warn(f"not read, because a feature must be one bare number: {listed(scores)}")
+            self._unread.update(words)
         if is_ranked_list(records):
             self._unread |= {"system", "scores", "source"}
         self._unread.discard(self._total)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from nbest.errors import counted
 from nbest.formats.base import Reporter
@@ -52,12 +53,12 @@ def check_names(file: Reporter, names: Iterable[tuple[int, str]], noun: str) -> 
     for line, given in names:
         if not (name := given.strip()):
             blanks.append(line)
-        elif (first := spellings.setdefault(name.casefold(), name)) != name:
+        elif (first := spellings.setdefault(" ".join(normalize("NFKC", name).casefold().split()), name)) != name:
             variants.append((line, name, first))
     if blanks:
         problem = f"no {noun} in {counted(len(blanks), 'row')}, so they form one {noun} together"
         file.warn(f"{problem}. If cells were merged, fill in every row.", blanks[0], f"blank {noun}")
     if variants:
         line, name, first = variants[0]
-        problem = f"{name!r} differs from {first!r} only in letter case, but is another {noun}"
+        problem = f"{name!r} differs from {first!r} only in letter case, spacing or Unicode form, but is another {noun}"
         file.warn(f"{problem} ({counted(len(variants), 'such row')}). Spell them alike if they are one.", line, noun)

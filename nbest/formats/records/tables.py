@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -40,8 +40,8 @@ def table_suffix(path: object) -> str:
     return suffix if suffix in SEPARATORS else ""
 
 
-def find_layout(file: OpenedFile, suffix: str = "") -> Dialect | None:
-    """The layout of a table that has a known name in its header, or whose columns `--field` numbers."""
+def find_layout(file: OpenedFile, suffix: str = "", systems: Collection[str] = ()) -> Dialect | None:
+    """The layout of a table whose header has a known name or several of `systems`, or whose columns are numbered."""
     lines, suffix = _first_lines(file), suffix or table_suffix(file.path)
     stated = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0], re.I) if lines else None
     separators = stated[1] if stated else "\t,;|"
@@ -50,8 +50,11 @@ def find_layout(file: OpenedFile, suffix: str = "") -> Dialect | None:
         is_first = not any(map(str.strip, lines[bool(stated) : skipped]))
         for separator in separators if len(line) < 1 << 16 else "":
             names = _names(line, separator)
-            if (known := file.selection.count_known(names)) and "||" not in line:
-                if file.selection.numbers_columns(file.role) and _is_data(names, lines[:skipped], separator):
+            n_systems = len(set(names).intersection(systems))
+            known = file.selection.count_known(names) + (n_systems if n_systems > 1 else 0)
+            if known and "||" not in line:
+                signs_of_data = [any(map(is_number, names)), not _are_titles(lines[:skipped], separator)]
+                if all(signs_of_data) or (any(signs_of_data) and file.selection.numbers_columns(file.role)):
                     continue
                 rows = _sample_rows(lines[skipped + 1 :], separator)
                 if _is_header(names, known, rows, f"{separator} " in line, is_first, bool(suffix or stated)):
@@ -64,9 +67,8 @@ def find_layout(file: OpenedFile, suffix: str = "") -> Dialect | None:
     return Dialect(stated[1], 1) if stated else None
 
 
-def _is_data(names: list[str], above: Sequence[str], separator: str) -> bool:
-    """Whether this row has a number, or comes after another row, so that a usual name in it is only a value."""
-    return any(map(is_number, names)) or any(len({*_names(line, separator)} - {""}) > 1 for line in above)
+def _are_titles(lines: Sequence[str], separator: str) -> bool:
+    return all(len({*_names(line, separator)} - {""}) < 2 for line in lines)
 
 
 def even_separator(file: OpenedFile, suffix: str) -> str | None:
@@ -128,8 +130,7 @@ def read_table(file: OpenedFile, layout: Dialect) -> tuple[list[str], list[tuple
     lines = [f"{line}\n" for _, line in file.lines()]
     if any(line.strip(f' \n"{layout.separator}') and "sep=" not in line.lower() for line in lines[: layout.skipped]):
         message = f"skipped {counted(layout.skipped, 'line')} above the header"
-        is_title = all(len({*_names(line, layout.separator)} - {""}) < 2 for line in lines[: layout.skipped])
-        if is_title:
+        if _are_titles(lines[: layout.skipped], layout.separator):
             file.notice(message)
         else:
             file.warn(message, 1)

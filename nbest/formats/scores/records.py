@@ -29,7 +29,7 @@ def read_records(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
         return _sheets(RecordFile(file), query)
     if records := open_appraise(file):
         return _sheets(records, query)
-    layout = find_layout(file)
+    layout = find_layout(file, systems=query.systems)
     return _sheets(RecordFile(file, layout), query) if layout else None
 
 
@@ -110,7 +110,8 @@ def _unnamed_score_keys(records: RecordFile, query: ScoreQuery) -> tuple[list[st
         raters = [*records.named("rater"), *chain(*records.usual("rater"))]
         return [key for key in records.keys if key in given or (key in columns and key not in raters)], True
     columns = [key for key in columns if not usual_keys([key], LIKE_ID) and key not in records.named("rater")]
-    if len(columns) != 1 or columns in records.usual("id"):
+    is_first_row_data = any(_CELL(key) and not key.isdigit() for key in columns)
+    if len(columns) != 1 or columns in records.usual("id") or is_first_row_data:
         raise records.unclear(f"does not say which column is the score {query.name}", "score")
     return columns, False
 

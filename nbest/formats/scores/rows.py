@@ -11,7 +11,7 @@ import numpy as np
 from nbest.compute.arrays import Floats, Ints
 from nbest.errors import counted
 from nbest.formats.base import Reporter
-from nbest.formats.layouts import APPRAISE
+from nbest.formats.layouts import APPRAISE, MQM
 from nbest.formats.moses.labels import column_names
 from nbest.formats.rows import Rows
 from nbest.formats.scores.base import ScoreBatch, ScoreFile, Sheet
@@ -118,7 +118,8 @@ class ScoreRows(Reporter):
             if self.use.is_metric:
                 raise self.error(f"{problem}, which is too large to average", line, "Write None if it is missing.")
             self.warn(f"{problem}; a candidate with an infinite value loses to any without", line, "infinite")
-        if values.shape[1] == 1 and (row := _find_outlier(values[:, 0])) is not None:
+        is_computed = self._file is not None and self._file.layout == MQM.name
+        if values.shape[1] == 1 and not is_computed and (row := _find_outlier(values[:, 0])) is not None:
             problem = f"{self.use.name} is {values[row, 0]:g}, far from all its other values"
             self.warn(f"{problem}. If that marks a failure, write None instead.", batch.lines[row], "outlier")
         return batch

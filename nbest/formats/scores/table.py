@@ -23,7 +23,7 @@ _TABLE: tuple[ScoreFormat, ...] = (  # the first that recognises a file reads it
 
 
 def read_sheets(file: OpenedFile, query: ScoreQuery) -> Sheets:
-    """A file that no format recognises is read as bare numbers, which fails at its first other line."""
+    """A file that no format recognises is read as bare numbers, which fails at once, at its first other line."""
     file.segment_ids = query.ids or ()
     sheets = next((result for read in _TABLE if (result := read(file, query)) is not None), None)
     if sheets == {}:
@@ -31,4 +31,4 @@ def read_sheets(file: OpenedFile, query: ScoreQuery) -> Sheets:
     for sheet in (sheets or {}).values():
         if sheet.file:
             sheet.file.sheets = [*sheet.file.sheets, sheet]
-    return sheets or {"": Sheet(number_rows(file))}
+    return sheets or {"": Sheet(list(number_rows(file)))}

@@ -163,9 +163,10 @@ def test_a_changed_file_gives_the_clean_result_or_an_error(write, plain, records
     assert sum(outcomes) > 20
 
 
-def test_a_system_spelled_in_two_ways(write, plain, caplog):
-    scores_of(plain(2, ["South"]), write("s.csv", ["system,id,score", "South,0,1", "south,1,2"]))
-    assert "line 3: 'south' differs from 'South' only in letter case" in warnings(caplog)
+@pytest.mark.parametrize("other", ["south 2", "South  2", "South ２"])
+def test_a_system_spelled_in_two_ways(write, plain, caplog, other):
+    scores_of(plain(2, ["South 2"]), write("s.csv", ["system,id,score", "South 2,0,1", f"{other},1,2"]))
+    assert f"line 3: '{other}' differs from 'South 2' only in letter case" in warnings(caplog)
 
 
 def test_a_blank_system_cell(write, plain):
@@ -178,6 +179,8 @@ def test_columns_named_by_number_have_no_header_and_a_raters_repeats_are_average
     fields = ["system=2", "id=3", "score=5"]
     assert scores_of(plain(2, "a"), path, field=[*fields, "rater=1"]) == [[80, 40]]
     assert "line 4: in 1 row, a rater rates a translation again" in warnings(caplog)
+    with pytest.raises(InputError, match="Its columns are: u1, a, 0, TGT, 80"):
+        scores_of(plain(2, "a"), path)
     with pytest.raises(InputError, match="--field rater=KEY"):
         scores_of(plain(2, "a"), path, field=fields)
 
@@ -228,7 +231,7 @@ def test_googles_mqm_file_gives_the_weighted_sum_averaged_over_raters(write, pla
     for systems in (plain(4, "A"), [f"A={path}"]):
         result = combiner.find_oracle(systems, metric=f"MQM={path}", lower_is_better=lower)
         assert result.score == pytest.approx((2.55 + 25 + 1) / 3) and "Lower is better" in str(result)
-    assert "scores the text" not in warnings(caplog) and "again" not in warnings(caplog)
+    assert not any(words in warnings(caplog) for words in ("scores the text", "again", "far from"))
 
 
 @pytest.mark.parametrize("indent", [None, 4])
@@ -263,12 +266,28 @@ def test_scores_as_spreadsheets_save_them(write, plain, name, rows, expected):
     [
         ("s.txt", ["0,81", "1,75"], "may be a decimal comma"),
         ("s.txt", ["85%", "0.7"], "fraction"),
+        ("s.tsv", ["A\t0,81", "A\t0,5", "A\t0,25"], "if there is no header"),
         ("s.csv", ["id,score", "0,85%", "1,0.7"], "line 3 has a fraction"),
     ],
 )
 def test_unclear_numbers(write, plain, name, rows, message):
     with pytest.raises(InputError, match=message):
         scores_of(plain(2, "A"), write(name, rows))
+
+
+@pytest.mark.parametrize("rows", [["A, B", "1, 2", "3, 4"], ["Ratings", "", "A,B", "1,2", "3,4"]])
+def test_the_systems_names_make_a_header(write, plain, rows):
+    assert scores_of(plain(2), write("s.csv", rows)) == [[1, 3], [2, 4]]
+
+
+def test_a_file_of_no_format_is_refused_by_its_line(write, plain):
+    with pytest.raises(InputError, match=r"line 1: expected numbers.*decimal point"):
+        scores_of(plain(1), write("s.txt", ["A 0,81", "B 0,5"]))
+
+
+def test_a_systems_score_that_is_no_number_draws_a_warning(write, caplog):
+    load_corpus(Inputs.of([write("A.csv", ["mt,logprob", "a,(1.25)", "b,(2.5)"])]))
+    assert "must be one bare number: logprob" in warnings(caplog)
 
 
 def test_a_segment_may_be_called_total(write, records):
