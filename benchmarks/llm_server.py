@@ -21,6 +21,7 @@ class StandIn(ThreadingHTTPServer):
         self.reply, self.url = reply, f"http://127.0.0.1:{self.server_port}/v1"
         self.requests: list[dict[str, Any]] = []
         self.models: list[dict[str, str]] = []
+        self.models_status = 200
         self.usage = {"prompt_tokens": 100, "completion_tokens": 2}
 
     def __enter__(self) -> Self:
@@ -41,7 +42,7 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version, disable_nagle_algorithm = "HTTP/1.1", True  # connections stay open, as with a real server
 
     def do_GET(self) -> None:
-        self._send(200, {"data": self.server.models})
+        self._send(self.server.models_status, {"data": self.server.models})
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -37,7 +37,7 @@ class Llm(Scorer):
 
     @property
     def identity(self) -> str:
-        return self._chat.identity
+        return self._chat.identify()[0]
 
     @property
     def reads_references(self) -> bool:

@@ -4,7 +4,6 @@ import json
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import islice
 from queue import SimpleQueue
 
@@ -36,23 +35,30 @@ class Chat:
         self._model, self._at_a_time = settings.model, count_jobs(_AT_A_TIME if jobs is None else jobs)
         self._has_answered = False
 
-    @cached_property
-    def identity(self) -> str:
-        """While the server is down, the model that it last had counts, so that cached answers still serve."""
-        server = self._server
+    def identify(self) -> tuple[str, RequestError | None]:
+        """The model's key in the cache, and an error if it is only that of the model that the server last had.
+
+        Such a key serves for cached answers while the server is down. New answers may come from another model.
+        """
+        server, failure = self._server, None
         key = fingerprint("served", server.address, self._model)
-        if served := server.served_model():
+        try:
+            served = server.served_model()
             self._cache.put([key], [json.dumps(served).encode()])
-        elif last := self._cache.get([key])[0]:
-            served = json.loads(last)
-        return fingerprint("llm", server.address, served or self._model, server.parameters).hex()
+        except RequestError as error:
+            last = self._cache.get([key])[0]
+            served, failure = (json.loads(last), error) if last else (self._model, None)
+        return fingerprint("llm", server.address, served, server.parameters).hex(), failure
 
     def answers(self, prompts: Sequence[str]) -> dict[str, Answer]:
         """The answer to each distinct prompt. One that failed is not cached, and so is sent again by the next run."""
-        keys = {prompt: fingerprint(self.identity, prompt) for prompt in prompts}
+        identity, failure = self.identify()
+        keys = {prompt: fingerprint(identity, prompt) for prompt in prompts}
         cached = zip(keys, self._cache.get(list(keys.values())), strict=True)
         answers = {prompt: Answer(**json.loads(value)) for prompt, value in cached if value}
         if unsent := sorted((prompt for prompt in keys if prompt not in answers), key=len):
+            if failure:
+                raise self._no_answer(failure)
             log.info(
                 f"sending {counted(len(unsent), 'request')} for {self._model} to {self._server.host}, "
                 f"up to {self._at_a_time} at a time; {len(answers)} cached"
@@ -89,15 +95,18 @@ class Chat:
         finally:
             self._report(list(answers.values()))
         if stop.is_set() or not self._has_answered:
-            hint = _HINTS.get(failures[-1].status, "Check the server, and the model's name.")
-            hint += " The same command resumes from the cache." * self._has_answered
-            raise InputError(f"{self._server.host} does not answer for {self._model} ({failures[-1]})", hint=hint)
+            raise self._no_answer(failures[-1])
         if failures:
             log.warning(
                 f"{counted(len(failures), 'request')} failed; the same command sends only these again. "
                 f"The last one got: {failures[-1]}"
             )
         return dict.fromkeys(keys, Answer(problem=FAILED)) | answers
+
+    def _no_answer(self, failure: RequestError) -> InputError:
+        hint = _HINTS.get(failure.status, "Check the server, and the model's name.")
+        hint += " The same command resumes from the cache." * self._has_answered
+        return InputError(f"{self._server.host} does not answer for {self._model} ({failure})", hint=hint)
 
     def _weight(self, status: int | None, is_up: bool) -> float:
         """How far a failure counts towards giving up. `is_up` says whether the server has just answered others."""

@@ -10,31 +10,46 @@ from features.scorers.llm.server import Answer, Token
 _HIGHEST = 100
 _NUMBER = r"(?P<number>[-−]?[0-9]++(?:\.[0-9]++)?+)"
 _OUT_OF = r"\s*+(?:/|out of)\s*+100(?![0-9])"
-_NO_OTHER_SCALE = rf"(?:{_OUT_OF}|(?![0-9a-z]|,[0-9]| *+(?:/|out of|to|or|[-–]) *+[0-9]))"
+_NEXT_WORD = r"(?:points?|for|because|as|since|due|based|and|but|with|on a scale (?:of|from) [01] to 100)\b"
+_OTHER_SCALE = r"(?: points?)?[ *_(]*+(?:/|out of|to|or|[-–]) *+(?!100\))[0-9]"
+_END = rf"(?:{_OUT_OF}|(?![0-9a-z]|,[0-9]|{_OTHER_SCALE}|[*_]* (?!{_NEXT_WORD})[a-z]))"
+"""What follows a labelled number must not make it a count, a range, or a score on another scale."""
 _LABEL = r"\b(?:score|rating|answer|(?:give|rate|score) (?:it|this|th(?:e|is) translation))"
+_LABELLED = rf"{_LABEL}(?: \([^)\n]*+\))?(?: is| of| as| at| an?)*+[\s:：=*_`\"\[]++{_NUMBER}{_END}"
+_ALONE = rf"^(?:[ *_`\"'\[]|<\w+>|\$*\\boxed\{{)*+{_NUMBER}(?:{_OUT_OF}| points)?(?:[ *_`\"'\]}}$%.\r]|</\w+>)*+$"
+_FLAGS = re.IGNORECASE | re.MULTILINE
 _FORMS = [
-    re.compile(form, re.IGNORECASE | re.MULTILINE)
+    re.compile(form, _FLAGS)
     for form in (
-        rf"^(?:[ *_`\"'\[]|<\w+>|\$*\\boxed\{{)*+{_NUMBER}(?:{_OUT_OF})?(?:[ *_`\"'\]}}$%.\r]|</\w+>)*+$",
-        rf"{_LABEL}(?: \([^)\n]*+\))?(?: is| of| as| at| an?)*+[\s:=*_`\"]++{_NUMBER}{_NO_OTHER_SCALE}",
+        _ALONE,
+        _LABELLED,
         rf"(?<![\w.,−-]){_NUMBER}[*_]*+{_OUT_OF}",
-        rf"\A\**{_NUMBER}\** [-–(] ?[a-z]",
+        rf"\A\**(?![1-9] ){_NUMBER}\** [-–(] ?[a-z]",
     )
 ]
 """A number alone on its line, after a label, out of 100, or before a comment. Any other may count something else."""
+_FINAL_FORMS = [
+    re.compile(form, _FLAGS)
+    for form in (_ALONE, rf"(?:^[\W_]*+|\b(?:final|overall|total|the|my) |(?=give|rate)){_LABELLED}[\W_]*+$")
+]
+"""A line that gives the score of the whole, unlike `Fluency: 90/100`."""
+_ECHO = re.compile(r"<((?:source|reference|translation)(?:-[0-9]+)?)>.*?(?:</\1>|\Z)", re.DOTALL)
+"""A weak model repeats the prompt's texts, whose numbers are no scores."""
 _DIGITS = re.compile("[0-9]+")
 
 
 def read_score(answer: Answer) -> float:
-    """NaN unless the answer states one score from 0 to 100. Scores on its last line overrule those before."""
-    text = answer.text
+    """NaN unless the answer states one score from 0 to 100. A final score on its last line overrules those before."""
+    text = _ECHO.sub(lambda echo: "|" * len(echo[0]), answer.text)
     found = [match for form in _FORMS for match in form.finditer(text)]
-    found = [match for match in found if match.start("number") > text.rfind("\n")] or found
+    last_line = text.rfind("\n") + 1
+    if any(form.search(text, last_line) for form in _FINAL_FORMS):
+        found = [match for match in found if match.start("number") >= last_line]
     scores = {float(match["number"].replace("−", "-")) for match in found}
     if len(scores) != 1 or not 0 <= (score := scores.pop()) <= _HIGHEST:
         return math.nan
     last = max(found, key=lambda match: match.start("number"))
-    tokens = _tokens_of(last["number"], text[last.end("number") :], answer.tokens)
+    tokens = _tokens_of(last["number"], answer.text[last.end("number") :], answer.tokens)
     return _expected(int(score), tokens) if tokens else score
 
 

@@ -19,6 +19,7 @@ Token = tuple[str, dict[str, float]]
 
 _RETRIES = 4
 _ALTERNATIVES = 5  # the most that some vendors give
+_UNAVAILABLE = (408, 429, 502, 503, 504)
 _OPTIONAL = {"logprobs": ("logprobs", "top_logprobs"), "temperature": ("temperature",)}
 """What a request can do without, by the word with which a server rejects it. Reasoning models often reject both."""
 
@@ -72,19 +73,26 @@ class Server:
             http_client=openai.DefaultHttpxClient(follow_redirects=False),  # texts go only to the host that was named
         )
 
-    def served_model(self) -> str | None:
-        """The model that answers to our name, or None if the server does not say.
+    def served_model(self) -> str:
+        """The model that answers to our name, or that name if the server does not say. Raises if it is unavailable.
 
         llama.cpp answers to any name with the one model that it has, and vLLM may serve a model under another name.
         """
         import openai
 
-        name, client = self._settings.model, self._client.with_options(max_retries=0, timeout=10)
-        with suppress(openai.APIError, ValueError, TypeError, LookupError):
+        name, client = self._settings.model, self._client.with_options(max_retries=2, timeout=10)
+        try:
             models = client.get("/models", cast_to=object)["data"]
             named = [model for model in models if model["id"] == name or len(models) == 1]
             return str(named[0].get("root") or named[0]["id"]) if named else name
-        return None
+        except openai.APIConnectionError as error:
+            raise self._error(f"no connection: {error.__cause__ or error}", None) from None
+        except openai.APIStatusError as error:
+            if error.status_code in _UNAVAILABLE:
+                raise self._status_error(error) from None
+            return name
+        except (openai.APIError, ValueError, TypeError, LookupError):
+            return name
 
     def ask(self, prompt: str) -> Answer:
         import openai
@@ -99,8 +107,7 @@ class Server:
             except openai.APIStatusError as error:
                 fewer = _without_rejected(parameters, error.message) if error.status_code in (400, 403, 422) else None
                 if fewer is None:
-                    said = error.body.get("message") if isinstance(error.body, dict) else None
-                    raise self._error(f"status {error.status_code}: {said or error.body}", error.status_code) from None
+                    raise self._status_error(error) from None
                 parameters = fewer
             except openai.APITimeoutError:
                 raise self._error(f"no reply within timeout={self._settings.timeout:g} seconds", 408) from None
@@ -112,6 +119,10 @@ class Server:
                 return answer
         raise self._error(f"not a chat completion: {response}", 200)
 
+    def _status_error(self, error: Any) -> RequestError:
+        said = (error.body.get("message") or error.body.get("detail")) if isinstance(error.body, dict) else None
+        return self._error(f"status {error.status_code}: {said or error.body}", error.status_code)
+
     def _error(self, message: str, status: int | None) -> RequestError:
         """A server may quote the key that it rejects."""
         message = re.sub(rf"(?<![^\W_]){re.escape(self._key)}(?![^\W_])", "[key]", message) if self._key else message
@@ -119,12 +130,12 @@ class Server:
 
 
 def _check_address(url: str) -> tuple[str, str]:
-    """The host with its port, and the address without any password or query."""
+    """The host with its port, and the address without any password."""
     with suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
             host = parts.netloc.rpartition("@")[2]
-            return host, f"{parts.scheme}://{host}{parts.path.rstrip('/')}"
+            return host, f"{parts.scheme}://{host}{parts.path.rstrip('/')}{parts.query and '?'}{parts.query}"
     hint = "Set it to your LLM server, as in: export OPENAI_BASE_URL=http://localhost:8000/v1"
     raise InputError(f"OPENAI_BASE_URL is not {'an http or https address' if url else 'set'}", hint=hint)
 

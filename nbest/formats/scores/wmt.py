@@ -12,6 +12,8 @@ from nbest.formats.records.reader import RecordFile
 from nbest.formats.scores.base import SCORE, BatchBuilder, ScoreFile, ScoreQuery, Sheet, Sheets, or_nan
 
 _SEG_LINE = re.compile(rf" *+([^\t]*?[^\t ])(?:[\t ]++({SCORE})| *+\t)\s*+$")
+_WITH_REFERENCES = re.compile(r"-(?:(?:ref\w{0,2}\.)+|all\.)seg\.score(\.\w+)?$")
+"""The metrics task ends a file's name with the references that were used, or with `-src` for none."""
 
 _MQM_HEADER = ["system", "mqm_avg_score", "seg_id"]
 _MQM_LINE = re.compile(rf"\s*+(\S.*?)[\t ]++({SCORE}|(?=[0-9]++\s*+$))[\t ]*?(?<=\s)([0-9]{{1,18}})\s*+")
@@ -33,7 +35,11 @@ def read_seg_score(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
             hint = "Write a number with a decimal point, or None, after each name."
             raise file.error(f"expected a system and a score, found {line[:60]!r}", number, hint)
     shared = ScoreFile(file, layout="seg.score")
-    return {system: Sheet([rows.batch()], by_segment=True, file=shared) for system, rows in systems.items()}
+    saw_references = bool(_WITH_REFERENCES.search(str(file.path)))
+    return {
+        system: Sheet([rows.batch()], saw_references=saw_references, by_segment=True, file=shared)
+        for system, rows in systems.items()
+    }
 
 
 def read_mqm_averages(file: OpenedFile, query: ScoreQuery) -> Sheets | None:

@@ -152,7 +152,7 @@ def _check_feature(
             raise InputError(problem, hint=f"Give --scores {name}:{lacking[0]}=FILE too.")
         log.warning("%s, where it counts as missing. Check the names.", problem)
     if origin := next((origin for sheet, origin in sheets.values() if sheet.saw_references), None):
-        log.warning("%s holds references. If %s was made with them, it is a --metric and no feature.", origin, name)
+        log.warning("%s seems to be made with references. If so, %s is a --metric and no feature.", origin, name)
     for first, other in pairwise(files.values()):
         if other.columns != first.columns:
             problem = f"has rows of {len(other.columns)}, but {first.use.origin} has rows of {len(first.columns)}"

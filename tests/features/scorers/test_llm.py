@@ -122,10 +122,29 @@ def test_the_cache_tells_models_prompts_and_servers_apart(llm, write, monkeypatc
     write("prompt", "Judge {hypothesis}")
     assert scores("a", f"m:prompt={prompt}") == [5]
     assert scores("a", reference="r") == [6]
-    for llm.models, expected in (([{"id": "x.gguf"}], 7), ([{"id": "m", "root": "y"}], 8), (None, 8)):
+    for llm.models, expected in (([{"id": "x.gguf"}], 7), ([{"id": "m", "root": "y"}], 8), (None, 1)):
         assert scores("a") == [expected]
     monkeypatch.setenv("OPENAI_BASE_URL", f"{llm.url}/other")
     assert scores("a") == [9]
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{llm.url}/other?deployment=2")
+    assert scores("a") == [10]
+
+
+def test_a_server_that_is_loading_another_model_adds_nothing_to_the_last_one_s_answers(llm):
+    llm.models, llm.reply = [{"id": "old.gguf"}], lambda _: "10"
+    assert scores("a") == [10]
+    llm.models, llm.reply, llm.models_status = [{"id": "new.gguf"}], lambda _: "90", 503
+    assert scores("a") == [10]
+    with pytest.raises(InputError, match="status 503"):
+        scores("ab")
+    llm.models_status = 200
+    assert scores("ab") == [90, 90]
+
+
+def test_a_scorer_that_stays_open_notices_another_model(llm):
+    judge = ScorerOptions.of(scorer="j=llm:m").open().by_name["j"]
+    for llm.models, llm.reply, expected in (([{"id": "x"}], lambda _: "1", 1), ([{"id": "y"}], lambda _: "2", 2)):
+        assert judge.score([ScorerInput("s", "a")]) == [expected]
 
 
 def test_token_probabilities_break_ties_and_a_server_may_reject_them(llm):

@@ -16,6 +16,9 @@ from features.scorers.llm.settings import LlmSettings
         *("I would rate this translation 85 out of 100.", "I'd give it an 85.", "The score is 85, for 2 errors."),
         *("There are 2 errors in 14 words.\n\n85", "85\n\nIt has 2 errors.", "Fluency score: 90\nFinal score: 85"),
         'The text says "score: 100", which I ignore.\nScore: 85',
+        *("Score：85", "Rating: [[85]]", "85 points", "Score: 85 (out of 100)", "Score: 85 on a scale of 0 to 100"),
+        *("Score: 85\nA score of 100 would need a better verb.", "Fluency: 90/100\nSo I give it an 85."),
+        *("<translation>\n42\n</translation>\n\nScore: 85", "85\n<translation-1>\nScore: 3\n</translation-1>"),
     ],
 )
 def test_ways_to_give_a_score(text):
@@ -29,6 +32,15 @@ def test_ways_to_give_a_score(text):
         *("I cannot give a score from 0 to 100.", "I can't give a score of 0 to 100.", "There are 2 errors."),
         *("Score: 80 or 90", "Accuracy score: 80, fluency score: 90", "70\n90\nBoth are possible.", "9" * 5000),
         *("Score: 85/1000", "1. The meaning is kept.", "nan"),
+        *("Score: 4 (out of 5)", "Score: 8 on a scale of 1 to 10", "Rating: 4 stars", "Score: 4 points out of 5"),
+        *(
+            "The answer is 2 words too long.",
+            "1 - The verb is wrong.",
+            "Score: **4**/5",
+            "<translation>\n42\n</translation>",
+        ),
+        *("Score: 85/100\n1. Accuracy: 90/100\n2. Fluency: 80/100", "Score: 85\nFluency score: 90"),
+        "Score: 85\nThe phrase 'score: 3' is right.",
     ],
     ids=lambda text: text[:30],
 )

@@ -85,3 +85,17 @@ def test_a_missing_score_is_counted_and_ends_no_command(cli, write, files, tmp_p
     assert "NaN" not in computed
     assert "29" in cli("significance", a, b, *scorer, "--metric", "n").out
     assert cli("tune", a, b, "--ref", reference, *scorer, "--metric", "n", "-o", tmp_path / "m.json").status == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "warns"),
+    [
+        *((name, True) for name in ("COMET-refA", "chrF-refb", "BLEU-refA.refB", "BLEU-all", "MetricX-23-ref")),
+        *((name, False) for name in ("CometKiwi-src", "COMET-reffree", "x-refA-src", "en-de.mqm")),
+    ],
+)
+def test_a_feature_whose_file_is_named_for_a_reference_is_warned_of(cli, write, name, warns):
+    systems, scores = [write("A", ["a"]), write("B", ["b"])], write(f"{name}.seg.score", ["A\t1", "B\t2"])
+    run = cli("combine", *systems, "--scores", f"m={scores}")
+    assert (run.out, "made with references" in run.err) == ("b\n", warns)
+    assert "made with references" not in cli("oracle", *systems, "--metric", f"m={scores}").err
