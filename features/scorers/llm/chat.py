@@ -117,30 +117,39 @@ class Chat:
     def _arrivals(self, prompts: list[str], stop: threading.Event) -> Iterator[list[tuple[str, object]]]:
         """Answers and errors as they come. Others are sent only when the caller has saved these, and none after `stop`.
 
-        The threads are daemons, unlike an executor's, so that Ctrl-C does not wait for the server.
+        The threads are daemons, unlike an executor's, so that Ctrl-C does not wait for the server. Each sends many
+        requests, because starting a thread is slow on a busy machine.
         """
+        to_send: SimpleQueue[str | None] = SimpleQueue()
         done: SimpleQueue[tuple[str, object]] = SimpleQueue()
 
-        def ask(prompt: str) -> None:
-            try:
-                done.put((prompt, self._server.ask(prompt)))
-            except Exception as error:
-                done.put((prompt, error))
+        def send() -> None:
+            while (prompt := to_send.get()) is not None:
+                try:
+                    done.put((prompt, self._server.ask(prompt)))
+                except Exception as error:
+                    done.put((prompt, error))
 
-        waiting, running = iter(prompts), 0
-        while True:
-            for prompt in islice(waiting, 0 if stop.is_set() else self._at_a_time - running):
-                threading.Thread(target=ask, args=[prompt], daemon=True).start()
-                running += 1
-            if not running:
-                return
-            arrived = [done.get()]
-            arrived += [done.get() for _ in range(done.qsize())]
-            running -= len(arrived)
-            yield arrived
-            for _, result in arrived:
-                if isinstance(result, Exception) and not isinstance(result, RequestError):
-                    raise result
+        waiting, running, n_threads = iter(prompts), 0, min(self._at_a_time, len(prompts))
+        try:
+            for _ in range(n_threads):
+                threading.Thread(target=send, daemon=True).start()
+            while True:
+                for prompt in islice(waiting, 0 if stop.is_set() else n_threads - running):
+                    to_send.put(prompt)
+                    running += 1
+                if not running:
+                    return
+                arrived = [done.get()]
+                arrived += [done.get() for _ in range(done.qsize())]
+                running -= len(arrived)
+                yield arrived
+                for _, result in arrived:
+                    if isinstance(result, Exception) and not isinstance(result, RequestError):
+                        raise result
+        finally:
+            for _ in range(n_threads):
+                to_send.put(None)
 
     def _report(self, answers: list[Answer]) -> None:
         if not answers:
