@@ -97,8 +97,9 @@ def find_oracle(
     notes = "Lower is better\n" if isinstance(metric, ImportedScores) and not metric.higher_is_better else ""
     if not rated.all():
         notes += (
-            f"Missing scores: {len(offers_best)} of {pool.n_segments} segments have some. Each mean is over the scores "
-            f"that exist, and the gain over the best system's {counted(len(shared), 'segment')}\n"
+            f"Some scores are missing, and {len(offers_best)} of {pool.n_segments} segments have at least one score. "
+            "Each mean is over the scores that exist, "
+            f"and the gain over the best system's {counted(len(shared), 'segment')}\n"
         )
     return Oracle(
         metric=metric.label,

@@ -160,12 +160,22 @@ def gather(
 
 def _require_scores(measured: Sequence[Measured], systems: Sequence[str], baseline: str) -> None:
     for result in measured:
+        if not result.statistics and result.metric.scores_new_text:
+            raise InputError(
+                f"the scorer {result.metric.name} gave no score for the baseline {baseline}",
+                hint="Check the scorer, or choose another with --baseline.",
+            )
         if not result.statistics:
             raise InputError(
                 f"there are no imported scores for the baseline {baseline} under the metric {result.metric.name!r}",
                 hint=f"Give --metric {result.metric.name}:{baseline}=FILE, or choose another with --baseline.",
             )
     if lacking := [name for name in systems if all(name not in result.statistics for result in measured)]:
+        if (metric := measured[0].metric).scores_new_text:
+            raise InputError(
+                f"the scorer {metric.name} gave no score for {listed(lacking)} in any segment that the baseline has",
+                hint="Check the scorer, or add a metric such as --metric chrf.",
+            )
         raise InputError(
             f"there are no imported scores for {listed(lacking)} in any segment that the baseline {baseline} has",
             hint=f"Give --metric {measured[0].metric.name}:{lacking[0]}=FILE. If it is a combination, list the systems "

@@ -189,6 +189,15 @@ def test_it_is_a_feature_and_a_metric_and_the_key_goes_nowhere_else(llm, cli, wr
     assert "sk-secret" not in f"{runs}{stored}"
 
 
+@pytest.mark.parametrize(("unscored", "whom"), [("A", "the baseline A"), ("B", "B in any segment")])
+def test_a_system_that_the_judge_never_scored_is_named(llm, cli, write, unscored, whom):
+    llm.reply = lambda prompt: "Hard to say." if shown(prompt) == unscored else "50"
+    a, b, source = (write(name, [name]) for name in ("A", "B", "src"))
+    run = cli("significance", a, b, "--source", source, "--scorer", "j=llm:m", "--metric", "j")
+    assert run.status == 2
+    assert f"error: the scorer j gave no score for {whom}" in run.err
+
+
 @pytest.mark.parametrize(
     ("spec", "environment", "message"),
     [
