@@ -23,6 +23,9 @@ def tune(
     scoring: groups.Scoring,
     split: options.Split = None,
     fuse: Annotated[bool, Option("--fuse", help="Also build new candidates from spans of several systems.")] = False,
+    max_systems: Annotated[
+        int | None, Option(metavar="N", min=1, help="Keep only the best N systems, and show what each size scores.")
+    ] = None,
     optimizer: Annotated[
         str, Option(metavar="NAME", help="auto (by cross-validation), mert, mira, pro or xbleu.")
     ] = "auto",
@@ -53,7 +56,14 @@ def tune(
         raise InputError("--rounds is for tune-decoder, and fixed lists are tuned once", hint="Leave it out.")
     look_up(FORMATS, format, "--format")
     method = TuneOptions(
-        fuse=fuse, optimizer=optimizer, restarts=restarts, init=init, seed=seed, jobs=jobs, device=device
+        fuse=fuse,
+        max_systems=max_systems,
+        optimizer=optimizer,
+        restarts=restarts,
+        init=init,
+        seed=seed,
+        jobs=jobs,
+        device=device,
     )
     inputs, config = read_inputs(), features.config
     read = [*config.complete(inputs).paths(), *features.resources.files(), *scoring.paths(), config.path, init]

@@ -66,7 +66,7 @@ def tune_decoder(
     metrics: Annotated[MetricOptions, Expand(MetricOptions)],
     reading: Annotated[ReadOptions, Expand(ReadOptions.of)],
     options: Annotated[
-        TuneOptions, Expand(TuneOptions, without=("custom", "fuse", "init", "device"), optimizer="mert")
+        TuneOptions, Expand(TuneOptions, without=("custom", "fuse", "max_systems", "init", "device"), optimizer="mert")
     ],
     *,
     output: FilePath | None = None,

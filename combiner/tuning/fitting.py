@@ -1,5 +1,6 @@
 """From a prepared dev set to a model, and its scores on that dev set."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,12 @@ from combiner.model.building import build_model
 from combiner.model.model import Fusion, Model, StoredMetric, TuningSettings
 from combiner.model.selection import AUTO, FeatureOptions
 from combiner.model.weights import resolve_weights
-from combiner.optimizers import Problem, TunerOptions
+from combiner.optimizers import Problem
 from combiner.tuning.folds import N_FOLDS, both_scored
 from combiner.tuning.methods import BEST_SYSTEM, Fitter, Method, automatic_methods
 from combiner.tuning.preparation import PreparedSet, TuneOptions, corpus_score
 from combiner.tuning.summary import DevBaseline, Tuning, Validation
+from combiner.tuning.tuning_set import TuningSet
 from combiner.tuning.validation import CrossValidation, system_contributions, validate_fusion
 from features.groups.posterior import WORDS
 from features.groups.quality import REGRESSION
@@ -23,13 +25,16 @@ from nbest.errors import listed, log
 from nbest.pool.pool import Corpus
 
 
-def fit_model(dev: PreparedSet, features: FeatureOptions, options: TuneOptions) -> Tuning:
-    """Choose a method, by cross-validation if there is a choice, and fit it to the whole dev set."""
+def fit_model(
+    dev: PreparedSet, features: FeatureOptions, options: TuneOptions, init: Mapping[str, float] | None = None
+) -> Tuning:
+    """Choose a method, by cross-validation if there is a choice, and fit it to the whole dev set.
+
+    `init` is the result of `initial_weights`, if the caller has it already.
+    """
     tuning_set, corpus, metric = dev.tuning_set, dev.inputs.corpus, dev.tuning_set.problem.metric
-    tunable = [axis.name for axis in tuning_set.axes[: tuning_set.n_tunable]]
-    init = {} if options.init is None else resolve_weights(options.init, tunable, tuning_set.systems, dev.columns)
-    tuner_options = TunerOptions(seed=options.seed, jobs=options.jobs, restarts=options.restarts)
-    methods = automatic_methods(tuning_set) if options.optimizer == AUTO else [Method(options.optimizer)]
+    init = initial_weights(dev, options) if init is None else init
+    tuner_options, methods = options.for_tuners(), methods_to_try(tuning_set, options)
     method, validation, fusion = methods[0], None, None
     if dev.folds is not None and options.validates(features):
         validator = CrossValidation(tuning_set, dev.folds, tuner_options, init)
@@ -57,7 +62,7 @@ def fit_model(dev: PreparedSet, features: FeatureOptions, options: TuneOptions) 
             optimizer=options.optimizer,
             restarts=options.restarts,
             share=features.share,
-            init=init,
+            init=dict(init),
             method=str(method),
             lower_is_better=tuple(sorted(corpus.negated_scores)),
         ),
@@ -68,6 +73,17 @@ def fit_model(dev: PreparedSet, features: FeatureOptions, options: TuneOptions) 
         posteriors={group: fit.stored for group, fit in dev.fits.items() if group in in_use},
     )
     return _with_dev_scores(model, dev, weights, validation)
+
+
+def initial_weights(dev: PreparedSet, options: TuneOptions) -> dict[str, float]:
+    """The weights of `--init`, by feature name."""
+    tuning_set = dev.tuning_set
+    tunable = [axis.name for axis in tuning_set.axes[: tuning_set.n_tunable]]
+    return {} if options.init is None else resolve_weights(options.init, tunable, tuning_set.systems, dev.columns)
+
+
+def methods_to_try(tuning_set: TuningSet, options: TuneOptions) -> list[Method]:
+    return automatic_methods(tuning_set) if options.optimizer == AUTO else [Method(options.optimizer)]
 
 
 def _validate(

@@ -9,7 +9,7 @@ import numpy as np
 from combiner.model.model import DevSet, FileColumn
 from combiner.model.selection import AUTO, FeatureOptions, choose_columns, choose_groups, used_columns
 from combiner.model.weights import Weights
-from combiner.optimizers import TUNERS
+from combiner.optimizers import TUNERS, TunerOptions
 from combiner.rules.tiers import mark_failures
 from combiner.tuning.folds import N_FOLDS, Folds
 from combiner.tuning.tuning_set import TuningSet
@@ -29,6 +29,7 @@ from nbest.pool.texts import Texts
 class TuneOptions:
     custom: Mapping[str, CustomFeature] | None = None
     fuse: bool = False
+    max_systems: int | None = None
     optimizer: str = AUTO
     restarts: int | None = None
     init: Weights | None = None
@@ -42,10 +43,15 @@ class TuneOptions:
             log.warning("--restarts has no effect without --optimizer mert")
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise InputError(f"the seed is {self.seed}", hint="Give a whole number, 0 or more.")
+        if self.max_systems is not None and not (isinstance(self.max_systems, Integral) and self.max_systems > 0):
+            raise InputError(f"max_systems is {self.max_systems!r}", hint="Give a whole number, 1 or more.")
+
+    def for_tuners(self) -> TunerOptions:
+        return TunerOptions(seed=self.seed, jobs=self.jobs, restarts=self.restarts)
 
     def validates(self, features: FeatureOptions) -> bool:
         """With features and optimizer both named there is nothing to choose, and tuning is a single fit."""
-        return self.fuse or AUTO in (*features.groups, self.optimizer)
+        return self.fuse or self.max_systems is not None or AUTO in (*features.groups, self.optimizer)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +67,27 @@ class PreparedSet:
     system_scores: dict[str, float]
 
 
-def prepare(corpus: Corpus, metrics: MetricOptions, features: FeatureOptions, options: TuneOptions) -> PreparedSet:
-    """Pass the only reference to `corpus`, so that its texts and columns are freed as soon as they have served."""
+def prepare(
+    corpus: Corpus, metrics: MetricOptions, features: FeatureOptions, options: TuneOptions, folds: Folds | None = None
+) -> PreparedSet:
+    """Pass the only reference to `corpus`, so that its texts and columns are freed as soon as they have served.
+
+    `folds` are given for some of the systems of a set that has been prepared, and so needs no more checks.
+    """
     corpus = mark_failures(corpus)
     metric = metrics.make_one(corpus)
-    _check(corpus, metric, features, options.fuse)
+    if folds is None:
+        _check(corpus, metric, features, options.fuse)
     statistics, identity = metric.corpus_statistics(corpus, options.jobs), DevSet.of(corpus)
     reads_texts = options.validates(features) or options.custom or corpus.pool.succeeded is not None
     if features.groups == ("given",) and metric.length_columns and not reads_texts:
         corpus = replace(corpus, pool=replace(corpus.pool, texts=Texts.of([])))
-    pool, ratings = corpus.pool, _ratings(corpus.pool, metric, statistics)
+    pool, ratings = corpus.pool, _ratings(metric, statistics)
     columns = choose_columns(pool, features.groups, features.share)
-    rated = np.ones(pool.n_segments, bool) if ratings is None else ~np.isnan(means(ratings, pool.offsets))
-    folds = Folds.of(corpus, options.seed, rated) if rated.sum() >= N_FOLDS else None
+    if folds is None:
+        _check_ratings(pool, metric, ratings)
+        rated = np.ones(pool.n_segments, bool) if ratings is None else ~np.isnan(means(ratings, pool.offsets))
+        folds = Folds.of(corpus, options.seed, rated) if rated.sum() >= N_FOLDS else None
     inputs = FeatureInputs(
         corpus,
         features.resources,
@@ -111,11 +125,16 @@ def _check(corpus: Corpus, metric: Metric, features: FeatureOptions, fuse: bool)
         log.warning("there is one candidate for each segment, so there is nothing to choose; give more systems")
 
 
-def _ratings(pool: Pool, metric: Metric, statistics: Floats) -> Floats | None:
+def _ratings(metric: Metric, statistics: Floats) -> Floats | None:
     """(candidates,) the scores of a metric that is their mean: higher is better, and NaN is missing."""
     if not isinstance(metric, ImportedScores):
         return None
-    ratings = metric.sign * metric.sentence_scores(statistics)
+    return metric.sign * metric.sentence_scores(statistics)
+
+
+def _check_ratings(pool: Pool, metric: Metric, ratings: Floats | None) -> None:
+    if ratings is None:
+        return
     counts = np.bincount(pool.system, ~np.isnan(ratings))
     if not counts.any():
         raise InputError(
@@ -125,7 +144,6 @@ def _ratings(pool: Pool, metric: Metric, statistics: Floats) -> Floats | None:
         log.warning(
             "no candidate of %s has a score of its own in %s, so it counts as average", listed(unrated), metric.label
         )
-    return ratings
 
 
 def _compute_features(

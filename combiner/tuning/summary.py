@@ -9,7 +9,7 @@ from typing import Any
 
 from combiner.model.model import Model
 from combiner.model.selection import is_guard
-from combiner.reports.tables import Table, text_table
+from combiner.reports.tables import Table, text_table, wrapped
 from combiner.tuning.folds import N_FOLDS, Gain
 from combiner.tuning.methods import BEST_SYSTEM
 from features.metrics import Metric
@@ -44,6 +44,18 @@ class DevBaseline:
 
 
 @dataclass(frozen=True)
+class Subset:
+    """One size of `max_systems`. Its figures are held out, and each fold selects its own systems of that size."""
+
+    systems: tuple[str, ...]
+    """Those that the whole dev set selects, in the order in which they were added."""
+    score: float
+    against_all: Gain
+    folds: int
+    """How many folds selected the same systems."""
+
+
+@dataclass(frozen=True)
 class Tuning:
     """The model, and what the dev set says about it. Print it for the report of `combiner tune`."""
 
@@ -59,6 +71,8 @@ class Tuning:
     validation: Validation | None
     dev_baseline: DevBaseline | None = None
     """Set where some imported scores are missing. `dev_score` is then over the same segments."""
+    subsets: tuple[Subset, ...] = ()
+    """With `max_systems`: one for each size up to that, and last all the systems."""
 
     def render(self, format: str = "text", verbose: bool = False) -> str:
         """The report as `text` or `json`. `verbose` adds methods, feature groups and weights to the text."""
@@ -70,7 +84,8 @@ class Tuning:
         if verbose:
             rest = [self._methods(), self._groups(), weight_table(self.model, _MOST_WEIGHTS)]
         verdict = [printable(line) for line in (self._verdict(), *self._expectation())]
-        sections = [verdict, self._systems(), [printable(line) for line in self._dev_scores()], *rest]
+        dev_scores = [printable(line) for line in self._dev_scores()]
+        sections = [verdict, self._subsets(), self._systems(), dev_scores, self._caution(), *rest]
         return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
     def __str__(self) -> str:
@@ -80,8 +95,17 @@ class Tuning:
     def _metric(self) -> Metric:
         return self.model.metric.make()
 
+    @cached_property
+    def _decimals(self) -> int:
+        """As many as the metric prints, but fewer where that would go beyond two digits of the interval."""
+        most = self._metric.decimals()
+        margin = self.validation.gain.margin if self.validation else 0
+        if not 0 < margin < math.inf:
+            return most
+        return min(most, max(2, 1 - math.floor(math.log10(margin))))
+
     def _number(self, value: float, sign: str = "") -> str:
-        decimals = self._metric.decimals()
+        decimals = self._decimals
         return f"{round(value, decimals) + 0.0:{sign}.{decimals}f}" if math.isfinite(value) else "n/a"
 
     def _gain(self, gain: Gain) -> str:
@@ -109,6 +133,46 @@ class Tuning:
         legend = ["Adds: the held-out score that is lost without the system, ± half of a 95% interval."] if adds else []
         return [text_table(table), *legend]
 
+    def _subsets(self) -> list[str]:
+        if len(self.subsets) < 2:
+            return []
+        *smaller, everything = self.subsets
+        rows = [
+            [
+                str(len(subset.systems)),
+                ("+ " if len(subset.systems) > 1 else "") + subset.systems[-1],
+                self._number(subset.score),
+                self._gain(subset.against_all),
+                f"{subset.folds} of {N_FOLDS}",
+            ]
+            for subset in smaller
+        ]
+        rows.append([str(len(everything.systems)), "all", self._number(everything.score), "", ""])
+        header = ["Size", "Systems", f"Held-out {self._metric.label}", "Gain over all", "Folds that agree"]
+        notes = [
+            "Each row adds a system to those above it. Each fold selects its own, so the scores can be compared.",
+            "± is half of a 95% interval.",
+        ]
+        if self.dev_baseline:
+            notes.append(
+                f"The table is on the {everything.against_all.segments:,} segments where all rows have a score."
+            )
+        if self.model.fusion:
+            notes.append("The table is without fusion. The gain with fusion takes the model's systems as given.")
+        needs = f"The model needs only {', '.join(self.model.systems)}."
+        is_smaller = len(self.model.systems) < len(everything.systems)
+        return [text_table(Table(header, rows, 2)), wrapped(" ".join(notes)), *([wrapped(needs)] if is_smaller else [])]
+
+    def _caution(self) -> list[str]:
+        if self._metric.name != "bleu" or not self._has_several_systems:
+            return []
+        return [
+            wrapped(
+                "BLEU can rank LLMs very wrongly. To choose what people prefer, tune on ratings, or on a neural "
+                "metric: --scorer comet=comet:Unbabel/wmt22-comet-da --metric comet."
+            )
+        ]
+
     def _methods(self) -> list[str]:
         if not self.validation or len(self.validation.methods) < 2:
             return []
@@ -124,9 +188,13 @@ class Tuning:
         return [text_table(Table(["Feature group", "Adds"], rows))] if rows else []
 
     @property
+    def _has_several_systems(self) -> bool:
+        return len(self.model.systems) > 1 or len(self.subsets) > 1
+
+    @property
     def _before(self) -> str:
         """What the model has to beat."""
-        return self.model.best_system if len(self.model.systems) > 1 else "the list's first candidates"
+        return self.model.best_system if self._has_several_systems else "the list's first candidates"
 
     @property
     def _score_before(self) -> float:
@@ -142,6 +210,8 @@ class Tuning:
             return "Tuned without cross-validation, so the dev score may overstate the gain on new text."
         gain, work = validation.fused_gain or validation.gain, "combining" if len(model.systems) > 1 else "reranking"
         if model.settings.method == BEST_SYSTEM and not validation.fused_gain:
+            if len(model.systems) == 1 and self._has_several_systems:
+                return f"The best single system is {model.best_system}, and the model takes its output."
             guarded = ", unless a guard flags it" if any(is_guard(feature.group) for feature in model.features) else ""
             return (
                 f"{work.capitalize()} is not worth it here: the model takes {model.best_system}'s own output{guarded}."
@@ -177,7 +247,7 @@ class Tuning:
 
     def _dev_scores(self) -> Iterator[str]:
         model, label = self.model, self._metric.label
-        whose = f"best single system, {self._before}" if len(model.systems) > 1 else self._before
+        whose = f"best single system, {self._before}" if self._has_several_systems else self._before
         yield f"Dev {label} before: {self._number(self._score_before)} ({whose})"
         if self.initial_score is not None:
             yield f"Dev {label} with the initial weights: {self._number(self.initial_score)}"
@@ -208,6 +278,7 @@ class Tuning:
             "system_scores": self.system_scores,
             "system_shares": self.system_shares,
             "validation": validation,
+            **({"subsets": [asdict(subset) for subset in self.subsets]} if self.subsets else {}),
             "weights": {feature.name: feature.weight for feature in model.features if not is_guard(feature.group)},
         }
 

@@ -9,6 +9,7 @@ from combiner.model.model import ReadSettings
 from combiner.model.selection import FeatureOptions
 from combiner.tuning.fitting import fit_model
 from combiner.tuning.preparation import TuneOptions, prepare
+from combiner.tuning.subsets import fit_subset
 from combiner.tuning.summary import Tuning
 from features.groups.given import score_name
 from features.groups.quality import estimates_in_use
@@ -41,10 +42,15 @@ def tune(
     scorers, metrics = scorers.as_metrics(metrics, features=True)
     metrics.make_one(bool(inputs.references))
     inputs, reading = metrics.complete(inputs), features.complete(reading)
-    dev = prepare(
-        scorers.add_scores(_read(inputs, reading, split, exact_source, options.jobs)), metrics, features, options
-    )
-    tuning = fit_model(dev, features, options)
+
+    def read() -> Corpus:  # a variable would keep the corpus alive, and `prepare` frees its parts early
+        return scorers.add_scores(_read(inputs, reading, split, exact_source, options.jobs))
+
+    if options.max_systems is None:
+        tuning = fit_model(prepare(read(), metrics, features, options), features, options)
+    else:
+        tuning = fit_subset(read(), metrics, features, options)
+        reading = reading.for_systems(tuning.model.systems)
     model = tuning.model
     needed = scorers.needed_by([*model.weights, *map(score_name, estimates_in_use(model.posteriors))])
     stored = {"reading": ReadSettings.of(reading), "scorers": needed, "split": split or None}

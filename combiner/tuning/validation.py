@@ -34,8 +34,8 @@ _MOST_SHORT_FIT = 2_000_000
 waiting, and use threads themselves."""
 _MARGIN = 0.5
 """Standard errors by which a method must beat a simpler one."""
-_MARGIN_OVER_REGRESSION = 2.0
-"""The same for replacing the regression. Ratings are noisy, so among several methods one often leads by luck."""
+_MARGIN_OVER_REGRESSION = 3.0
+"""The same for replacing the regression. Ratings are noisy, so one of its four rivals often leads by luck."""
 _KNOWN_TO_REGRESSION = {REGRESSION, QUALITY, WORDS, CHARACTERS, "scores", "system", "length", "consensus", "document"}
 """The groups whose inputs the regression sees too. Beside any other group, it gets only the usual margin."""
 
@@ -62,12 +62,24 @@ class CrossValidation:
     def run(self, methods: Sequence[Method]) -> HeldOut:
         """`methods` are in order of preference."""
         tuning_set, folds = self.tuning_set, self.folds
+        outer, winners, baseline = self._nested(methods, range(N_FOLDS))
+        gains = [folds.gain(tuning_set.problem.metric, tuning_set.rated_statistics(rows), baseline) for rows in outer]
+        chosen = methods[self._choose(methods, outer, folds.outside())]
+        return HeldOut(chosen, dict(zip(methods, gains, strict=True)), winners, baseline)
+
+    def winners(self, methods: Sequence[Method], wanted: Sequence[int]) -> Ints:
+        """(segments,) as `HeldOut.winners`, but set only in the `wanted` folds."""
+        return self._nested(methods, wanted)[1]
+
+    def _nested(self, methods: Sequence[Method], wanted: Sequence[int]) -> tuple[Ints, Ints, Floats]:
+        """Each method's (methods, segments) winners, and the `winners` and `baseline` of `HeldOut`, in these folds."""
+        tuning_set, folds = self.tuning_set, self.folds
         n_segments = len(folds.fold)
         outer = np.empty((len(methods), n_segments), np.int64)
         winners, baseline = np.empty(n_segments, np.int64), np.empty_like(tuning_set.firsts[:, 0])
-        pairs = [(view, fold) for view in range(N_FOLDS) for fold in range(N_FOLDS) if view == fold or len(methods) > 1]
+        pairs = [(view, fold) for view in wanted for fold in range(N_FOLDS) if view == fold or len(methods) > 1]
         results = self._hold_out_each(methods, pairs, "Cross-validating")
-        for fold in range(N_FOLDS):
+        for fold in wanted:
             held_out, choice = folds.inside(fold), 0
             best_system, outer[:, held_out] = results[fold, fold]
             baseline[held_out] = tuning_set.system_statistics(best_system)[held_out]
@@ -77,9 +89,7 @@ class CrossValidation:
                     inner[:, folds.inside(other)] = results[fold, other][1]
                 choice = self._choose(methods, inner, folds.outside(fold))
             winners[held_out] = outer[choice, held_out]
-        gains = [folds.gain(tuning_set.problem.metric, tuning_set.rated_statistics(rows), baseline) for rows in outer]
-        chosen = methods[self._choose(methods, outer, folds.outside())]
-        return HeldOut(chosen, dict(zip(methods, gains, strict=True)), winners, baseline)
+        return outer, winners, baseline
 
     def group_contributions(self, l2: float | None) -> dict[str, Gain]:
         """What expected-metric tuning over all groups loses on held-out folds when one group is left out."""

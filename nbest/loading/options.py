@@ -90,6 +90,12 @@ class ReadOptions(Options):
         """These options as defaults for other files, which need not have the same fields."""
         return replace(self, fields=(), remembered_fields=self.fields)
 
+    def for_systems(self, systems: Sequence[str]) -> "ReadOptions":
+        """These options without the formats and steps of other systems."""
+        kept = {ALL_SYSTEMS, *systems}
+        formats = {name: format for name, format in self.formats.items() if name in kept}
+        return replace(self, formats=formats, steps={name: steps for name, steps in self.steps.items() if name in kept})
+
 
 def _entries(argument: object) -> list[str]:
     if not isinstance(argument, Mapping):

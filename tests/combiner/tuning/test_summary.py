@@ -46,3 +46,18 @@ def test_json_has_the_attributes(tuning):
     record = json.loads(tuning.render("json"))
     assert record["validation"]["gain"] == vars(tuning.validation.gain)
     assert (record["system_scores"], record["verdict"]) == (tuning.system_scores, str(tuning).splitlines()[0])
+
+
+@pytest.mark.parametrize(
+    ("margin", "printed"), [(0.685, "about 0.76 "), (0.0123, "about 0.755 "), (1e-6, "about 0.7551 ")]
+)
+def test_a_gain_has_no_more_decimals_than_its_interval_supports(tuning, margin, printed):
+    metric = tuning.model.metric.model_copy(update={"name": "MQM", "options": {}})
+    rated = replace(tuning, model=tuning.model.model_copy(update={"metric": metric}))
+    assert printed in str(with_gain(rated, 0.7551, margin))
+
+
+def test_only_a_report_on_bleu_cautions_about_llms(tuning):
+    metric = tuning.model.metric.model_copy(update={"name": "bleu", "options": {}})
+    assert "BLEU can rank LLMs" in str(replace(tuning, model=tuning.model.model_copy(update={"metric": metric})))
+    assert "LLMs" not in str(tuning)
