@@ -83,6 +83,8 @@ def initial_weights(dev: PreparedSet, options: TuneOptions) -> dict[str, float]:
 
 
 def methods_to_try(tuning_set: TuningSet, options: TuneOptions) -> list[Method]:
+    if options.max_systems == 1 and not tuning_set.rank.any():  # there is nothing to choose
+        return [Method(BEST_SYSTEM)]
     return automatic_methods(tuning_set) if options.optimizer == AUTO else [Method(options.optimizer)]
 
 

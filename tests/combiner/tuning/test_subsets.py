@@ -51,6 +51,12 @@ def test_a_fold_selects_its_systems_without_its_own_ratings(dev):
     assert tuning.subsets[0].score == pytest.approx(first.mean())
 
 
+def test_a_model_of_one_output_needs_no_scores(dev, ratings):
+    tuning = combiner.tune(dev.systems, metric={"MQM": ratings}, scores={"qe": ratings}, max_systems=1)
+    assert str(tuning).startswith("The best single system is A")
+    assert combiner.combine({"A": dev.systems["A"]}, tuning.model).texts == dev.systems["A"]
+
+
 def test_all_systems_give_the_usual_model_and_gain(dev):
     usual, limited = (combiner.tune(dev.systems, dev.references, optimizer="xbleu", max_systems=n) for n in (None, 9))
     assert (limited.model, limited.validation) == (usual.model, usual.validation)
