@@ -293,7 +293,7 @@ def _drop_shifted(first: Profile, second: Profile, matches: Ints) -> None:
     """Drop the matches at which the two texts put a few words on different sides. Lengths cannot show that."""
     for i in range(1, len(matches) - 1):
         j, forward, backward = matches[i], 0, 0
-        if j == NO_MATCH:
+        if j == NO_MATCH or min(first.breaks[i], second.breaks[j]) == 2:  # no clause runs on into the next paragraph
             continue
         for word in range(_WORDS):
             elsewhere = first.ngrams[i, word] | second.ngrams[j - 1, word]

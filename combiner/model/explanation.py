@@ -60,6 +60,8 @@ class Explanation(_OpenSchema):
     """Each feature's contribution to the margin over the runner-up."""
     agreeing: list[str] = []  # noqa: RUF012
     spans: list[Span] | None = None
+    pieces: list["Explanation"] = []  # noqa: RUF012
+    """With `--split`, the choice for each aligned unit. Their ids count from 0 in each text."""
     barred: dict[str, list[str]] = {}  # noqa: RUF012
     """For each rule or kind of failure, the systems of which it demotes a candidate."""
     scorers: dict[str, str] = {}  # noqa: RUF012

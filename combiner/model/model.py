@@ -109,7 +109,8 @@ class DevSet(Schema):
     def of(cls, corpus: Corpus) -> "DevSet":
         pool = corpus.whole.pool
         text = "\n".join(pool.texts.take(pool.firsts[:_FINGERPRINT_SEGMENTS].ravel()))
-        return cls(has_documents=corpus.documents is not None, fingerprint=hashlib.sha256(text.encode()).hexdigest())
+        fingerprint = hashlib.sha256(text.encode()).hexdigest()
+        return cls(has_documents=corpus.whole.documents is not None, fingerprint=fingerprint)
 
     def is_start_of(self, corpus: Corpus) -> bool:
         return self.fingerprint == DevSet.of(corpus).fingerprint

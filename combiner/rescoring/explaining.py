@@ -37,7 +37,8 @@ def _explain_documents(block: RescoredBlock) -> Iterator[dict[str, Any]]:
     for segment, (start, stop) in enumerate(pairwise(block.corpus.pieces.offsets)):
         text, winner = block.whole_texts[segment], block.whole_winners[segment]
         pieces = [
-            {key: unit[key] for key in unit if key not in ("id", "scorers")} for unit in islice(units, stop - start)
+            {key: unit[key] for key in unit if key != "scorers"} | {"id": number}
+            for number, unit in enumerate(islice(units, stop - start))
         ]
         record: dict[str, Any] = {"id": corpus.first_segment + segment}
         if origins and (segment_id := id_value(origins.ids[segment])) != record["id"]:

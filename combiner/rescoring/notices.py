@@ -69,26 +69,29 @@ class Tally:
 
     def __init__(self) -> None:
         self.segments = self._failed = self._blank_winners = 0
-        self._unit = "segment"
+        self._unit, self._choices = "segment", 0
         self._other_paragraphs: list[str] = []
         self._wins: Counter[int] = Counter()
         self._broken_rules: Counter[str] = Counter()
         self._failures: Counter[tuple[str, str]] = Counter()
 
     def add(self, block: RescoredBlock) -> None:
-        pool, tiers = block.corpus.pool, block.tiers
-        self.segments += pool.n_segments
-        self._failed += int(block.failed.sum())
-        winners = block.winners[~block.failed]
-        self._blank_winners += int(blanks(pool.texts.take(winners)).sum())
-        self._wins.update(pool.system[block.winners].tolist())
-        self._broken_rules.update({name: int(rows[winners].sum()) for name, rows in tiers.breaks_rule.items()})
-        names = pool.systems if len(pool.systems) > 1 else ["the list's first candidate"]
+        """Wins and rules are counted for each choice. Failures are counted for each text that the user gave."""
+        pool, whole = block.corpus.pool, block.corpus.whole.pool
         self._unit = "unit" if block.corpus.pieces else "segment"
+        self._choices += pool.n_segments
+        self._wins.update(pool.system[block.winners].tolist())
+        winners = block.winners[~block.failed]
+        self._broken_rules.update({name: int(rows[winners].sum()) for name, rows in block.tiers.breaks_rule.items()})
+        self.segments += whole.n_segments
+        self._failed += int(block.whole_failed.sum())
+        self._blank_winners += int(blanks(whole.texts.take(block.whole_winners[~block.whole_failed])).sum())
         self._other_paragraphs += _with_other_paragraphs(block)
-        for name, failure in (("blank", "is blank or absent"), ("copied", "copies the source")):
-            if name in tiers.demotions:
-                self._failures.update((names[i], failure) for i in np.nonzero(tiers.demotions[name][pool.firsts])[1])
+        if whole.succeeded is not None:
+            names = whole.systems if len(whole.systems) > 1 else ["the list's first candidate"]
+            failed, blank = ~whole.succeeded[whole.firsts], blanks(whole.texts)[whole.firsts]
+            for rows, failure in ((failed & blank, "is blank or absent"), (failed & ~blank, "copies the source")):
+                self._failures.update((names[i], failure) for i in np.nonzero(rows)[1])
 
     def report_systems(self, untuned: Model) -> None:
         """Say what the quality estimates showed of each system."""
@@ -97,16 +100,18 @@ class Tally:
             return
         log.info("each system's mean estimate, in standard deviations within a segment, and how often it was chosen:")
         for index, name in sorted(enumerate(systems), key=lambda pair: -estimates.means[pair[1]]):
-            mean, share = round(estimates.means[name], 2) + 0.0, self._wins[index] / self.segments
+            mean, share = round(estimates.means[name], 2) + 0.0, self._wins[index] / self._choices
             log.info("  %s  %+.2f  %3.0f%%", name.ljust(max(map(len, systems))), mean, 100 * share)
 
     def warn(self) -> None:
-        total = counted(self.segments, self._unit)
+        total, choices = counted(self.segments, "segment"), counted(self._choices, self._unit)
         for (system, failure), count in sorted(self._failures.items()):
             if count >= _OFTEN * self.segments:
                 log.warning(f"{system} {failure} in {count} of {total}, where it neither wins nor votes")
         for name, count in (+self._broken_rules).items():
-            log.warning(f"the winner breaks the rule {name} in {count} of {total}, since no better candidate passes it")
+            log.warning(
+                f"the winner breaks the rule {name} in {count} of {choices}, since no better candidate passes it"
+            )
         if differing := self._other_paragraphs:
             hint = "" if "keep.paragraphs" in self._broken_rules else " Give --keep paragraphs."
             count = counted(len(differing), "text")

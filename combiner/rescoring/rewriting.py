@@ -60,6 +60,9 @@ class Rewriter:
         """Also gives each block's ids, if `reading` keeps them. All input is read before any request is sent."""
         requests: list[_Request] = []
         origins: list[Origins] = []
+        if chooser.complete(choice).split:
+            problem = "the model was tuned with --split, but rewrite ranks whole texts"
+            raise InputError(problem, hint="Leave out --model, or give one that was tuned without --split.")
         for block in chooser.blocks(inputs, reading, choice):
             requests += self._requests(block)
             origins += filter(None, [block.corpus.origins])

@@ -124,6 +124,8 @@ def _segments(comparison: ComparisonRecord, outputs: Outputs) -> dict[str, Any] 
 
 
 def _choices(explanations: Sequence[Explanation]) -> dict[str, Any]:
+    unit = "Pieces" if any(record.pieces for record in explanations) else "Segments"
+    explanations = [piece for record in explanations for piece in record.pieces or [record]]
     total = len(explanations)
     chosen = Counter(record.system for record in explanations)
     offered = Counter(system for record in explanations for system in set(record.agreeing))
@@ -148,6 +150,7 @@ def _choices(explanations: Sequence[Explanation]) -> dict[str, Any]:
     ]
     features = Counter(feature for _, feature in deciding).most_common(_FEATURES)
     return {
+        "unit": unit,
         "systems": BarChart(dict(sorted(credit.items(), key=lambda item: -item[1]))),
         "features": BarChart({name: count / total for name, count in features}),
         "table": Table(["System", "Usual main reason", "Chosen", "Offered the chosen text"], rows, text_columns=2),

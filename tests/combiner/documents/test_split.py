@@ -161,6 +161,42 @@ def test_a_model_remembers_its_split_and_a_call_overrides_it(caplog):
     assert "own dev set" in caplog.text
 
 
+def test_the_report_credits_pieces_and_asks_for_no_documents(cli, tmp_path, monkeypatch, write):
+    monkeypatch.chdir(tmp_path)
+    systems, references = synthetic_documents(0, 12)
+    files, reference = [write(name, texts) for name, texts in systems.items()], write("ref", references)
+    flags = ["--ref", reference, "--split=sentences", "--features=consensus", "--optimizer=xbleu"]
+    cli("tune", *files, *flags, "-o", "model.json")
+    cli("combine", *files, "--model=model.json", "--explain=why.jsonl", "-o", "out")
+    report = cli(
+        "significance", *files, "out", "--ref", reference, "--model=model.json", "--explain=why.jsonl", "--format=html"
+    )
+    assert "--docs" not in report.err
+    assert "Pieces from each system" in report.out
+    assert "Joined from" in report.out
+    assert ">fused<" not in report.out.split('id="choices"')[1].split("</section>")[0]
+
+
+def test_rewrite_refuses_a_model_that_splits(llm, cli, fixtures):
+    system, model = fixtures / "documents/A.txt", fixtures / "documents/model.json"
+    outcome = cli("rewrite", system, "--source", system, "--model", model, "--llm=m", "-o", "-")
+    assert (outcome.status, llm.requests) == (2, [])
+    assert "tuned with --split" in outcome.err
+
+
+def test_failures_are_counted_by_text(caplog):
+    combiner.combine({"A": [A, A], "B": [SOURCE, ""]}, sources={"": [SOURCE] * 2}, split="sentences")
+    assert "B copies the source in 1 of 2 segments" in caplog.text
+    assert "B is blank or absent in 1 of 2 segments" in caplog.text
+
+
+def test_words_on_both_sides_of_a_paragraph_break_do_not_prevent_the_cut():
+    first = "She opened the heavy school handbook.\n\nIt was far too long to read that evening."
+    second = "She opened the big volume.\n\nThe heavy school handbook was too long to read."
+    (record,) = combiner.combine({"A": [first], "B": [second]}, split="paragraphs").explanations
+    assert len(record["pieces"]) == 2
+
+
 def test_a_stored_model_splits_as_it_did_and_is_saved_whole(fixtures, tmp_path):
     folder = fixtures / "documents"
     model = combiner.Model.load(folder / "model.json")
