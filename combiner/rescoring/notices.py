@@ -114,8 +114,8 @@ class Tally:
             )
         if differing := self._other_paragraphs:
             hint = "" if "keep.paragraphs" in self._broken_rules else " Give --keep paragraphs."
-            count = counted(len(differing), "text")
-            log.warning(f"the output and the source differ in their paragraphs in {count}: {differing[0]}.{hint}")
+            texts = counted(len(differing), "text")
+            log.warning(f"the output and the source differ in their paragraphs in {texts}: {differing[0]}.{hint}")
         if self._failed:
             log.warning(f"no system has a translation in {self._failed} of {total}, so the output is blank there")
         if blank := self._blank_winners:
