@@ -60,6 +60,10 @@ def usual_keys(keys: Iterable[str], pattern: str) -> list[str]:
     return [key for key in keys if re.fullmatch(pattern, _without_remark(plain_name(key)))]
 
 
+def is_document_key(key: str) -> bool:
+    return bool(usual_keys([key], USUAL_KEYS["doc"][0]))
+
+
 def _without_remark(name: str) -> str:
     """`target_(en)` is `target`."""
     return name.partition("(")[0].rstrip("_") if name.endswith(")") else name

@@ -8,7 +8,7 @@ from itertools import chain, count, groupby
 
 from nbest.errors import counted, listed
 from nbest.files.reading import describe
-from nbest.formats.fields import USUAL_KEYS, usual_keys
+from nbest.formats.fields import is_document_key, usual_keys
 from nbest.formats.layouts import MQM
 from nbest.formats.order import check_order
 from nbest.formats.records.candidates import CandidateReader, is_numbered_list, is_ranked_list
@@ -169,7 +169,7 @@ def _check_repeats(reader: CandidateReader, batches: Batches) -> None:
         first.setdefault(name, line)
         if sizes[name] > 1:
             again = again or (f"id {name:.200} is also on line {first[name]}", line)
-    if again and is_guess and usual_keys([key], USUAL_KEYS["doc"][0]):
+    if again and is_guess and is_document_key(key):
         hint = f"If they are candidates, give --field id={key}; if a document's segments, --field doc={key}."
         raise records.file.error(*again, f"Remove one. {hint}")
     repeated = sum(size > 1 for size in sizes.values())

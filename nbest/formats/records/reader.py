@@ -66,11 +66,9 @@ class RecordFile:
         nested = ((key, value) for _, record in self.first[:200] for key, value in record.items())
         inner = {f"{key}.{part}" for key, value in nested if isinstance(value, dict) for part in value}
         self.layout = known_layout(inner.union(self.keys))
-        if self.layout is MQM:
-            marked = self.layout_keys("source") + self.layout_keys("text")
-            for _, record in self.first:
-                spans = {key: text for key in marked if isinstance(text := record.get(key), str)}
-                record |= {key: re.sub("</?v>", "", text) for key, text in spans.items()}
+        marked = self.layout_keys("source") + self.layout_keys("text") if self.layout is MQM else []
+        for _, record in self.first if marked else ():
+            record |= {key: re.sub("</?v>", "", record[key]) for key in marked if isinstance(record.get(key), str)}
         self.keys_read: dict[str, str] = {}
         """The key that each role was read from, for the notice."""
         self._fractions: dict[str, int | None] = {}
@@ -153,9 +151,7 @@ class RecordFile:
 
     @property
     def ignored_keys(self) -> list[str]:
-        return [
-            key for key in self.keys if self.layout and self.layout.ignored and re.fullmatch(self.layout.ignored, key)
-        ]
+        return [key for key in self.keys if self.layout and re.fullmatch(self.layout.ignored, key)]
 
     def usual(self, role: str) -> list[list[str]]:
         """The keys with a usual name for the role, grouped by pattern, the preferred pattern first."""

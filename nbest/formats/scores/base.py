@@ -50,6 +50,8 @@ class ScoreFile:
     sheets: Sequence["Sheet"] = ()
     repeats: list[int] = field(default_factory=list)
     """The lines in which a rater rates a translation again."""
+    other_test_sets: bool = False
+    """Ids that no segment has are to be expected."""
     is_first_id_guessed: bool = False
     """The ids are taken to count from 1, which only a row for the last segment or a repeated text can prove."""
 
@@ -68,8 +70,6 @@ class Sheet:
     """The rows are in the source's order."""
     file: ScoreFile | None = None
     """None for bare numbers, of which there is nothing to say."""
-    other_test_sets: bool = False
-    """Ids that no segment has are to be expected."""
 
 
 Sheets = dict[str, Sheet]

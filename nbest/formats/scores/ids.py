@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import chain, groupby, islice
 
-from nbest.formats.fields import LIKE_ID, NO_CHANCE, NO_ID, USUAL_KEYS, usual_keys
+from nbest.formats.fields import LIKE_ID, NO_CHANCE, NO_ID, is_document_key, usual_keys
 from nbest.formats.records.reader import RecordFile, counters, id_in
 
 Column = list[list[str]]
@@ -26,7 +26,7 @@ def settle_ids(records: RecordFile, known: Collection[str] | None, groups: list[
             records.id_keys = shared[:1]
     elif known is None and records.id_keys:
         first = records.id_of(records.first[0][1], records.first[0][0])
-        if not first.isdigit() or usual_keys(records.id_keys, USUAL_KEYS["doc"][0]):
+        if not first.isdigit() or is_document_key(records.id_keys[0]):
             records.id_keys = []
     if records.id_keys and not (records.id_keys[0] in columns and _ascends(columns[records.id_keys[0]])):
         return  # the ids do not merely count the rows, so they are meant
@@ -50,11 +50,10 @@ def _columns(records: RecordFile, groups: list[str], keys: list[str]) -> dict[st
     columns = {}
     for key in keys:
         values = [[id_in(record.get(key)) for record in part] for part in parts.values()]
-        is_document = bool(usual_keys([key], USUAL_KEYS["doc"][0]))
-        is_named_so = bool(usual_keys([key], LIKE_ID)) and not is_document
+        is_named_so = bool(usual_keys([key], LIKE_ID)) and not is_document_key(key)
         if is_named_so:  # the rows of a segment's candidates follow each other
             values = [[name for name, _ in groupby(part)] for part in values]
-        may_be_distinct_by_chance = is_document or (records.is_numeric(key) and not is_named_so)
+        may_be_distinct_by_chance = is_document_key(key) or (records.is_numeric(key) and not is_named_so)
         values_of_their_own = sum(len(set(part) - {""}) for part in values) / sum(map(len, values))
         is_distinct = values_of_their_own > (0.9 if may_be_distinct_by_chance else 0.5)
         if is_distinct and len({*chain(*values)} - {""}) > 1 and not usual_keys([key], NO_ID):

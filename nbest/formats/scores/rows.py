@@ -178,8 +178,11 @@ class SegmentScores(ScoreRows):
         self._end = max(self._end, int(segments.max(initial=-1)) + 1)
         if self._held.raters:
             self._average_raters(is_one_best=len(np.unique(segments)) == len(segments))
-        if self._numbering and (self._numbering.first_id is None or self._numbering.is_first_id_guessed):
-            self._find_first_id(self._numbering, segments.tolist(), candidates)
+        if file := self._numbering:
+            if file.layout == APPRAISE.name and segments[:1].tolist() == [0] and _CANARY.search(candidates.texts[0]):
+                self._count_from_canary(file)
+            if file.first_id is None or file.is_first_id_guessed:
+                self._find_first_id(file, segments.tolist(), candidates)
         pairs = []
         for place, number in enumerate((segments + self._first).tolist()):
             rows, rank = self._of_number.get(number, ()), self._seen[number]
@@ -192,15 +195,20 @@ class SegmentScores(ScoreRows):
         places, score_rows = np.array(pairs, np.int64).reshape(-1, 2).T
         yield places, self._held, score_rows
 
+    def _count_from_canary(self, file: ScoreFile) -> None:
+        """WMT's ratings give id 0 to the canary line that starts each of its outputs. Nobody rates that line."""
+        file.first_id = file.first_id or 0
+        if rows := self._of_number.get(file.first_id):
+            hint = "If its ids do not count that line, remove it from the systems and the other files."
+            raise self.error("rates the system's canary line", int(self._held.lines[rows[0]]), hint)
+
     def _find_first_id(self, file: ScoreFile, segments: list[int], candidates: Rows) -> None:
-        """Texts that the rows repeat show it. WMT's ratings in Appraise give id 0 to the canary line."""
+        """Texts that the rows repeat show it."""
         fits, texts = [0, 0], self._held.texts
         for place, segment in enumerate(segments if texts else ()):
             for first in (0, 1):
                 scored = (_letters(texts[row] or "") for row in self._of_number.get(segment + first, ()))
                 fits[first] += any(text and text == _letters(candidates.texts[place]) for text in scored)
-        if file.layout == APPRAISE.name and segments[:1] == [0] and _CANARY.search(candidates.texts[0]):
-            fits[0] += 1
         if fits[0] > fits[1] and file.first_id is None:
             file.first_id = 0
         else:

@@ -80,9 +80,8 @@ def read_automatic_scores(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
         if name not in query.ids and as_video in query.ids:
             name = as_video
         rows.add_paragraphs(line, scores, name=name)
-    return {
-        "": Sheet([rows.batch()], file=ScoreFile(file, {"score": metric, "id": _ID[-1]}, "WMT25"), other_test_sets=True)
-    }
+    shared = ScoreFile(file, {"score": metric, "id": _ID[-1]}, "WMT25", other_test_sets=True)
+    return {"": Sheet([rows.batch()], file=shared)}
 
 
 def _choose(file: OpenedFile, name: str, metrics: list[str]) -> str:

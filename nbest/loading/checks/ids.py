@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from nbest.files.reading import describe
-from nbest.formats.fields import LIKE_ID, NO_CHANCE, NO_ID, USUAL_KEYS, usual_keys
+from nbest.formats.fields import LIKE_ID, NO_CHANCE, NO_ID, USUAL_KEYS, is_document_key, usual_keys
 from nbest.formats.records.completions import is_completion
 from nbest.formats.records.reader import BY_PLACE, RecordFile, plain_id
 from nbest.loading.ids import IdOrder
@@ -30,18 +30,14 @@ def settle_id_keys(roles: Mapping[RecordFile, set[str]]) -> None:
         if key == "id" and any(is_completion(record) for _, record in file.first):
             if not all(map(str.isdigit, filter(None, values))) and (len(set(values) - {""}) < 2 or not sharing):
                 file.id_keys = []
-        elif _is_document_key(key) and "text" not in its_roles and its_roles & {"doc", "by"}:
+        elif is_document_key(key) and "text" not in its_roles and its_roles & {"doc", "by"}:
             # A row for each segment names its document. It is an id only where the systems translate whole documents.
             systems = [other for other in sharing if "text" in roles[other]]
-            is_id = any(_is_document_key(other.id_keys[0]) or not values[0].isdigit() for other in systems)
+            is_id = any(is_document_key(other.id_keys[0]) or not values[0].isdigit() for other in systems)
             if not is_id and (len(set(values)) < len(values) or not sharing or its_roles <= {"doc", "by"}):
                 file.id_keys = []
         else:
             _check_id_key(file, key, values)
-
-
-def _is_document_key(key: str) -> bool:
-    return bool(usual_keys([key], USUAL_KEYS["doc"][0]))
 
 
 def _check_id_key(file: RecordFile, key: str, values: list[str]) -> None:

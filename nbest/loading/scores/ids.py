@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from nbest.errors import InputError, counted, log
-from nbest.formats.base import Reporter
 from nbest.formats.records.reader import counters
 from nbest.formats.scores.base import ScoreBatch, ScoreFile, Sheet
 from nbest.formats.scores.rows import ScoreRows, ScoreUse, SegmentScores
@@ -19,7 +18,7 @@ def rows_for(sheet: Sheet, use: ScoreUse, listing: Listing, peers: Iterable[List
     segments: Sequence[int | None]
     if batch and batch.ids and sheet.file:
         if _has_same_ids(sheet.file, listing):
-            segments = _by_id(sheet, batch, use, listing)
+            segments = _by_id(sheet.file, batch, use, listing)
         else:
             numbering, numbers = sheet.file, _numbers(sheet.file, listing, peers)
             segments = [numbers[name] for name in batch.ids]
@@ -42,7 +41,7 @@ def _has_same_ids(file: ScoreFile, listing: Listing) -> bool:
     return file.first_id is None or (order.place("0") is None and any(order.place(n) is not None for n in _ids(file)))
 
 
-def _by_id(sheet: Sheet, batch: ScoreBatch, use: ScoreUse, listing: Listing) -> list[int | None]:
+def _by_id(file: ScoreFile, batch: ScoreBatch, use: ScoreUse, listing: Listing) -> list[int | None]:
     order = listing.order
     segments = [order.place(name) for name in batch.ids]
     strays = [row for row, name in enumerate(batch.ids) if segments[row] is None and name not in order.left_out]
@@ -51,10 +50,10 @@ def _by_id(sheet: Sheet, batch: ScoreBatch, use: ScoreUse, listing: Listing) -> 
         line = int(batch.lines[strays[0]])
         problem = f"id {batch.ids[strays[0]]} is in no other input, whose ids are such as {order.name(0)}"
         problem += f". In all, it has {counted(len(strays), 'row')} with such an id"
-        if not sheet.other_test_sets:
+        if not file.other_test_sets:
             hint = "Give the scores of this test set, select with --where, or name the ids with --field id=KEY."
             raise InputError(problem, path=use.origin, line=line, hint=hint)
-        Reporter(use.origin).warn(f"{problem}. They are not used.", line)
+        file.reporter.warn(f"{problem}. They are not used.", line)
     elif all(segment is None for segment in segments):
         log.warning("%s scores no segment that is given: it has ids such as %s", use.origin, batch.ids[0])
     return segments

@@ -137,7 +137,7 @@ def _is_lower_by_format(name: str, sheets: SystemSheets) -> bool:
         problem = f"lower is better in the format of {origins[True]}, but {origins[False]} does not say so"
         raise InputError(problem, hint=f"Give --lower-is-better {name} if it holds for both, or files of one kind.")
     if True in origins:
-        log.info("%s counts errors in its files' format, so lower is better", name)
+        log.info("%s comes in a format that counts errors, so lower is better", name)
     return True in origins
 
 

@@ -125,6 +125,10 @@ def test_ids_that_nothing_else_has_draw_a_warning(write, plain, caplog):
 def test_a_column_of_ids_among_bare_numbers(write, plain, caplog):
     load_corpus(Inputs.of(plain(3, "A"), scores={"qe": write("s", ["2\t0.5", "0\t0.25", "1\t0.75"])}))
     assert "--field id=1 --field score=2" in warnings(caplog)
+    path = write("s", [f"{n}\t0.{n}" for n in (2, 0, 1, 4, 3)])
+    with pytest.raises(InputError, match="numbers the rows in another order"):
+        scores_of(plain(5, "A"), path)
+    assert scores_of(plain(5, "A"), path, field=["id=1", "score=2"]) == [[0, 0.1, 0.2, 0.3, 0.4]]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -212,6 +216,8 @@ def test_appraises_export(write, plain, caplog):
     systems = [write(f"{n}.txt", ["CANARY GUID 0", "a", "b", "c"]) for n in "AB"]
     np.testing.assert_equal(scores_of(systems, path, where=["6=ces"]), [[NAN, 85, NAN, NAN], [NAN, NAN, 70, NAN]])
     assert "line 1: left out 3 ratings of tutorials, quality-control items or whole documents" in warnings(caplog)
+    with pytest.raises(InputError, match="line 1: rates the system's canary line"):
+        scores_of(systems, write("shifted.csv", ["u1,A,0,TGT,eng,ces,80,d,False", "u1,B,1,TGT,eng,ces,70,d,False"]))
     with pytest.raises(InputError, match=r"line 8: has ratings of several language pairs \(eng-ces, eng-hin\)"):
         scores_of(plain(4), path)
 
@@ -222,6 +228,7 @@ def test_googles_mqm_file_gives_the_weighted_sum_averaged_over_raters(write, pla
         (1, "r1", "<v>A</v> 0", "Accuracy/Mistranslation", "Major"),
         (1, "r1", "A <v>0</v>", "Fluency/Punctuation", "Minor"),
         (1, "r2", "A 0", "No-error", "No-error"),
+        (1, "r3", "A <v>9</v>", "Found", "HOTW-test"),
         (2, "r1", "<v>A 1</v>", "Non-translation!", "Major"),
         (3, "r1", "A 2", "Source issue", "Major"),
         (3, "r1", "<v>A</v> 2", "Style/Awkward", "Minor"),
