@@ -1,4 +1,4 @@
-"""What `combiner train --kind phrase --config` reads. docs/phrase-based.md describes each key."""
+"""What `combiner train --kind phrase --config` reads. docs/decoders.md describes each key."""
 
 from pathlib import Path
 from typing import Literal, Self
