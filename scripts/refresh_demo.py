@@ -1,4 +1,8 @@
-"""Remake the shipped sample from a run of configs/demo.toml: python scripts/refresh_demo.py runs/demo"""
+"""Remake the sample that `combiner demo` ships.
+
+combiner run scripts/sample.toml -o runs/sample
+python scripts/refresh_demo.py runs/sample
+"""
 
 import sys
 from pathlib import Path

@@ -275,10 +275,13 @@ def _control(control: ControlResult) -> Table:
 
 
 def _significance(results: Results) -> Table:
-    ranking, rows = results.significance.metrics["bleu"].ranking, []
+    ranking, without_joint = results.significance.metrics["bleu"].ranking, results.best_share_without_joint
+    header, rows = ["System", "BLEU", "Δ", "95% interval", "p", "Best in"], []
     for name in ranking:
-        result, share = results.significance.result(name), results.best_share_without_joint.get(name)
-        shares = [f"{result.best_share:.1%}", "" if share is None else f"{share:.1%}"]
-        rows.append([name, _number(result.score), *_difference(result), *shares])
-    header = ["System", "BLEU", "Δ", "95% interval", "p", "Best in", "Without joint"]
+        result = results.significance.result(name)
+        rows.append([name, _number(result.score), *_difference(result), f"{result.best_share:.1%}"])
+    if len(without_joint) < len(ranking):
+        header.append("Without joint")
+        for name, row in zip(ranking, rows, strict=True):
+            row.append(f"{without_joint[name]:.1%}" if name in without_joint else "")
     return Table(header, rows, marked_row=ranking.index(results.best_scheme))
