@@ -10,16 +10,19 @@ from combiner.cli.options import Jobs, Quiet
 
 
 def align(
-    source: Annotated[str, Option(metavar="FILE", help="One sentence a line.")],
-    target: Annotated[str, Option(metavar="FILE", help="Its translation, line by line.")],
+    source: Annotated[str, Option(metavar="FILE", help="The source text, one sentence per line.")],
+    target: Annotated[str, Option(metavar="FILE", help="The translation of the source, line by line.")],
     output: Annotated[str, Option("--output", "-o", metavar="PATH", help="The file of tables to write (.npz).")],
     tokenize: Tokenize = "none",
     lowercase: Lowercase = False,
     source_as_is: Annotated[
-        bool, Option("--source-as-is", help="The source is preprocessed: tokenize and lowercase only the target.")
+        bool,
+        Option(
+            "--source-as-is", help="Tokenize and lowercase only the target, because the source is already preprocessed."
+        ),
     ] = False,
-    iterations: Annotated[int, Option(metavar="N", min=1, help="EM iterations of each model.")] = 5,
-    max_length: Annotated[int, Option(metavar="N", min=1, help="Leave out longer sentences.")] = 250,
+    iterations: Annotated[int, Option(metavar="N", min=1, help="How many EM iterations each model gets.")] = 5,
+    max_length: Annotated[int, Option(metavar="N", min=1, help="Leave out sentences of more than N words.")] = 250,
     *,
     encoding: groups.Encoding,
     jobs: Jobs = None,

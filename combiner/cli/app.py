@@ -26,7 +26,8 @@ class _TwoLists(TyperGroup):
 # Plain help text: importing rich would double the time that `--help` takes.
 app = typer.Typer(
     cls=_TwoLists,
-    help="Combine machine translation systems, tune the weights, and test whether it helped.",
+    help="Combine machine translation systems, tune the weights, and test whether it helped.\n\n"
+    "To see it at work, run `combiner demo`. For a command's options, run `combiner COMMAND --help`.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -8,7 +8,12 @@ from typer import Argument, Option
 from combiner.cli import groups, options
 
 LexiconFolder = Annotated[
-    str | None, Option("--lexicon", metavar="DIR", help="A Buckwalter lexicon, instead of the [arabic] extra's.")
+    str | None,
+    Option(
+        "--lexicon",
+        metavar="DIR",
+        help="Use this Buckwalter lexicon instead of the one that the [arabic] extra installs.",
+    ),
 ]
 
 
@@ -16,24 +21,38 @@ def preprocess(
     scheme: Annotated[
         list[str],
         Option(
-            metavar="NAME", help="ST, ON, D1, D2, D3, WA, TB, MR, L1, L2, EN, english or your own. Repeat for several."
+            metavar="NAME",
+            help="The scheme: ST, ON, D1, D2, D3, WA, TB, MR, L1, L2, EN, english, or one from --config. "
+            "Repeat the flag for several.",
         ),
     ],
-    file: Annotated[str, Argument(metavar="[FILE]", help="Raw text; - is standard input.")] = "-",
+    file: Annotated[str, Argument(metavar="[FILE]", help="The raw text. Write - for standard input.")] = "-",
     buckwalter: Annotated[bool, Option("--buckwalter", help="Write Buckwalter transliteration.")] = False,
     output: Annotated[
         str | None,
-        Option("--output", "-o", metavar="PATH", help="A file; for several schemes, a folder or a path with {scheme}."),
+        Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="The file to write. For several schemes, give a folder, or a path with {scheme} in it.",
+        ),
     ] = None,
-    config: Annotated[str | None, Option(metavar="FILE.toml", help="Schemes of your own.")] = None,
-    ranker: Annotated[str | None, Option(metavar="FILE", help="Weights from train-ranker.")] = None,
+    config: Annotated[str | None, Option(metavar="FILE.toml", help="A file that defines schemes of your own.")] = None,
+    ranker: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Choose each word's analysis with weights from `combiner train-ranker`."),
+    ] = None,
     lexicon: LexiconFolder = None,
     *,
     encoding: groups.Encoding,
     jobs: options.Jobs = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Turn raw Arabic into preprocessing schemes, line for line."""
+    """Tokenize raw Arabic text in one or more preprocessing schemes.
+
+    \b
+    combiner preprocess text.ar --scheme D2 -o text.D2
+    """
     from nbest.arabic.declared import read_schemes
     from nbest.arabic.files import preprocess_file
     from nbest.arabic.preprocessor import Preprocessor
@@ -49,14 +68,14 @@ def preprocess(
 
 def train_ranker(
     treebank: Annotated[str, Argument(metavar="TREEBANK.conllu", help="An Arabic treebank with lemmas and UPOS tags.")],
-    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="The weights, as JSON.")],
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="Where to write the weights, as JSON.")],
     lexicon: LexiconFolder = None,
     *,
     encoding: groups.Encoding,
     seed: options.Seed = 0,
     quiet: options.Quiet = False,
 ) -> None:
-    """Train the ranker that picks an Arabic word's reading in context."""
+    """Train the ranker that chooses an Arabic word's morphological analysis in context."""
     from nbest.arabic.analyzer import Analyzer
     from nbest.arabic.lexicon import Lexicon, lexicon_files
     from nbest.arabic.training import fit as training

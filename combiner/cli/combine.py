@@ -11,34 +11,47 @@ from combiner.cli import groups, options
 def combine(
     *,
     inputs: groups.NewInputs,
-    model: Annotated[str | None, Option(metavar="MODEL.json", help="From `combiner tune`.")] = None,
+    model: Annotated[str | None, Option(metavar="MODEL.json", help="A model that `combiner tune` wrote.")] = None,
     scorer: options.Scorers = None,
     mbr: Annotated[
         str | None,
-        Option(metavar="chrf|bleu|SCORER", help="For samples: take the one that agrees best with the others."),
+        Option(
+            metavar="chrf|bleu|SCORER",
+            help="Choose by minimum Bayes risk: take the sample that agrees best with the others under this metric.",
+        ),
     ] = None,
     tokenize: options.Tokenize = None,
     lowercase: options.Lowercase = None,
     config: options.Config = None,
     weights: Annotated[
-        str | None, Option(metavar="FILE", help="Instead of --model: weights of the lists' own columns.")
+        str | None,
+        Option(
+            metavar="FILE", help="Weigh the n-best lists' own features with these weights, instead of using a --model."
+        ),
     ] = None,
     output: options.Output = None,
     explain: Annotated[
         str | None, Option(metavar="FILE.jsonl", help="Write which candidate won each segment, and why.")
     ] = None,
-    nbest: Annotated[int | None, Option(metavar="N", min=1, help="Write each segment's N best.")] = None,
+    nbest: Annotated[
+        int | None, Option(metavar="N", min=1, help="Write the N best candidates of each segment.")
+    ] = None,
     format: Annotated[
         str | None,
         Option(
             metavar="NAME",
-            help="text; submission (ids and texts); records, csv or tsv (the winner's own record); "
-            "moses (default with --nbest) or jsonl.",
+            help="The output format. `text` has one translation per line, and `submission` has ids and texts. "
+            "`records`, `csv` and `tsv` copy each winner's input record. "
+            "`moses` (the default with --nbest) and `jsonl` are n-best lists.",
         ),
     ] = None,
     keep: Annotated[
         list[str] | None,
-        Option(metavar="markup|numbers|paragraphs", help="A candidate that changes these parts of the source loses."),
+        Option(
+            metavar="markup|numbers|paragraphs",
+            help="Prefer candidates that keep the source's markup, numbers or paragraphs. This needs --source. "
+            "Repeat the flag for several.",
+        ),
     ] = None,
     split: options.Split = None,
     per_document: Annotated[bool, Option("--per-document", help="Take each document from one system.")] = False,
@@ -49,8 +62,11 @@ def combine(
 ) -> None:
     """Choose one translation for each segment.
 
-    Without a model, --scores are weighed as quality estimates, with built-in weights.
-    With neither, this takes a single list's own best, or the consensus of several systems.
+    \b
+    combiner combine test/*.txt --model model.json -o combined.txt
+
+    Without a model, the choice follows the quality estimates from --scores or --scorer. Without those too, it takes
+    the translation that agrees best with the other systems, or the best candidate of a single n-best list.
     """
     from combiner.rescoring.chooser import Chooser
     from combiner.rescoring.explaining import write_explanations

@@ -22,13 +22,21 @@ _HEADINGS = {
 
 
 class GroupedCommand(TyperCommand):
+    """Arguments are shown by their metavar alone, where typer would print `{SYSTEM...}...` and `<list[str]>`."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *(str(parameter.metavar) for parameter in self.params if _is_argument(parameter))]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         shown = [(parameter, row) for parameter in self.get_params(ctx) if (row := parameter.get_help_record(ctx))]
-        if len(shown) <= _MOST_IN_ONE_LIST:
-            super().format_options(ctx, formatter)
-            return
-        for heading in _HEADINGS:
-            if rows := [row for parameter, row in shown if _heading(parameter) == heading]:
+        sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in (*_HEADINGS, "Options")}
+        for parameter, (name, text) in shown:
+            if _is_argument(parameter):
+                sections["Inputs"].append((str(parameter.metavar), text))
+            else:
+                sections[_heading(parameter) if len(shown) > _MOST_IN_ONE_LIST else "Options"].append((name, text))
+        for heading, rows in sections.items():
+            if rows:
                 with formatter.section(heading):
                     formatter.write_dl(rows)
 
@@ -48,9 +56,11 @@ class GroupedCommand(TyperCommand):
         return parser
 
 
+def _is_argument(parameter: Any) -> bool:
+    return bool(parameter.param_type_name == "argument")
+
+
 def _heading(parameter: Any) -> str:
-    if parameter.param_type_name == "argument":
-        return "Inputs"
     usual = next((heading for heading, flags in _HEADINGS.items() if {*parameter.opts} & {*flags.split()}), "Method")
     return parameter.rich_help_panel if getattr(parameter, "rich_help_panel", None) in _HEADINGS else usual
 

@@ -14,32 +14,49 @@ if TYPE_CHECKING:
 
 Models = Annotated[
     list[str],
-    Argument(metavar="MODEL...", help="Folders from `combiner train` or `run`, or Hugging Face folders or owner/name."),
+    Argument(
+        metavar="MODEL...",
+        help="A folder that `combiner train` or `combiner run` wrote, or a Hugging Face model (a folder or "
+        "owner/name).",
+    ),
 ]
 
 
 def _decoding(
     *,
     privileged: Annotated[
-        str | None, Option(metavar="SCHEME", help="Every model reads the source in this one scheme.")
+        str | None,
+        Option(
+            metavar="SCHEME", help="Give every model the source in this one preprocessing scheme, instead of its own."
+        ),
     ] = None,
     beam: Annotated[
-        int | None, Option(metavar="N", min=1, max=10_000, help="Default: 5, or 100 for phrase-based models.")
+        int | None,
+        Option(metavar="N", min=1, max=10_000, help="The beam size. Default: 5, or 100 for phrase-based models."),
     ] = None,
     length_penalty: Annotated[
-        float | None, Option(metavar="ALPHA", help="From 0 to 5; higher favours long output. Default: 1.")
+        float | None,
+        Option(
+            metavar="ALPHA",
+            help="A neural model's length penalty, from 0 to 5. Higher values favour longer output. Default: 1.",
+        ),
     ] = None,
     word_reward: Annotated[
-        float | None, Option(metavar="X", help="Add this for each piece of output. Default: as tuned, or 0.")
+        float | None,
+        Option(
+            metavar="X", help="Add X to a neural model's score for each output token. Default: the tuned value, or 0."
+        ),
     ] = None,
     prefix: Annotated[
-        str | None, Option(metavar="TEXT", help="Put before each source of a Hugging Face model.")
+        str | None, Option(metavar="TEXT", help="Put this text before each source sentence, for a Hugging Face model.")
     ] = None,
     source_language: Annotated[
-        str | None, Option(metavar="CODE", help="For a multilingual model, such as NLLB's arb_Arab.")
+        str | None,
+        Option(metavar="CODE", help="A multilingual model's code for the source language, such as arb_Arab for NLLB."),
     ] = None,
     target_language: Annotated[
-        str | None, Option(metavar="CODE", help="For a multilingual model, such as NLLB's eng_Latn.")
+        str | None,
+        Option(metavar="CODE", help="A multilingual model's code for the target language, such as eng_Latn for NLLB."),
     ] = None,
     jobs: Jobs = None,
     device: Device = "auto",
@@ -51,16 +68,34 @@ def _decoding(
 
 
 def train(
-    source: Annotated[str, Option(metavar="FILE", help="Raw source text, a sentence a line.")],
-    target: Annotated[str, Option(metavar="FILE", help="Its translation.")],
-    dev_source: Annotated[str, Option(metavar="FILE", help="Held-out text, to stop or tune on.")],
-    dev_target: Annotated[str, Option(metavar="FILE", help="Its translation.")],
-    output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The model's folder.")],
-    kind: Annotated[str, Option(metavar="NAME", help="neural (default) or phrase.")] = "neural",
-    scheme: Annotated[str | None, Option(metavar="NAME", help="A preprocessing scheme, which the model keeps.")] = None,
+    source: Annotated[str, Option(metavar="FILE", help="The raw source text to train on, one sentence per line.")],
+    target: Annotated[str, Option(metavar="FILE", help="The translation of --source, line by line.")],
+    dev_source: Annotated[
+        str, Option(metavar="FILE", help="Held-out source text, for early stopping or for tuning the weights.")
+    ],
+    dev_target: Annotated[str, Option(metavar="FILE", help="The translation of --dev-source, line by line.")],
+    output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The folder to write the model into.")],
+    kind: Annotated[
+        str, Option(metavar="NAME", help="The kind of model: neural, or phrase for a phrase-based one.")
+    ] = "neural",
+    scheme: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Preprocess the source in this scheme, such as D2. The model does the same when it translates.",
+        ),
+    ] = None,
     lowercase: Annotated[bool, Option("--lowercase", help="Lower-case both sides.")] = False,
-    target_vocab: Annotated[str | None, Option(metavar="PATH", help="Share this model's target vocabulary.")] = None,
-    config: Annotated[str | None, Option(metavar="FILE.toml", help="The settings of that kind.")] = None,
+    target_vocab: Annotated[
+        str | None,
+        Option(
+            metavar="PATH",
+            help="Use the target vocabulary of this neural model, so that the two can translate together.",
+        ),
+    ] = None,
+    config: Annotated[
+        str | None, Option(metavar="FILE.toml", help="A file with settings for the model and its training.")
+    ] = None,
     tokenize: Tokenize = None,
     *,
     encoding: groups.Encoding,
@@ -69,7 +104,14 @@ def train(
     device: Device = "auto",
     quiet: Quiet = False,
 ) -> None:
-    """Train a decoder. The same command resumes a killed run."""
+    """Train a neural or phrase-based translation model.
+
+    \b
+    combiner train --source train.ar --target train.en \\
+        --dev-source dev.ar --dev-target dev.en -o model
+
+    If training is interrupted, run the same command again to resume it.
+    """
     from combiner.decoders.training import train_decoder
     from nbest.decoders import decoder_class
     from nbest.decoders.training import Bitext, with_paths_from
@@ -99,14 +141,23 @@ def train(
 def translate(
     models: Models,
     input_file: Annotated[
-        str, Option("--input", metavar="FILE", help="Raw text. Default: standard input.", show_default=False)
+        str,
+        Option(
+            "--input", metavar="FILE", help="The raw text to translate. Default: standard input.", show_default=False
+        ),
     ] = "-",
     nbest: Annotated[
         int | None, Option(metavar="N", min=1, max=10_000, help="Write a Moses n-best list with decoder features.")
     ] = None,
-    weights: Annotated[str | None, Option(metavar="MIX.json", help="Weights from tune-joint.")] = None,
+    weights: Annotated[
+        str | None, Option(metavar="MIX.json", help="Use the weights that `combiner tune-joint` wrote.")
+    ] = None,
     system: Annotated[
-        str | None, Option(metavar="NAME", help="Of the folder of a run. Default: the one that was best on dev.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Use this system from the folder that `combiner run` wrote. Default: the one that was best on dev.",
+        ),
     ] = None,
     output: Output = None,
     *,
@@ -114,7 +165,11 @@ def translate(
     encoding: groups.Encoding,
     quiet: Quiet = False,
 ) -> None:
-    """Translate with one model, with several together, or with what `combiner run` built."""
+    """Translate with one model, with several together, or with what `combiner run` built.
+
+    \b
+    combiner translate model --input test.ar -o test.en
+    """
     from combiner.decoders.joint import open_tuned
     from combiner.experiment.translator import CombinedTranslator, find_translator
     from nbest.decoders import model_files
@@ -127,7 +182,9 @@ def translate(
     if run := next(filter(None, map(find_translator, models)), None):
         unused = options.flags() + [flag for flag, value in (("--nbest", nbest), ("--weights", weights)) if value]
         if unused or len(models) > 1:
-            problem = f"is a run, whose systems are fixed, and so takes no {listed(unused) or 'other model'}"
+            problem = (
+                f"is the folder of a run, whose systems are fixed, so it takes no {listed(unused) or 'other model'}"
+            )
             raise InputError(problem, path=run, hint=f"Leave that out, or give folders from {run / 'models'}.")
         check_output(output, [input_file, *run.glob("translator.json"), *run.glob("*/**/*")])
         translator = CombinedTranslator(run, system, jobs=options.jobs, device=options.device)
@@ -150,14 +207,26 @@ def translate(
 def tune_joint(
     models: Models,
     source: Annotated[str, Option(metavar="FILE", help="Raw source text of the tuning set.")],
-    refs: Annotated[list[str], Option("--ref", metavar="FILE", help="A reference. Repeat for several.")],
+    refs: Annotated[
+        list[str], Option("--ref", metavar="FILE", help="A reference translation. Repeat the flag for several.")
+    ],
     output: Annotated[str, Option("--output", "-o", metavar="MIX.json", help="Where to write the weights.")],
     rounds: Annotated[
-        int | None, Option(metavar="N", min=1, help="The most rounds. Default: 3, or 8 for phrase-based models.")
+        int | None,
+        Option(
+            metavar="N",
+            min=1,
+            help="Stop after N rounds of decoding and tuning. Default: 3, or 8 for phrase-based models.",
+        ),
     ] = None,
     nbest: Annotated[
         int | None,
-        Option(metavar="N", min=2, max=10_000, help="Of each round. Default: 10, or 100 for phrase-based models."),
+        Option(
+            metavar="N",
+            min=2,
+            max=10_000,
+            help="The size of each round's n-best lists. Default: 10, or 100 for phrase-based models.",
+        ),
     ] = None,
     *,
     options: Annotated["DecoderOptions", Expand(_decoding, without=("word_reward",))],

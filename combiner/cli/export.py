@@ -19,9 +19,12 @@ def score(
     device: options.Device = "auto",
     quiet: options.Quiet = False,
 ) -> None:
-    """Score every candidate, and write the folders that --scores reads.
+    """Score every candidate with a model or a program, and save the scores.
 
-    With --ref, a scorer that reads references writes a folder for --metric.
+    \b
+    combiner score test/*.txt --source test.src --scorer qe=llm:MODEL -o scores
+
+    Other commands then read them with --scores qe=scores/qe. Scores that were made with --ref are read with --metric.
     """
     from combiner.rescoring.score_files import write_scores
 
@@ -31,12 +34,19 @@ def score(
 def features(
     *,
     inputs: groups.NewInputs,
-    output: Annotated[str, Option("--output", "-o", metavar="PATH", help="A file; a folder with --format parallel.")],
+    output: Annotated[
+        str, Option("--output", "-o", metavar="PATH", help="The file to write, or the folder with --format parallel.")
+    ],
     model: Annotated[
         str | None, Option(metavar="MODEL.json", help="Write this model's features, and its score.")
     ] = None,
     format: Annotated[
-        str, Option(metavar="NAME", help="moses, jsonl, or parallel text for an outside scorer.")
+        str,
+        Option(
+            metavar="NAME",
+            help="Write an n-best list (moses or jsonl), or source and target files for another tool to score "
+            "(parallel).",
+        ),
     ] = "moses",
     scorer: options.Scorers = None,
     features: groups.Features,
@@ -53,9 +63,9 @@ def features(
 
 
 def weights(
-    model: Annotated[str, Argument(metavar="MODEL.json", help="From `combiner tune`.")],
+    model: Annotated[str, Argument(metavar="MODEL.json", help="A model that `combiner tune` wrote.")],
     format: Annotated[
-        str, Option(metavar="text|moses", help="A table, or the [weight] section of a moses.ini.")
+        str, Option(metavar="text|moses", help="Print a table, or the [weight] section of a moses.ini.")
     ] = "text",
     output: options.Output = None,
 ) -> None:

@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 _Encoding = Annotated[
     list[str] | None,
-    Option("--encoding", metavar="[FILE=]NAME", help="The encoding of one file, or of all that are not UTF-8."),
+    Option(
+        "--encoding",
+        metavar="[FILE=]NAME",
+        help="The text encoding, such as cp1256, of one file or of all files that are not UTF-8.",
+    ),
 ]
 
 
@@ -26,23 +30,29 @@ def _inputs(
     *,
     systems: Annotated[
         list[str],
-        Argument(metavar="SYSTEM...", help="Outputs or n-best lists, as PATH or NAME=PATH; - is standard input."),
+        Argument(
+            metavar="SYSTEM...",
+            help="Each system's output or n-best list, as PATH or NAME=PATH. Write - for standard input.",
+        ),
     ],
     ref: options.Refs = None,
     source: Annotated[
         list[str] | None, Option(metavar="[SYSTEM=]FILE", help="The source text, for all systems or for one.")
     ] = None,
-    docs: Annotated[str | None, Option(metavar="FILE", help="The document id of each segment, one a line.")] = None,
+    docs: Annotated[
+        str | None, Option(metavar="FILE", help="A file with each segment's document id, one per line.")
+    ] = None,
     scores: Annotated[
         list[str] | None,
         Option(
             metavar="FEATURE[:SYSTEM]=PATH",
-            help="Outside scores, such as quality estimates: a file, or a folder with one for each system.",
+            help="Read scores that another tool made, such as quality estimates, as in qe=scores/. "
+            "PATH is a file, or a folder with a file for each system.",
         ),
     ] = None,
     metric_scores: Annotated[list[str] | None, Option(hidden=True)] = None,
     lower_is_better: Annotated[
-        list[str] | None, Option(metavar="NAME", help="This score or imported metric counts errors or costs.")
+        list[str] | None, Option(metavar="NAME", help="Treat lower values of this score or imported metric as better.")
     ] = None,
 ) -> "Inputs":
     from nbest.loading import Inputs
@@ -61,16 +71,21 @@ def _inputs(
 def _reading(
     *,
     input_format: Annotated[
-        str | None, Option(metavar="NAME", help="The systems' format, where content cannot tell.")
+        str | None, Option(metavar="NAME", help="The format of the systems' files. It is usually detected.")
     ] = None,
     nbest_size: Annotated[
-        int | None, Option(metavar="N", min=1, help="Lines for each segment, in lists without ids.")
+        int | None,
+        Option(metavar="N", min=1, help="Read N lines for each segment from lists that have no segment ids."),
     ] = None,
-    top_k: Annotated[int | None, Option(metavar="N", min=1, help="Keep each list's first N candidates.")] = None,
+    top_k: Annotated[
+        int | None, Option(metavar="N", min=1, help="Use only each system's first N candidates for a segment.")
+    ] = None,
     field: Annotated[
         list[str] | None,
         Option(
-            metavar="ROLE=KEY", help="The key or column of records that is the text, id, ref, source, doc, score..."
+            metavar="ROLE=KEY",
+            help="Say which JSON key or table column to read, as in text=output. "
+            "The roles include text, id, ref, source, doc and score.",
         ),
     ] = None,
     where: Annotated[
@@ -81,14 +96,21 @@ def _reading(
         list[str] | None,
         Option(
             metavar="[SYSTEM=]STEP,...",
-            help="Such as bpe, sentencepiece, joiners, control, unescape, html, nfc, detokenize[:LANGUAGE].",
+            help="Turn a decoder's output into plain text. The steps include bpe, sentencepiece, joiners, control, "
+            "unescape, html, nfc and detokenize[:LANGUAGE].",
         ),
     ] = None,
     allow_missing: Annotated[
-        bool | None, Option("--allow-missing", help="Take a segment, or a model's system, that is missing as blank.")
+        bool | None,
+        Option("--allow-missing", help="Treat a missing segment, or a missing system of the model, as blank."),
     ] = None,
     duplicates: Annotated[
-        str | None, Option(metavar="best|sum|keep", help="Keep the best of a list's repeats, sum them, or keep all.")
+        str | None,
+        Option(
+            metavar="best|sum|keep",
+            help="If a list repeats a translation, keep its best copy, sum the copies' probabilities, or keep them "
+            "all.",
+        ),
     ] = None,
 ) -> "ReadOptions":
     flags: dict[str, Any] = dict(locals())
@@ -109,10 +131,16 @@ def _features(
     *,
     config: options.Config = None,
     features: Annotated[
-        str, Option(metavar="GROUP,...", help="auto, given (the files' own columns), or groups by name.")
+        str,
+        Option(
+            metavar="GROUP,...",
+            help="The feature groups to use. "
+            "`auto` chooses them for you, and `given` means only the features in your files.",
+        ),
     ] = "auto",
     share: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Give this column one weight for all systems.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="Give this feature of the n-best lists the same weight in all systems."),
     ] = None,
     lm: Annotated[list[str] | None, Option(metavar="FILE", help="A target language model, as an ARPA file.")] = None,
 ) -> "FeatureOptions":

@@ -9,14 +9,22 @@ from combiner.cli.options import Output, Quiet
 
 Tokenize = Annotated[
     str,
-    Option("--tokenize", metavar="NAME", help="13a, intl, zh, char, ... Default: none, which splits at whitespace."),
+    Option(
+        "--tokenize",
+        metavar="NAME",
+        help="The tokenizer, such as 13a, intl, zh or char. The default, none, splits at whitespace.",
+    ),
 ]
 Lowercase = Annotated[bool, Option("--lowercase", help="Lowercase the text.")]
 
 
 def train(
-    text: Annotated[str, Argument(metavar="TEXT", help="One sentence a line; - is standard input.")],
-    order: Annotated[int, Option(metavar="N", help="From 1 to 6. Default: 3.", show_default=False)] = 3,
+    text: Annotated[
+        str, Argument(metavar="TEXT", help="The training text, one sentence per line. Write - for standard input.")
+    ],
+    order: Annotated[
+        int, Option(metavar="N", help="The n-gram order, from 1 to 6. Default: 3.", show_default=False)
+    ] = 3,
     output: Output = None,
     tokenize: Tokenize = "none",
     lowercase: Lowercase = False,
@@ -43,7 +51,9 @@ def train(
 
 def score(
     model: Annotated[str, Argument(metavar="FILE.arpa", help="An ARPA file, compressed or not, or a KenLM binary.")],
-    text: Annotated[str, Argument(metavar="[TEXT]", help="One sentence a line. Default: standard input.")] = "-",
+    text: Annotated[
+        str, Argument(metavar="[TEXT]", help="The text to score, one sentence per line. Default: standard input.")
+    ] = "-",
     by_line: Annotated[
         bool, Option("--by-line", help="Print each line's log10 probability, perplexity, words and OOVs instead.")
     ] = False,
@@ -52,7 +62,7 @@ def score(
         str | None, Option(metavar="NAME", help="The model's tokenizer, if its file does not record it.")
     ] = None,
     lowercase: Annotated[
-        bool, Option("--lowercase", help="The model is lowercased, and its file does not record it.")
+        bool, Option("--lowercase", help="Lowercase the text, for a lowercased model whose file does not say so.")
     ] = False,
     *,
     encoding: groups.Encoding,

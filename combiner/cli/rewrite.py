@@ -15,11 +15,11 @@ def rewrite(
         str,
         Option(
             metavar="MODEL[:OPTION=VALUE,...]",
-            help="A model on the server. The options are language, prompt, max_tokens and timeout.",
+            help="The name that the server has for the LLM. The options are language, prompt, max_tokens and timeout.",
         ),
     ],
     nbest: Annotated[
-        int, Option(metavar="N", min=1, help="Show the N best distinct candidates.", rich_help_panel="Method")
+        int, Option(metavar="N", min=1, help="Show the LLM the N best distinct candidates.", rich_help_panel="Method")
     ] = 4,
     model: Annotated[
         str | None, Option(metavar="MODEL.json", help="Rank the candidates with this tuned model.")
@@ -27,21 +27,30 @@ def rewrite(
     config: options.Config = None,
     scorer: options.Scorers = None,
     mbr: Annotated[
-        str | None, Option(metavar="chrf|bleu|SCORER", help="For samples: rank them by how well they agree.")
+        str | None,
+        Option(
+            metavar="chrf|bleu|SCORER", help="Rank samples by how well they agree with each other under this metric."
+        ),
     ] = None,
     keep: Annotated[
-        list[str] | None, Option(metavar="RULE", help="Rank a candidate last if it breaks this rule of `combine`.")
+        list[str] | None,
+        Option(metavar="RULE", help="Prefer candidates that keep the source's markup, numbers or paragraphs."),
     ] = None,
     output: options.Output = None,
     reading: groups.Reading,
-    jobs: Annotated[int | None, Option(metavar="N", min=1, help="Requests at a time. Default: 8.")] = None,
+    jobs: Annotated[
+        int | None, Option(metavar="N", min=1, help="How many requests to send at a time. Default: 8.")
+    ] = None,
     device: options.Device = "auto",
     quiet: options.Quiet = False,
 ) -> None:
-    """Have an LLM write one more system from the best candidates.
+    """Have an LLM write a new translation of each segment from its best candidates.
 
-    The server is the one in OPENAI_BASE_URL, and its key is in OPENAI_API_KEY. It gets the source, and the candidates
-    that `combine` ranks highest. Give the output to `combine`, beside the other systems.
+    \b
+    combiner rewrite test/*.txt --source test.src --llm MODEL -o rewritten.txt
+
+    The server is the one in OPENAI_BASE_URL, and its key is in OPENAI_API_KEY. It is sent the source, and the
+    candidates that `combine` ranks highest. Give the output to `combine` as one more system.
     """
     from combiner.rescoring.chooser import Chooser
     from combiner.rescoring.options import ChoiceOptions

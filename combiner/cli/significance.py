@@ -14,7 +14,12 @@ _FORMAT_OF_SUFFIX = {".json": "json", ".md": "markdown", ".tex": "latex", ".html
 
 ReportFormat = Annotated[
     str | None,
-    Option("--format", metavar="NAME", help="text, json, markdown, latex or html. Default: by the name after -o."),
+    Option(
+        "--format",
+        metavar="NAME",
+        help="The report's format: text, json, markdown, latex or html. "
+        "By default it follows the suffix of the -o file.",
+    ),
 ]
 
 
@@ -30,35 +35,63 @@ def significance(
         list[str] | None,
         Option(
             metavar="NAME[=PATH]",
-            help="bleu (default), chrf, chrf++, ter, or imported scores as in COMET=PATH. Repeat for several.",
+            help="The metric: bleu (default), chrf, chrf++, ter, the name of a --scorer, or scores from files, as in "
+            "COMET=PATH. Repeat the flag for several.",
         ),
     ] = None,
     metrics: groups.Tokenizing,
     scoring: groups.Scoring,
     model: Annotated[
-        str | None, Option(metavar="FILE", help="Take the metric settings, and the dev-best system as baseline.")
+        str | None,
+        Option(
+            metavar="FILE",
+            help="Use this model's metric settings, and take the system that was best on its dev set as the baseline.",
+        ),
     ] = None,
     baseline: Annotated[
-        str | None, Option(metavar="NAME", help="Compare with this system. Default: the model's, else the first.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Compare the others with this system. "
+            "The default is the model's best system, or else the first one listed.",
+        ),
     ] = None,
     compare: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Test only this system against the baseline. The others still lend their ratings."),
+        Option(
+            metavar="NAME",
+            help="Test only this system against the baseline. Where another system has the same text, its imported "
+            "score is still used. Repeat the flag for several.",
+        ),
     ] = None,
     test: Annotated[
-        str, Option(metavar="ar|bootstrap", help="Approximate randomization, or the paired bootstrap.")
+        str, Option(metavar="ar|bootstrap", help="Test by approximate randomization or by the paired bootstrap.")
     ] = "ar",
-    resamples: Annotated[int | None, Option(metavar="N", help="Default: 10,000, or more for very many pairs.")] = None,
-    all_pairs: Annotated[bool, Option("--all-pairs", help="Test every pair of systems, and form clusters.")] = False,
+    resamples: Annotated[
+        int | None,
+        Option(metavar="N", help="How many random resamples to draw. Default: 10,000, or more for very many pairs."),
+    ] = None,
+    all_pairs: Annotated[
+        bool, Option("--all-pairs", help="Test every pair of systems, and group those that cannot be told apart.")
+    ] = False,
     sacrebleu_compatible: Annotated[
-        bool, Option("--sacrebleu-compatible", help="Give sacrebleu's p-values and intervals, faults included.")
+        bool,
+        Option(
+            "--sacrebleu-compatible",
+            help="Reproduce sacrebleu's p-values and intervals. "
+            "Its tests count ties as evidence, so use this only to match a figure.",
+        ),
     ] = False,
     explain: Annotated[
         str | None, Option(metavar="FILE", help="The file that `combine --explain` wrote.", rich_help_panel="Inputs")
     ] = None,
     by: Annotated[
         str | None,
-        Option(metavar="FILE", help="Also test each domain or other label: one a line, or WMT's documents file."),
+        Option(
+            metavar="FILE",
+            help="Also test each domain or other part of the test set. "
+            "Give a file with one label per segment, or WMT's documents file.",
+        ),
     ] = None,
     format: ReportFormat = None,
     output: options.Output = None,
@@ -70,7 +103,11 @@ def significance(
 ) -> None:
     """Test whether systems differ, and write a report.
 
-    An n-best list is judged by its first candidates. NAME#1=PATH and NAME#2=PATH are runs of one system.
+    \b
+    combiner significance baseline.txt combined.txt --ref test.ref
+
+    An n-best list is judged by its first candidates. To give several training runs of one system, write
+    NAME#1=PATH NAME#2=PATH.
     """
     from combiner.significance import comparing
     from nbest.files.writing import check_output, open_output
@@ -109,7 +146,7 @@ def table(
     ],
     metric: Annotated[
         list[str] | None,
-        Option(metavar="NAME[:decimals=N]", help="Show this metric. Repeat for several. Default: all."),
+        Option(metavar="NAME[:decimals=N]", help="Show this metric. Repeat the flag for several. Default: all."),
     ] = None,
     compare: Annotated[
         list[str] | None,
@@ -118,7 +155,11 @@ def table(
     format: ReportFormat = None,
     output: options.Output = None,
 ) -> None:
-    """Merge the results of several test sets into the main table of a paper."""
+    """Merge the results of several test sets into the main table of a paper.
+
+    \b
+    combiner table en-de.json zh-en.json -o table.tex
+    """
     from combiner.significance.table import tabulate
     from nbest.files.writing import check_output, open_output
     from nbest.loading.naming import split_name
@@ -142,7 +183,11 @@ def oracle(
     device: options.Device = "auto",
     quiet: options.Quiet = False,
 ) -> None:
-    """Score a perfect choice in every segment, to see how much combining could gain."""
+    """Score a perfect choice in every segment, to see how much combining could gain.
+
+    \b
+    combiner oracle dev/*.txt --ref dev.ref
+    """
     from combiner.oracle import find_oracle
     from nbest.files.writing import check_output, open_output, write_lines
 

@@ -10,7 +10,7 @@ from combiner.cli import groups, options
 from nbest.errors import InputError, listed, look_up
 
 Output = Annotated[str, Option("--output", "-o", metavar="MODEL.json", help="Where to write the model.")]
-Restarts = Annotated[int | None, Option("--restarts", metavar="N", min=0, help="MERT's random restarts.")]
+Restarts = Annotated[int | None, Option("--restarts", metavar="N", min=0, help="How many random restarts MERT makes.")]
 
 
 def tune(
@@ -24,24 +24,39 @@ def tune(
     split: options.Split = None,
     fuse: Annotated[bool, Option("--fuse", help="Also build new candidates from spans of several systems.")] = False,
     max_systems: Annotated[
-        int | None, Option(metavar="N", min=1, help="Keep only the best N systems, and show what each size scores.")
+        int | None,
+        Option(
+            metavar="N",
+            min=1,
+            help="Keep only the N systems that combine best, and show the score for each number of systems.",
+        ),
     ] = None,
     optimizer: Annotated[
-        str, Option(metavar="NAME", help="auto (by cross-validation), mert, mira, pro or xbleu.")
+        str,
+        Option(
+            metavar="NAME",
+            help="How to learn the weights: mert, mira, pro or xbleu. `auto` chooses by cross-validation.",
+        ),
     ] = "auto",
     restarts: Restarts = None,
     init: Annotated[str | None, Option(metavar="FILE", help="Weights to start from, as in a moses.ini.")] = None,
     decoder: Annotated[str | None, Option(hidden=True)] = None,
     rounds: Annotated[int | None, Option(min=1, hidden=True)] = None,
     verbose: Annotated[bool, Option("--verbose", help="Also print the methods, feature groups and weights.")] = False,
-    format: Annotated[str, Option(metavar="text|json", help="Of the report that is printed.")] = "text",
+    format: Annotated[str, Option(metavar="text|json", help="The format of the printed report.")] = "text",
     reading: groups.Reading,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     device: options.Device = "auto",
     quiet: options.Quiet = False,
 ) -> None:
-    """Learn on a dev set how to combine systems or rerank a list."""
+    """Learn on a dev set how to combine systems or rerank an n-best list.
+
+    \b
+    combiner tune dev/*.txt --ref dev.ref -o model.json
+
+    It prints the gain to expect on new text. Give the model to `combiner combine`.
+    """
     import sys
 
     from combiner.tuning.preparation import TuneOptions
@@ -76,16 +91,25 @@ def tune(
 
 def tune_decoder(
     decoder: Annotated[
-        str, Argument(metavar="COMMAND", help="Run in each round. It reads {weights} and prints an n-best list.")
+        str,
+        Argument(
+            metavar="COMMAND",
+            help="The decoder's command, with {weights} in place of its weights file. It must print an n-best list.",
+        ),
     ],
-    ref: Annotated[list[str], Option(metavar="FILE", help="A reference. Repeat for several.")],
+    ref: Annotated[list[str], Option(metavar="FILE", help="A reference translation. Repeat the flag for several.")],
     init: Annotated[str, Option(metavar="FILE", help="The weights to start from, such as a moses.ini.")],
     output: Output,
     optimizer: Annotated[
-        str, Option(metavar="NAME", help="mert (default), mira, pro or xbleu.", show_default=False)
+        str,
+        Option(
+            metavar="NAME", help="How to learn the weights: mert (default), mira, pro or xbleu.", show_default=False
+        ),
     ] = "mert",
     restarts: Restarts = None,
-    rounds: Annotated[int | None, Option(metavar="N", min=1, help="The most rounds. Default: 25.")] = None,
+    rounds: Annotated[
+        int | None, Option(metavar="N", min=1, help="Stop after N rounds of decoding and tuning. Default: 25.")
+    ] = None,
     *,
     metrics: groups.Metrics,
     reading: groups.Reading,
@@ -93,7 +117,7 @@ def tune_decoder(
     jobs: options.Jobs = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Tune the weights of any decoder, such as Moses, by running it in Och's loop."""
+    """Tune the weights of any decoder, such as Moses, by decoding and optimizing in turn."""
     from combiner.decoders import outside
     from combiner.tuning.preparation import TuneOptions
     from nbest.files.writing import open_output

@@ -61,7 +61,7 @@ def run_loop(
         tried.append(proposed)
     best = int(np.argmax(metric.sign * np.array(scores)))
     if best == 0:
-        log.info("no round beat the starting weights, so they stand")
+        log.info("no round beat the starting weights, so they are kept")
     return LoopResult(dict(zip(names, tried[best].tolist(), strict=True)), scores, best)
 
 

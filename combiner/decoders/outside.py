@@ -97,7 +97,10 @@ def _run(
     file, metric, optimizer = WeightsFile(init), metrics.make_one(True), request.optimizer
     metrics.warn_if_unused([metric])
     if not metric.scores_new_text:
-        raise InputError("each round has new candidates, and so no imported scores", hint="Use another --metric.")
+        raise InputError(
+            "imported scores cannot be the metric, because each round makes new candidates",
+            hint="Use another --metric.",
+        )
     first = decoder.decode(file.lines, 0)
     columns = _columns(first)
     (system,), used = first.pool.systems, [column for column in columns if column.used]

@@ -70,8 +70,8 @@ def _by_sentence(
         (row, found, paragraphs), whole = unfit[0], pieces.whole
         system, segment = whole.pool.systems[whole.pool.system[row]], whole.pool.segment[row]
         log.warning(
-            f"the scores {name} do not fit the paragraphs of {counted(len(unfit), 'text')}, so each of those has "
-            f"its mean throughout. In {whole.name_segment(segment)}, {system} has "
+            f"the scores {name} do not fit the paragraphs of {counted(len(unfit), 'text')}, so every paragraph "
+            f"of such a text gets the text's mean score. In {whole.name_segment(segment)}, {system} has "
             f"{counted(paragraphs, 'paragraph')} and {found} scores."
         )
     return np.concatenate(by_sentence)

@@ -49,7 +49,7 @@ def split_blocks(blocks: Iterable[Corpus], split: str, exact_source: bool) -> It
     if first > texts:
         log.info(f"cut {counted(texts, 'text')} into {first:,} aligned units")
     else:
-        hint = " A blank line parts paragraphs. Try --split sentences." if split == PARAGRAPHS else ""
+        hint = " Paragraphs are separated by blank lines. Try --split sentences." if split == PARAGRAPHS else ""
         log.warning(f"--split found no boundary of {split} that all texts share, so each stays whole.{hint}")
 
 

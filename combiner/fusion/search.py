@@ -61,7 +61,9 @@ def fuse_parts(
     results: list[dict[int, Fused]] = [{} for _ in costs]
 
     if too_long := int((pool.texts.ends - pool.texts.starts > _MOST_BYTES)[winners].sum()):
-        log.info(f"no fusion in {counted(too_long, 'segment')} of over {_MOST_BYTES:,} bytes; split them to fuse them")
+        log.info(
+            f"fusion skips {counted(too_long, 'segment')} of over {_MOST_BYTES:,} bytes. Split them into shorter ones."
+        )
 
     def work(evidence: NgramEvidence, segments: Ints) -> None:
         shifts = pool.offsets[segments] - evidence.pool.offsets[:-1]

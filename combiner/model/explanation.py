@@ -88,7 +88,9 @@ def read_explanations(path: FilePath, n_segments: int, ids: Sequence[str] = ()) 
         except (ValueError, RecursionError):
             raise InputError("not a line of valid JSON", path=path, line=number, hint=_HINT) from None
         if record.id != len(records):
-            raise InputError(f"has id {record.id} where {len(records)} is due", path=path, line=number, hint=_HINT)
+            raise InputError(
+                f"has id {record.id}, but id {len(records)} should come next", path=path, line=number, hint=_HINT
+            )
         records.append(record)
     if len(records) != n_segments:
         raise InputError(f"explains {len(records)} segments, but the systems have {n_segments}", path=path, hint=_HINT)

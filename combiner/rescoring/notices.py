@@ -47,10 +47,13 @@ def warn_of_options(corpus: Corpus, choice: ChoiceOptions, model: Model | None) 
     if choice.per_document and model.fusion:
         log.warning("--per-document keeps to one system, so this model's fusion is left out")
     if model.posteriors and model.dev_set.is_start_of(corpus):
-        log.warning("this is the model's own dev set. It knows the answers, so any score will be too high.")
+        log.warning(
+            "this is the model's own dev set. It has learned from these references, so any score will be too high."
+        )
     if negated := sorted(corpus.negated_scores - set(model.settings.lower_is_better)):
         log.warning(
-            "lower is better for %s here, but not in tuning. That is right only if those files were negated.",
+            "lower is better for %s here, but higher was better in tuning. "
+            "Check --lower-is-better, unless you have negated these scores.",
             listed(negated),
         )
 
@@ -107,7 +110,10 @@ class Tally:
         total, choices = counted(self.segments, "segment"), counted(self._choices, self._unit)
         for (system, failure), count in sorted(self._failures.items()):
             if count >= _OFTEN * self.segments:
-                log.warning(f"{system} {failure} in {count} of {total}, where it neither wins nor votes")
+                log.warning(
+                    f"{system} {failure} in {count} of {total}, so it is neither chosen there nor counted in the "
+                    "consensus"
+                )
         for name, count in (+self._broken_rules).items():
             log.warning(
                 f"the winner breaks the rule {name} in {count} of {choices}, since no better candidate passes it"

@@ -42,5 +42,8 @@ class ChoiceOptions(Options):
 
 def check_nbest(nbest: int | None, choice: ChoiceOptions) -> None:
     if nbest and choice.split:
-        problem = "--nbest ranks whole candidates, but --split, or a model tuned with it, chooses among their pieces"
-        raise InputError(problem, hint="Leave out --nbest. --explain gives the runner-up for each piece.")
+        problem = (
+            "--nbest ranks whole candidates, but --split, or a model tuned with it, chooses each paragraph or "
+            "sentence separately"
+        )
+        raise InputError(problem, hint="Leave out --nbest. --explain gives the runner-up for each of those.")

@@ -178,8 +178,12 @@ class Rescorer:
         unused += [f"the custom feature {name}" for name in self._custom if custom_name(name) not in weights]
         if unused and not self._warned:
             self._warned = True
-            why = "Tuning found no use for it, or lacked it." if self.model.settings.method else "`tune` learns one."
-            log.warning("there is no weight for %s, so no effect on the choice. %s", listed(unused), why)
+            why = (
+                "Tuning did not have it, or found no use for it."
+                if self.model.settings.method
+                else "Run `combiner tune` to learn one."
+            )
+            log.warning("there is no weight for %s, so it has no effect on the choice. %s", listed(unused), why)
 
     def _compute(self, group: str, inputs: FeatureInputs) -> Mapping[str, Floats]:
         if lack := GROUPS[group].lacks(inputs):

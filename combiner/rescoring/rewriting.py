@@ -75,7 +75,8 @@ class Rewriter:
                 missing[segment] = answer.problem
         if missing:
             log.warning(
-                f"{len(missing)} of {counted(len(texts), 'segment')} left blank, the first at line {min(missing) + 1}: "
+                f"the LLM gave no translation for {len(missing)} of {counted(len(texts), 'segment')}. "
+                f"They are left blank, the first at line {min(missing) + 1}: "
                 f"{describe_problems(missing.values())}"
             )
         return Rewriting(texts, missing), origins

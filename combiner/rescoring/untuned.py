@@ -38,9 +38,9 @@ def untuned_model(
     sample = ScoreSample(first.pool)
     rest = _read_ahead(blocks, sample)
     estimates = sample.estimates()
-    log.info("no --model, so weighing %s with the built-in weights", listed(estimates.scales))
+    log.info("there is no --model, so the choice uses %s with the built-in weights", listed(estimates.scales))
     if flat := [name for name, scale in estimates.scales.items() if scale is None]:
-        log.warning("no segment has two different scores of %s, so no effect on the choice", listed(flat))
+        log.warning("no segment has two different scores of %s, so it has no effect on the choice", listed(flat))
     return _estimated_model(first, estimates), chain([first], rest)
 
 
@@ -106,14 +106,17 @@ def _plain_model(corpus: Corpus) -> Model:
         feature = _feature(score_name(MBR), "scores", 1.0)
     elif len(pool.systems) > 1:
         log.info(
-            "no --model, so taking the consensus; untuned, it often loses to the best system (see `combiner tune`)"
+            "there is no --model, so the output is the consensus of the systems. "
+            "That often loses to the best system. If you have a dev set, run `combiner tune`."
         )
         feature = _feature(CONSENSUS, "consensus", 1.0)
     elif (pool.systems[0], TOTAL) in pool.columns:
         feature = _feature(column_name(pool.systems[0], TOTAL), "given", 1.0)
     else:
         if pool.rank.any():
-            log.info("the list has no total score, so taking each segment's first. For samples, give --mbr chrf.")
+            log.info(
+                "the list has no total score, so each segment's first candidate is taken. For samples, give --mbr chrf."
+            )
         feature = _feature(RANK, "rank", -1.0)
     return _guarded_model(corpus, [feature], "sample-guards" if MBR in pool.scores else "guards")
 

@@ -40,7 +40,9 @@ def unlisted_scores(
         try:
             loaded = load_corpus(Inputs(dict(systems), frozenset(systems), scores=[folder], lower_is_better=lower))
         except InputError as error:
-            log.warning(f"{folder.name} is not read for the systems that are not listed ({listed(unlisted)}): {error}")
+            log.warning(
+                f"the {folder.name} scores of the unlisted systems ({listed(unlisted)}) could not be read: {error}"
+            )
             continue
         table = (loaded.metric_scores or {})[folder.name].reshape(len(explanations), -1)
         found[folder.name] = [

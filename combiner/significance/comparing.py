@@ -128,7 +128,10 @@ def compare(
     scorers.warn_if_they_chose((model.scorers if model else {}) | choosers)
     for metric in measures:
         if borrowers := outputs.borrowers.get(metric.name):
-            log.info(f"no {metric.label} is given for {listed(borrowers)}; using that of systems with the same text")
+            log.info(
+                f"no {metric.label} is given for {listed(borrowers)}, so each segment takes the score of a system "
+                "that has the same text"
+            )
     comparison = run_tests(outputs, method, baseline, roles.choose_focus(list(runs), baseline, outputs.combined, model))
     _notice_better_rival(comparison, rivals, measures[0])
     for warning in comparison.warnings:

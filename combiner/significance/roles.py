@@ -80,7 +80,10 @@ def choose_baseline(systems: Sequence[str], named: str | None, model: "Model | N
     for name, member in members.items():
         if member == model.best_system:
             if match_name(member, [name]) is None:
-                log.info(f"no system is named {member} as in the model, so the first, {name}, is taken for it")
+                log.info(
+                    f"the model's best system is {member}. "
+                    f"No system has that name here, so the first, {name}, is taken for it"
+                )
             return name, list(members)
     fallback = next((name for name in systems if name in members), systems[0])
     log.warning(

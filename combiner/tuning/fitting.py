@@ -43,7 +43,10 @@ def fit_model(
         unit = "scored segments" if metric.imported else "segments"
         log.warning("fewer than %d %s are too few to tune on; the model takes the best single system", N_FOLDS, unit)
     if method.optimizer == REGRESSION and options.custom:
-        log.info("no method that weighs %s beat the regression, so the model does not use that", listed(options.custom))
+        log.info(
+            "the model does not use %s, because no method that can use it beat the regression",
+            listed(options.custom),
+        )
 
     segments = np.arange(corpus.pool.n_segments)
     fitter = Fitter(tuning_set, tuning_set.problem, segments, tuning_set.rank, tuner_options, init)

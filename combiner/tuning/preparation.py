@@ -115,7 +115,10 @@ def corpus_score(metric: Metric, statistics: Floats) -> float:
 def _check(corpus: Corpus, metric: Metric, features: FeatureOptions, fuse: bool) -> None:
     pool = corpus.pool
     if fuse and not metric.scores_new_text:
-        raise InputError("fused output has no imported scores", hint="Leave out --fuse, or use another --metric.")
+        raise InputError(
+            "--fuse builds new candidates, which have no imported scores",
+            hint="Leave out --fuse, or use another --metric.",
+        )
     if fuse and pool.n_segments < N_FOLDS:
         raise InputError(f"--fuse needs a dev set of {N_FOLDS} segments or more", hint="Give a larger one.")
     if unknown := [name for name in features.resources.systems if name not in pool.systems]:

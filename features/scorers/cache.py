@@ -17,7 +17,7 @@ from nbest.decoders import model_files
 from nbest.errors import InputError, log, require_extra
 from nbest.files.reading import checksum
 
-BYPASS = "COMBINER_CACHE=off bypasses the cache"
+BYPASS = "To bypass the cache, set COMBINER_CACHE=off"
 _FILE = "scores-1.sqlite"  # the number is raised when the meaning of a value changes
 _CREATE = "CREATE TABLE IF NOT EXISTS scores (key BLOB PRIMARY KEY, value BLOB)"
 

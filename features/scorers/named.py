@@ -34,7 +34,7 @@ class ScorerOptions:
         for name, spec in named_pairs(scorer):
             kind, _, location = str(spec).partition(":")
             if not re.fullmatch(r"\w[\w.-]*", str(name)) or not location.strip():
-                hint = f"Write NAME=KIND:WHAT, such as qe=comet:Unbabel/wmt22-cometkiwi-da. Kinds: {listed(KINDS)}."
+                hint = f"Write NAME=KIND:MODEL, such as qe=comet:Unbabel/wmt22-cometkiwi-da. Kinds: {listed(KINDS)}."
                 raise InputError(f"cannot read --scorer {f'{name}={spec}'.rstrip('=')!r}", hint=hint)
             look_up(KINDS, kind, "kind of scorer")
             if name in {*specs, *METRICS, MBR}:

@@ -56,7 +56,7 @@ class Mix(Schema):
         if sorted(model.checksum for model in models) != tuned:
             problem = f"the mixing weights were tuned for {listed(model.name for model in self.models)}"
             if others := [model.name for model in models if model.checksum not in tuned]:
-                problem += f"; other or retrained: {listed(others)}"
+                problem += f". These models are different, or were trained again: {listed(others)}"
             raise InputError(problem, hint="Give each of those models once, or run tune-joint again.")
 
 

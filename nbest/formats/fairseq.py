@@ -27,7 +27,7 @@ class _Line(NamedTuple):
 def read_fairseq(file: OpenedFile, natural_log: bool = False) -> Iterator[Rows]:
     """The columns are `total`, the printed score, and with P lines `logprob`, their sum, and `tokens`, their count."""
     if not natural_log and _is_old(file.head):
-        file.notice("a log in the style of before 2020, so its scores are natural logs")
+        file.notice("looks like a fairseq log from before 2020, so its scores are read as natural logarithms")
         natural_log = True
     return check_order(file, _read(file, scale=1 if natural_log else math.log(2)))
 

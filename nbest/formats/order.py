@@ -43,7 +43,7 @@ def _look_at(file: OpenedFile, rows: Rows, if_costs: str, block: int, strict: bo
     rising, falling = np.unique(segment[rises]), np.unique(segment[:-1][inside & (steps < -margin)])
     line, varied = int(rows.line[known][rises[0] + 1]), len(np.union1d(rising, falling))
     if not strict and 10 * len(falling) < varied and (len(rising) >= _ENOUGH_LISTS or totals.min() >= 0):
-        problem = "the total rises down the lists, and the highest total wins"
+        problem = "the total rises down the lists, so later candidates will beat the first"
         file.warn(f"{problem}. If the totals are costs, {if_costs}.", line)
     elif strict or (ranked and len(rising) >= _ENOUGH_LISTS and 2 * len(rising) > varied):
         file.warn(f"the order is not that of the scores in {counted(len(rising), 'list')}. {_RERANKED}", line)

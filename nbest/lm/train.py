@@ -52,7 +52,7 @@ def _read_tokens(lines: Iterable[str], tokenization: Tokenization) -> tuple[Word
     if not kept.any():
         raise InputError("the training text has no words", hint="Give a text with one sentence a line.")
     if not kept.all():
-        log.warning(f"left out {(~kept).sum()} <s> and </s> in the text; every line gets its own")
+        log.warning(f"left out {(~kept).sum()} <s> and </s> in the text, because these markers are added to every line")
         ids, offsets = ids[kept], offsets_of(np.bincount(group_of(offsets)[kept], minlength=len(offsets) - 1))
     return vocabulary, add_markers(ids, offsets)[0]
 

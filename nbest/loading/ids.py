@@ -67,7 +67,7 @@ def align(
 ) -> IdOrder:
     """The source's order, or else the first file's. Ids that count up from 0 or 1 are in the order of their numbers.
 
-    `has_unnamed`: some input has no ids, so is matched by place alone.
+    `has_unnamed`: some input has no ids, so is matched by position alone.
     """
     files = list(dict.fromkeys([*sources, *others]))
     if not files:

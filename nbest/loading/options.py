@@ -70,7 +70,7 @@ class ReadOptions(Options):
         """
         for name, value in (("nbest_size", nbest_size), ("top_k", top_k)):
             if value is not None and not (hasattr(value, "__index__") and 1 <= value < 1 << 31):
-                raise InputError(f"{name} is {value!r}", hint="Give a whole number from 1 to two thousand million.")
+                raise InputError(f"{name} is {value!r}", hint="Give a whole number from 1 to 2,000,000,000.")
         if duplicates:
             look_up(DUPLICATE_RULES, duplicates, "--duplicates rule")
         formats = {}

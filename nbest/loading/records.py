@@ -41,7 +41,9 @@ def record_listings(records: RecordFile, order: IdOrder, options: ReadOptions, b
     if is_list:
         pairs = {(str(record.get("id")), str(record.get("system"))) for _, record in records.first}
         if len(pairs) > len(dict(pairs)) and not is_ranked_list(records):
-            records.file.warn('is read as one system. If each "system" is one, give --field system=system.')
+            records.file.warn(
+                'is read as one system. If the key "system" names different systems, give --field system=system.'
+            )
         reader = CandidateReader(records, "text", options.keep_records)
         return {"": _listing(reader, partial(order.kept, records), order, "", block)}
     records.hold()
@@ -64,7 +66,7 @@ def say_how_read(records: RecordFile, order: IdOrder) -> None:
 
 def _say(records: RecordFile, order: IdOrder, segments: int, size: int) -> None:
     amount = counted(segments, "segment") + (f" in {size} records" if size != segments else "")
-    matched = "matched by place"
+    matched = "matched by position"
     if records.id_keys:
         keys = " and ".join(f'"{key}"' for key in records.id_keys)
         matched = f"matched by {keys}, starting with {order.name(0):.60}"
@@ -99,7 +101,9 @@ def _listing(reader: CandidateReader, batches: Batches, order: IdOrder, name: st
     records.block = block
     rows = check_order(records.file, reader.rows(batches, lambda *_: next(places) // block), ranked=False)
     hint = "Its records have no ids, so each is a segment. Name their ids with --field id=KEY, or give --nbest-size."
-    return Listing(origin, rows, 0, 1, size // block, lambda place: f"{place + 1} (by place)", hint=hint, reader=reader)
+    return Listing(
+        origin, rows, 0, 1, size // block, lambda place: f"{place + 1} (by position)", hint=hint, reader=reader
+    )
 
 
 def _by_system(records: RecordFile, order: IdOrder) -> dict[str, Batches]:
@@ -110,7 +114,9 @@ def _by_system(records: RecordFile, order: IdOrder) -> dict[str, Batches]:
         if len({str(value_at(r, key, "")).strip() for batch in order.kept(records) for _, r in batch}) < 2:
             continue
         if not records.id_keys and not named:
-            records.file.warn(f'is read as one system. If each "{key}" is one, give --field system={key}.')
+            records.file.warn(
+                f'is read as one system. If the key "{key}" names different systems, give --field system={key}.'
+            )
             continue
         parts = split_systems(chain.from_iterable(order.kept(records)), key)
         pairs = {(records.id_of(record, line), name) for name, part in parts.items() for line, record in part}
@@ -146,7 +152,7 @@ def _first_ratings(records: RecordFile, rows: Iterable[tuple[int, Record]], key:
         if str(known.get(key)).split() != str(record.get(key)).split():
             differing.append(line)
     if differing:
-        problem = f"another text than the segment's first in {counted(len(differing), 'row')}"
+        problem = f"in {counted(len(differing), 'row')}, the text differs from that of the segment's first row"
         records.file.warn(f"{problem}; the first is used", differing[0])
     return list(first.values())
 
@@ -174,7 +180,7 @@ def _check_repeats(reader: CandidateReader, batches: Batches) -> None:
         raise records.file.error(*again, f"Remove one. {hint}")
     repeated = sum(size > 1 for size in sizes.values())
     if again and 2 * repeated <= len(sizes):  # where most ids repeat, the file is an n-best list
-        merged = f"the records of {counted(repeated, 'such id')} are taken as the candidates of one segment each"
+        merged = f"records that share an id are read as the candidates of one segment ({counted(repeated, 'such id')})"
         records.file.warn(f"{again[0]}; {merged}", again[1])
 
 
@@ -228,7 +234,7 @@ def _streams(
         problem = f"id {order.name(segment):.200} is also on line {lines[segment]}"
         if any(text.split() != columns[name].get(segment, "").split() for name, text in texts.items() if text):
             hint = "Give each segment one record, select with --where, or name the ids with --field id=KEY."
-            raise file.error(problem, line, f"{hint} With no key, --field id= matches by place.")
+            raise file.error(problem, line, f"{hint} With no key, --field id= matches by position.")
         repeats.append((problem, line))
     if repeats and not is_system and records.layout is not MQM:
         file.warn(f"{repeats[0][0]}, with the same text; skipped {counted(len(repeats), 'such record')}", repeats[0][1])

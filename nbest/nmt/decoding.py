@@ -93,8 +93,8 @@ def _read_sources(models: Sequence[Translator], lines: Sequence[str], privileged
         too_long.update(index + 1 for index in cut_sources(model, pieces))
     if too_long:
         log.warning(
-            f"only the first {min(model.max_source_length for model in models)} pieces are translated "
-            f"of line(s) {listed(sorted(too_long))}. Split long lines into sentences."
+            f"only the first {min(model.max_source_length for model in models)} subword tokens "
+            f"of line(s) {listed(sorted(too_long))} are translated. Split long lines into sentences."
         )
     return sources
 

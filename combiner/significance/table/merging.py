@@ -133,17 +133,26 @@ def _scores(column: TableColumn) -> dict[str, float]:
 
 def _mismatches(metrics: Mapping[str, TableMetric], names: Sequence[str], baseline: str | None) -> Iterator[str]:
     if baseline is None:
-        yield "the baselines differ, so marks compare with each set's own; for one baseline, test with one --baseline"
+        yield (
+            "the baselines differ, so each set's significance marks refer to its own baseline. "
+            "To avoid that, test every set with the same --baseline"
+        )
     for name, metric in metrics.items():
         for (first, one), (second, other) in combinations(metric.sets.items(), 2):
             if _scores(one) == _scores(other):
-                yield f"{first} and {second} have the same {metric.label} scores; one set must not count twice"
+                yield (
+                    f"{first} and {second} have the same {metric.label} scores. "
+                    "Check that one test set is not listed twice"
+                )
         if lacking := [tested for tested in names if tested not in metric.sets]:
             yield f"{metric.label} has no average, because it is missing in {listed(lacking)}"
         elif len(names) > 1 and not metric.average:
             yield f"{metric.label} has no average, because no system has the same name in every set"
         elif name == UNNAMED_METRIC and metric.average:
-            yield f"{metric.label} is averaged, but may not be one metric in all sets; name it with --metric NAME=PATH"
+            yield (
+                f"{metric.label} is averaged, but may not be the same metric in all sets. "
+                "Name it with --metric NAME=PATH"
+            )
         if differing := _unexpected_settings([column.signature for column in metric.sets.values()]):
             yield f"the signatures of {metric.label} differ between sets ({listed(differing)})"
 
@@ -160,15 +169,21 @@ def _unexpected_settings(signatures: Sequence[str]) -> list[str]:
 def _weak_tests(by_metric: _ByMetric, family_size: int) -> Iterator[str]:
     methods = [(name, tested.method) for sets in by_metric.values() for name, tested in sets.items()]
     if faulty := {name: None for name, method in methods if method.sacrebleu_compatible}:
-        yield f"{listed(faulty)} used sacrebleu's formulas, so marks are too many; test without --sacrebleu-compatible"
+        yield (
+            f"{listed(faulty)} used sacrebleu's formulas, which mark too many differences as significant. "
+            "Test without --sacrebleu-compatible"
+        )
     bootstrapped = {name: method.units[0] for name, method in methods if method.test == "bootstrap"}
     if few := [name for name, units in bootstrapped.items() if units < FEWEST_BOOTSTRAP_UNITS]:
-        yield f"the bootstrap rejects too often on sets as small as {listed(few)}; test with --test ar"
+        yield f"the bootstrap rejects too often on sets as small as {listed(few)}. Test with --test ar"
     shuffled = {name: method.units for name, method in methods if method.test == "ar"}
     if few := [
         f"{name} ({counted(*size)})" for name, size in shuffled.items() if family_size * smallest_p(size[0]) > LEVEL
     ]:
-        yield f"expect no marks in {listed(few)}: so few cannot give a p-value that survives the correction"
+        yield f"no difference can be significant after the correction on a test set as small as {listed(few)}"
     if few := list({name: None for name, method in methods if family_size / (method.resamples + 1) > LEVEL}):
         needed = resamples_needed(family_size)
-        yield f"too few resamples in {listed(few)} for so large a correction; test with --resamples {needed} or more"
+        yield (
+            f"there are too few resamples in {listed(few)} for any difference to be significant after the correction. "
+            f"Test with --resamples {needed} or more"
+        )

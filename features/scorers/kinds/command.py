@@ -68,7 +68,10 @@ class Command(Scorer):
         start = _start_of_check(earlier)
         scores, agrees = earlier[:start], True
         if start:
-            log.info(f"resuming after {counted(start, 'line')}; the next ones must score as they did before")
+            log.info(
+                f"resuming after {counted(start, 'line')}. "
+                "The next lines are scored again, to check that their scores are the same"
+            )
         elif earlier:
             self._cache.drop(keys())
         try:
@@ -90,7 +93,10 @@ class Command(Scorer):
             yield files.identity, items, np.array(scores)
         self._cache.drop(keys())
         if not agrees:
-            log.warning(f"{self.label} starts over: its scores differ from its unfinished run's, which may be shifted")
+            log.warning(
+                f"{self.label} starts over, because its scores differ from those of its unfinished run, which may "
+                "have skipped a line"
+            )
             yield from self.parts(items)
 
     def _run(self, items: Sequence[Item], files: CommandFiles) -> Generator[list[float], None, None]:

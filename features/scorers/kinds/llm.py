@@ -76,4 +76,7 @@ class Llm(Scorer):
                 + (f" One unreadable answer begins: {unread[:80]!r}" if unread else "")
             )
         if len(missing) < len(answers) and not any(answer.tokens for answer in answers.values()):
-            log.info(f"{self.label} gave no token probabilities, so its scores are as it wrote them, and may tie")
+            log.info(
+                f"{self.label} gave no token probabilities, so its scores are the numbers that it wrote, and many may "
+                "be equal"
+            )

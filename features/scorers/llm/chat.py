@@ -158,7 +158,7 @@ class Chat:
         used = f"used {sent:,} prompt tokens and {received:,} reply tokens" if sent else "did not count their tokens"
         log.info(f"{self._model} answered {counted(len(answers), 'request')}, and {used}")
         if "temperature" not in self._server.accepted:
-            log.info(f"{self._model} takes no temperature of 0, so its answers are samples")
+            log.info(f"{self._model} does not accept a temperature of 0, so its answers may differ from run to run")
 
 
 def describe_problems(problems: Iterable[str]) -> str:

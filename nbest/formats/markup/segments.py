@@ -89,5 +89,5 @@ def _describe(key: Key) -> str:
 
 
 def refuse_entities(path: FilePath, line: int) -> InputError:
-    problem = "declares an entity, and the limit on entities is none"
+    problem = "declares an XML entity, which is not supported"
     return InputError(problem, path=path, line=line, hint="Write out the text that it stands for.")

@@ -67,7 +67,9 @@ def _read(file: OpenedFile, all_sparse: bool) -> Iterator[Rows]:
     workers = min(count_jobs(file.jobs), _MOST_CHUNKS_AT_ONCE)
     for rows in thread_stream(lambda chunk: ChunkReader(file, layout, *chunk).read(), chunks, workers):
         if rows.unscored is not None and rows.unscored.any():
-            message = "no features and a total of 0 mark a failed translation, which loses to any other"
+            message = (
+                "has no features and a total of 0, so it is taken for a failed translation, which loses to any other"
+            )
             file.warn(message, rows.line[rows.unscored][0])
         if len(rows):
             yield rows

@@ -68,7 +68,9 @@ class CandidateReader:
             self._unread |= {*usual_keys(records.keys, _NO_FEATURE), *records.named("doc"), *records.named("by")}
             words = [column for column in records.keys if records.separator and not records.is_numeric(column)]
             if scores := [column for column in usual_keys(words, r"(\w+_)?(score|logprob)") if column != key]:
-                self._file.warn(f"not read, because a feature must be one bare number: {listed(scores)}")
+                self._file.warn(
+                    f"these are not read as features, because a feature must be a single number: {listed(scores)}"
+                )
             self._unread.update(words)
         if is_ranked_list(records):
             self._unread |= {"system", "scores", "source"}
@@ -109,9 +111,13 @@ class CandidateReader:
             for made in rows.flush():
                 yield replace(made, unscored=cut_off if made.unscored is None else cut_off | made.unscored)
         if failed := lines["failed"]:
-            self._file.warn(f"no text in {counted(len(failed), 'record')}, as when a request fails", failed[0])
+            self._file.warn(
+                f"there is no text in {counted(len(failed), 'record')}, perhaps because a request failed", failed[0]
+            )
         if cut := lines["cut"]:
-            self._file.warn(f"{counted(len(cut), 'choice')} cut off; such a choice loses to any that is whole", cut[0])
+            self._file.warn(
+                f"the text is cut off in {counted(len(cut), 'choice')}. Such a choice loses to any complete one", cut[0]
+            )
         if reasoned := lines["reasoning"]:
             self._file.warn(
                 f"left out the reasoning before the answer in {counted(len(reasoned), 'text')}", reasoned[0]
@@ -213,7 +219,9 @@ class CandidateReader:
             self._file.warn(f"lines without {listed(partial)} count it as 0")
         unread = [key for key, value in records[0].items() if key in present.keys() - numeric and _hides_numbers(value)]
         if ignored := unread if self._is_list else usual_keys(unread, r"\w*(score|prob)\w*"):
-            self._file.warn(f"not read, because a feature must be one bare number: {listed(ignored)}")
+            self._file.warn(
+                f"these are not read as features, because a feature must be a single number: {listed(ignored)}"
+            )
         if dense and not self._is_list and not self._has_choices:
             self._file.notice(f"read as features: {listed(dense)}")
         has_lists = len({candidate.segment for candidate in candidates}) < len(candidates)

@@ -42,7 +42,11 @@ def choice_scores(file: OpenedFile, choice: Record, line: int) -> dict[str, floa
     if isinstance(tokens, list):
         values = [number_of(file, value, "logprob", line) for value in tokens if value is not None]
         if min(values, default=0) <= _MARKER:
-            file.warn(f"a token's log-probability of {_MARKER:g} is only a marker, and counts {_VERY_UNLIKELY:g}", line)
+            file.warn(
+                f"a log-probability of {_MARKER:g} only marks a very unlikely token, so it is counted as "
+                f"{_VERY_UNLIKELY:g}",
+                line,
+            )
         total = sum(_VERY_UNLIKELY if value <= _MARKER else value for value in values)
         return dict(zip(SCORES, (float(total), float(total), float(len(values))), strict=True)) if values else {}
     if choice.get("cumulative_logprob") is None:

@@ -24,7 +24,9 @@ def check_plain(file: OpenedFile) -> None:
     suffix, role = table_suffix(file.path), file.role
     separator = even_separator(file, suffix)
     if not separator and suffix == ".csv" and file.sample:
-        file.warn("has neither a known header nor even rows, so each whole line is read as a text")
+        file.warn(
+            "has no known header, and its rows differ in their number of cells, so each whole line is read as a text"
+        )
     if not separator and not suffix and (names := unknown_header(file)):
         file.warn(f"looks like a table ({listed(names)}), but is read as text. Name a column with --field {role}=NAME.")
     if not separator or (separator == "\t" and role in ("doc", "by")):
@@ -32,7 +34,7 @@ def check_plain(file: OpenedFile) -> None:
     cells = file.sample[0].split(separator)
     may_be_header = all(re.fullmatch(r"[\w-]*( [\w()-]+)?", cell.strip()) for cell in cells)
     if suffix and (role != "ref" or separator != "\t" or may_be_header):
-        problem = f"is a table with no usual name in its first row ({listed(f'{cell:.40}' for cell in cells)})"
+        problem = f"is a table, but its first row has no known column name ({listed(f'{cell:.40}' for cell in cells)})"
         hint = f"Name the column with --field {role}=NAME, or if there is no header with --field {role}=NUMBER, from 1."
         raise file.undecided(problem, hint)
     hint = f"If it is a table, name a column with --field {role}=NUMBER, from 1, or by its header."

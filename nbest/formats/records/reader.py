@@ -26,7 +26,7 @@ Numbered = list[tuple[int, Record]]
 """Records, each with the line where it starts."""
 
 ABSENT: Any = object()
-BY_PLACE = "--field id= (with no key) to match by place"
+BY_PLACE = "--field id= (with no key) to match by position"
 
 _ROW_NUMBER = r"seg|segment|sent|sentence|line|row|no\.?|nr\.?|#"
 """Keys of these names are ids if they hold numbers."""
@@ -179,7 +179,7 @@ class RecordFile:
             textual = ([key for key in keys if not self.is_numeric(key)] for keys in groups)
             groups = list(filter(None, textual)) or groups
         if groups and any(r.get(key) != r.get(groups[0][0]) for key in groups[0][1:] for _, r in self.first):
-            raise self.unclear(f"has several candidates for the role {role} ({listed(groups[0])})", role)
+            raise self.unclear(f"has several keys that could hold the {role} ({listed(groups[0])})", role)
         return groups[0][0] if groups else None
 
     def require(self, role: str) -> str:
@@ -198,7 +198,7 @@ class RecordFile:
 
     def other_id(self, key: str, problem: str) -> InputError:
         """An error for a key that would match the records differently."""
-        used = f'by "{self.id_keys[0]}"' if self.id_keys else "by place"
+        used = f'by "{self.id_keys[0]}"' if self.id_keys else "by position"
         keep = f"--field id={self.id_keys[0]}" if self.id_keys else BY_PLACE
         name = f"--field id={key}" if re.fullmatch(r"[\w-]+", key) else f"--field 'id={key}'"
         return self.file.error(

@@ -153,7 +153,7 @@ def read_table(file: OpenedFile, layout: Dialect) -> tuple[list[str], list[tuple
     while len(filled) > 2 and _is_summary(filled[-1][1]):
         line, cells = filled[-1]
         if all(map(str.strip, cells)) and (file.role != "score" or cells[0].strip() in file.segment_ids):
-            file.warn("looks like a row of totals, but is read as a record. If it is none, remove it.", line)
+            file.warn("looks like a row of totals, but is read as a record. If it holds totals, remove it.", line)
             break
         file.warn("skipped 1 row of totals", filled.pop()[0])
     width = max((number for number, name in enumerate(header, 1) if name.strip()), default=len(keys))
@@ -167,7 +167,9 @@ def read_table(file: OpenedFile, layout: Dialect) -> tuple[list[str], list[tuple
         elif line > start:
             records.append((line, dict(zip(keys[:width], cells, strict=False))))
     if repeats:
-        file.warn(f"skipped {counted(len(repeats), 'row')} equal to the header, as joined files have", repeats[0])
+        file.warn(
+            f"skipped {counted(len(repeats), 'row')} equal to the header, probably left from joining files", repeats[0]
+        )
     empty = [line for line, cells in rows if len(cells) > 1 and not any(map(str.strip, cells))]
     if empty := [line for line in empty if start < line < filled[-1][0]]:
         file.warn(f"skipped {counted(len(empty), 'row')} of empty cells", empty[0])

@@ -1,4 +1,4 @@
-"""Which column of a score file has the ids. Rows are never matched by place against a column that could."""
+"""Which column of a score file has the ids. Rows are never matched by position against a column that could."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -12,7 +12,7 @@ Column = list[list[str]]
 
 
 def settle_ids(records: RecordFile, known: Collection[str] | None, groups: list[str], taken: Sequence[str]) -> None:
-    """Set `id_keys`, which is empty if the rows are to be matched by place.
+    """Set `id_keys`, which is empty if the rows are to be matched by position.
 
     `known` has the segments' ids in their order, unless they are only numbered. The keys `groups` tell systems and
     raters apart, and the keys `taken` have another role.
@@ -39,7 +39,7 @@ def settle_ids(records: RecordFile, known: Collection[str] | None, groups: list[
             raise records.other_id(key, f'its "{key}" give the rows another order')
         are_texts_checked = not all(map(records.is_numeric, taken))
         if is_named_so and not (records.id_keys or are_texts_checked or all(map(_counts_rows, parts))):
-            records.file.warn(f'is matched by place, as no other input has ids like its "{key}"', kind="by place")
+            records.file.warn(f'is matched by position, as no other input has ids like its "{key}"', kind="by position")
 
 
 def _columns(records: RecordFile, groups: list[str], keys: list[str]) -> dict[str, Column]:

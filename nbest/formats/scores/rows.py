@@ -74,14 +74,17 @@ class ScoreRows(Reporter):
             amount = counted(sum(sizes), "score") + (f" of {len(sizes)} systems" if len(sizes) > 1 else "")
             file.reporter.say_how_read(amount, file.keys, self._matched(), file.layout)
             if file.repeats:
-                message = f"in {counted(len(file.repeats), 'row')}, a rater rates a translation again; the mean counts"
+                message = (
+                    f"in {counted(len(file.repeats), 'row')}, a rater rates the same translation again, so the mean "
+                    "of those ratings is used"
+                )
                 file.reporter.warn(message, min(file.repeats))
         if self._missing and not self.use.is_metric:
             message = f"{self.use.name} is missing for {counted(self._missing, 'candidate')} of {system}"
             self.warn(message, self._first_missing, "missing")
 
     def _matched(self) -> str:
-        return "matched by place"
+        return "matched by position"
 
     def _find(self, candidates: Rows) -> Iterator[tuple[Ints, ScoreBatch, Ints]]:
         """Yield the indices of some candidates, with the batch and the rows that score them."""

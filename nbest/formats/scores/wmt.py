@@ -63,7 +63,7 @@ def read_automatic_scores(file: OpenedFile, query: ScoreQuery) -> Sheets | None:
         return None
     if query.ids is None:
         hint = "Give the systems, or --source, as WMT's JSON Lines."
-        raise file.error("knows its documents by id, but no other input has ids", None, hint)
+        raise file.error("identifies its documents by id, but no other input has ids", None, hint)
     records = RecordFile(file)
     for line, record in records.records:
         if not isinstance(record.get(_SCORES), dict):

@@ -38,8 +38,8 @@ def check_directions(corpus: Corpus) -> None:
         log.warning("%s, which are usually the worst. %s", problem, _direction_hint(names[0], corpus))
     odd = [name for name in names if 2 * len(against[name]) > len(names) - 1]
     for name in odd[:1] if odd == names else odd:
-        problem = f"{name} runs against {listed(against[name])}: it prefers the candidates that score worse there"
-        which = ", or the like for the other" if odd == names else ""
+        problem = f"{name} disagrees with {listed(against[name])}: it prefers the candidates that score worse there"
+        which = ", or the same flag for the other score" if odd == names else ""
         log.warning("%s. %s", problem, _direction_hint(name, corpus, which))
 
 

@@ -21,7 +21,7 @@ def settle_id_keys(roles: Mapping[RecordFile, set[str]]) -> None:
     """Take the ids away from a file whose key has a usual name, but is no segment's id. Refuse an unclear key."""
     for file, its_roles in roles.items():
         if file.layout and file.layout.is_batch and not file.id_keys:
-            file.file.warn("has no ids, so it is matched by place, but a service may answer in any order")
+            file.file.warn("has no ids, so it is matched by position, but a service may answer in any order")
         if not file.id_keys or file.named("id") or file.layout_keys("id"):
             continue
         key, others = file.id_keys[0], [other for other in roles if other is not file and other.id_keys]
@@ -74,13 +74,15 @@ def check_other_ids(files: Sequence[RecordFile], order: IdOrder, has_plain: bool
                     if is_sure:
                         raise file.other_id(key, problem)
                     if not file.id_keys:
-                        file.file.warn(f"is matched by place, but {problem}. To match by them, give --field id={key}.")
+                        file.file.warn(
+                            f"is matched by position, but {problem}. To match by them, give --field id={key}."
+                        )
             is_alone = has_plain or any(key not in other.keys for other in files)
             if is_sure and is_alone and not file.id_keys and _is_shuffled_count(file, column, block):
                 problem = f'its "{key}" number the rows in another order'
                 if not usual_keys([key], r"unnamed:_0|1"):
                     raise file.other_id(key, problem)
-                file.file.warn(f"is matched by place, but {problem}. To match by them, give --field 'id={key}'.")
+                file.file.warn(f"is matched by position, but {problem}. To match by them, give --field 'id={key}'.")
 
 
 def _contradicts(file: RecordFile, key: str, column: Column, other: RecordFile, columns: Mapping[str, Column]) -> bool:

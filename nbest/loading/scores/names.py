@@ -67,7 +67,12 @@ def match_labels(labels: Iterable[str], systems: Mapping[str, SystemAliases], or
                 raise InputError(f"scores {scored}, which cannot be told apart for {names}", path=origin, hint=hint)
             matched[name] = label
             if level < _SAME_FILE and systems[name].path and isfile(label):  # noqa: PTH113 - Path can raise
-                log.warning("%s: the scores of %s are taken for %s, another file", origin, label, systems[name].path)
+                log.warning(
+                    "%s: the scores of %s are taken for %s, although that is another file",
+                    origin,
+                    label,
+                    systems[name].path,
+                )
     return matched
 
 

@@ -119,7 +119,12 @@ class _Finder:
             hint = "Give each system as NAME=PATH, with the name that it has in this file."
             raise InputError(f"scores {listed(sheets)}, but not {listed(systems)}", path=origin, hint=hint)
         if skipped := [label for label in sheets if label not in labels.values() and not scores.system]:
-            log.info("%s: skipped %s, not given here: %s", origin, counted(len(skipped), "system"), listed(skipped, 4))
+            log.info(
+                "%s: skipped the scores of %s that you did not list: %s",
+                origin,
+                counted(len(skipped), "system"),
+                listed(skipped, 4),
+            )
         return {
             name: (sheets[label], f"{origin} ({label})" if len(sheets) > 1 else origin)
             for name, label in labels.items()
@@ -152,7 +157,12 @@ def _check_feature(
             raise InputError(problem, hint=f"Give --scores {name}:{lacking[0]}=FILE too.")
         log.warning("%s, where it counts as missing. Check the names.", problem)
     if origin := next((origin for sheet, origin in sheets.values() if sheet.saw_references), None):
-        log.warning("%s seems to be made with references. If so, %s is a --metric and no feature.", origin, name)
+        log.warning(
+            "%s seems to be made with references. "
+            "If so, give %s as a --metric, since a feature must not see the references.",
+            origin,
+            name,
+        )
     for first, other in pairwise(files.values()):
         if other.columns != first.columns:
             problem = f"has rows of {len(other.columns)}, but {first.use.origin} has rows of {len(first.columns)}"

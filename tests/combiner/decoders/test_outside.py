@@ -91,7 +91,7 @@ def test_a_list_that_cannot_be_read_is_not_resumed_from(cli, task, write):
         ("cat {weights}", "--features auto,length --device cpu", "cannot be used with --features, --device"),
         ("cat {weights}", "--scorer qe=command:cat --verbose", "cannot be used with --scorer, --verbose"),
         ("true {weights} " + "x" * 300, "", "printed nothing"),
-        ("cat {weights}", "--metric qe=ref", "no imported scores"),
+        ("cat {weights}", "--metric qe=ref", "imported scores cannot be the metric"),
         ("cat {weights}", "--ref missing", "missing: does not exist"),
         ("cat {weights}", "--init ref", "expected weights"),
         ("cat {weights}", "-o init", "also an input"),

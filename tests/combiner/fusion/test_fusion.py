@@ -156,4 +156,4 @@ def test_differences_equal_a_plain_alignments(n, m):
 def test_a_segment_too_long_to_fuse_is_named(fuse, caplog):
     caplog.set_level("INFO")
     assert fuse(["word " * 2000 + "wrong", "word " * 2000 + "right"], "right") is None
-    assert "no fusion in 1 segment of over 8,000 bytes" in caplog.text
+    assert "fusion skips 1 segment of over 8,000 bytes" in caplog.text

@@ -94,4 +94,4 @@ def test_a_score_that_a_tuned_model_does_not_weigh_is_named(fixtures, caplog):
         {f"{name}:{system}": range(8) for name in ("fillers", "qe") for system in "abc"},
     )
     combiner.combine(sorted(folder.glob("*.jsonl")), folder / "model.json", scores=scores)
-    assert "no weight for the score qe, so no effect on the choice. Tuning found no use" in caplog.text
+    assert "no weight for the score qe, so it has no effect on the choice. Tuning did not have it" in caplog.text

@@ -48,7 +48,7 @@ def test_the_output_competes_under_the_keep_rules(llm, cli, write, tmp_path):
     system, source, output = write("A", ["1 dog", "2 dogs", "4 dogs"]), write("src", replies), tmp_path / "new.txt"
     for _ in range(2):
         run = cli("rewrite", system, "--source", source, "--llm", "m", "-o", output)
-        assert "1 of 3 segments left blank, the first at line 3: 1 failed" in run.err
+        assert "1 of 3 segments. They are left blank, the first at line 3: 1 failed" in run.err
     assert (output.read_text(), len(llm.requests)) == ("1 fine dog\n3 fine dogs\n\n", 4)
     llm.reply = lambda prompt: "10" if "dog" in prompt and "fine" not in prompt else "90"
     combined = cli("combine", system, output, "--source", source, "--scorer", "j=llm:m", "--keep", "numbers")

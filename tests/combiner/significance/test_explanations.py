@@ -91,7 +91,7 @@ def test_without_any_lender_the_finding_says_why_and_names_the_flag(rated):
 def test_a_damaged_file_of_an_unlisted_system_is_reported(rated, write, caplog):
     write("ratings/C.txt", [1, 2])
     assert compare(["A.txt", "out.txt"], **rated, explain="why.jsonl").result("out").segments_scored == 2
-    assert "MQM is not read for the systems that are not listed (B, C)" in caplog.text
+    assert "the MQM scores of the unlisted systems (B, C) could not be read" in caplog.text
 
 
 FIRST = '{"id": 0, "system": "A", "rank": 0, "text": "a"}'
@@ -105,7 +105,7 @@ FIRST = '{"id": 0, "system": "A", "rank": 0, "text": "a"}'
         ('{"id": 1, "system": "\\ud800", "rank": 0, "text": ""}', "line 2"),
         ('{"format_version": 9}', "line 2: this explanation has format_version 9"),
         ("[1]", "line 2: not a valid explanation"),
-        (FIRST, "line 2: has id 0 where 1 is due"),
+        (FIRST, "line 2: has id 0, but id 1 should come next"),
         ("", "explains 1 segments, but the systems have 2"),
     ],
 )

@@ -77,7 +77,7 @@ def test_json_lines(read, lists, columns, told):
     )
     assert lists(pool) == [["a"], ["two\nlines", "b"]]
     assert columns(pool) == {"logprob": [-2.5, -1, -3], "rare": [0, 2, 0], "w": [0, 0, 4]}
-    for remark in ("without rare count it as 0", "one bare number: tokens", "id 1 comes again"):
+    for remark in ("without rare count it as 0", "a single number: tokens", "id 1 comes again"):
         assert remark in told()
 
 

@@ -112,7 +112,7 @@ def test_where_finds_a_number_however_it_is_spelled(jsonl, ids, pattern):
 
 def test_an_index_that_never_changes_is_no_id(jsonl):
     path = jsonl("a", [{"index": 0, "output": text} for text in OURS])
-    with pytest.raises(InputError, match=r"--field id= \(with no key\) to match by place"):
+    with pytest.raises(InputError, match=r"--field id= \(with no key\) to match by position"):
         load([path])
     assert load([path], field="id=").pool.n_segments == 2
     assert load([path], field="id=index").pool.n_segments == 1
@@ -161,7 +161,7 @@ def test_a_blank_system_is_named_by_its_line(write):
 @pytest.mark.parametrize(
     ("records", "notice"),
     [
-        ([{"mt": "a"}], 'read 1 segment (text from "mt"), matched by place'),
+        ([{"mt": "a"}], 'read 1 segment (text from "mt"), matched by position'),
         (
             [{"key": "k", "mt": "a"}] * 2,
             'read 1 segment in 2 records (text from "mt"), matched by "key", starting with k',

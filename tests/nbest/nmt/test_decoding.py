@@ -72,7 +72,7 @@ def test_distortion_and_coverage_by_hand(random_model, monkeypatch):
 def test_an_over_long_line_is_cut_with_a_warning(random_model, caplog):
     lists = translate([random_model()], ["a " * 11, "a " * 50])
     assert lists.texts[0] == lists.texts[1]
-    assert "first 12 pieces are translated of line(s) 2." in caplog.text
+    assert "first 12 subword tokens of line(s) 2 are translated." in caplog.text
 
 
 def test_running_out_of_memory_halves_the_batch(random_model, monkeypatch, caplog):

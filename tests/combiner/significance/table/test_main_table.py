@@ -161,10 +161,10 @@ def test_signatures_that_differ_are_all_in_the_caption(sample):
     ("options", "warning"),
     [
         ({"resamples": 40}, "--resamples 120 or more"),
-        ({"segments": 6}, "expect no marks in x (6 segments)"),
+        ({"segments": 6}, "on a test set as small as x (6 segments)"),
         ({"segments": 20, "test": "bootstrap"}, "rejects too often"),
         ({"sacrebleu_compatible": True}, "sacrebleu's formulas"),
-        ({"metrics": ["scores"]}, "may not be one metric"),
+        ({"metrics": ["scores"]}, "may not be the same metric"),
     ],
 )
 def test_what_weakens_the_marks_is_said(result, options, warning):
@@ -186,7 +186,7 @@ def stored(result, write, monkeypatch, tmp_path):
 
 
 def test_a_set_under_two_names_draws_a_warning(cli, stored):
-    assert "must not count twice" in cli("table", "x.json", "again=x.json").err
+    assert "is not listed twice" in cli("table", "x.json", "again=x.json").err
 
 
 def test_files_with_one_name_are_one_set(cli, stored):

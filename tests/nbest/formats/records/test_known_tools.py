@@ -90,7 +90,7 @@ def test_batch_output_is_matched_by_id_and_a_retry_replaces_a_failure(cli, jsonl
     path = jsonl("a", [FAILURES[service], make("r-1", OUTPUTS[1], None), make("r-0", OUTPUTS[0], None)])
     outcome = cli("combine", path, "--source", write("source", ["eins", "zwei"]), "--quiet")
     assert outcome.out.splitlines() == OUTPUTS
-    assert "line 1: no text in 1 record" in outcome.err
+    assert "line 1: there is no text in 1 record" in outcome.err
     again = write("b", cli("combine", path, "--format", "records").out)
     assert sorted(combiner.combine([again]).texts) == sorted(OUTPUTS)
 

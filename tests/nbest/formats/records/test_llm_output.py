@@ -44,7 +44,7 @@ def test_token_log_probabilities_are_summed(jsonl, load, columns, completion, to
     by_name = columns(load([jsonl("a", [first])]).pool)
     assert (by_name["logprob"][:2], by_name["tokens"][:2]) == ([-0.75, -21], [2, 2])
     assert math.isnan(by_name["total"][2])
-    assert "only a marker" in told()
+    assert "only marks a very unlikely token" in told()
 
 
 def test_the_ids_of_requests_are_not_those_of_segments(jsonl, load, lists, completion):

@@ -68,7 +68,7 @@ def test_plain_text_with_commas_or_tabs_stays_plain(write, load, name, lines):
         ("a.tsv", "It rains.\tEs regnet.\nGo on.\tWeiter.\n", "--field text=NUMBER"),
         ("a.csv", '"Yes, sir"\nno\n', "--field text=NUMBER"),
         ("a.csv", "key,en,de\nk,yes,ja\n", "columns are: key, en, de. Name one with --field text=KEY"),
-        ("a.csv", "id,mt,output\n0,a,b\n", r"several candidates for the role text \(mt, output\)"),
+        ("a.csv", "id,mt,output\n0,a,b\n", r"several keys that could hold the text \(mt, output\)"),
         ("a.csv", "id,text\n0,yes, sir\n1,no\n", "line 2: has 3 cells"),
         ("a.csv", 'id,text\n0,"yes\n1,no\n', "line 2: has a quote"),
         ("a.csv", "id,text\n0,Title\nBody\n1,b\n", 'line 3: has no "text"'),

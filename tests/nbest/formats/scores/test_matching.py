@@ -119,7 +119,7 @@ def test_a_source_column_may_have_gaps_beside_ids(write, plain):
 
 def test_ids_that_nothing_else_has_draw_a_warning(write, plain, caplog):
     assert scores_of(plain(2, "A"), write("s.csv", ["id,score", "save,5", "open,6"])) == [[5, 6]]
-    assert 'matched by place, as no other input has ids like its "id"' in warnings(caplog)
+    assert 'matched by position, as no other input has ids like its "id"' in warnings(caplog)
 
 
 def test_a_column_of_ids_among_bare_numbers(write, plain, caplog):
@@ -182,7 +182,7 @@ def test_columns_named_by_number_have_no_header_and_a_raters_repeats_are_average
     path = write("s.csv", ["u1,a,0,TGT,80", "u1,refA,0,TGT,95", "u1,a,1,TGT,10", "u1,a,1,TGT,30", "u2,a,1,TGT,60"])
     fields = ["system=2", "id=3", "score=5"]
     assert scores_of(plain(2, "a"), path, field=[*fields, "rater=1"]) == [[80, 40]]
-    assert "line 4: in 1 row, a rater rates a translation again" in warnings(caplog)
+    assert "line 4: in 1 row, a rater rates the same translation again" in warnings(caplog)
     with pytest.raises(InputError, match="Its columns are: u1, a, 0, TGT, 80"):
         scores_of(plain(2, "a"), path)
     with pytest.raises(InputError, match="--field rater=KEY"):
@@ -294,7 +294,7 @@ def test_a_file_of_no_format_is_refused_by_its_line(write, plain):
 
 def test_a_systems_score_that_is_no_number_draws_a_warning(write, caplog):
     load_corpus(Inputs.of([write("A.csv", ["mt,logprob", "a,(1.25)", "b,(2.5)"])]))
-    assert "must be one bare number: logprob" in warnings(caplog)
+    assert "must be a single number: logprob" in warnings(caplog)
 
 
 def test_a_segment_may_be_called_total(write, records):

@@ -199,7 +199,7 @@ def test_a_score_that_runs_against_the_others(told):
     load_corpus(Inputs.of(systems, scores=scores, lower_is_better="errors"))
     assert not told()
     load_corpus(Inputs.of(systems, scores=scores))
-    assert told().startswith("errors runs against gemba, kiwi") and told().endswith("--lower-is-better errors.")
+    assert told().startswith("errors disagrees with gemba, kiwi") and told().endswith("--lower-is-better errors.")
     with pytest.raises(InputError, match="names 'eror', which is no score"):
         load_corpus(Inputs.of(systems, scores=scores, lower_is_better="eror"))
 
@@ -225,4 +225,4 @@ def test_no_false_alarm_on_real_ratings(data, told):
     for half in halves:
         inputs = Inputs.of(sorted(half.glob("systems/*")), scores={qe.name: qe for qe in half.glob("qe/*")})
         load_corpus(MetricOptions(metric=f"people={half / 'ratings'}").complete(inputs))
-    assert halves and "runs against" not in told() and "far from" not in told()
+    assert halves and "disagrees with" not in told() and "far from" not in told()
