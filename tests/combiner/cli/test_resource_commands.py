@@ -34,7 +34,8 @@ def test_align(cli, write, tmp_path):
         Tokenization(),
         Tokenization(tokenize="13a", lowercase=True),
     )
-    right, wrong = tables.score(["Haus", "Haus"], ["House", "Book"])[0]
+    source, target = tables.source.read(["Haus", "Haus"]), tables.target.read(["House", "Book"])
+    right, wrong = tables.forward[1].logprob(source, target)
     assert right > wrong
 
 
