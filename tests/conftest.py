@@ -9,12 +9,13 @@ import pytest
 from hypothesis import settings
 
 from benchmarks.llm_server import StandIn
-from combiner.cli import run
+from combiner.cli import let_idle_threads_sleep, run
 from nbest.compute import kernels
 from nbest.loading import Inputs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+let_idle_threads_sleep()  # in time for PyTorch, and for numpy in the workers of xdist
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """What only a whole process shows: signals, pipes, full disks, compile caches and import order."""
 
 import os
+import re
 import resource
 import shlex
 import signal
@@ -19,6 +20,14 @@ def test_help_loads_no_array_library():
     code = "import sys, combiner.cli; combiner.cli.run(['--help'])\n"
     code += "sys.exit(bool({'numpy', 'rich', 'pydantic'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=False).returncode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the settings of GNU OpenMP")
+def test_pytorchs_idle_threads_do_not_spin(fixtures):
+    environment = {k: v for k, v in os.environ.items() if "OMP_" not in k} | {"OMP_DISPLAY_ENV": "verbose"}
+    command = [*COMMAND, "translate", fixtures / "nmt/copy"]
+    done = subprocess.run(command, input="a b\n", env=environment, capture_output=True, text=True, check=True)
+    assert set(re.findall(r"GOMP_SPINCOUNT = '(\d+)'", done.stderr)) == {"0"}
 
 
 def test_a_closed_pipe_is_silent(write):

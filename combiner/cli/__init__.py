@@ -53,9 +53,15 @@ def run(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def let_idle_threads_sleep() -> None:
+    """Call this before numpy or PyTorch loads. On busy cores, a thread that spins delays the one that it waits for."""
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # spin for 2**20 cycles, not for 2**28
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
 def main() -> None:
     gc.set_threshold(500_000)  # starting up makes half as many objects, and no garbage
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # idle threads spin for 2**20 cycles, not for 2**28
+    let_idle_threads_sleep()
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):  # so that partial files are removed
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
