@@ -1,4 +1,4 @@
-"""Against a stand-in for the package, with its interface. docs/scorers.md has the comparison with the real one."""
+"""Against a stand-in for the package, with its interface. docs/results.md has the comparison with the real one."""
 
 import os
 import sys
