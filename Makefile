@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint experiment bench dev
+.PHONY: demo test lint docs experiment bench dev
 
 demo: .venv/.core  ## tune, combine and test on the sample; needs no torch
 	$(BIN)/combiner demo
@@ -16,6 +16,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.dev  ## the manual as a site; `.venv/bin/mkdocs serve` shows it
+	$(BIN)/mkdocs build --strict
 
 experiment: .venv/.dev  ## the paper's whole pipeline on a synthetic corpus
 	$(BIN)/combiner run configs/demo.toml -o runs/demo
@@ -33,7 +36,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/.dev: .venv/.core
-	$(PIP) -e '.[arabic,cluster,embedding,llm,dev]'
+	$(PIP) -e '.[arabic,cluster,embedding,llm,dev,docs]'
 	touch $@
 
 .venv/.bench: .venv/.dev

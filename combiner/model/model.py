@@ -157,6 +157,7 @@ class Model(ExtendedSchema):
     _later_keys = ("scorers", "single_list_failures", "split")
     format_version: int = 1
     systems: tuple[str, ...] = Field(min_length=1)
+    """The names of the systems that `combine` must be given."""
     best_system: str
     """The system that scored best on dev."""
     metric: StoredMetric = Field(default_factory=StoredMetric)
@@ -204,11 +205,13 @@ class Model(ExtendedSchema):
 
     @classmethod
     def load(cls, path: FilePath) -> "Model":
+        """Read the file that `save` or `combiner tune` wrote."""
         model = read_json(path, cls, "model from `combiner tune`")
         model._folder = Path(path).resolve().parent
         return model
 
     def save(self, path: FilePath) -> None:
+        """Write the model as JSON. Its resources are named by paths relative to that file."""
         resources = self.open_resources()
         check_output(path, resources.files())
         folder = Path.cwd() if path == "-" else Path(path).resolve().parent
