@@ -51,7 +51,7 @@ def tune_joint(
     optimize = partial(optimize_weights, optimizer=decoder.optimizer, options=options)
     if shares := decoder.mixture_weights():
         optimize = partial(optimize_mixture, n_shares=len(shares), options=options)
-    result = run_loop(decode, optimize, decoder.starting_weights(), metric, rounds)
+    result = run_loop(decode, optimize, decoder.starting_weights(), metric, rounds, half_steps=not shares)
     models = [MixedModel(name=model.name, scheme=model.scheme, checksum=model.checksum) for model in decoder.models]
     record = Mix.model_construct(
         models=sorted(models, key=lambda model: model.name),

@@ -39,11 +39,15 @@ def run_loop(
     start: Weights,
     metric: Metric,
     rounds: int,
+    half_steps: bool = False,
 ) -> LoopResult:
     """Up to `rounds` rounds and one last decoding; fewer once a round brings no new candidate or no new weights.
 
     `decode` gets the weights and the round's number, from 0. `optimize` gets the merged lists and the last weights,
     both in the order of `start`.
+
+    With `half_steps`, the weights go only half of the way while the lists still grow. Early lists hold nothing much
+    longer or shorter than the decoder's choice, so whole steps overshoot, and swing between the two extremes.
     """
     names, scores = list(start), []
     tried: list[Floats] = [np.array(list(start.values()), np.float64)]
@@ -53,12 +57,15 @@ def run_loop(
         decoded = decode(weights, number)
         scores.append(float(metric.score(decoded.statistics[decoded.offsets[:-1]].sum(axis=0, dtype=np.float64))))
         log.info(f"round {number}: {metric.label} {scores[-1]:.2f}")
-        if number == rounds or not merged.add(decoded):
+        if number == rounds:
+            break
+        has_grown = merged.add(decoded)
+        if not has_grown and not half_steps:
             break
         proposed = optimize(merged.problem(metric), tried[-1])
         if not proposed.any() or any(np.allclose(proposed, old, rtol=_SAME_WEIGHT, atol=0) for old in tried):
             break
-        tried.append(proposed)
+        tried.append((tried[-1] + proposed) / 2 if half_steps and has_grown else proposed)
     best = int(np.argmax(metric.sign * np.array(scores)))
     if best == 0:
         log.info("no round beat the starting weights, so they are kept")

@@ -19,7 +19,7 @@ class PhraseSearch(Schema):
 
 
 class PhraseTuning(Schema):
-    rounds: int = Field(default=8, ge=1, strict=True)
+    rounds: int = Field(default=6, ge=1, strict=True)
     nbest: int = Field(default=100, ge=2, le=10_000, strict=True)
     optimizer: Literal["mert", "xbleu", "mira", "pro"] = "xbleu"
 

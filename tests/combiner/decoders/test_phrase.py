@@ -64,6 +64,18 @@ def test_output_stays_line_for_line_and_unknown_words_follow_the_setting(cli):
         assert cli("translate", "ST", stdin="Linux زرافة").out == expected
 
 
+def test_a_round_of_tuning_goes_half_of_the_way_to_the_optimizers_weights(cli, monkeypatch):
+    tried = []
+
+    def add_two(problem, last, **options):
+        tried.append(last)
+        return last + 2
+
+    monkeypatch.setattr("combiner.decoders.joint.optimize_weights", add_two)
+    assert cli("tune-joint", "ST", "--source", "dev.ar", "--ref", "dev.en", "--rounds", 2, "-o", "mix.json").status == 0
+    assert tried[1] == pytest.approx(tried[0] + 1)
+
+
 def test_several_tables_are_tuned_and_used_together_in_any_order(cli):
     alone = bleu(cli("translate", "ST", "--input", "test.ar"))
     record = json.loads(Path("ST/phrase.json").read_text())
