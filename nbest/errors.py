@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from importlib.util import find_spec
+from numbers import Integral
 from os import PathLike
 from typing import TypeVar
 
@@ -56,11 +57,20 @@ def listed(items: Iterable[object], most: int = 12) -> str:
     return ", ".join(names[:most]) + rest
 
 
+def check_choice(choices: Collection[str], name: object, what: str) -> str:
+    """Return `name`, or raise an error that lists the choices."""
+    if not isinstance(name, str) or name not in choices:
+        raise InputError(f"unknown {what} {name!r}", hint=f"Choose from: {listed(choices, most=30)}.")
+    return name
+
+
 def look_up(table: Mapping[str, T], name: str, what: str) -> T:
-    """Return `table[name]`, or raise an error that lists the choices."""
-    if not isinstance(name, str) or name not in table:
-        raise InputError(f"unknown {what} {name!r}", hint=f"Choose from: {listed(table, most=30)}.")
-    return table[name]
+    return table[check_choice(table, name, what)]
+
+
+def check_positive(number: object, what: str) -> None:
+    if not (isinstance(number, Integral) and int(number) > 0):
+        raise InputError(f"{what} is {number!r}", hint="Give a whole number, 1 or more.")
 
 
 def counted(number: int, noun: str) -> str:

@@ -15,7 +15,7 @@ from features.scorers.llm.chat import Chat, describe_problems
 from features.scorers.llm.prompts import fill, read_prompt, rewriting_prompt
 from features.scorers.llm.server import REFUSED, Answer
 from features.scorers.llm.settings import LlmSettings
-from nbest.errors import InputError, counted, log
+from nbest.errors import InputError, check_positive, counted, log
 from nbest.files.reading import FilePath
 from nbest.formats.jsonl import is_named_json
 from nbest.formats.records.tables import table_suffix
@@ -48,9 +48,8 @@ class _Request:
 
 class Rewriter:
     def __init__(self, llm: str, nbest: int, jobs: int | None) -> None:
-        if not (hasattr(nbest, "__index__") and nbest > 0):
-            raise InputError(f"nbest is {nbest!r}", hint="Give a whole number, 1 or more.")
-        self.settings, self._nbest = LlmSettings.parse(llm), nbest
+        check_positive(nbest, "nbest")
+        self.settings, self._nbest = LlmSettings.parse(llm.removeprefix("llm:")), nbest  # as --scorer spells it
         self._prompt = read_prompt(self.settings, "candidates", ["source"]) or rewriting_prompt(self.settings.language)
         self._chat = Chat(self.settings, jobs)
 

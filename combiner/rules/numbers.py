@@ -1,4 +1,7 @@
-"""`--keep numbers`: a translation has the digits of its source, in any script and with any separators."""
+"""`--keep numbers`: a translation has the digits of its source, in any script and with any separators.
+
+It also keeps the source's minus signs. An added one is allowed, since the source may say it in words.
+"""
 
 import re
 import unicodedata
@@ -36,6 +39,24 @@ _SCALES = {
 """The beginnings of words that stand for zeros. Some differ by language: a German Billion has 12."""
 _SCALED = re.compile(rf"(?<![0-9])([0-9]{{1,15}})(?:[.,]([0-9]{{1,3}}))?\s?(?:({')|('.join(_SCALES)}))", re.IGNORECASE)
 _NUMBER_PAIR = re.compile(r"(?<![0-9])(?<![0-9][.,:])([$€£¥]\s?)?([0-9]++)([.,:٫])([0-9]++)(?![.,:][0-9])(\s?[$€£¥%])?")
+_DASH_BESIDE_NUMBER = re.compile(r"[-‐‑‒–—−﹣－]\s?[$€£¥]?\s?([0-9]+)|(?<![0-9.,])([0-9]++)[0-9.,]*+[-−](?!\w)")
+"""Right-to-left text may have the sign after the digits."""
+_MINUS = re.compile(
+    r"""(?: (?<![^\s(（=])−
+      | (?<==)-
+      | (?<=\S[ \xa0]) (?<![A-Z]{2}.) -(?![^\n-]{1,40}\w-(?!\w))  # not COVID -19, nor an aside between two hyphens
+      | (?<![^\s(（]) -(?=[0-9.,]+\s?[°℃℉])  # without a unit, it may be a bullet
+      | (?<=[(（]) -(?=[0-9.,]+\s?%)  # or mean "up to"
+    ) [$€£¥]? ([0-9]+)""",
+    re.VERBOSE,
+)
+_MAY_START_RANGE = re.compile(r"[0-9]\S*\s(?:\S+\s)?$")
+_MINUS_WORD = re.compile(
+    r"\b(?:m[ií]nus|moins|menos|meno|negat[ií]\w+|zero|null|zéro|cero|м[иі]нус|нул[яю]|мороз\w*|ناقص|سالب|الصفر)\b"
+    r"|零下|[负負]|マイナス|氷点下|영하|마이너스",
+    re.IGNORECASE,
+)
+"""These spell a sign out, as in `minus 5` and `5 below zero`."""
 _AFTERNOON = re.compile(r"(?<![0-9.:])(0?[1-9]|1[01])(?=(?:[.:][0-9]{2})? ?p\.?m\b)", re.IGNORECASE)
 
 
@@ -46,11 +67,15 @@ class _Reading(NamedTuple):
     """Those pairs of runs that may be a number and its decimals."""
     scales: dict[tuple[str, str], set[int]]
     """For each number before a word such as `million`, how many zeros the word may stand for."""
+    negative: set[str]
+    """The whole parts of the numbers that surely have a minus sign."""
+    may_be_negative: set[str]
 
     def fits(self, source: "_Reading") -> bool:
         is_swapped = any(pair[::-1] in self.pairs and pair not in self.pairs for pair in source.pairs)
         is_rescaled = any(zeros.isdisjoint(source.scales.get(number, zeros)) for number, zeros in self.scales.items())
-        return self.runs == source.runs and not is_swapped and not is_rescaled
+        keeps_signs = source.negative <= self.may_be_negative
+        return self.runs == source.runs and keeps_signs and not is_swapped and not is_rescaled
 
 
 def keeps_numbers(source: str, text: str) -> bool:
@@ -104,4 +129,19 @@ def _read(text: str) -> _Reading:
     scales: dict[tuple[str, str], set[int]] = {}
     for match in _SCALED.finditer(text):
         scales.setdefault((match[1], (match[2] or "").rstrip("0")), set()).update(_zeros(match))
-    return _Reading(runs, pairs, scales)
+    return _Reading(runs, pairs, scales, _negative(text), _may_be_negative(text))
+
+
+def _negative(text: str) -> set[str]:
+    """A dash shortly after another number may mark a range, as in `5 -10` or `9 am -5 pm`."""
+    return {
+        match[1].lstrip("0")
+        for match in _MINUS.finditer(text)
+        if not _MAY_START_RANGE.search(text, max(0, match.start() - 30), match.start())
+    }
+
+
+def _may_be_negative(text: str) -> set[str]:
+    if _MINUS_WORD.search(text):
+        return {run.lstrip("0") for run in re.findall("[0-9]+", text)}
+    return {(before or after).lstrip("0") for before, after in _DASH_BESIDE_NUMBER.findall(text)}

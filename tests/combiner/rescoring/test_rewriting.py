@@ -1,6 +1,8 @@
 import json
 import re
 
+import pytest
+
 import combiner
 
 
@@ -40,6 +42,12 @@ def test_an_answer_that_is_no_translation_is_a_missing_segment(llm):
     result = combiner.rewrite({"A": ["x"] * 8}, sources={"": list(replies)}, llm="m")
     assert result.texts == ["one", "two", *[""] * 5, "Sorry, I can't help you."]
     assert result.missing == {2: "cut off", 3: "failed", 4: "refused", 5: "unreadable", 6: "unreadable"}
+
+
+@pytest.mark.parametrize("name", ["qwen:7b", "llm:qwen:7b"])
+def test_the_model_may_be_spelled_as_for_a_scorer(llm, name):
+    combiner.rewrite({"A": ["x"]}, sources={"": ["y"]}, llm=name)
+    assert [request["model"] for request in llm.requests] == ["qwen:7b"]
 
 
 def test_the_output_competes_under_the_keep_rules(llm, cli, write, tmp_path):
