@@ -85,6 +85,13 @@ def test_the_demo_config_is_synthetic():
     assert config.kinds == ["neural", "phrase"]
 
 
+def test_a_stored_config_with_both_kinds_of_decoder_still_opens(fixtures):
+    config = read_config(fixtures / "experiment" / "kinds.toml")
+    assert list(config.members) == ["neural-ST", "phrase-ST", "phrase-D3"]
+    phrase = config.settings("phrase")
+    assert (config.neural.network.width, phrase.lm_order, phrase.search.unknown) == (32, 3, "drop")
+
+
 def test_the_models_and_lists_of_a_released_run_are_still_cached(fixtures, tmp_path):
     config = fixtures / "experiment" / "tiny.toml"
     keys = {step.key for step in Experiment(read_config(config), config, tmp_path).steps()}
