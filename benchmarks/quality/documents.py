@@ -19,7 +19,7 @@ from combiner.documents.splitting import split_corpus
 from features.metrics import make_metric
 from nbest.files.reading import read_lines
 from nbest.loading import Inputs, load_corpus
-from nbest.pool.pool import NO_JOINT
+from nbest.pool.pool import GUESSED_CUT
 from nbest.pool.texts import Texts
 
 UNSPACED = {"zh": "zh", "ja": "char"}
@@ -91,7 +91,9 @@ def count_cuts(half: Half, with_source: bool) -> list[int]:
     pool, pieces, counts = units.pool, units.pieces, np.zeros(5, np.int64)
     sides = [half.grouped(half.systems[name]) for name in pool.systems] + [half.grouped(half.source)] * with_source
     texts = [list(pool.texts.take(rows)) for rows in pool.firsts.T] + list(units.sources.values())
-    is_sure = np.vstack([pieces.joints[pool.firsts.T] != NO_JOINT, np.ones((int(with_source), pool.n_segments), bool)])
+    is_sure = np.vstack(
+        [pieces.contexts[pool.firsts.T] != GUESSED_CUT, np.ones((int(with_source), pool.n_segments), bool)]
+    )
     for document, (start, stop) in enumerate(pairwise(pieces.offsets)):
         places = []
         for side, cut in zip(sides, texts, strict=True):

@@ -73,10 +73,10 @@ def weights(
     from combiner.model.model import Model
     from combiner.model.weights import write_moses_weights
     from combiner.tuning.summary import weight_table
-    from nbest.errors import look_up
+    from nbest.errors import check_choice
     from nbest.files.writing import check_output, open_output
 
-    look_up(dict.fromkeys(("text", "moses")), format, "--format")
+    check_choice(("text", "moses"), format, "--format")
     check_output(output, [model])
     loaded = Model.load(model)
     with open_output(output) as file:

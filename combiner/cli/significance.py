@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from combiner.cli import groups, options
-from nbest.errors import log, look_up
+from nbest.errors import check_choice, log
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".md": "markdown", ".tex": "latex", ".html": "html"}
 
@@ -25,7 +25,7 @@ ReportFormat = Annotated[
 
 def _report_format(format: str | None, output: str | None) -> str:
     format = format or _FORMAT_OF_SUFFIX.get(Path(output or "").suffix.lower(), "text")
-    return look_up({name: name for name in ("text", *_FORMAT_OF_SUFFIX.values())}, format, "format")
+    return check_choice(("text", *_FORMAT_OF_SUFFIX.values()), format, "format")
 
 
 def significance(

@@ -40,8 +40,7 @@ class Costs(NamedTuple):
     """A match is sure if the best alignment with any other match of that boundary scores this much less."""
 
 
-SAME_LANGUAGE = Costs(merge=2.5, skip=5.0, length=0.33, margin=2.5)
-OTHER_LANGUAGE = Costs(merge=2.5, skip=5.0, length=0.33, margin=2.5)
+COSTS = Costs(merge=2.5, skip=5.0, length=0.33, margin=2.5)
 
 _LEAST_MOVED = 12
 """The fewest n-grams that show that a sentence has moved."""
@@ -89,14 +88,14 @@ def sure_matches(first: Profile, second: Profile, same_language: bool = True) ->
     """(boundaries of `first`,) the boundary of `second` that each surely is, or NO_MATCH. Neither text is blank."""
     if not same_language:
         second = second._replace(positions=second.positions * (first.positions[-1] / second.positions[-1]))
-    size, costs = len(second.ngrams), SAME_LANGUAGE if same_language else OTHER_LANGUAGE
+    size = len(second.ngrams)
     # Lengths alone cannot show that a band was too narrow.
     for band in _BANDS if same_language else _BANDS[1:]:
         low, high = np.zeros(len(first.positions), np.int64), np.full(len(first.positions), size + 1)
         if band < size:
             diagonal = np.searchsorted(second.positions, first.positions * (second.positions[-1] / first.positions[-1]))
             low[1:], high[:-1] = (diagonal[:-1] - band).clip(0), (diagonal[1:] + band).clip(max=size) + 1
-        matches = _align(first, second, low, offsets_of(high - low), _DISTINCT, costs)
+        matches = _align(first, second, low, offsets_of(high - low), _DISTINCT, COSTS)
         _match_breaks(first, second, matches)
         _drop_shifted(first, second, matches)
         _drop_crossed(first.ngrams, second.ngrams, low, high, _DISTINCT, matches)
@@ -129,7 +128,7 @@ def guess_cut(
     left, right = np.unpackbits(unions.view(np.uint8), axis=1, count=_BITS + 1, bitorder="little").view(np.int8)
     lengths = np.array(list(rewards)) - start
     evidence = offsets_of((left - right)[text.bits[start : start + lengths[-1]]])[lengths]
-    length_costs = SAME_LANGUAGE.length * (np.sqrt(lengths) - np.sqrt(expected)) ** 2
+    length_costs = COSTS.length * (np.sqrt(lengths) - np.sqrt(expected)) ** 2
     return start + int(lengths[np.argmax(NGRAM_REWARD * evidence - length_costs + list(rewards.values()))])
 
 

@@ -20,9 +20,9 @@ _MOST_PIVOTS = 3
 _WORD_END = re.compile(r"(?P<clause>[,;:.!?،؛]\S{0,2}\s+|[，；：、。！？]\s*)|\s+")
 _CLAUSE_REWARD, _SENTENCE_REWARD = 1.5, 3.0
 
-Joint = tuple[int, str] | None
+CutContext = tuple[int, str] | None
 """The blank lines at a cut, and the marks that are open there. It is None if the cut is only a guess."""
-END: Joint = (0, "")
+END: CutContext = (0, "")
 """At the start and the end of a text."""
 
 
@@ -36,11 +36,11 @@ class Document:
         self.places = [0, *self.sentences.starts[1:], len(text)]
         """(boundaries,) where each lies in the text."""
         inner = [(gap.count("\n") // 2, mark) for gap, mark in zip(gaps, marks, strict=True)]
-        self.joints: list[Joint] = [END, *inner, END]
+        self.contexts: list[CutContext] = [END, *inner, END]
 
 
-Cuts = tuple[list[int], list[Joint]]
-"""For one text, (units + 1,) the places of the cuts and their joints."""
+Cuts = tuple[list[int], list[CutContext]]
+"""For one text, (units + 1,) the places of the cuts and their contexts."""
 
 
 def find_cuts(
@@ -73,16 +73,16 @@ def find_cuts(
     source_cuts = [_cut(text, found, pivot, boundaries) for text, found in zip(sources, source_matches, strict=True)]
     kept = np.flatnonzero(_leaves_some_source(source_cuts, len(boundaries))).tolist()
     cuts = [_cut(text, found, pivot, boundaries[kept]) for text, found in zip(translations, matches, strict=True)]
-    return cuts + [([places[cut] for cut in kept], [joints[cut] for cut in kept]) for places, joints in source_cuts]
+    return cuts + [([places[cut] for cut in kept], [contexts[cut] for cut in kept]) for places, contexts in source_cuts]
 
 
 def _leaves_some_source(source_cuts: Sequence[Cuts], size: int) -> Bools:
     """(cuts,) False for a guess that would leave a unit without source. A blank translation could win such a unit."""
     kept = np.ones(size, bool)
-    for places, joints in source_cuts:
-        sure = {place for place, joint in zip(places, joints, strict=True) if joint is not None}
+    for places, contexts in source_cuts:
+        sure = {place for place, context in zip(places, contexts, strict=True) if context is not None}
         for cut in range(1, size - 1):
-            if joints[cut] is None and (places[cut] in sure or places[cut] == places[cut - 1]):
+            if contexts[cut] is None and (places[cut] in sure or places[cut] == places[cut - 1]):
                 kept[cut] = False
     return kept
 
@@ -126,7 +126,7 @@ def _cut(text: Document, found: Ints, pivot: Document, boundaries: Ints) -> Cuts
         for first, last in pairwise(sure):
             for cut in range(first + 1, last):
                 places[cut] = _guess(text, places[cut - 1], places[last], pivot, boundaries[cut - 1 : last + 1])
-    return places, [None if match == NO_MATCH else text.joints[match] for match in matches]
+    return places, [None if match == NO_MATCH else text.contexts[match] for match in matches]
 
 
 def _guess(text: Document, start: int, stop: int, pivot: Document, boundaries: Ints) -> int:

@@ -7,13 +7,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from combiner.documents.cuts import END, Cuts, Document, Joint, find_cuts
+from combiner.documents.cuts import END, CutContext, Cuts, Document, find_cuts
 from combiner.documents.scores import scores_of_pieces
 from combiner.documents.sentences import Sentences
 from combiner.rules.tiers import mark_failures
 from nbest.compute.arrays import Bools, Ints, group_of, offsets_of, take_groups
-from nbest.errors import counted, log, look_up
-from nbest.pool.pool import NO_JOINT, Corpus, Pieces, Pool, for_system
+from nbest.errors import check_choice, counted, log
+from nbest.pool.pool import GUESSED_CUT, Corpus, Pieces, Pool, for_system
 from nbest.pool.texts import Texts
 from nbest.tokens.paragraphs import count_paragraphs
 
@@ -27,7 +27,7 @@ _DOCUMENT_SENTENCES = 5
 def check_split(split: object) -> None:
     """None leaves the choice to a model, and False overrides it."""
     if split is not None and split is not False:
-        look_up(dict.fromkeys((PARAGRAPHS, SENTENCES)), split, "--split")  # type: ignore[arg-type]
+        check_choice((PARAGRAPHS, SENTENCES), split, "--split")
 
 
 def suggest_split(corpus: Corpus) -> None:
@@ -78,7 +78,7 @@ def split_corpus(whole: Corpus, split: str, exact_source: bool) -> Corpus:
         parent,
         Texts.of(cut.spaced),
         np.array(cut.sentences),
-        _numbered(cut.joints),
+        _numbered(cut.contexts),
         _ends_as_source(units, cut.spaced, cut_sources, offsets),
     )
     scores, metrics = scores_of_pieces(pieces)
@@ -109,7 +109,7 @@ class _CutTexts:
     sizes: list[int] = field(default_factory=list)
     spaced: list[str] = field(default_factory=list)
     sentences: list[tuple[int, int]] = field(default_factory=list)
-    joints: list[Joint] = field(default_factory=list)
+    contexts: list[CutContext] = field(default_factory=list)
 
     def add(self, candidates: list[str], usable: list[bool], references: list[str], sources: list[str]) -> None:
         """Cut one segment. Failed output and blank references have no say, and get blank pieces if there is a cut."""
@@ -132,7 +132,7 @@ class _CutTexts:
         pieces = [[text[a:b] for a, b in pairwise(places)] for text, (places, _) in zip(texts, cuts, strict=True)]
         self.sizes.append(len(pieces[0]))
         self.spaced += _by_unit(pieces[:n])
-        self.joints += _by_unit([joints[1:] for _, joints in cuts[:n]])
+        self.contexts += _by_unit([contexts[1:] for _, contexts in cuts[:n]])
         self.sentences += _by_unit([documents[row].sentences.within(cuts[row][0]) for row in range(n)])
         for lines, more in zip(self.others, pieces[n:], strict=True):
             lines += more
@@ -142,9 +142,9 @@ def _by_unit(by_candidate: Iterable[Iterable[T]]) -> Iterator[T]:
     return chain.from_iterable(zip(*by_candidate, strict=True))
 
 
-def _numbered(joints: Sequence[Joint]) -> Ints:
-    numbers: dict[Joint, int] = {None: NO_JOINT}
-    return np.array([numbers.setdefault(joint, len(numbers)) for joint in joints])
+def _numbered(contexts: Sequence[CutContext]) -> Ints:
+    numbers: dict[CutContext, int] = {None: GUESSED_CUT}
+    return np.array([numbers.setdefault(context, len(numbers)) for context in contexts])
 
 
 def _ends_as_source(pool: Pool, spaced: Sequence[str], sources: Mapping[str, Sequence[str]], offsets: Ints) -> Bools:

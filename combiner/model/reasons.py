@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 SYSTEM, ESTIMATE, DECODER, NOT_FINITE = "system", "estimate", "decoder", "not-finite"
+DOES_NOT_FIT, PER_DOCUMENT = "does-not-fit", "per-document"
 
 _REASONS = {
     SYSTEM: (r"system\[.*\]|(quality|regression)\.(system|neighbours|leader)", "how good its system usually is"),
@@ -33,8 +34,8 @@ _FAULTS = {
     "guard.truncated": "is far shorter than the other candidates",
     "guard.runaway": "is far longer than the other candidates",
     NOT_FINITE: "has a missing or infinite score",
-    "does-not-fit": "cannot be joined to the pieces beside it",
-    "per-document": "is not from the system that was chosen for the document",
+    DOES_NOT_FIT: "cannot be joined to the pieces beside it",
+    PER_DOCUMENT: "is not from the system that was chosen for the document",
 }
 
 

@@ -11,7 +11,7 @@ from features.groups.base import FeatureInputs, Role
 from features.metrics import Metric
 from features.models.config import FeatureConfig, read_config
 from features.models.resources import Resources
-from nbest.errors import InputError, listed, log, look_up
+from nbest.errors import InputError, check_choice, listed, log
 from nbest.files.reading import FilePath
 from nbest.loading import ReadOptions
 from nbest.loading.inputs import as_list
@@ -39,7 +39,7 @@ class FeatureOptions:
     ) -> "FeatureOptions":
         names = [name.strip() for name in (features.split(",") if isinstance(features, str) else features)]
         for name in names or [""]:
-            look_up(dict.fromkeys([AUTO, *GROUPS]), name, "feature group")
+            check_choice([AUTO, *GROUPS], name, "feature group")
         config = read_config(config)
         return cls(tuple(dict.fromkeys(names)), tuple(as_list(share)), config, config.resources(as_list(lms)))
 

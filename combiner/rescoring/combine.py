@@ -1,14 +1,13 @@
 """`combine` and `Combiner`: from new outputs to one translation."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Annotated, Any
 
 from combiner.arguments import Expand, flattened
 from combiner.rescoring.chooser import Chooser
 from combiner.rescoring.explaining import explain_choices, ranked_lists
 from combiner.rescoring.options import ChoiceOptions, check_nbest
-from nbest.errors import InputError
+from nbest.errors import check_positive
 from nbest.loading import Inputs, ReadOptions
 
 _Inputs = Annotated[Inputs, Expand(Inputs.of, without=("references", "metric_scores"))]
@@ -42,8 +41,8 @@ def combine(
     estimates. Without those too, this takes a single list's own best, or the consensus of several systems.
     `keep` may hold functions of your own, which take a source and a candidate and say whether it passes.
     """
-    if nbest is not None and not (isinstance(nbest, Integral) and nbest > 0):
-        raise InputError(f"nbest is {nbest!r}", hint="Give a whole number, 1 or more.")
+    if nbest is not None:
+        check_positive(nbest, "nbest")
     check_nbest(nbest, chooser.complete(choice))
     texts: list[str] = []
     explanations: list[dict[str, Any]] = []

@@ -9,10 +9,10 @@ from typing import Any, TextIO
 import numpy as np
 
 from combiner.model.explanation import Explanation, text_checksum
-from combiner.model.reasons import DECODER, NOT_FINITE, SYSTEM, reason_of
+from combiner.model.reasons import DECODER, NOT_FINITE, PER_DOCUMENT, SYSTEM, reason_of
 from combiner.rescoring.lists import FUSED, best_texts, raw_scores, source_at
 from combiner.rescoring.rescorer import RescoredBlock
-from combiner.rules.tiers import PER_DOCUMENT, Tier
+from combiner.rules.tiers import Tier
 from nbest.compute.arrays import Floats
 from nbest.formats.jsonl import id_value
 from nbest.pool.pool import Pool

@@ -7,7 +7,7 @@ from typing import TextIO
 
 from combiner.rescoring.lists import best_texts, described_list, reranked_list
 from combiner.rescoring.rescorer import RescoredBlock
-from nbest.errors import InputError, log, look_up
+from nbest.errors import InputError, check_choice, log
 from nbest.formats.jsonl import write_jsonl
 from nbest.formats.records.tables import table_suffix
 from nbest.formats.records.writing import Choice, RecordWriter
@@ -26,7 +26,7 @@ class BlockWriter:
 
     def __init__(self, name: str | None, nbest: int | None, output: object = None) -> None:
         self._name, self._nbest, self._output = name or ("moses" if nbest else "text"), nbest, output
-        look_up({"text": None, **WRITERS, **_RECORDS}, self._name, "--format")
+        check_choice(["text", *WRITERS, *_RECORDS], self._name, "--format")
         if self._name == _SUBMISSION and nbest:
             raise InputError("a submission has one text for each id", hint="Leave out --nbest.")
         self._one_line = OneLine("plain text", "--format submission and --format records keep them.")

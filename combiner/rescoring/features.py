@@ -17,7 +17,7 @@ from features.groups import GROUPS
 from features.groups.base import FeatureInputs
 from features.metrics import Metric, MetricOptions
 from features.scorers import ScorerOptions
-from nbest.errors import InputError, look_up
+from nbest.errors import InputError, check_choice
 from nbest.files.writing import check_output, open_whole
 from nbest.formats.table import WRITERS
 from nbest.loading import Inputs, ReadOptions, load_corpus
@@ -35,7 +35,7 @@ class FeatureExport:
 
     def write(self, inputs: Inputs, reading: ReadOptions, metrics: MetricOptions, features: FeatureOptions) -> None:
         """Write the model's features and its score. Without a model, write the groups that `features` names."""
-        look_up({**WRITERS, "parallel": None}, self.format, "--format")
+        check_choice([*WRITERS, "parallel"], self.format, "--format")
         inputs, model = features.config.complete(inputs), None if self.model is None else Model.load(self.model)
         adds_lms = len(features.resources.lms) > len(features.config.models.lms)
         if model and (features.groups != (AUTO,) or features.share or adds_lms or metrics != MetricOptions()):

@@ -11,6 +11,7 @@ import numpy as np
 import regex
 
 from combiner.model.model import GUARD_WEIGHT
+from combiner.model.reasons import PER_DOCUMENT
 from combiner.rules.constraints import Rule, violations
 from combiner.rules.markup import without_markup
 from features.groups.guards import blanks, source_copies
@@ -20,7 +21,6 @@ from nbest.errors import InputError
 from nbest.pool.pool import Corpus, Pool
 from nbest.pool.texts import Texts
 
-PER_DOCUMENT = "per-document"
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\p{L}\p{M}]+")
 _NOT_LANGUAGE = regex.compile(r"(?<!\S)(?:[@#]\S+|\S*?\w[@_/\\.]\w\S*)")
 """Handles, addresses, paths and identifiers."""

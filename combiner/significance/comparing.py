@@ -18,7 +18,7 @@ from combiner.significance.outputs import Explained, Outputs, find_combined, gat
 from combiner.significance.results import MetricResult, MetricSummary, SystemResult, TestSettings
 from features.metrics import Metric, MetricOptions
 from features.scorers import ScorerOptions
-from nbest.errors import InputError, listed, log, look_up
+from nbest.errors import InputError, check_choice, listed, log
 from nbest.files.reading import FilePath
 from nbest.loading import ReadOptions, load_corpus
 from nbest.loading.inputs import Inputs, Lines, as_list
@@ -42,7 +42,7 @@ class TestOptions:
     seed: int = SEED
 
     def __post_init__(self) -> None:
-        look_up(dict.fromkeys(("ar", "bootstrap")), self.test, "test")
+        check_choice(("ar", "bootstrap"), self.test, "test")
         if self.seed < 0:
             raise InputError(f"the seed is {self.seed}", hint="Give 0 or more.")
         if self.resamples is not None and not 2 <= self.resamples <= MOST_RESAMPLES:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from combiner.model.matching import match_name
-from nbest.errors import InputError, listed, log, look_up
+from nbest.errors import InputError, check_choice, listed, log, look_up
 from nbest.loading.options import ReadOptions
 from nbest.pool.pool import ALL_SYSTEMS
 
@@ -73,7 +73,7 @@ def read_as_tuned(options: ReadOptions, model: "Model", names: Sequence[str]) ->
 def choose_baseline(systems: Sequence[str], named: str | None, model: "Model | None") -> tuple[str, Sequence[str]]:
     """The baseline, and the systems that could have been meant instead."""
     if named is not None:
-        return look_up({name: name for name in systems}, named, "baseline"), ()
+        return check_choice(systems, named, "baseline"), ()
     if model is None:
         return systems[0], systems
     members = members_of(model, systems)

@@ -14,7 +14,7 @@ from features.metrics.overlap import is_unspaced
 from features.scorers.base import Scorer, ScorerInput, sources_of
 from features.scorers.named import MBR, Scorers
 from nbest.compute.arrays import Bools, Floats
-from nbest.errors import InputError, log, look_up
+from nbest.errors import InputError, check_choice, log
 from nbest.pool.pool import Corpus
 
 FINALISTS = 8
@@ -25,7 +25,7 @@ _SEGMENTS_AT_ONCE = 1024
 
 def check_utility(scorers: Scorers, utility: str | None) -> None:
     if utility is not None:
-        look_up({**UTILITIES, **scorers.by_name}, utility, "--mbr utility")
+        check_choice([*UTILITIES, *scorers.by_name], utility, "--mbr utility")
 
 
 def add_scores_and_mbr(corpus: Corpus, scorers: Scorers, utility: str | None, settings: MetricSettings) -> Corpus:

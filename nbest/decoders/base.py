@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from nbest.compute.arrays import Floats, Ints
 from nbest.decoders.mix import Mix, TrainedModel, Weights
-from nbest.errors import InputError, log
+from nbest.errors import InputError, listed, log
 from nbest.files.reading import FilePath
 from nbest.files.schema import Schema
 from nbest.pool.pool import SystemList
@@ -136,3 +136,10 @@ def prepare_sources(lines: Sequence[str], scheme: str | None, lowercase: bool) -
     from nbest.arabic import preprocess_lines
 
     return preprocess_lines(lines, scheme)
+
+
+def check_privileged(privileged: str | None, schemes: Sequence[str | None]) -> None:
+    """Refuse a `--privileged` scheme that none of the models has."""
+    if privileged is not None and privileged not in schemes:
+        known = sorted({scheme or "none" for scheme in schemes})
+        raise InputError(f"no model has the scheme {privileged!r}", hint=f"Their schemes are: {listed(known)}.")

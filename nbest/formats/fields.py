@@ -117,7 +117,7 @@ class Selection:
         return (*self.fields, *self.remembered)
 
     @property
-    def is_by_place(self) -> bool:
+    def is_by_position(self) -> bool:
         """`--field id=` says that no usual name is an id. It is about these files, so a model's does not count."""
         return ("id", "") in self.fields
 

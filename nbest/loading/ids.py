@@ -9,7 +9,8 @@ from nbest.files.reading import describe
 from nbest.formats.fields import plain_name
 from nbest.formats.jsonl import id_value
 from nbest.formats.records.candidates import is_numbered_list
-from nbest.formats.records.reader import Numbered, RecordFile, counters, is_missing, plain_id
+from nbest.formats.records.reader import Numbered, RecordFile
+from nbest.formats.records.values import counters, is_missing, plain_id
 from nbest.pool.origins import Record
 
 

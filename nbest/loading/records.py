@@ -13,9 +13,10 @@ from nbest.formats.layouts import MQM
 from nbest.formats.order import check_order
 from nbest.formats.records.candidates import CandidateReader, is_numbered_list, is_ranked_list
 from nbest.formats.records.names import check_context, check_names, check_systems, context_keys, split_systems
-from nbest.formats.records.reader import Numbered, RecordFile, list_in, value_at
+from nbest.formats.records.reader import Numbered, RecordFile
 from nbest.formats.records.roles import reference_keys, text_keys
 from nbest.formats.records.texts import texts_in
+from nbest.formats.records.values import list_in, value_at
 from nbest.formats.rows import Rows
 from nbest.loading.candidates import Listing
 from nbest.loading.ids import IdOrder

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from nbest.compute.arrays import Floats, Ints
-from nbest.decoders.base import Decoder, DecoderOptions
+from nbest.decoders.base import Decoder, DecoderOptions, check_privileged
 from nbest.decoders.mix import Mix, TrainedModel, Weights
 from nbest.decoders.training import Training
-from nbest.errors import InputError, listed, log, require_extra
+from nbest.errors import log, require_extra
 from nbest.files.reading import FilePath
 from nbest.files.schema import validate
 from nbest.nmt.settings import CHECKPOINT_FILE, LARGEST_REWARD, RECORD_FILE, NmtSettings, SearchSettings, length_penalty
@@ -81,10 +81,8 @@ class NeuralDecoder(Decoder):
         """With a privileged scheme, tuning starts from that scheme's model alone."""
         if (privileged := self.options.privileged) is None:
             return self.default_weights()
+        check_privileged(privileged, [model.scheme for model in self.models])
         chosen = [model.scheme == privileged for model in self.models]
-        if not any(chosen):
-            schemes = sorted({model.scheme or "none" for model in self.models})
-            raise InputError(f"no model has the scheme {privileged!r}", hint=f"Their schemes are: {listed(schemes)}.")
         shares = [is_chosen / sum(chosen) for is_chosen in chosen]
         return self.default_weights() | dict(zip(self.mixture_weights(), shares, strict=True))
 

@@ -9,7 +9,7 @@ import numpy as np
 from nbest.arabic import SCHEMES
 from nbest.compute.arrays import Floats, Ints, group_of, offsets_of
 from nbest.compute.progress import progress
-from nbest.decoders.base import Decoder, DecoderOptions
+from nbest.decoders.base import Decoder, DecoderOptions, check_privileged
 from nbest.decoders.mix import Weights
 from nbest.decoders.training import Training
 from nbest.errors import InputError, listed, log
@@ -166,10 +166,8 @@ def _privileged_first(models: Sequence[PhraseModel], privileged: str | None) -> 
         if (model.lowercase, model.settings.tokenized) != (models[0].lowercase, models[0].settings.tokenized):
             problem = f"{model.name} and {models[0].name} differ in --lowercase or in `tokenized`"
             raise InputError(problem, hint="Train them alike, or translate apart and `combine`.")
+    check_privileged(privileged, [model.scheme for model in models])
     eligible = [model for model in models if privileged in (None, model.scheme)]
-    if not eligible:
-        schemes = sorted({model.scheme or "none" for model in models})
-        raise InputError(f"no model has the scheme {privileged!r}", hint=f"Their schemes are: {listed(schemes)}.")
     main = max(eligible, key=lambda model: (max(model.record.dev_scores, default=0), model.checksum))
     return [main, *sorted((model for model in models if model is not main), key=lambda m: (m.scheme or "", m.checksum))]
 

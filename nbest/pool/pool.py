@@ -234,7 +234,7 @@ class Corpus:
         return self.pieces.whole if self.pieces else self
 
 
-NO_JOINT = -1
+GUESSED_CUT = -1
 """Marks a piece whose end is only a guess. Nothing but the next piece of the same candidate may follow it."""
 
 
@@ -251,7 +251,7 @@ class Pieces:
     """(candidates,) each piece with the white space after it, and before it if it is the first."""
     sentences: Ints
     """(candidates, 2) the range of its parent's sentences that each piece holds, or holds a part of."""
-    joints: Ints
-    """(candidates,) a number for how each piece ends. Only where it is equal may one candidate follow another."""
+    contexts: Ints
+    """(candidates,) numbers the blank lines and open quotes at each piece's end. Pieces join only where it is equal."""
     ends_as_source: Bools
     """(candidates,) whether a piece is followed by as many blank lines as its source."""

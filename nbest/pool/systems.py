@@ -36,7 +36,7 @@ def _take_pieces(pieces: Pieces, rows: Ints, systems: Sequence[int]) -> Pieces:
         parent=np.searchsorted(whole_rows, pieces.parent[rows]),
         spaced=pieces.spaced.take(rows),
         sentences=pieces.sentences[rows],
-        joints=pieces.joints[rows],
+        contexts=pieces.contexts[rows],
         ends_as_source=pieces.ends_as_source[rows],
     )
 

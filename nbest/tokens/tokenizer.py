@@ -12,7 +12,7 @@ import numpy as np
 
 from nbest.compute.arrays import Ints, group_ranges, offsets_of
 from nbest.compute.kernels import is_worth_calling
-from nbest.errors import InputError, look_up
+from nbest.errors import InputError, check_choice
 from nbest.pool.texts import Texts
 from nbest.tokens import utf8
 
@@ -160,7 +160,7 @@ def _quick_13a(tokenize: Callable[[str], str], text: str) -> str:
 def _sacrebleu_tokenizer(name: str) -> Callable[[str], str]:
     from sacrebleu.metrics import BLEU
 
-    look_up(dict.fromkeys(BLEU.TOKENIZERS), name, "tokenizer")
+    check_choice(BLEU.TOKENIZERS, name, "tokenizer")
     try:
         return BLEU(tokenize=name).tokenizer
     except (ImportError, RuntimeError) as error:

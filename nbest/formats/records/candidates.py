@@ -14,7 +14,8 @@ from nbest.formats.base import is_number
 from nbest.formats.fields import LISTS, USUAL_KEYS, plain_name, usual_keys
 from nbest.formats.jsonl import text_of
 from nbest.formats.records.completions import SCORES, choice_scores, is_choice, is_response
-from nbest.formats.records.reader import ABSENT, Numbered, RecordFile, is_missing, list_in, parallel_lists, value_at
+from nbest.formats.records.reader import Numbered, RecordFile
+from nbest.formats.records.values import ABSENT, is_missing, list_in, parallel_lists, value_at
 from nbest.formats.replies import Reply, is_one_reply, is_only_text, read_replies, split_reasoning, with_stop_reason
 from nbest.formats.rows import RowBuilder, Rows
 from nbest.pool.origins import Origin, Path, Pick, Record, RecordShape
@@ -39,7 +40,7 @@ def is_numbered_list(records: RecordFile) -> bool:
     """Whether this is a list as `features --format jsonl` writes it, whose `id` is the segment's number from 0."""
     if records.separator or any(records.named(role) not in ([], [role]) for role in ("id", "text")):
         return False
-    if records.layout or records.named("system") or records.file.selection.is_by_place:
+    if records.layout or records.named("system") or records.file.selection.is_by_position:
         return False
     first = records.first[0][1]
     if first.keys() & {"translation", "translations"} and not records.named("text"):  # `text` is then the source

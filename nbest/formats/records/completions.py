@@ -4,7 +4,7 @@ from typing import Any
 
 from nbest.formats.base import OpenedFile
 from nbest.formats.jsonl import number_of
-from nbest.formats.records.reader import value_at
+from nbest.formats.records.values import value_at
 from nbest.pool.origins import Record
 from nbest.pool.pool import TOTAL
 

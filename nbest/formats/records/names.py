@@ -7,7 +7,8 @@ from unicodedata import normalize
 from nbest.errors import counted
 from nbest.formats.base import Reporter
 from nbest.formats.fields import USUAL_KEYS, usual_keys
-from nbest.formats.records.reader import Numbered, RecordFile, value_at
+from nbest.formats.records.reader import Numbered, RecordFile
+from nbest.formats.records.values import value_at
 from nbest.pool.origins import Record
 
 _CONTEXT = "|".join([*USUAL_KEYS["source"][:2], *USUAL_KEYS["doc"], r"lp|\w*lang\w*|locale|filter"])

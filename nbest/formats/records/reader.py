@@ -1,13 +1,8 @@
 """The one reader of records, whatever their form and whatever role they play."""
 
-import ast
-import json
-import math
 import re
 import sys
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import chain
@@ -20,13 +15,13 @@ from nbest.formats.fields import USUAL_KEYS, plain_name, usual_keys
 from nbest.formats.jsonl import number_of, parse_lines, read_document
 from nbest.formats.layouts import MQM, known_layout
 from nbest.formats.records.tables import Dialect, read_table
+from nbest.formats.records.values import ABSENT, WHOLE_NUMBER, is_missing, list_in, plain_id, value_at
 from nbest.pool.origins import Record
 
 Numbered = list[tuple[int, Record]]
 """Records, each with the line where it starts."""
 
-ABSENT: Any = object()
-BY_PLACE = "--field id= (with no key) to match by position"
+BY_POSITION = "--field id= (with no key) to match by position"
 
 _ROW_NUMBER = r"seg|segment|sent|sentence|line|row|no\.?|nr\.?|#"
 """Keys of these names are ids if they hold numbers."""
@@ -34,9 +29,6 @@ _NO_VALUE = re.compile(r"|#?n/?a|none|null|-", re.I).fullmatch
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}").fullmatch
 _FRACTION = re.compile(r"0?[.,]0*[1-9][0-9]*").fullmatch
-_WHOLE = re.compile(r"0*([0-9]+?)(?:[.,]0+)?").fullmatch
-_COUNTER = re.compile(r"(.*?)([0-9]{1,9})", re.S).fullmatch
-_LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(\s++(?=['"{]))?""", re.S)
 
 
 class RecordFile:
@@ -85,7 +77,7 @@ class RecordFile:
 
     def _spellings(self, key: str, pattern: str) -> list[str]:
         """`003` also selects 3, unless the file has that very spelling."""
-        if not _WHOLE(pattern):
+        if not WHOLE_NUMBER(pattern):
             return [pattern]
         values = {str(value_at(record, key, "")).strip() for _, record in self.first}
         if pattern in values:
@@ -199,7 +191,7 @@ class RecordFile:
     def other_id(self, key: str, problem: str) -> InputError:
         """An error for a key that would match the records differently."""
         used = f'by "{self.id_keys[0]}"' if self.id_keys else "by position"
-        keep = f"--field id={self.id_keys[0]}" if self.id_keys else BY_PLACE
+        keep = f"--field id={self.id_keys[0]}" if self.id_keys else BY_POSITION
         name = f"--field id={key}" if re.fullmatch(r"[\w-]+", key) else f"--field 'id={key}'"
         return self.file.error(
             f"would be matched {used}, but {problem}", None, f"Give {name} to match by them, or {keep}."
@@ -209,7 +201,7 @@ class RecordFile:
     def id_keys(self) -> list[str]:
         """The keys that together make a record's id. The list is empty if records are known only by their place."""
         selection = self.file.selection
-        if selection.is_by_place:
+        if selection.is_by_position:
             selection.used.add(("id", ""))
             return self.named("id")
         return self.named("id") or next(iter(self.usual("id")), [])[:1]
@@ -294,61 +286,6 @@ class RecordFile:
     def _has_decimal_commas(self) -> bool:
         cells = (_bare(cell) for _, record in self.first for cell in record.values())
         return self.separator == ";" or any(_DECIMAL_COMMA(cell) and not _THOUSANDS(cell) for cell in cells)
-
-
-def plain_id(text: str) -> str:
-    """Spreadsheets and data frames write the id 3 as "3", "003" or "3.0", and those are all "3"."""
-    return match[1] if (match := _WHOLE(text)) else text
-
-
-def id_in(value: object) -> str:
-    """The id that a value would be, or nothing if it can be none."""
-    if type(value) not in (str, int) and not (type(value) is float and value.is_integer()):
-        return ""
-    text = plain_id(str(value).strip())
-    return "" if is_number(text.replace(",", ".")) and not text.isdigit() else text
-
-
-def counters(names: Sequence[str]) -> tuple[str, dict[int, str]]:
-    """The prefix of ids such as `seg-7`, and each id by its number. Both are empty if any id is unlike that."""
-    matches = [match for name in names if (match := _COUNTER(name))]
-    by_number = {int(match[2]): match[0] for match in matches}
-    is_counted = len(by_number) == len(names) and len({match[1] for match in matches}) == 1
-    return (matches[0][1], by_number) if is_counted else ("", {})
-
-
-def is_missing(value: object) -> bool:
-    """A data frame writes NaN for a text that it lacks."""
-    return value is None or (isinstance(value, float) and math.isnan(value))
-
-
-def list_in(cell: str) -> list[Any] | None:
-    """The strings or objects in a cell, as JSON, Python or numpy print a list. numpy leaves out the commas."""
-    if not re.match(r"""\[\s*+['"{\[\]]""", cell):
-        return None
-    with_commas = _LIST_ITEM.sub(lambda item: item[1] + ("," if item[2] else ""), cell)
-    for parse in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of unknown escapes
-            return items if isinstance(items := parse(with_commas), list) else None
-    return None
-
-
-def value_at(record: Record, key: str, default: Any = ABSENT) -> Any:
-    if key in record:
-        return record[key]
-    value: Any = record
-    for step in key.split("."):
-        try:
-            value = value[int(step)] if isinstance(value, list) else value[step]
-        except (LookupError, TypeError, ValueError):
-            return default
-    return value
-
-
-def parallel_lists(record: Record, size: int) -> dict[str, list[Any]]:
-    """The record's lists that have one item for each of `size` candidates."""
-    return {key: value for key, value in record.items() if isinstance(value, list) and len(value) == size}
 
 
 def _bare(cell: str) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 
 from nbest.errors import InputError, listed
 from nbest.formats.fields import USUAL_KEYS, usual_keys
-from nbest.formats.records.reader import RecordFile, value_at
+from nbest.formats.records.reader import RecordFile
+from nbest.formats.records.values import value_at
 
 _OUTPUT, _TARGET = USUAL_KEYS["text"][:2]
 _REFERENCE, _GOLD = USUAL_KEYS["ref"][:2]

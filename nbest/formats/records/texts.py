@@ -5,7 +5,8 @@ from typing import Any
 
 from nbest.formats.fields import USUAL_KEYS, usual_keys
 from nbest.formats.jsonl import text_of
-from nbest.formats.records.reader import RecordFile, is_missing
+from nbest.formats.records.reader import RecordFile
+from nbest.formats.records.values import is_missing
 
 
 def texts_in(records: RecordFile, key: str, role: str, value: Any, line: int) -> Iterator[tuple[str, str]]:

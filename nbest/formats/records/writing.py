@@ -9,8 +9,8 @@ from typing import Any, TextIO
 from nbest.errors import counted, log
 from nbest.formats.jsonl import id_value, is_named_json
 from nbest.formats.records.formulas import needs_escape
-from nbest.formats.records.reader import parallel_lists, value_at
 from nbest.formats.records.tables import SEPARATORS, table_suffix
+from nbest.formats.records.values import parallel_lists, value_at
 from nbest.pool.origins import Origin, Origins, Path, Pick, Record, RecordShape
 
 Choice = tuple[int, str, int, str]

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from itertools import chain, groupby, islice
 
 from nbest.formats.fields import LIKE_ID, NO_CHANCE, NO_ID, is_document_key, usual_keys
-from nbest.formats.records.reader import RecordFile, counters, id_in
+from nbest.formats.records.reader import RecordFile
+from nbest.formats.records.values import counters, id_in
 
 Column = list[list[str]]
 """A key's values, for each system and rater."""
@@ -17,7 +18,7 @@ def settle_ids(records: RecordFile, known: Collection[str] | None, groups: list[
     `known` has the segments' ids in their order, unless they are only numbered. The keys `groups` tell systems and
     raters apart, and the keys `taken` have another role.
     """
-    if records.named("id") or records.layout_keys("id") or records.file.selection.is_by_place:
+    if records.named("id") or records.layout_keys("id") or records.file.selection.is_by_position:
         return
     columns = _columns(records, groups, [key for key in records.keys if key not in (*groups, *taken)])
     if known is not None and not records.id_keys:

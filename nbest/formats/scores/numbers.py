@@ -10,7 +10,7 @@ from nbest.errors import InputError, counted
 from nbest.files.reading import count_lines
 from nbest.formats.base import NUMBER, OpenedFile
 from nbest.formats.lines import ALIGNMENT
-from nbest.formats.records.reader import BY_PLACE
+from nbest.formats.records.reader import BY_POSITION
 from nbest.formats.scores.base import MISSING, SCORE, BatchBuilder, ScoreBatch, ScoreQuery, Sheet, Sheets, or_nan
 
 _ROW = re.compile(rf"[ \t]*+(?:{SCORE}(?:[ \t]++|$))+")
@@ -37,11 +37,11 @@ def _check_for_ids(file: OpenedFile) -> None:
     if len(set(numbers)) < max(3, len(file.sample)) or max(numbers) > count_lines(file.head):
         return
     hint = "If it has the ids, give --field id=1 --field score=2."
-    if file.selection.is_by_place:
+    if file.selection.is_by_position:
         file.selection.used.add(("id", ""))
     elif numbers != sorted(numbers) and len(numbers) > 4:  # a shorter one may do so by chance
         raise file.error(
-            "has a first column that numbers the rows in another order", None, f"{hint} If not, {BY_PLACE}."
+            "has a first column that numbers the rows in another order", None, f"{hint} If not, {BY_POSITION}."
         )
     else:
         file.warn(f"its first column is read as a score, though it numbers the rows. {hint}")

@@ -11,8 +11,9 @@ from nbest.formats.jsonl import is_json_lines
 from nbest.formats.layouts import APPRAISE, MQM
 from nbest.formats.records.forms import read_as_table
 from nbest.formats.records.names import check_context, check_systems, context_keys, split_systems
-from nbest.formats.records.reader import Numbered, RecordFile, value_at
+from nbest.formats.records.reader import Numbered, RecordFile
 from nbest.formats.records.tables import Dialect, find_layout, table_suffix
+from nbest.formats.records.values import value_at
 from nbest.formats.scores.base import MISSING, BatchBuilder, ScoreBatch, ScoreFile, ScoreQuery, Sheet, Sheets, or_nan
 from nbest.formats.scores.ids import settle_ids
 from nbest.formats.scores.ratings import PENALTY, appraise_ratings, mqm_penalties, open_appraise

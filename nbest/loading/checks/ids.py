@@ -6,7 +6,8 @@ from itertools import groupby
 from nbest.files.reading import describe
 from nbest.formats.fields import LIKE_ID, NO_CHANCE, NO_ID, USUAL_KEYS, is_document_key, usual_keys
 from nbest.formats.records.completions import is_completion
-from nbest.formats.records.reader import BY_PLACE, RecordFile, plain_id
+from nbest.formats.records.reader import BY_POSITION, RecordFile
+from nbest.formats.records.values import plain_id
 from nbest.loading.ids import IdOrder
 
 _ENOUGH_SHARED = 10
@@ -45,7 +46,7 @@ def _check_id_key(file: RecordFile, key: str, values: list[str]) -> None:
         is_of_choices = "finish_reason" in file.keys and len(list(groupby(values))) > len(set(values))
         if len(set(values)) == 1 or is_of_choices:
             problem = f'repeats its "{key}", which may number a request\'s choices rather than the segments'
-            raise file.file.error(problem, None, f"Give --field id={key} if it is the segment's id, or {BY_PLACE}.")
+            raise file.file.error(problem, None, f"Give --field id={key} if it is the segment's id, or {BY_POSITION}.")
     for other in next(iter(file.usual("id")), [])[1:]:
         rival = _values(file, other)
         if not len(set(values)) == len(set(rival)) == len(set(zip(values, rival, strict=True))):
@@ -58,7 +59,7 @@ def check_other_ids(files: Sequence[RecordFile], order: IdOrder, has_plain: bool
 
     `has_plain`: some input is no file of records. `block`: the number of records for a segment where there are no ids.
     """
-    if len(files) + has_plain < 2 or files[0].file.selection.is_by_place:
+    if len(files) + has_plain < 2 or files[0].file.selection.is_by_position:
         return
     columns = {file: _columns(file, order, block) for file in files}
     for file in (file for file in files if not file.named("id")):

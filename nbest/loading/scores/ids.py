@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from nbest.errors import InputError, counted, log
-from nbest.formats.records.reader import counters
+from nbest.formats.records.values import counters
 from nbest.formats.scores.base import ScoreBatch, ScoreFile, Sheet
-from nbest.formats.scores.rows import ScoreRows, ScoreUse, SegmentScores
+from nbest.formats.scores.rows import ScoreRows, ScoreUse
+from nbest.formats.scores.segments import SegmentScores
 from nbest.loading.candidates import Listing
 
 

@@ -14,7 +14,7 @@ from combiner.documents.alignment import NO_MATCH, sure_matches
 from combiner.documents.cuts import Document
 from combiner.documents.sentences import Sentences
 
-COSTS = alignment.SAME_LANGUAGE
+COSTS = alignment.COSTS
 
 
 @pytest.mark.parametrize(
