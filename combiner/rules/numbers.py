@@ -44,7 +44,7 @@ _DASH_BESIDE_NUMBER = re.compile(r"[-‐‑‒–—−﹣－]\s?[$€£¥]?\s?(
 _MINUS = re.compile(
     r"""(?: (?<![^\s(（=])−
       | (?<==)-
-      | (?<=\S[ \xa0]) (?<![A-Z]{2}.) -(?![^\n-]{1,40}\w-(?!\w))  # not COVID -19, nor an aside between two hyphens
+      | (?<=\S[ \xa0]) (?<![A-Z]{2}.) -(?![^\n-]{1,40}\S-(?!\w))  # not COVID -19, nor an aside between two hyphens
       | (?<![^\s(（]) -(?=[0-9.,]+\s?[°℃℉])  # without a unit, it may be a bullet
       | (?<=[(（]) -(?=[0-9.,]+\s?%)  # or mean "up to"
     ) [$€£¥]? ([0-9]+)""",

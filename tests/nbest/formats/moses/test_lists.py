@@ -61,7 +61,7 @@ def test_bars_in_some_texts_and_an_empty_alignment(read, lists):
 def test_a_failed_translation_does_not_get_the_best_score(read, told):
     pool = read(["0 ||| a ||| lm_0=-6 ||| -5", "1 ||| guten Morgen |||  ||| 0.000"])
     assert (pool.texts[1], pool.finite.tolist()) == ("guten Morgen", [True, False])
-    assert told().count("\n") == 0 and "line 2: no features" in told()
+    assert told().count("\n") == 0 and "line 2: has no features" in told()
 
 
 def test_values_that_are_not_finite_stay_and_draw_one_warning(read, columns, told):
