@@ -54,7 +54,7 @@ def test_a_changed_folder_or_another_project_scores_again(write, monkeypatch, ca
         assert scores(spec, ["a"]) == [value]
     assert "none to score" not in caplog.text
     assert scores(spec, ["a"]) == [3]
-    assert "has 1 text cached, and none to score. COMBINER_CACHE=off" in caplog.text
+    assert "has 1 text cached, and none to score. To bypass the cache, set COMBINER_CACHE=off" in caplog.text
 
 
 def test_a_file_that_the_program_made_counts_once_it_is_replaced(write, tmp_path):
