@@ -1,83 +1,52 @@
-"""The decorator for compiled kernels.
-
-The cache uses private parts of numba, so pyproject.toml allows no release newer than the one that the tests ran on.
-"""
+"""The decorators for compiled kernels. numba is imported, and a kernel set up, only when it is first needed."""
 
 import inspect
+import threading
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from functools import update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
-
-import numba
-from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.ccallback import CFunc
-from numba.extending import is_jitted
-
-from nbest.errors import log
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _FALLBACK_SECONDS = 0.5
 """How long plain code may stand in for one kernel in one process. Compiling it takes up to 3 seconds."""
 _seconds_without: defaultdict[object, float] = defaultdict(float)
+_setting_up = threading.Lock()
 
 
-class _CompileNotice(event.Listener):
-    """Explains the pause of a first run. A kernel loaded from the cache raises no event."""
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], is_inlined: bool) -> None:
+        update_wrapper(self, function)
+        self._function, self._is_inlined = function, is_inlined
+        self._dispatcher: Any = None
 
-    told = False
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.dispatcher(*arguments, **keywords)
 
-    def on_start(self, _: object) -> None:
-        if not self.told:
-            self.told = True
-            log.info("compiling for this machine, which takes a few seconds; later runs reuse the result")
+    @property
+    def _numba_type_(self) -> Any:
+        """numba asks for this when one kernel calls another."""
+        return self.dispatcher._numba_type_
 
-    def on_end(self, _: object) -> None:
-        pass
+    @property
+    def dispatcher(self) -> Any:
+        if self._dispatcher is None:
+            with _setting_up:
+                self._dispatcher = self._dispatcher or self._set_up()
+        return self._dispatcher
 
+    def _set_up(self) -> Any:
+        from nbest.compute.compiler import make_dispatcher
 
-event.register("numba:compile", _CompileNotice())
-
-
-class _TolerantCache(FunctionCache):
-    """numba's own cache fails on every later run once a file of it is cut short, and fails on a full disk."""
-
-    def load_overload(self, signature: object, context: object) -> object:
-        # numba would first set up its whole compiler, and SciPy with it, which takes twice as long as importing numba.
-        # Stored code that works only on arrays and numbers needs no more than the memory manager.
-        # If another version of numba has no such short cut, the usual way follows.
-        with suppress(Exception):
-            from numba.core.runtime import rtsys
-
-            rtsys.initialize(context)
-            if (stored := self._load_overload(signature, context)) is not None:
-                return stored
-        with self._discard_on_error():
-            return super().load_overload(signature, context)
-        return None
-
-    def save_overload(self, signature: object, compiled: object) -> None:
-        with self._discard_on_error():
-            super().save_overload(signature, compiled)
-
-    @contextmanager
-    def _discard_on_error(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception:  # a damaged pickle can raise anything
-            with suppress(OSError):
-                Path(self._cache_file._index_path).unlink()
-
-
-def _cached(compiled: Any, function: Callable[..., Any]) -> Any:
-    """numba has no public way to choose a cache."""
-    with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
-        compiled._cache = _TolerantCache(function)
-    return compiled
+        # numba's cache watches only the kernel's own file. The other files go into the name that it is stored under.
+        function = self._function
+        callees = [value._function for value in function.__globals__.values() if isinstance(value, _Kernel)]
+        for path in sorted({*map(inspect.getfile, callees)} - {inspect.getfile(function)}):
+            function.__qualname__ += f"_{zlib.crc32(Path(path).read_bytes()):x}"
+        return make_dispatcher(function, self._is_inlined)
 
 
 def kernel(function: F) -> F:
@@ -86,11 +55,15 @@ def kernel(function: F) -> F:
     It may call the kernels of its own file, and `inlined` ones that the file imports by name.
     Division by zero follows numpy and does not raise.
     """
-    # numba's cache watches only the kernel's own file. The other files go into the name that it is stored under.
-    files = {inspect.getfile(value.py_func) for value in function.__globals__.values() if is_jitted(value)}
-    for path in sorted(files - {inspect.getfile(function)}):
-        function.__qualname__ += f"_{zlib.crc32(Path(path).read_bytes()):x}"
-    return cast(F, _cached(numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(function), function))
+    return cast(F, _Kernel(function, is_inlined=False))
+
+
+def inlined(function: F) -> F:
+    """A helper that is compiled into the kernels that call it. It calls only those of its own file.
+
+    As a true call, a look-up in a hash table takes 1.6 times as long.
+    """
+    return cast(F, _Kernel(function, is_inlined=True))
 
 
 def is_worth_calling(function: Any, plain_seconds: float) -> bool:
@@ -102,23 +75,16 @@ def is_worth_calling(function: Any, plain_seconds: float) -> bool:
     return _seconds_without[function] >= _FALLBACK_SECONDS or _is_compiled(function)
 
 
-def _is_compiled(function: Any) -> bool:
-    with suppress(Exception):  # it has no cache, or a damaged one
-        return bool(function.signatures or function._cache._cache_file._load_index())
-    return False
+def _is_compiled(function: _Kernel) -> bool:
+    if function.dispatcher.overloads:
+        return True
+    from nbest.compute.compiler import is_stored
+
+    return is_stored(function.dispatcher)
 
 
 def row_callback(function: Callable[[Any], float]) -> Any:
     """A function of a float64 row, compiled and cached so that kernels can call it by its address, `.ctypes`."""
-    signature = (numba.types.CPointer(numba.float64),), numba.float64
-    callback = _cached(CFunc(function, signature, {}, {"error_model": "numpy"}), function)
-    callback.compile()
-    return callback
+    from nbest.compute.compiler import compile_callback
 
-
-def inlined(function: F) -> F:
-    """A helper that is compiled into the kernels that call it. It calls only those of its own file.
-
-    As a true call, a look-up in a hash table takes 1.6 times as long.
-    """
-    return cast(F, numba.njit(forceinline=True, error_model="numpy")(function))
+    return compile_callback(function)

@@ -15,7 +15,7 @@ from nbest.files.writing import open_output
 class Schema(BaseModel):
     """Base of every stored record and config. An unknown key is an error, since it is usually a typo."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class ExtendedSchema(Schema):

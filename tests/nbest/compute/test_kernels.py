@@ -20,7 +20,7 @@ def test_no_numba_newer_than_the_tested_one_can_be_installed():
 def test_a_cached_kernel_sees_an_edit_to_a_helper_in_another_file(tmp_path, write):
     imports = ["from nbest.compute.kernels import inlined, kernel"]
     write("caller.py", [*imports, "from helper import number", "@kernel", "def call():", "    return number()"])
-    code = "from caller import call; print(call(), sum(call.stats.cache_hits.values()))"
+    code = "from caller import call; print(call(), sum(call.dispatcher.stats.cache_hits.values()))"
 
     def value_and_cache_hits(number):
         write("helper.py", [*imports, "@inlined", "def number():", f"    return {number}"])
