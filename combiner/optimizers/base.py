@@ -43,6 +43,20 @@ class Problem:
         """Multiply a score by this to get points like BLEU's."""
         return self.metric.tuning_scale(self.statistics, self.offsets)
 
+    @cached_property
+    def relative_statistics(self) -> tuple[Floats, Floats, Floats]:
+        """The statistics in a form that single precision can sum.
+
+        Returns the sums over each segment's first candidate, a unit for each statistic, and (statistics, candidates)
+        the float32 differences from the segment's first candidate in those units.
+        """
+        firsts = self.statistics[self.offsets[:-1]]
+        differences = np.subtract(self.statistics.T, firsts.T.repeat(np.diff(self.offsets), axis=1), order="C")
+        largest = np.abs(differences).max(axis=1)
+        units = np.where(largest > 0, largest, 1)
+        differences = (differences / units[:, None]).astype(np.float32, copy=False)
+        return firsts.sum(axis=0, dtype=np.float64), units.astype(np.float64), differences
+
     def take_segments(self, segments: Ints) -> "Problem":
         rows, offsets = take_groups(self.offsets, segments)
         return replace(

@@ -3,7 +3,6 @@
 The objective is the smooth score of the statistics that are expected under a softmax of the model scores.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,6 @@ import numpy as np
 from combiner.optimizers.base import Problem, TunerOptions
 from combiner.optimizers.descent import maximise
 from nbest.compute.arrays import Bools, Floats, Ints, group_ranges, offsets_of
-from nbest.compute.kernels import kernel
 from nbest.compute.progress import progress
 from nbest.compute.threads import thread_map
 
@@ -20,11 +18,8 @@ L2 = 0.1
 _TOLERANCE = 1e-6
 _TASK_ROWS = 1 << 15
 """Sums are taken task by task, so this is fixed and the rounding does not depend on `jobs`."""
-_BLOCK_ROWS = 2048
-"""Rows whose running sums stay in the first-level cache while the features stream past."""
-_LANES = 512
 _NEGLIGIBLE = -30.0
-"""A candidate this far below the best in log-probability gets none: denormal numbers are very slow."""
+"""No candidate falls further below the best in log-probability, because denormal numbers are very slow."""
 _ROWS_A_STEP = 10
 _FEWEST = 32
 """Fewer features than this are passed over sooner as they are."""
@@ -42,88 +37,67 @@ class Expectation:
 
     def __init__(self, problem: Problem, jobs: int | None = None) -> None:
         self._problem = problem
-        self._tasks = [problem.offsets[start : stop + 1] for start, stop in group_ranges(problem.offsets, _TASK_ROWS)]
-        self._jobs = jobs if len(self._tasks) > 1 else 1
-        self._shares = np.empty(problem.features.shape[1], np.float32)
         self._stepwise = Stepwise.find(problem.features)
         self._dense = slice(None) if self._stepwise is None else ~self._stepwise.axes
-        self._features = problem.features[self._dense]
+        self._shares = np.empty(problem.features.shape[1], np.float32)
+        features, (self._base, self._units, differences) = problem.features[self._dense], problem.relative_statistics
+        self._tasks = []
+        for start, stop in group_ranges(problem.offsets, _TASK_ROWS):
+            offsets = problem.offsets[start : stop + 1]
+            rows = slice(offsets[0], offsets[-1])
+            starts, sizes = offsets[:-1] - offsets[0], np.diff(offsets)
+            self._tasks.append(_Task(features[:, rows], differences[:, rows], self._shares[rows], starts, sizes))
+        self._jobs = jobs if len(self._tasks) > 1 else 1
 
     def __call__(self, weights: Floats) -> tuple[float, Floats]:
         problem, stepwise = self._problem, self._stepwise
-        arrays = (self._features, problem.statistics, self._shares)
         single = weights[self._dense].astype(np.float32)
         self._shares[:] = stepwise.scores(weights) if stepwise else 0
-        sums = thread_map(lambda offsets: _expect(*arrays, offsets, single), self._tasks, self._jobs)
-        value, metric_gradient = problem.metric.smooth(np.sum(sums, axis=0))
-        metric_gradient = metric_gradient * problem.scale
-        slopes = thread_map(lambda offsets: _differentiate(*arrays, offsets, metric_gradient), self._tasks, self._jobs)
+        sums = thread_map(lambda task: task.expect(single), self._tasks, self._jobs)
+        value, by_statistic = problem.metric.smooth(self._base + self._units * np.sum(sums, axis=0, dtype=np.float64))
+        by_difference = (problem.scale * self._units * by_statistic).astype(np.float32)
+        slopes = thread_map(lambda task: task.differentiate(by_difference), self._tasks, self._jobs)
         gradient = np.empty(len(weights))
-        gradient[self._dense] = np.sum(slopes, axis=0)
+        gradient[self._dense] = np.sum(slopes, axis=0, dtype=np.float64)
         if stepwise:
             gradient[stepwise.axes] = stepwise.sums(self._shares)
         return problem.scale * float(value), gradient
 
 
-@kernel
-def _expect(features: Floats, statistics: Floats, shares: Floats, offsets: Ints, weights: Floats) -> Floats:
-    """Add to the scores in `shares`, turn them into probabilities, and return the expected statistics."""
-    for start in range(offsets[0], offsets[-1], _BLOCK_ROWS):
-        scores = shares[start : min(start + _BLOCK_ROWS, offsets[-1])]
-        for axis in range(len(weights)):
-            values, weight = features[axis, start:], weights[axis]
-            for row in range(len(scores)):
-                scores[row] += weight * values[row]
-    sums = np.zeros(statistics.shape[1])
-    for segment in range(len(offsets) - 1):
-        probs, counts = shares[offsets[segment] : offsets[segment + 1]], statistics[offsets[segment] :]
-        top, total = probs[0], 0.0
-        for score in probs:
-            top = max(top, score)
-        for row in range(len(probs)):
-            probs[row] = math.exp(probs[row] - top) if probs[row] - top > _NEGLIGIBLE else 0.0
-            total += probs[row]
-        for row in range(len(probs)):
-            share = probs[row] / total
-            probs[row] = share
-            for column in range(len(sums)):
-                sums[column] += share * counts[row, column]
-    return sums
+@dataclass(frozen=True, eq=False)
+class _Task:
+    """A run of segments. Its products go to BLAS, whose rounding may break a tie, but a softmax does not mind that."""
 
+    features: Floats
+    """(features, candidates)"""
+    statistics: Floats
+    """(statistics, candidates)"""
+    shares: Floats
+    """(candidates,) both methods work in this."""
+    starts: Ints
+    sizes: Ints
 
-@kernel
-def _differentiate(
-    features: Floats, statistics: Floats, shares: Floats, offsets: Ints, metric_gradient: Floats
-) -> Floats:
-    """The covariance of each feature with the candidates' linearised metric, summed over segments.
+    def expect(self, weights: Floats) -> Floats:
+        """Add to the scores in `shares`, turn them into probabilities, and return the expected statistics."""
+        shares = self.shares
+        shares += weights @ self.features
+        shares -= np.maximum.reduceat(shares, self.starts).repeat(self.sizes)
+        np.exp(np.maximum(shares, _NEGLIGIBLE, out=shares), out=shares)
+        shares /= self._segment_sums(shares)
+        return self.statistics @ shares
 
-    It is `features @ shares`, with `shares` as this leaves them.
-    """
-    gains = np.empty(offsets[-1] - offsets[0])
-    for segment in range(len(offsets) - 1):
-        probs, counts = shares[offsets[segment] : offsets[segment + 1]], statistics[offsets[segment] :]
-        mean = 0.0
-        for row in range(len(probs)):
-            gain = 0.0
-            for column in range(len(metric_gradient)):
-                gain += metric_gradient[column] * (counts[row, column] - counts[0, column])
-            gains[row] = gain
-            mean += probs[row] * gain
-        for row in range(len(probs)):
-            probs[row] *= gains[row] - mean
-    derivatives = shares[offsets[0] : offsets[-1]]
-    gradient = np.zeros(len(features))
-    # Many running sums side by side: the compiler may not reorder a single one into vector instructions.
-    lanes = np.empty(min(_LANES, len(derivatives)), np.float32)
-    for axis in range(len(features)):
-        lanes[:] = 0
-        for start in range(0, len(derivatives), len(lanes)):
-            block, values = derivatives[start : start + len(lanes)], features[axis, offsets[0] + start :]
-            for row in range(len(block)):
-                lanes[row] += block[row] * values[row]
-        for lane in lanes:
-            gradient[axis] += lane
-    return gradient
+    def differentiate(self, metric_gradient: Floats) -> Floats:
+        """The covariance of each feature with the candidates' linearised metric, summed over segments.
+
+        It is `features @ shares`, with `shares` as this leaves them.
+        """
+        shares, gains = self.shares, metric_gradient @ self.statistics
+        gains -= self._segment_sums(shares * gains)
+        shares *= gains
+        return self.features @ shares
+
+    def _segment_sums(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.starts).repeat(self.sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,14 +116,14 @@ class Stepwise:
     @classmethod
     def find(cls, features: Floats) -> "Stepwise | None":
         """Among (features, candidates). None if too few are of this kind."""
-        from scipy.sparse import csr_array
-
         if len(features) < _FEWEST:
             return None
         n_rows = features.shape[1]
         axes = np.array([np.count_nonzero(row[1:] != row[:-1]) * _ROWS_A_STEP < n_rows for row in features])
         if axes.sum() < _FEWEST:
             return None
+        from scipy.sparse import csr_array
+
         held = [features[axis] for axis in np.flatnonzero(axes)]
         places = [np.flatnonzero(np.append(True, row[1:] != row[:-1])) for row in held]
         sizes = [np.diff(row[at].astype(np.float64), prepend=0) for row, at in zip(held, places, strict=True)]

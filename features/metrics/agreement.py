@@ -105,21 +105,37 @@ def count_matches(member: Ints, row_of: Ints, holds: Bytes, matches: Floats) -> 
 def _add_f_scores(
     member: Ints, spans: Ints, item_offsets: Ints, offsets: Ints, group: Ints, beta: float, means: Floats
 ) -> None:
-    """This divides where `mbr._chrf` multiplies by reciprocals. Stored models depend on the rounding of each."""
     n_orders, row_of = member.shape[1], np.zeros(item_offsets[-1], np.int32)
     for segment in range(len(offsets) - 1):
         references = offsets[segment] + np.flatnonzero(group[offsets[segment] : offsets[segment + 1]] >= 0)
         holds = index_references(member, spans, references, item_offsets[segment + 1] - item_offsets[segment], row_of)
-        counts, matches = np.bincount(group[references]), np.empty((n_orders, len(references)))
+        groups, lengths = group[references], (spans[references + 1] - spans[references]).astype(np.float64)
+        group_sizes = np.bincount(groups)[groups].astype(np.float64)
+        matches, scores, recalls = np.empty((n_orders, len(groups))), np.empty(len(groups)), np.empty(len(groups))
         for text in range(offsets[segment], offsets[segment + 1]):
             count_matches(member[spans[text] : spans[text + 1]], row_of, holds, matches)
-            length = spans[text + 1] - spans[text]
-            for column, reference in enumerate(references):
-                precision, recall, reference_length = 0.0, 0.0, spans[reference + 1] - spans[reference]
-                orders = min(n_orders, length, reference_length)
-                for n in range(orders):
-                    precision += matches[n, column] / (length - n)
-                    recall += matches[n, column] / (reference_length - n)
-                if precision > 0:
-                    score = 100 * (1 + beta**2) * precision * recall / (beta**2 * precision + recall)
-                    means[text, group[reference]] += score / orders / counts[group[reference]]
+            _f_scores(matches, spans[text + 1] - spans[text], lengths, group_sizes, beta, scores, recalls)
+            for column in range(len(groups)):
+                means[text, groups[column]] += scores[column]
+
+
+@kernel
+def _f_scores(
+    matches: Floats, length: int, lengths: Floats, divisors: Floats, beta: float, scores: Floats, recalls: Floats
+) -> None:
+    """Fill `scores` with the text's F-score against each reference, over its divisor. `recalls` is working space.
+
+    This divides where `mbr._chrf` multiplies by reciprocals. Stored models depend on the rounding of each.
+    """
+    most = min(len(matches), length)
+    for column in range(len(scores)):
+        scores[column] = recalls[column] = 0
+    for n in range(most):
+        matched = matches[n]
+        for column in range(len(scores)):
+            scores[column] += matched[column] / (length - n)
+            recalls[column] += matched[column] / max(lengths[column] - n, 1.0)
+    for column in range(len(scores)):
+        precision, recall, orders = scores[column], recalls[column], min(float(most), lengths[column])
+        score = 100 * (1 + beta**2) * precision * recall / (beta**2 * precision + recall) / orders / divisors[column]
+        scores[column] = score if precision > 0 else 0.0
