@@ -79,6 +79,7 @@ def tune(
         seed=seed,
         jobs=jobs,
         device=device,
+        _leaves_out_groups=verbose or format == "json",
     )
     inputs, config = read_inputs(), features.config
     read = [*config.complete(inputs).paths(), *features.resources.files(), *scoring.paths(), config.path, init]

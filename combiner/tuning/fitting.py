@@ -38,7 +38,7 @@ def fit_model(
     method, validation, fusion = methods[0], None, None
     if dev.folds is not None and options.validates(features):
         validator = CrossValidation(tuning_set, dev.folds, tuner_options, init)
-        method, validation, fusion = _validate(validator, methods, dev, options.fuse)
+        method, validation, fusion = _validate(validator, methods, dev, options)
     elif method.optimizer == BEST_SYSTEM:
         unit = "scored segments" if metric.imported else "segments"
         log.warning("fewer than %d %s are too few to tune on; the model takes the best single system", N_FOLDS, unit)
@@ -92,23 +92,24 @@ def methods_to_try(tuning_set: TuningSet, options: TuneOptions) -> list[Method]:
 
 
 def _validate(
-    validator: CrossValidation, methods: list[Method], dev: PreparedSet, fuse: bool
+    validator: CrossValidation, methods: list[Method], dev: PreparedSet, options: TuneOptions
 ) -> tuple[Method, Validation, Fusion | None]:
     tuning_set, folds, corpus = dev.tuning_set, validator.folds, dev.inputs.corpus
     metric, held_out = tuning_set.problem.metric, validator.run(methods)
     fusion, fused_gain = None, None
-    if fuse:
+    if options.fuse:
         posteriors, allowed = dev.fits[WORDS].held_out, tuning_set.stand_in == np.arange(len(corpus.pool))
         fusion, statistics = validate_fusion(dev.inputs, posteriors, folds.fold, held_out.winners, allowed, metric)
         fused_gain = folds.gain(metric, statistics, held_out.baseline)
     can_ablate = corpus.references and len(corpus.pool.systems) > 1
+    l2 = 1.0 if held_out.method.optimizer == REGRESSION else held_out.method.l2
     validation = Validation(
         gain=folds.gain(metric, tuning_set.rated_statistics(held_out.winners), held_out.baseline),
         fused_gain=fused_gain,
         by_document=folds.by_document,
         methods={str(method): gain for method, gain in held_out.gains.items()},
         systems=system_contributions(dev.inputs, tuning_set.firsts, metric, folds) if can_ablate else {},
-        groups=validator.group_contributions(1.0 if held_out.method.optimizer == REGRESSION else held_out.method.l2),
+        groups=validator.group_contributions(l2) if options._leaves_out_groups else {},
     )
     return held_out.method, validation, fusion
 

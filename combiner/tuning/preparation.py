@@ -36,6 +36,8 @@ class TuneOptions:
     seed: int = 0
     jobs: int | None = None
     device: str = "auto"
+    _leaves_out_groups: bool = True
+    """Whether to measure what each feature group adds. The command does so only for a report that shows it."""
 
     def __post_init__(self) -> None:
         look_up({AUTO: None, **TUNERS}, self.optimizer, "optimizer")

@@ -29,7 +29,7 @@ from nbest.pool.texts import Texts
 
 _MOST_TRAINING_ROWS = 120_000
 """Inside the folds, tuners see a random sample of deeper lists. Held-out segments are always scored whole."""
-_MOST_SHORT_FIT = 2_000_000
+_MOST_SHORT_FIT = 6_000_000
 """Folds run in parallel up to this many feature values. Larger fits and named optimizers would keep Ctrl-C
 waiting, and use threads themselves."""
 _MARGIN = 0.5
@@ -112,23 +112,24 @@ class CrossValidation:
         self, methods: Sequence[Method], pairs: Sequence[tuple[int, int]], description: str
     ) -> dict[tuple[int, int], tuple[int, Ints]]:
         """The result of `_hold_out` for each pair of (view, fold)."""
-        are_short = len(methods) > 1 and self.tuning_set.problem.features.size <= _MOST_SHORT_FIT
+        are_short = len(methods) > 1 and len(self.tuning_set.axes) * len(self._training_rows) <= _MOST_SHORT_FIT
+        options = replace(self.options, jobs=1) if are_short else self.options
         with progress(description, len(pairs)) as advance, one_blas_thread():
 
             def hold_out(pair: tuple[int, int]) -> tuple[int, Ints]:
-                result = self._hold_out(methods, *pair)
+                result = self._hold_out(methods, *pair, options)
                 advance()
                 return result
 
             return dict(zip(pairs, thread_map(hold_out, pairs, self.options.jobs if are_short else 1), strict=True))
 
-    def _hold_out(self, methods: Sequence[Method], view: int, fold: int) -> tuple[int, Ints]:
+    def _hold_out(self, methods: Sequence[Method], view: int, fold: int, options: TunerOptions) -> tuple[int, Ints]:
         """Fit without the folds `view` and `fold`. Return the best system and `fold`'s (methods, segments) winners."""
         tuning_set, offsets = self.tuning_set, self.tuning_set.problem.offsets
         training = self.folds.outside(view, fold)
         rows = self._training_rows[np.isin(self._training_segment, training)]
         problem = tuning_set.sample(rows, view)
-        fitter = Fitter(tuning_set, problem, training, tuning_set.rank[rows], self.options, self.init)
+        fitter = Fitter(tuning_set, problem, training, tuning_set.rank[rows], options, self.init)
         rows = take_groups(offsets, self.folds.inside(fold))[0]
         held_out = tuning_set.sample(rows, view)
         winners = rows[[held_out.choose(fitter.fit(method)) for method in methods]]

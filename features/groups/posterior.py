@@ -59,10 +59,11 @@ def _expected(
         rows = take_groups(pool.offsets, segments)[0]
         matches[:, rows], lengths[rows] = evidence.items.total(gains).T, evidence.items.tokens.lengths
 
-    if training and sum(len(fold.segments) for fold in training) == pool.n_segments:
-        thread_map(lambda fold: fill(fold.evidence, fold.segments), training, inputs.jobs)
-    else:
-        each_block(pool, posteriors[0][0].settings, inputs.tokenizer, part, fill, inputs.jobs)
+    remaining = part.copy()
+    for fold in training:
+        remaining[fold.segments] = -1
+    thread_map(lambda fold: fill(fold.evidence, fold.segments), training, inputs.jobs)
+    each_block(pool, posteriors[0][0].settings, inputs.tokenizer, remaining, fill, inputs.jobs)
     return matches, lengths
 
 

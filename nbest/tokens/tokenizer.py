@@ -5,7 +5,7 @@ import string
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -78,8 +78,7 @@ class Tokenizer:
 
     def _rules(self) -> tuple[Callable[[str], str], tuple[int, int] | None]:
         """The function that puts spaces between tokens, and the tokenizer's entry in `_WORDWISE` if it has one."""
-        tokenize = _sacrebleu_tokenizer(self.name)
-        return partial(_quick_13a, tokenize) if self.name == "13a" else tokenize, _WORDWISE.get(self.name)
+        return _quick_13a if self.name == "13a" else _sacrebleu_tokenizer(self.name), _WORDWISE.get(self.name)
 
     def __reduce__(self) -> tuple[type, tuple[str, bool], dict[str, dict[str, int]]]:
         """A lock cannot be copied to another process, so the copy makes its own."""
@@ -152,9 +151,14 @@ def _size(texts: Texts) -> int:
     return int((texts.ends - texts.starts).sum())
 
 
-def _quick_13a(tokenize: Callable[[str], str], text: str) -> str:
+def _quick_13a(text: str) -> str:
     """Tokenize with one pattern where that gives the same result as sacrebleu's slower series of patterns."""
-    return tokenize(text) if _NEEDS_13A.search(text) else " ".join(_TOKEN_13A.findall(text))
+    return _full_13a()(text) if _NEEDS_13A.search(text) else " ".join(_TOKEN_13A.findall(text))
+
+
+@cache
+def _full_13a() -> Callable[[str], str]:
+    return _sacrebleu_tokenizer("13a")
 
 
 def _sacrebleu_tokenizer(name: str) -> Callable[[str], str]:

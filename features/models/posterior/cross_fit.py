@@ -75,19 +75,21 @@ def each_block(
     most_bytes: int | None = None,
 ) -> None:
     """Call `work(evidence, segments)` on threads, for blocks of bounded size. `part` is (segments,), and no block
-    holds two parts. Ctrl-C does not wait for the running calls, so that the caller can tell them to stop.
+    holds two parts. Segments of part -1 are left out. Ctrl-C does not wait for the running calls, so that the caller
+    can tell them to stop.
     """
     sizes = np.add.reduceat(pool.texts.ends - pool.texts.starts + 1, pool.offsets[:-1])
     most = most_bytes or (_BLOCK_TOKENS if settings.characters else 5 * _BLOCK_TOKENS)
-    parts = [np.flatnonzero(part == number) for number in np.unique(part)]
+    parts = [np.flatnonzero(part == number) for number in range(part.max(initial=-1) + 1)]
     blocks = [rows[start:stop] for rows in parts for start, stop in group_ranges(offsets_of(sizes[rows]), most)]
     with progress("Weighing n-grams", len(blocks)) as advance:
 
         def run(segments: Ints) -> None:
-            work(NgramEvidence(pool.take_segments(segments), settings, tokenizer), segments)
+            block = pool if len(segments) == pool.n_segments else pool.take_segments(segments)
+            work(NgramEvidence(block, settings, tokenizer), segments)
             advance()
 
-        list(thread_stream(run, blocks, min(count_jobs(jobs), max(len(blocks), 1))))
+        list(thread_stream(run, blocks, min(count_jobs(jobs), len(blocks)) if len(blocks) > 1 else 1))
 
 
 def _spaced(n_segments: int, most: int) -> Ints:

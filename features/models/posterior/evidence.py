@@ -86,7 +86,7 @@ class NgramEvidence:
         agreement = centrality.mean(axis=1)
 
         def sum_over_votes(values: Floats) -> Floats:
-            return np.einsum("is,is->i", firsts, values.astype(np.float32)[items.segment])
+            return np.einsum("is,is->i", firsts, values.astype(np.float32).take(items.segment, axis=0))
 
         count = firsts.sum(axis=1)
         central = sum_over_votes(centrality - agreement[:, None])
@@ -96,10 +96,12 @@ class NgramEvidence:
             discounted = sum_over_votes(independence / independence.sum(axis=1, keepdims=True))
             columns += [discounted, np.log(discounted + 0.01)]
         length = np.log1p(items.tokens.lengths[self.pool.firsts].mean(axis=1)) - 3
-        for kind in (agreement[items.segment], length[items.segment], items.occurrence > 0, *self.spellings.shapes.T):
-            kind = kind.astype(np.float32)
-            columns += [kind, kind * share]
-        return np.stack(columns, axis=1, dtype=np.float32)
+        kinds = [agreement[items.segment], length[items.segment], items.occurrence > 0, *self.spellings.shapes.T]
+        inputs = np.empty((len(columns) + 2 * len(kinds), len(items)), np.float32)
+        alone, by_share = inputs[len(columns) :: 2], inputs[len(columns) + 1 :: 2]
+        inputs[: len(columns)], alone[:] = columns, kinds
+        np.multiply(alone, share, out=by_share)
+        return np.ascontiguousarray(inputs.T)
 
     def labels(self, references: list[list[str]]) -> Floats:
         """(items,) 1 where one of `references[reference][segment]` holds the item."""

@@ -3,14 +3,16 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from features.models.posterior.logistic import sigmoid
 from nbest.compute.arrays import Floats, Ints, offsets_of, take_groups
-from nbest.compute.kernels import kernel
+from nbest.compute.kernels import inlined, kernel
 from nbest.tokens.ngrams import Items
 
 Keys = NDArray[np.uint64]
@@ -25,11 +27,16 @@ _RECURRING = ("pairs", "ngrams")
 """These kinds share their keys. Most occur in one segment only, and storing those would gain nothing."""
 _LEAST_SEGMENTS = 2
 _LEAST_OFFSET = 0.02
+_BUCKET_BITS = 14
+_BUCKET_SHIFT = np.uint64(64 - _BUCKET_BITS)
 
 
 @dataclass(frozen=True, eq=False)
 class LexiconEntries:
-    """The lexicon entries of one kind in a set of items: item `item[i]` holds the entry `keys[entry[i]]`."""
+    """The lexicon entries of one kind in a set of items: item `item[i]` holds the entry `keys[entry[i]]`.
+
+    A key may be repeated.
+    """
 
     keys: Keys
     item: Ints
@@ -37,68 +44,70 @@ class LexiconEntries:
     spell: Callable[[int], str]
 
 
+class _Word(NamedTuple):
+    key: int
+    shape: tuple[float, ...]
+    """Whether it is punctuation, has a digit and is capitalised, and its log length."""
+    symbols: list[str]
+    """Marks that the tokenizer leaves inside words, such as curly quotes and apostrophes."""
+
+
+@lru_cache(1 << 16)
+def _describe(word: str) -> _Word:
+    shape = (not any(map(str.isalnum, word)), any(map(str.isdigit, word)), word[0].isupper(), np.log(len(word)))
+    symbols = sorted({mark for mark in word if not mark.isalnum()}) if len(word) > 1 else []
+    return _Word(int(_hash([word])[0]), tuple(map(float, shape)), symbols)
+
+
 class Spellings:
     """The spelling of each item, and the features that depend on it."""
 
     def __init__(self, items: Items, spell: Callable[[int], str]) -> None:
-        self._items = items
-        ids, self._word = np.unique(items.tokens.ids[items.position], return_inverse=True)
-        self._words = [spell(token) for token in ids.tolist()]
-        self._spell = spell
-
-    def _windows(self, width: int) -> tuple[Ints, Ints]:
-        """Pairs of an item, and an item of `width` tokens inside it."""
-        items = self._items
-        holders = [np.flatnonzero(items.order >= back + width - 1) for back in range(items.n_orders - width + 1)]
-        inner = [items.member[items.position[rows] - back, width - 1] for back, rows in enumerate(holders)]
-        return np.concatenate(holders).astype(np.int32), np.concatenate(inner)
+        self._items, self._spell = items, spell
+        last_token = items.tokens.ids[items.position]
+        ids = np.bincount(last_token).nonzero()[0]
+        self._word = ids.searchsorted(last_token).astype(np.int32)
+        """(items,) the last word of each."""
+        self._spelled = list(map(spell, ids.tolist()))
+        self._words = list(map(_describe, self._spelled))
+        holder, inner = _windows(items.member, items.position, items.order, 1)
+        self._held_words = holder, self._word[inner]
 
     @cached_property
     def shapes(self) -> Floats:
         """(items, 4) the shares of punctuation, of numbers and of capitalised words, and the mean log word length."""
-        shapes = [
-            (not any(map(str.isalnum, word)), any(map(str.isdigit, word)), word[0].isupper(), np.log(len(word)))
-            for word in self._words
-        ]
-        item, inner = self._windows(1)
-        word, size = self._word[inner], self._items.order + 1
-        return np.stack(
-            [np.bincount(item, shape[word], len(size)) / size for shape in np.reshape(shapes, (-1, 4)).T], 1
-        )
+        shapes = np.fromiter(chain.from_iterable([word.shape for word in self._words]), float).reshape(-1, 4)
+        return _mean_shapes(*self._held_words, shapes, self._items.order)
 
     @cached_property
     def entries(self) -> dict[str, LexiconEntries]:
-        items, word_keys = self._items, _hash(self._words)
+        items, word_keys = self._items, np.array([word.key for word in self._words], np.uint64)
         keys = word_keys[self._word]
-        for order in range(1, items.n_orders):
-            rows = np.flatnonzero(items.order == order)
-            keys[rows] = _extend(keys[items.member[items.position[rows] - 1, order - 1]], keys[rows])
-        distinct, example, ngram = np.unique(keys, return_index=True, return_inverse=True)
-        ngram = ngram.astype(np.int32)
+        _extend_by_prefixes(items.member, items.position, items.order, keys)
         spell_token = self._spell  # a closure over `self` would be a cycle, and keep the block in memory
 
-        def spell(entry: int) -> str:
-            end, size = items.position[example[entry]] + 1, items.order[example[entry]] + 1
+        def spell(item: int) -> str:
+            end, size = items.position[item] + 1, items.order[item] + 1
             return " ".join(map(spell_token, items.tokens.ids[end - size : end].tolist()))
 
-        (by_word, word), (by_pair, pair) = self._windows(1), self._windows(2)
+        every = np.arange(len(items), dtype=np.int32)
         return {
-            "symbols": self._symbols(by_word, self._word[word]),
-            "words": LexiconEntries(word_keys, by_word, self._word[word].astype(np.int32), self._words.__getitem__),
-            "pairs": LexiconEntries(distinct, by_pair, ngram[pair], spell),
-            "ngrams": LexiconEntries(distinct, np.arange(len(items), dtype=np.int32), ngram, spell),
+            "symbols": self._symbols(*self._held_words),
+            "words": LexiconEntries(word_keys, *self._held_words, self._spelled.__getitem__),
+            "pairs": LexiconEntries(keys, *_windows(items.member, items.position, items.order, 2), spell),
+            "ngrams": LexiconEntries(keys, every, every, spell),
         }
 
     def _symbols(self, item: Ints, word: Ints) -> LexiconEntries:
-        """Marks that the tokenizer leaves inside words, such as curly quotes and apostrophes."""
-        inside = [
-            sorted({mark for mark in text if not mark.isalnum()}) if len(text) > 1 else [] for text in self._words
-        ]
-        symbols = sorted({mark for marks in inside for mark in marks})
-        index = {mark: number for number, mark in enumerate(symbols)}
-        rows, offsets = take_groups(offsets_of([len(marks) for marks in inside]), word)
-        entry = np.array([index[mark] for marks in inside for mark in marks], np.int32)[rows]
-        return LexiconEntries(_hash(symbols), np.repeat(item, np.diff(offsets)), entry, symbols.__getitem__)
+        symbols = [mark for each in self._words for mark in each.symbols]
+        if not symbols:
+            return LexiconEntries(np.empty(0, np.uint64), item[:0], word[:0], symbols.__getitem__)
+        counts = np.array([len(each.symbols) for each in self._words])
+        marked = counts[word].nonzero()[0]
+        entry, _ = take_groups(offsets_of(counts), word[marked])
+        keys = np.array([_describe(mark).key for mark in symbols], np.uint64)
+        holder = item[marked].repeat(counts[word[marked]])
+        return LexiconEntries(keys, holder, entry.astype(np.int32), symbols.__getitem__)
 
 
 class LexiconLearner:
@@ -163,10 +172,12 @@ class _Table:
         return cls(keys[order], offsets[order])
 
     def look_up(self, keys: Keys) -> Floats:
-        if not len(self.keys):
-            return np.zeros(len(keys))
-        rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return self.offsets[rows] * (self.keys[rows] == keys)
+        return _look_up(self.keys, self.offsets, self._buckets, keys)
+
+    @cached_property
+    def _buckets(self) -> Ints:
+        """Where the keys with each value of the highest bits start. Keys are hashes, so few share them."""
+        return self.keys.searchsorted(np.arange(1 << _BUCKET_BITS, dtype=np.uint64) << _BUCKET_SHIFT).astype(np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,6 +227,58 @@ def _hash(words: Iterable[str]) -> Keys:
 def _extend(prefix: Keys, word: Keys) -> Keys:
     mixed = prefix * np.uint64(0x9E3779B97F4A7C15)
     return (mixed ^ (mixed >> np.uint64(29))) + word
+
+
+_extend_one = inlined(_extend)
+
+
+@kernel
+def _extend_by_prefixes(member: Ints, position: Ints, order: Ints, keys: Keys) -> None:
+    """Turn the key of each item's last word into that of its n-gram. An item is listed after its prefix."""
+    for item in range(len(keys)):
+        if order[item]:
+            keys[item] = _extend_one(keys[member[position[item] - 1, order[item] - 1]], keys[item])
+
+
+@kernel
+def _windows(member: Ints, position: Ints, order: Ints, width: int) -> tuple[Ints, Ints]:
+    """Pairs of an item, and an item of `width` tokens inside it. Those that end last come first."""
+    count = 0
+    for n in order:
+        count += max(n + 2 - width, 0)
+    holder, inner = np.empty(count, np.int32), np.empty(count, np.int32)
+    count = 0
+    for back in range(member.shape[1] - width + 1):
+        for item in range(len(order)):
+            if order[item] >= back + width - 1:
+                holder[count], inner[count] = item, member[position[item] - back, width - 1]
+                count += 1
+    return holder, inner
+
+
+@kernel
+def _mean_shapes(item: Ints, word: Ints, shapes: Floats, order: Ints) -> Floats:
+    means = np.zeros((len(order), shapes.shape[1]))
+    for pair in range(len(item)):
+        for column in range(shapes.shape[1]):
+            means[item[pair], column] += shapes[word[pair], column]
+    for row in range(len(order)):
+        for column in range(shapes.shape[1]):
+            means[row, column] /= order[row] + 1
+    return means
+
+
+@kernel
+def _look_up(known: Keys, offsets: Floats, buckets: Ints, keys: Keys) -> Floats:
+    """The offset of each key, or 0. `known` is sorted."""
+    found = np.zeros(len(keys))
+    for index in range(len(keys)):
+        row = buckets[keys[index] >> _BUCKET_SHIFT]
+        while row < len(known) and known[row] < keys[index]:
+            row += 1
+        if row < len(known) and known[row] == keys[index]:
+            found[index] = offsets[row]
+    return found
 
 
 @kernel
