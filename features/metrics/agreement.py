@@ -18,6 +18,8 @@ from nbest.tokens.ngrams import Items
 _MOST_PSEUDO_REFERENCES = 100
 """In one segment, shared equally among the systems."""
 _CHUNK_BYTES = 1 << 16
+_LANES = 32
+"""Wide rows are padded to a multiple of this, so that vector instructions add all of their bytes."""
 
 
 def pseudo_references(pool: Pool, depth: float = np.inf) -> Bools:
@@ -64,7 +66,8 @@ def index_references(member: Ints, spans: Ints, references: Ints, n_items: int, 
     `row_of` (items,) gets the items' rows. It must be 0 for all items of the segment.
     """
     most = member.shape[1] * (spans[references + 1] - spans[references]).sum()
-    holds, n_rows = np.zeros((min(n_items, most) + 1, len(references)), np.uint8), 0
+    width = len(references) if len(references) < _LANES // 4 else -(-len(references) // _LANES) * _LANES
+    holds, n_rows = np.zeros((min(n_items, most) + 1, width), np.uint8), 0
     for column, text in enumerate(references):
         for n in range(member.shape[1]):
             for token in range(spans[text] + n, spans[text + 1]):
@@ -87,7 +90,7 @@ def count_matches(member: Ints, row_of: Ints, holds: Bytes, matches: Floats) -> 
             count += row > 0
         for spare in range(count, count + 8):
             rows[spare] = 0
-        for i in range(width):
+        for i in range(len(matched)):
             matched[i] = 0
         for start in range(0, count, 248):  # as many as a byte can count, eight at a time
             for i in range(width):
@@ -97,7 +100,7 @@ def count_matches(member: Ints, row_of: Ints, holds: Bytes, matches: Floats) -> 
                 e, f, g, h = holds[rows[at + 4]], holds[rows[at + 5]], holds[rows[at + 6]], holds[rows[at + 7]]
                 for i in range(width):
                     part[i] += a[i] + b[i] + c[i] + d[i] + e[i] + f[i] + g[i] + h[i]
-            for i in range(width):
+            for i in range(len(matched)):
                 matched[i] += part[i]
 
 
