@@ -19,6 +19,7 @@ class Expand:
             for name, parameter in signature(make).parameters.items()
             if name not in without and not name.startswith("_")
         ]
+        self.names = [parameter.name for parameter in self.parameters]
 
 
 class Flattened(Protocol[P, R]):
@@ -39,16 +40,12 @@ def flattened(function: Callable[P, R]) -> Flattened[P, R]:
             groups[name] = marks[0]
         offered += marks[0].parameters if marks else [parameter]
     flat = written.replace(parameters=sorted(offered, key=lambda parameter: parameter.kind))
+    defaults = {parameter.name: parameter.default for parameter in offered}
 
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> R:
-        bound = flat.bind(*arguments, **keywords)
-        bound.apply_defaults()
-        values = bound.arguments
-        records = {
-            name: group.make(**{parameter.name: values.pop(parameter.name) for parameter in group.parameters})
-            for name, group in groups.items()
-        }
+        values = defaults | flat.bind(*arguments, **keywords).arguments
+        records = {name: group.make(**{key: values.pop(key) for key in group.names}) for name, group in groups.items()}
         return cast(Callable[..., R], function)(**records, **values)
 
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in offered}

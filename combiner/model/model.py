@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -81,6 +82,7 @@ class ReadSettings(ExtendedSchema):
             field=tuple(f"{role}={key}" for role, key in options.fields),
         )
 
+    @lru_cache(16)  # noqa: B019 - a Combiner asks for these with every request
     def options(self) -> ReadOptions:
         return ReadOptions.of(**dict(self))
 
@@ -107,13 +109,16 @@ class DevSet(Schema):
 
     @classmethod
     def of(cls, corpus: Corpus) -> "DevSet":
-        pool = corpus.whole.pool
-        text = "\n".join(pool.texts.take(pool.firsts[:_FINGERPRINT_SEGMENTS].ravel()))
-        fingerprint = hashlib.sha256(text.encode()).hexdigest()
-        return cls(has_documents=corpus.whole.documents is not None, fingerprint=fingerprint)
+        return cls(has_documents=corpus.whole.documents is not None, fingerprint=_fingerprint(corpus))
 
     def is_start_of(self, corpus: Corpus) -> bool:
-        return self.fingerprint == DevSet.of(corpus).fingerprint
+        return self.fingerprint == _fingerprint(corpus)
+
+
+def _fingerprint(corpus: Corpus) -> str:
+    pool = corpus.whole.pool
+    text = "\n".join(pool.texts.take(pool.firsts[:_FINGERPRINT_SEGMENTS].ravel()))
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 class Feature(ExtendedSchema):

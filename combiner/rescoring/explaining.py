@@ -18,6 +18,7 @@ from nbest.formats.jsonl import id_value
 from nbest.pool.pool import Pool
 
 _MOST_REASONS = 8
+_KEYS = tuple(Explanation.model_fields)
 
 
 def write_explanations(file: TextIO, block: RescoredBlock) -> None:
@@ -59,25 +60,26 @@ def _explain_segments(block: RescoredBlock) -> Iterator[dict[str, Any]]:
     scores = raw_scores(block.corpus, block.winners)
     for segment, against in enumerate(_against_each_system(block)):
         winner, *others = block.ranking(segment, 2)
-        record = {"id": block.corpus.first_segment + segment, **_candidate(block, winner)}
+        record = {"id": int(block.corpus.first_segment) + segment, **_candidate(block, winner)}
         record |= {"runner_up": None, "reasons": {}}
         if fused := block.fused.get(segment):
             spans = [{"system": pool.systems[pool.system[row]], "text": text} for row, text in fused.spans]
             record |= _fused(fused.text) | {"spans": spans}
-            record |= {"runner_up": _candidate(block, winner), "reasons": {"fusion": round(fused.gain, 4)}}
+            record |= {"runner_up": _candidate(block, winner), "reasons": {"fusion": round(float(fused.gain), 4)}}
         elif others:
             record |= {"runner_up": _candidate(block, others[0]), "reasons": _reasons(block, winner, others[0])}
         agreeing = [] if block.failed[segment] else _agreeing(pool, segment, record["text"])
-        more: dict[str, Any] = {"barred": _demoted_systems(block, segment), "scorers": block.model.scorers}
+        more: dict[str, Any] = {"barred": _demoted_systems(block, segment), "scorers": dict(block.model.scorers)}
         more |= {"source": source_at(block.corpus, winner), "scores": {} if fused else scores[segment]}
         record |= {key: value for key, value in more.items() if value}
         if origins and (segment_id := id_value(origins.ids[segment])) != record["id"]:
             record["segment_id"] = segment_id
-        yield Explanation(**record, agreeing=agreeing).model_dump(exclude_unset=True) | {"against": against}
+        record |= {"agreeing": agreeing}
+        yield {key: record[key] for key in _KEYS if key in record} | {"against": against}
 
 
 def _against_each_system(block: RescoredBlock) -> Iterator[dict[str, dict[str, Any]]]:
-    """For each segment, the fields of `Beaten` by system. They are too many to pass through that class."""
+    """For each segment, the fields of `Beaten` by system."""
     pool, rows = block.corpus.pool, block.corpus.pool.firsts.ravel()
     names, shares = _shares_of_reasons(block)
     firsts = zip(pool.texts.take(rows), raw_scores(block.corpus, rows), shares.tolist(), strict=True)

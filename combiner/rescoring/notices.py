@@ -11,7 +11,6 @@ from combiner.model.model import Model
 from combiner.rescoring.lists import source_at
 from combiner.rescoring.options import ChoiceOptions
 from combiner.rescoring.rescorer import RescoredBlock
-from features.groups.guards import blanks
 from features.groups.quality import QUALITY
 from features.metrics.base import MetricSettings
 from features.models.config import FeatureConfig
@@ -88,11 +87,11 @@ class Tally:
         self._broken_rules.update({name: int(rows[winners].sum()) for name, rows in block.tiers.breaks_rule.items()})
         self.segments += whole.n_segments
         self._failed += int(block.whole_failed.sum())
-        self._blank_winners += int(blanks(whole.texts.take(block.whole_winners[~block.whole_failed])).sum())
+        self._blank_winners += int(whole.texts.blank[block.whole_winners[~block.whole_failed]].sum())
         self._other_paragraphs += _with_other_paragraphs(block)
         if whole.succeeded is not None:
             names = whole.systems if len(whole.systems) > 1 else ["the list's first candidate"]
-            failed, blank = ~whole.succeeded[whole.firsts], blanks(whole.texts)[whole.firsts]
+            failed, blank = ~whole.succeeded[whole.firsts], whole.texts.blank[whole.firsts]
             for rows, failure in ((failed & blank, "is blank or absent"), (failed & ~blank, "copies the source")):
                 self._failures.update((names[i], failure) for i in np.nonzero(rows)[1])
 

@@ -16,7 +16,6 @@ from combiner.rules.tiers import Tiers, best_in_top_tier, finite_or_missing
 from features.groups import GROUPS
 from features.groups.base import CustomFeature, FeatureInputs, FeatureValues
 from features.groups.given import STRICT_SCORES, column_name, custom_name, score_name
-from features.groups.guards import blanks
 from features.groups.posterior import WORDS, learned_posterior
 from features.groups.quality import estimates_in_use
 from features.metrics.base import MetricSettings
@@ -82,11 +81,11 @@ class RescoredBlock:
     def failed(self) -> Bools:
         """(segments,) True where every candidate is blank, and the source is not known to be blank too."""
         pool = self.corpus.pool
-        failed = blanks(pool.texts.take(self.winners))
+        failed = pool.texts.blank[self.winners]
         for segment in np.flatnonzero(failed).tolist():
             texts = pool.texts.take(slice(*pool.offsets[segment : segment + 2]))
             has_blank_source = any(not lines[segment].strip() for lines in self.corpus.sources.values())
-            failed[segment] = blanks(texts).all() and not has_blank_source
+            failed[segment] = texts.blank.all() and not has_blank_source
         return failed
 
     def ranking(self, segment: int, most: int) -> list[int]:
@@ -207,7 +206,7 @@ class Rescorer:
 
 def _wholly_blank(pool: Pool) -> set[str]:
     """The systems whose output is all blank, and whose columns may therefore be missing."""
-    return set(pool.systems) - {pool.systems[index] for index in np.unique(pool.system[~blanks(pool.texts)])}
+    return set(pool.systems) - {pool.systems[index] for index in np.unique(pool.system[~pool.texts.blank])}
 
 
 def _hyphens_kept(inputs: FeatureInputs) -> FeatureInputs:

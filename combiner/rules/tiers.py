@@ -3,6 +3,7 @@
 The lowest tiers hold failed output: a blank or a copy of the source, in a segment that also has a translation.
 """
 
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -14,7 +15,7 @@ from combiner.model.model import GUARD_WEIGHT
 from combiner.model.reasons import PER_DOCUMENT
 from combiner.rules.constraints import Rule, violations
 from combiner.rules.markup import without_markup
-from features.groups.guards import blanks, source_copies
+from features.groups.guards import source_copies
 from nbest.compute.arrays import Bools, Floats, Ints, best_rows
 from nbest.compute.segments import any_in_segment
 from nbest.errors import InputError
@@ -52,7 +53,7 @@ class Tiers:
         pool, demotions, breaks_rule = corpus.pool, {}, {}
         rivals = finite
         if pool.succeeded is not None:
-            blank, rivals = blanks(pool.texts), finite & pool.succeeded
+            blank, rivals = pool.texts.blank, finite & pool.succeeded
             demotions["blank"] = Tier.BLANK.value * (~pool.succeeded & blank)
             demotions["copied"] = Tier.COPY.value * (~pool.succeeded & ~blank)
         for name, rule in rules.items():
@@ -79,12 +80,14 @@ class Tiers:
 
 def best_in_top_tier(scores: Floats, penalties: Floats, offsets: Ints) -> Ints:
     """The row with the best score, among those of each group with the lowest penalty."""
-    lowest = np.repeat(np.minimum.reduceat(penalties, offsets[:-1]), np.diff(offsets))
-    return best_rows(np.where(penalties == lowest, np.maximum(scores, np.finfo(float).min), -np.inf), offsets)
+    lowest = np.minimum.reduceat(penalties, offsets[:-1]).repeat(offsets[1:] - offsets[:-1])
+    return best_rows(np.where(penalties == lowest, np.maximum(scores, -sys.float_info.max), -np.inf), offsets)
 
 
 def finite_or_missing(pool: Pool) -> Bools:
     """(candidates,) False for a NaN or infinite column, or an infinite score. A score that is NaN is only missing."""
+    if not pool.scores:
+        return pool.finite
     scores = {name: np.where(np.isnan(values), 0, values) for name, values in pool.scores.items()}
     return replace(pool, scores=scores).finite
 
@@ -92,10 +95,10 @@ def finite_or_missing(pool: Pool) -> Bools:
 def mark_failures(corpus: Corpus) -> Corpus:
     """The corpus with `pool.succeeded` set to False for failed output. This comes before any score or feature."""
     pool = corpus.pool
-    blank, copied = blanks(pool.texts), source_copies(corpus)
+    blank, copied = pool.texts.blank, source_copies(corpus)
     if not (blank.any() or copied.any()):
         return corpus
-    blank &= ~copied  # a blank is the right output for a blank source
+    blank = blank & ~copied  # a blank is the right output for a blank source
     for row in np.flatnonzero(copied):
         segment, lines = pool.segment[row], corpus.source_of(pool.systems[pool.system[row]])
         assert lines is not None

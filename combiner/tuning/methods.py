@@ -70,7 +70,9 @@ class Fitter:
             return self._regression_weights
         axes = self.tuning_set.axes
         kept = [row for row in range(self.tuning_set.n_tunable) if axes[row].group != method.without]
-        problem = self.problem if len(kept) == len(axes) else replace(self.problem, features=self.problem.features[kept])
+        problem = (
+            self.problem if len(kept) == len(axes) else replace(self.problem, features=self.problem.features[kept])
+        )
         weights = np.zeros(len(axes))
         if kept:
             options = replace(self.options, start=self._start(problem, kept, method.without), l2=method.l2)

@@ -10,7 +10,7 @@ import numpy as np
 
 from features.groups.base import FeatureGroup, FeatureInputs, FeatureValues, Role, shared_source
 from features.metrics.agreement import pseudo_references
-from nbest.compute.arrays import Bools, Floats, Ints, offsets_of
+from nbest.compute.arrays import Bools, Floats, offsets_of
 from nbest.compute.segments import middle_values
 from nbest.pool.pool import ALL_SYSTEMS, Corpus, Pool
 from nbest.pool.texts import Texts
@@ -25,34 +25,19 @@ _INITIALS = np.array([ord(chr(byte).lower()) if ord(" ") < byte < 0x80 else 0 fo
 """The lowercase character that a text's first byte stands for, or 0 if the byte alone does not tell."""
 
 
-def blanks(texts: Texts) -> Bools:
-    """(texts,) whether each is empty or only whitespace."""
-    blank = _initials(texts) == 0
-    if blank.any():
-        blank[blank] = [not text.strip() for text in texts.take(np.flatnonzero(blank))]
-    return blank
-
-
 def source_copies(corpus: Corpus) -> Bools:
     """(candidates,) whether each equals its system's source, apart from case and spacing."""
     pool, copies = corpus.pool, np.zeros(len(corpus.pool), bool)
     for lines in corpus.sources.values():
-        sources, initials = [_squeezed(line) for line in lines], _initials(pool.texts)
+        sources, initials = [_squeezed(line) for line in lines], _INITIALS[pool.texts.first_bytes]
         has_source = np.array([corpus.source_of(system) is lines for system in pool.systems])[pool.system]
         source_initials = np.array([ord(source[:1] or " ") for source in sources])[pool.segment]
-        rows = np.flatnonzero(has_source & ((initials == 0) | (initials == source_initials)))
+        (rows,) = (has_source & ((initials == 0) | (initials == source_initials))).nonzero()
         copies[rows] = [
             sources[segment].startswith(_squeezed(text[:2])) and _squeezed(text) == sources[segment]
             for text, segment in zip(pool.texts.take(rows), pool.segment[rows].tolist(), strict=True)
         ]
     return copies
-
-
-def _initials(texts: Texts) -> Ints:
-    """(texts,) a quick filter that spares decoding most texts: see _INITIALS. It is 0 for an empty text."""
-    initials, filled = np.zeros(len(texts), np.int64), texts.ends > texts.starts
-    initials[filled] = _INITIALS[texts.data[texts.starts[filled]]]
-    return initials
 
 
 def _squeezed(text: str) -> str:
@@ -61,7 +46,10 @@ def _squeezed(text: str) -> str:
 
 def length_flags(inputs: FeatureInputs, whole_lists: bool = False) -> FeatureValues:
     pool = inputs.corpus.pool
-    size = np.where(blanks(pool.texts), 0.0, pool.texts.ends - pool.texts.starts)
+    size = np.where(pool.texts.blank, 0.0, pool.texts.ends - pool.texts.starts)
+    shortest, longest = (extreme.reduceat(size, pool.offsets[:-1]) for extreme in (np.minimum, np.maximum))
+    if shortest.all() and (longest <= _LENGTH_FACTOR * shortest + _SLACK_BYTES).all():  # whatever the medians are
+        return dict(zip(LENGTH_FLAGS, np.zeros((len(LENGTH_FLAGS), len(pool))), strict=True))
     lower, upper = _medians(pool, size, whole_lists)
     empty = (size == 0) & (upper > 0)
     truncated = (size > 0) & (_LENGTH_FACTOR * size + _SLACK_BYTES < lower)

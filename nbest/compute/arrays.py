@@ -16,9 +16,9 @@ Bytes = NDArray[np.uint8]
 
 def offsets_of(sizes: ArrayLike) -> Ints:
     """Offsets of consecutive groups with these sizes."""
-    sizes = np.asarray(sizes)
+    sizes = np.asarray(sizes, np.int64)
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    sizes.cumsum(dtype=np.int64, out=offsets[1:])
+    np.add.accumulate(sizes, out=offsets[1:])
     return offsets
 
 
@@ -36,21 +36,21 @@ def take_spans(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     """The rows `starts[i]:ends[i]`, one span after another, and their new offsets."""
     sizes = ends - starts
     taken = offsets_of(sizes)
-    return np.arange(taken[-1]) + np.repeat(starts - taken[:-1], sizes), taken
+    return np.arange(taken[-1]) + (starts - taken[:-1]).repeat(sizes), taken
 
 
 def best_rows(scores: Floats, offsets: Ints) -> Ints:
     """The row with the highest score in each non-empty group. The first of equals wins, and NaN loses."""
     scores = np.where(np.isnan(scores), -np.inf, scores)
-    highest = np.repeat(np.maximum.reduceat(scores, offsets[:-1]), np.diff(offsets))
-    winners = np.flatnonzero(scores == highest)
-    return winners[np.searchsorted(winners, offsets[:-1])]
+    highest = np.maximum.reduceat(scores, offsets[:-1]).repeat(offsets[1:] - offsets[:-1])
+    (winners,) = (scores == highest).nonzero()
+    return winners[winners.searchsorted(offsets[:-1])]
 
 
 def group_ranges(offsets: Ints, rows: int) -> Iterator[tuple[int, int]]:
     """Cut the groups into consecutive (start, stop) ranges of about `rows` rows each."""
     start, n_groups = 0, len(offsets) - 1
     while start < n_groups:
-        stop = min(n_groups, max(start + 1, int(np.searchsorted(offsets, offsets[start] + rows))))
+        stop = min(n_groups, max(start + 1, int(offsets.searchsorted(offsets[start] + rows))))
         yield start, stop
         start = stop

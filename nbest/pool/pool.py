@@ -119,7 +119,7 @@ class Pool:
     @cached_property
     def list_offsets(self) -> Ints:
         """(segments * systems + 1,) offsets of each system's list in each segment."""
-        return np.append(np.flatnonzero(self.rank == 0), len(self))
+        return np.concatenate([(self.rank == 0).nonzero()[0], [len(self)]])
 
     @property
     def firsts(self) -> Ints:

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from nbest.compute.arrays import Bytes, Ints, offsets_of
+from nbest.compute.arrays import Bools, Bytes, Ints, offsets_of
+
+_MAY_START_SPACE = np.array([byte <= ord(" ") or byte in b"\xc2\xe1\xe2\xe3" for byte in range(256)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,20 @@ class Texts:
         if last - first <= 2 * (self.ends - self.starts).sum() + len(self):
             return Texts(self.data[first:last], self.starts - first, self.ends - first)
         return Texts.of(self)
+
+    @cached_property
+    def first_bytes(self) -> Bytes:
+        """(texts,) for a quick filter that spares decoding most texts. It is 0 for an empty text."""
+        data = self.data if len(self.data) else np.zeros(1, np.uint8)
+        return data.take(self.starts, mode="clip") * (self.ends > self.starts)
+
+    @cached_property
+    def blank(self) -> Bools:
+        """(texts,) whether each is empty or only whitespace."""
+        blank = _MAY_START_SPACE[self.first_bytes]
+        if len(rows := blank.nonzero()[0]):
+            blank[rows] = [not text.strip() for text in self.take(rows)]
+        return blank
 
     def __len__(self) -> int:
         return len(self.starts)

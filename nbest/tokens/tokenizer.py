@@ -17,6 +17,8 @@ from nbest.pool.texts import Texts
 from nbest.tokens import utf8
 
 _CHUNK_BYTES = 1 << 20
+_FEW_TEXTS = 4
+"""So few share too few words for it to pay to find the distinct ones."""
 _NO_CODE_POINTS = (1, 0)
 # These tokenizers never look across whitespace, so each distinct word is tokenised once: for 13a, 3 times as fast as
 # sacrebleu by the line. Each has a range of code points that it always sets apart, which end a word as whitespace does.
@@ -54,7 +56,7 @@ class Tokens:
     @property
     def lengths(self) -> Ints:
         """(texts,)"""
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -91,6 +93,8 @@ class Tokenizer:
             return list(self._ids)
 
     def encode(self, texts: Texts) -> Tokens:
+        if len(texts) <= _FEW_TEXTS:
+            return self._encode_lines(texts)
         ranges = group_ranges(offsets_of(texts.ends - texts.starts), _CHUNK_BYTES)
         return Tokens.concatenate([self._encode_chunk(texts.take(slice(start, stop))) for start, stop in ranges])
 
@@ -105,6 +109,9 @@ class Tokenizer:
                 with self._lock:
                     tokens = Tokens.of([self._words.get(word) or self._add_word(*word) for word in distinct])
                 return Tokens(*utf8.expand_words(words, offsets, tokens.ids, tokens.offsets))
+        return self._encode_lines(texts)
+
+    def _encode_lines(self, texts: Texts) -> Tokens:
         with self._lock:
             return Tokens.of([self._number(self._split(text)) for text in texts])
 

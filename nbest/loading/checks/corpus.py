@@ -9,7 +9,14 @@ import numpy as np
 from nbest.errors import counted, log
 from nbest.loading.checks.directions import check_directions
 from nbest.loading.checks.marks import Samples, check_marks
-from nbest.loading.checks.shifts import find_shifts, find_source_shift, find_unrelated, is_unrelated_source
+from nbest.loading.checks.shifts import (
+    LEAST_LINES,
+    NET_LINES,
+    find_shifts,
+    find_source_shift,
+    find_unrelated,
+    is_unrelated_source,
+)
 from nbest.pool.pool import Corpus
 from nbest.pool.texts import Texts
 
@@ -37,6 +44,8 @@ class Checks:
         self._count_blank_references(corpus)
 
     def look_for_shifts(self, corpus: Corpus) -> None:
+        if corpus.pool.n_segments < NET_LINES:
+            return
         outputs = _first_candidates(corpus)
         if len(outputs) + len(corpus.references) + len(corpus.sources) > 1:
             for start in range(0, corpus.pool.n_segments, _WINDOW):
@@ -102,9 +111,9 @@ class Checks:
     def _check_relation(self, corpus: Corpus, samples: Samples, step: slice) -> None:
         """A shifted file has been reported already, and would seem unrelated too."""
         origins = [origin for origin in samples if origin not in self._shifted]
-        files = [Texts.of(samples[origin]) for origin in origins]
-        if not files:
+        if not origins or corpus.pool.n_segments < LEAST_LINES:
             return
+        files = [Texts.of(samples[origin]) for origin in origins]
         pairs = [(origins[file], origins[against]) for file, against in find_unrelated(files)]
         for name, source in corpus.sources.items():
             if self._sources[name] not in self._shifted and is_unrelated_source(Texts.of(source[step]), files):

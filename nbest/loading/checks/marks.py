@@ -56,7 +56,10 @@ def _flag(steps: str, names: Sequence[str], systems: Samples) -> str:
 
 
 def _check_subwords(systems: Samples, references: Samples) -> None:
+    lines = [line for samples in (systems, references) for lines in samples.values() for line in lines]
     for step, marks, pattern, share in _MARKS:
+        if not any(map(re.compile(pattern).search, lines)):
+            continue
         if names := _marked(systems, re.compile(pattern), share):
             flag = _flag(step, names, systems)
             verb = "Merge" if marks.startswith(("subword", "byte")) else "Remove"

@@ -14,10 +14,10 @@ _PREFIX_BYTES = 96
 _BUCKET_BITS = 8
 
 # A stretch is shifted when this many more of its lines speak for a shift than against it.
-_NET_LINES = 4
+NET_LINES = 4
 _NET_SOURCE_LINES = 12
 
-_LEAST_LINES = 30
+LEAST_LINES = 30
 _LEAST_SIMILARITY = 0.1
 """Mean cosine. Translations of one text have about 0.5, the very worst systems 0.17, and different texts 0."""
 _LEAST_CORRELATION = 0.3
@@ -35,13 +35,13 @@ class Shift(NamedTuple):
 
 def find_shifts(files: Sequence[Texts]) -> list[Shift]:
     """Compare translations of the same segments with the most typical of them, by their shared letters."""
-    if len(files[0]) < _NET_LINES:
+    if len(files[0]) < NET_LINES:
         return []
     profiles = [_profile(texts) for texts in files]
     anchor, shifts = _most_typical(profiles), []
     for index, profile in enumerate(profiles):
         level = _similarity(profile, profiles[anchor], 0)
-        if index == anchor or (level < 0.5).sum() < _NET_LINES:
+        if index == anchor or (level < 0.5).sum() < NET_LINES:
             continue
         stretches = []
         for distance in _DISTANCES:
@@ -49,28 +49,28 @@ def find_shifts(files: Sequence[Texts]) -> list[Shift]:
             wins = (moved > level + 0.2) & (moved > 0.35) & (moved > 2 * level)
             stretches.append((*_best_stretch(wins, np.where(level >= moved, 2.0, 0.25), moved - level), distance))
         net, start, distance = max(stretches, key=lambda stretch: stretch[0])
-        if net >= _NET_LINES:
+        if net >= NET_LINES:
             shifts.append(Shift(index, anchor, start, distance))
     return shifts
 
 
 def find_unrelated(files: Sequence[Texts]) -> list[tuple[int, int]]:
     """Pairs of a file and the most typical one, where their lines have nothing in common."""
-    if len(files[0]) < _LEAST_LINES:
+    if len(files[0]) < LEAST_LINES:
         return []
     profiles = [_profile(texts) for texts in files]
     anchor, unrelated = _most_typical(profiles), []
     distinctive = [_similarity(profile, profile, 0) > 0.5 for profile in profiles]
     for index, profile in enumerate(profiles):
         level = _similarity(profile, profiles[anchor], 0)[distinctive[index] & distinctive[anchor]]
-        if len(level) >= _LEAST_LINES and level.mean() < _LEAST_SIMILARITY:
+        if len(level) >= LEAST_LINES and level.mean() < _LEAST_SIMILARITY:
             unrelated.append((index, anchor))
     return unrelated
 
 
 def is_unrelated_source(source: Texts, translations: Sequence[Texts]) -> bool:
     """Whether the line lengths of the source and the translations vary, and yet are hardly correlated."""
-    if len(source) < _LEAST_LINES:
+    if len(source) < LEAST_LINES:
         return False
     lengths, expected = _log_lengths(source), _usual_log_lengths(translations)
     can_tell = min(lengths.std(), expected.std()) > 0.2
