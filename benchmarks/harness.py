@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +24,7 @@ class Run:
 # A process inherits the peak memory of the one that starts it, so a bare interpreter does that, not the benchmark.
 _LAUNCHER = """
 import os, sys, time
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed peer has its bytecode, and so must a checkout
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
 with open(sys.argv[1], "w") as costs:
@@ -53,6 +54,13 @@ def measure(command: Sequence[object], *, stdin: Path | None = None, cwd: Path |
 def measure_median(command: Sequence[object], repeats: int = 5) -> Run:
     """For the faster side of a pair, of which one run is too short to average out the machine's noise."""
     return sorted((measure(command) for _ in range(repeats)), key=lambda run: run.seconds)[repeats // 2]
+
+
+def alternate(first: Callable[[], Run], second: Callable[[], Run], repeats: int) -> tuple[Run, Run]:
+    """The median run of each. They take turns, so that a change in the machine's load affects both."""
+    pairs = [(first(), second()) for _ in range(repeats)]
+    one, other = (sorted(runs, key=lambda run: run.seconds)[repeats // 2] for runs in zip(*pairs, strict=True))
+    return one, other
 
 
 def parser_with_data(description: str | None) -> argparse.ArgumentParser:

@@ -12,6 +12,7 @@ from benchmarks.llm_server import StandIn
 from combiner.cli import let_idle_threads_sleep, run
 from nbest.compute import kernels
 from nbest.loading import Inputs
+from nbest.tokens import tokenizer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -32,7 +33,7 @@ def _own_score_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def _kernels_for_small_inputs_too():
-    kernels._FALLBACK_SECONDS = 0
+    kernels._FALLBACK_SECONDS = tokenizer._FEW_TEXTS = 0
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ BENCHMARKS = {
     "latency": ("data",),
     "documents": ("data",),
     "llm": (),
-    "startup": (),
+    "startup": ("data",),
     "first_run": ("against",),
-    "default_tuning": ("data", "against"),
+    "release": ("data", "against", "lists"),
     "scaling": (),
     "deep_lists": ("data",),
     "lm_train": ("data", "kenlm"),
@@ -34,7 +34,7 @@ def main() -> None:
     parser.add_argument("--kenlm", help="a folder that holds lmplz")
     parser.add_argument("--joey", help="the Python of an environment with Joey NMT")
     parser.add_argument("--mbrs", help="mbrs-decode, in an environment of its own")
-    parser.add_argument("--against", help="another checkout, whose first demo and default tuning are timed beside ours")
+    parser.add_argument("--against", help="a checkout of an earlier release, which is timed beside this one")
     parser.add_argument("--lists", help="where the large lists are kept")
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     arguments = vars(parser.parse_args())

@@ -31,19 +31,25 @@ def variants(text: str, words: list[str], rng: random.Random) -> list[str]:
     return list(distinct)
 
 
+def write_systems(data: Path, folder: Path) -> tuple[list[Path], list[list[str]]]:
+    """The systems' files, and each segment's candidates."""
+    originals = sorted((data / "systems/wmt22-zh-en/dev/systems").iterdir())[:N_SYSTEMS]
+    outputs, rng = [read_lines(path)[:N_SEGMENTS] for path in originals], random.Random(0)
+    words = " ".join(outputs[0]).split()
+    systems = [[variants(text, words, rng) for text in output] for output in outputs]
+    paths = [folder / f"{number}.txt" for number in range(N_SYSTEMS)]
+    for path, lists in zip(paths, systems, strict=True):
+        write_lines(path, (text for texts in lists for text in texts))
+    return paths, [[text for texts in lists for text in texts] for lists in zip(*systems, strict=True)]
+
+
 def main() -> None:
-    folder = parser_with_data(__doc__).parse_args().data / "systems/wmt22-zh-en/dev/systems"
+    data = parser_with_data(__doc__).parse_args().data
     if find_spec("fastchrf") is None:
         print("Skipped: fastchrf is not installed.\n")
         return
-    outputs, rng = [read_lines(path)[:N_SEGMENTS] for path in sorted(folder.iterdir())[:N_SYSTEMS]], random.Random(0)
-    words = " ".join(outputs[0]).split()
-    systems = [[variants(text, words, rng) for text in output] for output in outputs]
-    pooled = [[text for texts in lists for text in texts] for lists in zip(*systems, strict=True)]
     with tempfile.TemporaryDirectory() as scratch:
-        paths = [Path(scratch, f"{number}.txt") for number in range(N_SYSTEMS)]
-        for path, lists in zip(paths, systems, strict=True):
-            write_lines(path, (text for texts in lists for text in texts))
+        paths, pooled = write_systems(data, Path(scratch))
         write_lines(Path(scratch, "lists.json"), [json.dumps(pooled)])
         command = [*COMBINER, "combine", *paths, "--nbest-size", DEPTH]
         everything = measure([*command, "--nbest", N_SYSTEMS * DEPTH, "--format", "jsonl"])  # warms the compile cache

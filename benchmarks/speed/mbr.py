@@ -35,6 +35,13 @@ def samples_of(outputs: tuple[str, ...], size: int, rng: random.Random) -> list[
     return list(samples)
 
 
+def make_samples(data: Path, n_segments: int, size: int) -> list[str]:
+    systems = map(read_lines, sorted((data / "systems/wmt22-zh-en/dev/systems").iterdir()))
+    segments = [texts for texts in zip(*systems, strict=True) if min(len(text.split()) for text in texts) >= 10]
+    rng = random.Random(0)
+    return [text for texts in rng.sample(segments, n_segments) for text in samples_of(texts, size, rng)]
+
+
 def main() -> None:
     parser = parser_with_data(__doc__)
     parser.add_argument("--segments", type=int, default=16)
@@ -42,12 +49,7 @@ def main() -> None:
     parser.add_argument("--fastchrf", default=sys.executable, metavar="PYTHON", help="an interpreter that has fastchrf")
     parser.add_argument("--mbrs", metavar="PROGRAM", help="mbrs-decode, in an environment of its own")
     arguments = parser.parse_args()
-    systems = map(read_lines, sorted((arguments.data / "systems/wmt22-zh-en/dev/systems").iterdir()))
-    segments = [texts for texts in zip(*systems, strict=True) if min(len(text.split()) for text in texts) >= 10]
-    rng = random.Random(0)
-    lines = [
-        text for texts in rng.sample(segments, arguments.segments) for text in samples_of(texts, arguments.samples, rng)
-    ]
+    lines = make_samples(arguments.data, arguments.segments, arguments.samples)
     title = (
         f"{arguments.segments} x {arguments.samples:,} samples of {sum(map(len, lines)) / len(lines):.0f} characters"
     )

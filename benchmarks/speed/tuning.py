@@ -15,6 +15,7 @@ from benchmarks.speed.large_list import write_list
 from nbest.files.reading import iter_lines
 
 DEPTHS = (10, 100)
+MERT = ["--features", "given", "--optimizer", "mert", "--tokenize", "none"]
 
 
 def find_list(depth: int, arguments: argparse.Namespace) -> Path:
@@ -25,7 +26,7 @@ def find_list(depth: int, arguments: argparse.Namespace) -> Path:
 
 
 def tune(nbest: Path, work: Path, arguments: argparse.Namespace) -> tuple[Run, float]:
-    settings = ["--features", "given", "--optimizer", "mert", "--tokenize", "none", "--jobs", arguments.jobs]
+    settings = [*MERT, "--jobs", arguments.jobs]
     command = [*COMBINER, "tune", nbest, "--ref", nbest.parent / "ref.txt", *settings, "-o", work / "model.json"]
     run = measure_median(command)  # which leaves out a first run that compiles
     return run, float(re.findall(r"Dev BLEU after: +([\d.]+)", run.output)[0])

@@ -22,7 +22,7 @@ class _StderrHandler(logging.Handler):
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
-    from combiner.cli.app import app
+    from combiner.cli.app import app_for
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe or a file gets a legacy code page
         sys.stdout.reconfigure(encoding="utf-8")
@@ -30,7 +30,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        app(arguments, prog_name="combiner")
+        app_for(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="combiner")
     except SystemExit as stop:
         return int(stop.code or 0)
     except SystemError as error:  # how numba reports a signal that arrives while a kernel returns
@@ -61,6 +61,7 @@ def let_idle_threads_sleep() -> None:
 
 def main() -> None:
     gc.set_threshold(500_000)  # starting up makes half as many objects, and no garbage
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it searches every installed package for them
     let_idle_threads_sleep()
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):  # so that partial files are removed
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup

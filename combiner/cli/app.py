@@ -1,6 +1,7 @@
 """The table of commands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Annotated, Any
 
 import typer
@@ -70,3 +71,13 @@ _lm = typer.Typer(
 )
 _add(_lm, lm.train, lm.score)
 app.add_typer(_lm, name="lm")
+
+
+def app_for(arguments: Sequence[str]) -> typer.Typer:
+    """`app` without the commands that these arguments do not name, which typer would take time to set up."""
+    named = [command for command in app.registered_commands if command.name in arguments[:1]]
+    if not named:
+        return app
+    narrowed = copy(app)
+    narrowed.registered_commands, narrowed.registered_groups = named, []
+    return narrowed

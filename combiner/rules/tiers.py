@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
-import regex
 
 from combiner.model.model import GUARD_WEIGHT
 from combiner.model.reasons import PER_DOCUMENT
@@ -22,8 +21,8 @@ from nbest.errors import InputError
 from nbest.pool.pool import Corpus, Pool
 from nbest.pool.texts import Texts
 
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\p{L}\p{M}]+")
-_NOT_LANGUAGE = regex.compile(r"(?<!\S)(?:[@#]\S+|\S*?\w[@_/\\.]\w\S*)")
+_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\p{L}\p{M}]+"
+_NOT_LANGUAGE = r"(?<!\S)(?:[@#]\S+|\S*?\w[@_/\\.]\w\S*)"
 """Handles, addresses, paths and identifiers."""
 
 
@@ -119,4 +118,6 @@ def _needs_translating(source: str, candidates: Texts) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(_NOT_LANGUAGE.sub(" ", without_markup(text)))
+    import regex
+
+    return regex.findall(_WORD, regex.sub(_NOT_LANGUAGE, " ", without_markup(text)))

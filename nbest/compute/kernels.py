@@ -13,6 +13,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _FALLBACK_SECONDS = 0.5
 """How long plain code may stand in for one kernel in one process. Compiling it takes up to 3 seconds."""
+_LOADING_SECONDS = 0.01
+"""The same for a kernel that only has to be loaded."""
 _seconds_without: defaultdict[object, float] = defaultdict(float)
 _setting_up = threading.Lock()
 
@@ -69,10 +71,10 @@ def inlined(function: F) -> F:
 def is_worth_calling(function: Any, plain_seconds: float) -> bool:
     """Whether to call this kernel rather than plain code that gives the same result in about `plain_seconds`.
 
-    It is True once the kernel has been compiled, by this run or an earlier one, or once plain code has taken too long.
+    It is True once plain code has taken too long. That is much sooner if this run or an earlier one has compiled it.
     """
-    _seconds_without[function] += plain_seconds
-    return _seconds_without[function] >= _FALLBACK_SECONDS or _is_compiled(function)
+    spent = _seconds_without[function] = _seconds_without[function] + plain_seconds
+    return spent >= _FALLBACK_SECONDS or (spent >= _LOADING_SECONDS and _is_compiled(function))
 
 
 def _is_compiled(function: _Kernel) -> bool:

@@ -118,7 +118,7 @@ def _values(file: OpenedFile, text: str, end: int, starts: re.Pattern[str] = _VA
 def _parse(file: OpenedFile, line: str, number: int) -> Record:
     try:
         record = _DECODER.decode(line.removeprefix("\ufeff"))
-        if _SURROGATE_ESCAPE.search(line):
+        if "\\" in line and _SURROGATE_ESCAPE.search(line):
             json.dumps(record, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
         raise _invalid(file, error, number) from None

@@ -18,20 +18,14 @@ _LABEL = r"\b(?:score|rating|answer|(?:give|rate|score) (?:it|this|th(?:e|is) tr
 _LABELLED = rf"{_LABEL}(?: \([^)\n]*+\))?(?: is| of| as| at| an?)*+[\s:：=*_`\"\[]++{_NUMBER}{_END}"
 _ALONE = rf"^(?:[ *_`\"'\[]|<\w+>|\$*\\boxed\{{)*+{_NUMBER}(?:{_OUT_OF}| points)?(?:[ *_`\"'\]}}$%.\r]|</\w+>)*+$"
 _FLAGS = re.IGNORECASE | re.MULTILINE
-_FORMS = [
-    re.compile(form, _FLAGS)
-    for form in (
-        _ALONE,
-        _LABELLED,
-        rf"(?<![\w.,−-]){_NUMBER}[*_]*+{_OUT_OF}",
-        rf"\A\**(?![1-9] ){_NUMBER}\** [-–(] ?[a-z]",
-    )
-]
+_FORMS = (
+    _ALONE,
+    _LABELLED,
+    rf"(?<![\w.,−-]){_NUMBER}[*_]*+{_OUT_OF}",
+    rf"\A\**(?![1-9] ){_NUMBER}\** [-–(] ?[a-z]",
+)
 """A number alone on its line, after a label, out of 100, or before a comment. Any other may count something else."""
-_FINAL_FORMS = [
-    re.compile(form, _FLAGS)
-    for form in (_ALONE, rf"(?:^[\W_]*+|\b(?:final|overall|total|the|my) |(?=give|rate)){_LABELLED}[\W_]*+$")
-]
+_FINAL_FORMS = (_ALONE, rf"(?:^[\W_]*+|\b(?:final|overall|total|the|my) |(?=give|rate)){_LABELLED}[\W_]*+$")
 """A line that gives the score of the whole, unlike `Fluency: 90/100`."""
 _ECHO = re.compile(r"<((?:source|reference|translation)(?:-[0-9]+)?)>.*?(?:</\1>|\Z)", re.DOTALL)
 """A weak model repeats the prompt's texts, whose numbers are no scores."""
@@ -41,9 +35,9 @@ _DIGITS = re.compile("[0-9]+")
 def read_score(answer: Answer) -> float:
     """NaN unless the answer states one score from 0 to 100. A final score on its last line overrules those before."""
     text = _ECHO.sub(lambda echo: "|" * len(echo[0]), answer.text)
-    found = [match for form in _FORMS for match in form.finditer(text)]
+    found = [match for form in _FORMS for match in re.finditer(form, text, _FLAGS)]
     last_line = text.rfind("\n") + 1
-    if any(form.search(text, last_line) for form in _FINAL_FORMS):
+    if any(re.compile(form, _FLAGS).search(text, last_line) for form in _FINAL_FORMS):
         found = [match for match in found if match.start("number") >= last_line]
     scores = {float(match["number"].replace("−", "-")) for match in found}
     if len(scores) != 1 or not 0 <= (score := scores.pop()) <= _HIGHEST:
