@@ -31,7 +31,7 @@ class _Candidate(NamedTuple):
     text: str
     values: Record
     """The values that may become its columns."""
-    origin: Origin
+    origin: Origin | None
     cut_off: bool = False
     had_reasoning: bool = False
 
@@ -81,7 +81,7 @@ class CandidateReader:
         self._has_choices = False
         self._has_list_cells = bool(records.separator and (usual_keys([key], LISTS) or records.has_lists(key)))
         self._is_flat = len(self._path) == 1 and not self._has_list_cells
-        self.origins: list[Origin] | None = [] if keep_origins else None
+        self.origins: list[Origin | None] | None = [] if keep_origins else None
         """The origin of each row so far, by its `position`."""
 
     @property
@@ -130,12 +130,14 @@ class CandidateReader:
         may_fail = bool(layout and layout.is_batch) or (not self._is_list and bool(record.get("error")))
         if (may_fail and value is ABSENT) or (not self._is_list and record.get("error") and not value):
             return []
-        value = self.records.value(record, self.key, line)
+        if value is ABSENT:
+            raise self.records.lacks(self.key, line)
         if self._is_list and not self.records.is_held and is_missing(value):
             text_of(self._file, value, self.key, line)  # a list that is streamed cannot say how long it is
         shared = {key: field for key, field in record.items() if key not in self._unread}
         if isinstance(value, str) and self._is_flat and is_only_text(value, record):  # the usual case, and a hot one
-            return [_Candidate(line, segment, value, shared, Origin(record, self._path))]
+            origin = None if self.origins is None else Origin(record, self._path)
+            return [_Candidate(line, segment, value, shared, origin)]
         cell = list_in(value) if self._has_list_cells else None
         if cell is None and self._has_list_cells and value.startswith(("['", '["')):
             raise self._file.error(f'has a broken or shortened list as "{self.key}"', line, "Save it as JSON Lines.")
@@ -237,7 +239,11 @@ class CandidateReader:
         if self._has_choices and TOTAL in dense and TOTAL not in values:
             self._file.warn("a choice without log-probabilities loses to any that has them", line)
             return None, sparse
-        numbers = {self._name(key): records.number(records.value(values, key, line), key, line) for key in dense}
+        numbers = {}
+        for key in dense:
+            if type(number := values.get(key)) is not float:
+                number = records.number(records.value(values, key, line), key, line)
+            numbers[self._name(key)] = number
         if len(values) > len(dense):
             named = values.get("sparse", {})
             if not isinstance(named, dict) or any(key in named for key in dense):

@@ -242,11 +242,14 @@ class RecordFile:
 
     def value(self, record: Record, key: str, line: int) -> Any:
         if (value := value_at(record, key)) is ABSENT:
-            hint = f'Give every record the key "{key}".'
-            if self.separator:
-                hint = "Give every row all its cells, and put a text that holds a line break in double quotes."
-            raise self.file.error(f'has no "{key}"', line, hint)
+            raise self.lacks(key, line)
         return value
+
+    def lacks(self, key: str, line: int) -> InputError:
+        hint = f'Give every record the key "{key}".'
+        if self.separator:
+            hint = "Give every row all its cells, and put a text that holds a line break in double quotes."
+        return self.file.error(f'has no "{key}"', line, hint)
 
     def number(self, value: object, key: str, line: int) -> float:
         """`null` and an empty cell are NaN. A table may have decimal commas. `85%` is 85."""
