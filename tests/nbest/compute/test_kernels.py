@@ -35,3 +35,12 @@ def test_a_kernel_is_compiled_once_plain_code_has_cost_enough_and_then_loads_wit
     script = write("script.py", [*imports, "@kernel", "def zeros(n):", "    return np.zeros(n)", asking])
     first, second = (subprocess.check_output([sys.executable, script], text=True) for _ in range(2))
     assert (first, second) == ("False True [0. 0.] True\n", "True True [0. 0.] False\n")
+
+
+def test_numba_is_imported_at_the_first_call_and_stored_code_loads_without_scipy(write):
+    kernel = ["@kernel", "def ones(flags):", "    return np.bincount(np.flatnonzero(flags))"]
+    asking = "print('numba' in sys.modules, ones(np.array([0, 1])), 'scipy.linalg' in sys.modules)"
+    imports = ["import sys", "import numpy as np", "from nbest.compute.kernels import kernel"]
+    script = write("script.py", [*imports, *kernel, asking])
+    outputs = [subprocess.check_output([sys.executable, script], text=True) for _ in range(2)]
+    assert outputs == ["False [0 1] True\n", "False [0 1] False\n"]

@@ -34,3 +34,10 @@ def test_a_score_that_a_system_lacks_is_missing_and_not_zero():
     scored = replace(SystemList.of([["b0", "b1"], "b2"]), scores={"qe": np.array([1.0, 2, 3])})
     pool = Pool.merge({"B": scored, "A": SystemList.of(["a0", "a1"])})
     np.testing.assert_equal(pool.scores["qe"], [np.nan, 1, 2, np.nan, 3])
+
+
+def test_a_text_is_blank_whatever_white_space_it_has():
+    spaces = [chr(point) for point in range(0x10000) if chr(point).isspace()]
+    texts = ["", *spaces, *(space + "a" for space in spaces), "—", "あ", "я", "\0", ""]
+    assert Texts.of(texts).blank.tolist() == [not text.strip() for text in texts]
+    assert Texts.of(["", ""]).blank.all()
