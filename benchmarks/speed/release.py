@@ -42,7 +42,7 @@ def compare(title: str, command: Sequence[object], arguments: argparse.Namespace
     runs = [partial(measure, [*PYTHON, "-m", "combiner", *command], cwd=tree) for tree in (arguments.against, HERE)]
     for run in runs:  # fills the compile caches
         run()
-    theirs, ours = alternate(*runs, arguments.repeats)
+    theirs, ours = alternate(runs[0], runs[1], arguments.repeats)
     print_runs(title, ("the earlier release", theirs), ("this checkout", ours))
     if result:
         print(*(re.findall(result, run.output)[0] for run in (theirs, ours)), sep=", and now ", end="\n\n")
@@ -94,8 +94,8 @@ def request(arguments: argparse.Namespace, work: Path) -> None:
         run = measure([*PYTHON, "-c", REQUESTS, arguments.data / "systems/wmt22-de-en"], cwd=tree)
         return replace(run, seconds=float(run.output))
 
-    runs = (partial(median_request, tree) for tree in (arguments.against, HERE))
-    theirs, ours = (1000 * run.seconds for run in alternate(*runs, arguments.repeats))
+    runs = alternate(partial(median_request, arguments.against), partial(median_request, HERE), arguments.repeats)
+    theirs, ours = (1000 * run.seconds for run in runs)
     rows = [["the earlier release", f"{theirs:.2f}"], ["this checkout", f"{ours:.2f}"]]
     print_table(["One request", "CPU milliseconds"], [*rows, ["times faster", f"{theirs / ours:.1f}"]])
 

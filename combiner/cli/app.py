@@ -76,7 +76,7 @@ app.add_typer(_lm, name="lm")
 def app_for(arguments: Sequence[str]) -> typer.Typer:
     """`app` without the commands that these arguments do not name, which typer would take time to set up."""
     named = [command for command in app.registered_commands if command.name in arguments[:1]]
-    if not named:
+    if not named or named[0].name == "demo":  # it runs other commands
         return app
     narrowed = copy(app)
     narrowed.registered_commands, narrowed.registered_groups = named, []
