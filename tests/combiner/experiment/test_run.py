@@ -29,23 +29,33 @@ def to_do(cli, config, folder):
     return {line.split()[-1] for line in outcome.out.splitlines() if line.startswith("to do")}
 
 
-def test_a_killed_run_resumes_to_the_results_of_an_unbroken_one(cli, tiny, unbroken, tmp_path):
-    command = ["run", str(tiny), "-o", str(tmp_path), "--device", "cpu"]
+@pytest.fixture
+def missing_steps(unbroken, tmp_path):
+    """Copies the finished steps to `tmp_path/run`, except for one of each action. Returns those."""
+    records = sorted(unbroken.glob("steps/*/step.json"))
+    missing = {json.loads(record.read_text())["action"]: record.parent.name for record in records}.values()
+    shutil.copytree(unbroken / "steps", tmp_path / "run/steps", ignore=shutil.ignore_patterns(*missing))
+    return list(missing)
+
+
+def test_a_killed_run_resumes_to_the_results_of_an_unbroken_one(cli, tiny, unbroken, missing_steps, tmp_path):
+    folder = tmp_path / "run"
+    command = ["run", str(tiny), "-o", str(folder), "--device", "cpu"]
     with subprocess.Popen([sys.executable, "-m", "combiner", *command, "--jobs", "2"], start_new_session=True) as child:
-        while not list(tmp_path.glob("steps/model.*/*/checkpoint.safetensors")):
+        while not list(folder.glob("steps/model.*/*/checkpoint.safetensors")):
             assert child.poll() is None
             time.sleep(0.005)
         os.killpg(child.pid, signal.SIGKILL)
-    assert not (tmp_path / "results.json").exists()
+    assert not (folder / "results.json").exists()
 
     outcome = cli(*command, "--jobs", "1")
     assert outcome.status == 0
     assert "steps are cached" in outcome.err
-    assert any("resuming from update" in log.read_text() for log in tmp_path.glob("steps/model.*/log.txt"))
-    assert contents(tmp_path) == contents(unbroken)
+    assert any("resuming from update" in log.read_text() for log in folder.glob("steps/model.*/log.txt"))
+    assert contents(folder) == contents(unbroken)
 
 
-def test_a_dask_cluster_gives_the_results_of_a_local_run(cli, tiny, unbroken, tmp_path):
+def test_a_dask_cluster_gives_the_results_of_a_local_run(cli, tiny, unbroken, missing_steps, tmp_path):
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": 0, "local_directory": tmp_path / "dask"}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
@@ -54,7 +64,7 @@ def test_a_dask_cluster_gives_the_results_of_a_local_run(cli, tiny, unbroken, tm
             executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert outcome.status == 0, outcome.err
     assert min(executed.values()) > 0
-    assert sum(executed.values()) == len(list(unbroken.glob("steps/*/step.json")))
+    assert sum(executed.values()) == len(missing_steps) > 10
     assert contents(tmp_path / "run") == contents(unbroken)
 
 

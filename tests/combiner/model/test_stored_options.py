@@ -34,19 +34,23 @@ COMMANDS = {
     "features": ["features", "--format", "jsonl"],
     "parallel": ["features", "--format", "parallel"],
     "significance": ["significance", "--ref", "ref.txt", "--resamples", "50", "--format", "json"],
+    "rewrite": ["rewrite", "--source", "source.txt", "--llm", "m"],
 }
 # These commands read only first candidates, or every line of a list, so they have no use for these options.
 UNAFFECTED = {(command, option) for command in ("significance", "parallel") for option in ("top_k", "duplicates")}
-UNAFFECTED.add(("parallel", "nbest_size"))
+UNAFFECTED |= {("parallel", "nbest_size"), ("rewrite", "duplicates")}  # an LLM sees distinct candidates
 
 
 @pytest.fixture
-def run(cli, tmp_path, monkeypatch, write):
+def run(cli, tmp_path, monkeypatch, write, request):
     """Gives what a command writes with a model, or its error."""
     monkeypatch.chdir(tmp_path)
     write("ref.txt", TEXTS)
+    write("source.txt", ["die Katze saß auf der Matte", "ein Hund lief im Park"])
 
     def output_of(command, model, *flags):
+        if command == "rewrite":
+            request.getfixturevalue("llm").reply = lambda prompt: prompt.encode().hex()
         model.save("model.json")
         name, *arguments = COMMANDS[command]
         outcome = cli(name, "A=list", *arguments, "--model", "model.json", *flags, "-o", command)
