@@ -188,6 +188,10 @@ class RecordFile:
         hint += ", or by its number from 1 if there is no header." if self.separator else "."
         return self.file.undecided(problem, hint)
 
+    def values_of(self, key: str) -> str:
+        """For messages. A column without a name is known by its number."""
+        return f"the values in column {key}" if self.separator and key.isdigit() else f'its "{key}"'
+
     def other_id(self, key: str, problem: str) -> InputError:
         """An error for a key that would match the records differently."""
         used = f'by "{self.id_keys[0]}"' if self.id_keys else "by position"

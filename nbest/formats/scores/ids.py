@@ -37,7 +37,7 @@ def settle_ids(records: RecordFile, known: Collection[str] | None, groups: list[
             continue
         differs_by_system = not records.id_keys and _are_moved(parts, is_named_so)
         if differs_by_system or _gives_another_order(parts, known, is_named_so, records.n_records):
-            raise records.other_id(key, f'its "{key}" give the rows another order')
+            raise records.other_id(key, f"{records.values_of(key)} give the rows another order")
         are_texts_checked = not all(map(records.is_numeric, taken))
         if is_named_so and not (records.id_keys or are_texts_checked or all(map(_counts_rows, parts))):
             records.file.warn(f'is matched by position, as no other input has ids like its "{key}"', kind="by position")

@@ -10,6 +10,8 @@ from nbest.formats.records.reader import BY_POSITION, RecordFile
 from nbest.formats.records.values import plain_id
 from nbest.loading.ids import IdOrder
 
+_UNNAMED = r"unnamed:_\d+|\d+"
+"""A column without a name is no feature, so even in a short table it does not number the rows by chance."""
 _ENOUGH_SHARED = 10
 _MANY = 1000
 """Longer columns may be only the start of their file, so two of them need not share most of their values."""
@@ -68,10 +70,11 @@ def check_other_ids(files: Sequence[RecordFile], order: IdOrder, has_plain: bool
                 continue
             if file.id_keys and _is_number(column) and not all(map(str.isdecimal, _values(file, file.id_keys[0]))):
                 continue  # names that the files share say more than numbers
-            is_sure = len(column) >= NO_CHANCE or bool(usual_keys([key], LIKE_ID))
+            is_unnamed = bool(usual_keys([key], _UNNAMED))
+            is_sure = len(column) >= NO_CHANCE or is_unnamed or bool(usual_keys([key], LIKE_ID))
             for other in [other for other in files if other is not file][:3]:
                 if _contradicts(file, key, column, other, columns[other]):
-                    problem = f'its "{key}" are in another order than in {describe(other.file.path)}'
+                    problem = f"{file.values_of(key)} are in another order than in {describe(other.file.path)}"
                     if is_sure:
                         raise file.other_id(key, problem)
                     if not file.id_keys:
@@ -79,9 +82,11 @@ def check_other_ids(files: Sequence[RecordFile], order: IdOrder, has_plain: bool
                             f"is matched by position, but {problem}. To match by them, give --field id={key}."
                         )
             is_alone = has_plain or any(key not in other.keys for other in files)
-            if is_sure and is_alone and not file.id_keys and _is_shuffled_count(file, column, block):
-                problem = f'its "{key}" number the rows in another order'
-                if not usual_keys([key], r"unnamed:_0|1"):
+            if is_unnamed and _is_number(column) and list(column) == sorted(column, key=int):
+                continue  # a data frame that lost some rows keeps its order
+            if is_alone and not file.id_keys and _is_shuffled_count(file, column, block):
+                problem = f"{file.values_of(key)} number the rows in another order"
+                if is_sure:
                     raise file.other_id(key, problem)
                 file.file.warn(f"is matched by position, but {problem}. To match by them, give --field 'id={key}'.")
 

@@ -128,6 +128,29 @@ def test_two_keys_that_could_be_the_id_are_refused(jsonl):
     assert list(load(files, field="id=key").pool.texts) == [text for text in OURS for _ in files]
 
 
+@pytest.mark.parametrize("ids", [(1, 0), (2, 0, 1), (3, 1, 2), (2, 0, 4, 1, 3)])
+@pytest.mark.parametrize(("header", "key"), [("", "1"), ("Unnamed: 0", "Unnamed: 0")])
+@pytest.mark.parametrize("other_is_table", [False, True])
+def test_an_unnamed_column_of_shuffled_ids_is_refused(write, ids, header, key, other_is_table):
+    def table(name, order):
+        return write(name, [f"{header},mt", *(f"{n},text {n}" for n in order)])
+
+    clean = [f"text {n}" for n in sorted(ids)]
+    files = [table("a.csv", ids), table("b.csv", sorted(ids)) if other_is_table else write("b.txt", clean)]
+    with pytest.raises(InputError, match=f"would be matched by position.*--field '?id={key}"):
+        load(files)
+    assert list(load(files, field=f"id={key}").pool.texts) == [text for text in clean for _ in files]
+    assert list(load(files, field="id=").pool.texts)[::2] == [f"text {n}" for n in ids]
+
+
+def test_a_short_column_that_may_be_a_feature_draws_a_warning_and_a_rising_index_none(write, caplog):
+    plain = write("b.txt", list("xyz"))
+    load([write("a.csv", [",mt", "0,a", "1,b", "3,c"]), plain])
+    assert "another order" not in caplog.text
+    load([write("a.csv", ["Zeile,mt", "2,a", "0,b", "1,c"]), plain])
+    assert "--field 'id=Zeile'" in caplog.text
+
+
 @pytest.mark.parametrize("names", [["town", "town", "port", "port"], [0, 0, 1, 1]])
 @pytest.mark.parametrize("has_ids", [False, True])
 def test_a_row_for_each_segment_gives_its_document_and_group(jsonl, names, has_ids):
