@@ -10,7 +10,7 @@ from features.metrics import make_metric
 from features.metrics.bleu import warn_if_unspaced
 from nbest.decoders import decoder_class, kind_of, model_files
 from nbest.decoders.training import Bitext, Training, check_training
-from nbest.errors import InputError, require_extra
+from nbest.errors import InputError, log, require_extra
 from nbest.files.reading import FilePath
 from nbest.pool.texts import Texts
 
@@ -27,6 +27,7 @@ def train_decoder(
     if model_files(folder) and kind_of(folder) != kind:
         raise InputError(f"holds a {kind_of(folder)} model", path=folder, hint="Choose another folder.")
     check_training(corpus, dev, seed)
+    _warn_if_swapped(corpus, dev)
     warn_if_unspaced([dev.targets], tokenize)
     metric = make_metric("bleu", tokenize, options.get("lowercase", False))
 
@@ -36,3 +37,13 @@ def train_decoder(
     tune = partial(tune_joint, sources=dev.sources, references=[dev.targets], metric=metric, seed=seed)
     options["settings"] = options.get("settings") or decoder.settings()
     decoder.train(Training(corpus=corpus, dev=dev, dev_score=dev_bleu, tune=tune, **options), Path(folder))
+
+
+def _warn_if_swapped(corpus: Bitext, dev: Bitext) -> None:
+    sources, targets, dev_sources, dev_targets = (set(" ".join(side[:5000]).split()) for side in (*corpus, *dev))
+    straight = len(sources & dev_sources) + len(targets & dev_targets)
+    if len(sources & dev_targets) + len(targets & dev_sources) > 2 * straight:
+        log.warning(
+            "the dev set seems to translate in the other direction than the training set. "
+            "Check that --dev-source is in the language of --source, and --dev-target in that of --target."
+        )

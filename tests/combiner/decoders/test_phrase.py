@@ -128,11 +128,15 @@ def test_extra_text_and_another_toolkits_model_serve_as_the_language_model(cli, 
 
 def test_files_that_slip_against_each_other_draw_a_warning(cli, write):
     lines = read_lines("train.en")
-    assert "do not go together" not in cli(*TRAIN, "-o", "right").err
+    assert not re.search("do not go together|other direction", cli(*TRAIN, "-o", "right").err)
     write("train.en", lines[:400] + lines[401:] + lines[:1])
     for name in ("train.ar", "train.en"):  # pairs that are left out still count as lines
         write(name, [""] * 50 + read_lines(name))
     assert "from about line 451, the lengths" in cli(*TRAIN, "-o", "slipped").err
+
+
+def test_a_dev_set_with_its_sides_swapped_draws_a_warning(cli):
+    assert "other direction" in cli(*TRAIN, "--dev-source", "dev.en", "--dev-target", "dev.ar", "-o", "m").err
 
 
 def test_a_chinese_target_asks_for_its_tokenizer(cli, write):
