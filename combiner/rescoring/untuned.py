@@ -106,7 +106,7 @@ def _plain_model(corpus: Corpus) -> Model:
         feature = _feature(score_name(MBR), "scores", 1.0)
     elif len(pool.systems) > 1:
         log.info(
-            "there is no --model, so the output is the consensus of the systems. "
+            "there is no --model, so the candidates are ranked by the consensus of the systems. "
             "That often loses to the best system. If you have a dev set, run `combiner tune`."
         )
         feature = _feature(CONSENSUS, "consensus", 1.0)

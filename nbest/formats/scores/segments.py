@@ -120,6 +120,9 @@ class SegmentScores(ScoreRows):
             if seen:
                 problem = f"has {len(rows)} scores for {what}, but {system} has {counted(seen, 'candidate')} there"
                 hint = "Give one for each, or select with --where. Name a column of raters with --field rater=KEY."
+                if line == self._held.lines[rows[0]]:  # one record has a list of scores
+                    hint = "Give one for each. If they score paragraphs or sentences, give --split to combine or tune, "
+                    hint += "and their mean to other commands."
                 raise self.error(problem, line, hint)
             if number < self._first or (number >= self._first + end and not self._may_lack):
                 problem = f"scores {what}, but {system} has {counted(end, 'segment')}"

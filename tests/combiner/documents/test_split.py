@@ -53,6 +53,13 @@ def test_each_paragraph_is_chosen_by_its_own_score(cli, files, write, split, for
     assert json.loads(outcome.out) == {"doc_id": ID, "hypothesis": A_THEN_B}
 
 
+def test_scores_of_paragraphs_ask_for_split(cli, files, write):
+    for name in "AB":
+        write(f"qe/{name}.jsonl", jsonl({"doc_id": ID, "score": [0.9, 0.1]}))
+    outcome = cli("combine", "A.jsonl", "B.jsonl", "--scores", "qe=qe")
+    assert outcome.status == 2 and "give --split to combine or tune" in outcome.err
+
+
 def test_explanations_give_each_pieces_system_and_source():
     scores = {"qe": {"A": [[9, 1, 9]], "B": [[1, 9, 1]]}}
     result = combiner.combine({"A": [A], "B": [B]}, sources={"": [SOURCE]}, scores=scores, split="sentences")

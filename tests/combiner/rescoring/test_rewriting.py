@@ -63,6 +63,11 @@ def test_the_output_competes_under_the_keep_rules(llm, cli, write, tmp_path):
     assert combined.out == "1 fine dog\n2 dogs\n4 dogs\n"
 
 
+def test_the_notice_does_not_call_the_output_a_consensus(llm, cli, write):
+    run = cli("rewrite", write("A", ["a dog"]), write("B", ["one dog"]), "--source", write("s", ["Hund"]), "--llm", "m")
+    assert "the candidates are ranked by the consensus" in run.err
+
+
 def test_records_keep_their_ids_and_line_breaks(llm, cli, write, tmp_path):
     records = [{"doc_id": name, "src_text": f"{name}\n{name}", "hypothesis": "a\nb"} for name in ("x", "y")]
     system, output = write("A.jsonl", map(json.dumps, records)), tmp_path / "new.jsonl"
