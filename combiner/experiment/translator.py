@@ -10,8 +10,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from combiner.experiment.actions.decoding import BLOCK_LINES, open_for_pooling
-from combiner.experiment.actions.rescoring import forced_features
+from combiner.experiment.actions.rescoring import forced_features, used_scores
 from combiner.experiment.config import Search
+from combiner.model.model import Model
 from combiner.rescoring.combine import Combiner
 from nbest.compute.arrays import Floats, group_of
 from nbest.decoders import open_decoder
@@ -103,7 +104,8 @@ class CombinedTranslator:
         options = DecoderOptions(device=device, jobs=jobs)
         self._forced = {name: open_decoder([locate(model)], options) for name, model in stored.forced.items()}
         self._joint = read_mix(locate(stored.joint)) if stored.joint else None
-        self._combiner = Combiner(locate(stored.model), jobs=jobs, device=device) if stored.model else None
+        self._model = Model.load(locate(stored.model)) if stored.model else None
+        self._combiner = Combiner(self._model, jobs=jobs, device=device) if self._model else None
 
     def translate(self, lines: Iterable[str]) -> list[str]:
         """A translation of each line."""
@@ -127,15 +129,16 @@ class CombinedTranslator:
             name: decoder.translate(lines, weights, int(nbest), features=self._combiner is not None)
             for name, (decoder, weights, nbest) in self._decoders.items()
         }
-        if self._combiner is None:
+        if self._model is None or self._combiner is None:
             (only,) = lists.values()
             return only.texts.take(only.offsets[:-1])
+        scores = used_scores(self._model, self._scores(lines, lists))
         with TemporaryDirectory() as scratch:  # as in the run, the combiner reads Moses's format
             files = {name: Path(scratch, f"{index}.nbest") for index, name in enumerate(lists)}
             for name, path in files.items():
                 with open_output(path) as file:
                     write_moses(file, lists[name])
-            return self._combiner.combine(files, sources={ALL_SYSTEMS: lines}, scores=self._scores(lines, lists)).texts
+            return self._combiner.combine(files, sources={ALL_SYSTEMS: lines}, scores=scores).texts
 
     def _scores(self, lines: Sequence[str], lists: dict[str, SystemList]) -> dict[str, Floats]:
         sources = [lines[line] for candidates in lists.values() for line in group_of(candidates.offsets)]

@@ -28,6 +28,10 @@ from nbest.pool.pool import Corpus, Pool
 _NO_RESOURCES = StoredResources()
 
 
+def uses_score(model: Model, name: str) -> bool:
+    return score_name(name) in model.weights or name in estimates_in_use(model.posteriors)
+
+
 @dataclass(frozen=True, eq=False)
 class RescoredBlock:
     model: Model
@@ -170,10 +174,8 @@ class Rescorer:
         return inputs, columns
 
     def _warn_of_unused(self, pool: Pool) -> None:
-        weights, estimated = self.model.weights, estimates_in_use(self.model.posteriors)
-        unused = [
-            f"the score {name}" for name in pool.scores if score_name(name) not in weights and name not in estimated
-        ]
+        weights = self.model.weights
+        unused = [f"the score {name}" for name in pool.scores if not uses_score(self.model, name)]
         unused += [f"the custom feature {name}" for name in self._custom if custom_name(name) not in weights]
         if unused and not self._warned:
             self._warned = True

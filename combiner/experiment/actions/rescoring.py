@@ -11,7 +11,9 @@ from combiner.experiment.actions.decoding import FORCED_FILE, LIST_FILE, MIX_FIL
 from combiner.experiment.corpus import SOURCE_FILE, Part
 from combiner.experiment.results import RescoringRecord
 from combiner.experiment.steps import Work, version
+from combiner.model.model import Model
 from combiner.rescoring.combine import combine
+from combiner.rescoring.rescorer import uses_score
 from combiner.tuning.tune import tune
 from features.models.config import FeatureConfig
 from features.models.resources import NgramLm, Resources, SourceSide
@@ -56,7 +58,9 @@ def rescore(
     )
     tuning.model.save(work.folder / MODEL_FILE)
     write_lines(work.folder / "tuning.txt", [tuning.render(verbose=True).rstrip()])
-    write_lines(work.folder / OUTPUT_FILE, combine(model=tuning.model, **_inputs(**test)).texts)
+    inputs = _inputs(**test)
+    inputs["scores"] = used_scores(tuning.model, inputs["scores"])
+    write_lines(work.folder / OUTPUT_FILE, combine(model=tuning.model, **inputs).texts)
     gain = tuning.validation.gain if tuning.validation else None
     tuned = RescoringRecord(
         method=tuning.model.settings.method,
@@ -92,3 +96,8 @@ def forced_features(system: str, by_model: Mapping[str, Floats], joint: Mix | No
         alpha, reward = joint.search["length_penalty"], joint.search["word_reward"]
         scores[f"joint:{system}"] = search_score(mixed, pieces, alpha, reward)
     return scores
+
+
+def used_scores(model: Model, scores: Mapping[str, Floats]) -> dict[str, Floats]:
+    """A run offers these scores unasked, so those that tuning left out are no reason for a warning."""
+    return {key: values for key, values in scores.items() if uses_score(model, key.partition(":")[0])}

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 from sacrebleu import corpus_bleu
 
-from combiner.experiment.actions.rescoring import _inputs
+from combiner.experiment.actions.rescoring import _inputs, used_scores
 from combiner.experiment.config import read_config
 from combiner.experiment.results import read_results
 from combiner.experiment.runner import Experiment
+from combiner.model.model import Feature, Model
 from nbest.files.reading import read_lines
 
 
@@ -111,6 +112,13 @@ def test_the_pooled_drc_gives_every_candidate_the_score_of_the_joint_beam(tiny, 
     totals = [float(line.split("|||")[-1]) for line in read_lines(inputs["systems"]["multi-source"])]
     # The search may spell a text in other pieces than the vocabulary would.
     assert np.median(np.abs(inputs["scores"]["joint:multi-source"] - totals)) < 1e-3
+
+
+def test_forced_scores_that_tuning_left_out_are_not_offered():
+    scores = {"forced-ST:ST": np.zeros(2), "forced-D3:ST": np.ones(2)}
+    feature = Feature(name="score[forced-D3]", group="given", version=1, scale=1, weight=1)
+    model = Model(systems=("ST",), best_system="ST", features=(feature,))
+    assert list(used_scores(model, scores)) == ["forced-D3:ST"]
 
 
 def test_a_stored_combination_works_with_the_other_commands(cli, unbroken):

@@ -45,6 +45,7 @@ def test_every_system_of_a_moved_translator_gives_the_output_of_the_run(cli, fin
         for name in results.test_bleu:
             outcome = cli("translate", moved, "--system", name, "--input", source, "--device", "cpu")
             assert outcome.out == (finished / f"outputs/{name}.txt").read_text(), (name, outcome.err)
+            assert "no weight" not in outcome.err
     finally:
         hidden.rename(finished / "steps")
     assert results.expected_bleu[results.best_system] == max(results.expected_bleu.values())
