@@ -144,7 +144,7 @@ def command(*_, **__):
     while True:
         work(20_000_000)
 
-combiner.cli.app.app = command
+combiner.cli.app.app_for = lambda _: command
 sys.exit(combiner.cli.run([]))
 """
 

@@ -96,7 +96,7 @@ def test_a_final_line_break_stays_unless_the_texts_are_a_files_lines(given, retu
 
 def test_standard_output_is_utf8_whatever_the_code_page(monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), encoding="cp1252"))
-    monkeypatch.setattr("combiner.cli.app.app", lambda *_, **__: print("Δ", end="", flush=True))
+    monkeypatch.setattr("combiner.cli.app.app_for", lambda _: lambda *_, **__: print("Δ", end="", flush=True))
     assert run([]) == 0 and written.getvalue().decode() == "Δ"
 
 

@@ -28,6 +28,10 @@ def random_table(rng, source):
     }
 
 
+def untuned(model):
+    return Mix.model_construct(weights=initial_weights(model.table), dev_scores=[0])
+
+
 def make_model(folder, table, text, order, reordering, search):
     folder.mkdir()
     for name, part in (("phrases", slice(4)), ("orientations", slice(4, 10))):
@@ -36,8 +40,8 @@ def make_model(folder, table, text, order, reordering, search):
     files = {"phrase_table": folder / "phrases", "reordering_table": folder / "orientations" if reordering else None}
     settings = PhraseSettings(tokenized=True, lm_order=order, search=search, **files)
     corpus = Bitext(text, text)
-    training = Training(corpus=corpus, dev=corpus, settings=settings, dev_score=None, tune=None)
-    train(training, folder, lambda model: Mix.model_construct(weights=initial_weights(model.table), dev_scores=[0]))
+    training = Training(corpus=corpus, dev=corpus, settings=settings, dev_score=None, tune=untuned)
+    train(training, folder, lambda model: model)
     return PhraseModel.load(folder)
 
 
