@@ -12,7 +12,6 @@ from features.metrics.chrf import ORDER
 from features.metrics.mbr import UTILITIES, expected_utility
 from nbest.compute.arrays import Floats, Ints, group_of, take_groups
 from nbest.pool.pool import Pool
-from nbest.tokens.ngrams import list_items
 from nbest.tokens.tokenizer import characters
 
 CONSENSUS = "consensus.chrf"
@@ -38,8 +37,8 @@ def chrf_agreement(pool: Pool, lowercase: bool = False, jobs: int | None = None)
     agreement = np.zeros((len(pool), len(pool.systems)))
 
     def fill(_: slice, rows: slice, offsets: Ints) -> None:
-        items = list_items(characters(pool.texts.take(rows), lowercase), offsets, ORDER)
-        agreement[rows] = mean_f_scores(items, offsets, group[rows], len(pool.systems), beta=2)
+        letters = characters(pool.texts.take(rows), lowercase)
+        agreement[rows] = mean_f_scores(letters, ORDER, offsets, group[rows], len(pool.systems), beta=2)
 
     map_chunks(fill, pool.texts, pool.offsets, jobs)
     if pool.succeeded is not None:

@@ -8,12 +8,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nbest.compute.arrays import Bools, Bytes, Floats, Ints, group_ranges, offsets_of
-from nbest.compute.kernels import kernel
+from features.metrics.matches import SECONDS_AN_NGRAM, count_by_sorting
+from nbest.compute.arrays import Bools, Bytes, Floats, Ints, group_of, group_ranges, offsets_of, take_groups
+from nbest.compute.kernels import is_worth_calling, kernel
 from nbest.compute.threads import thread_map
 from nbest.pool.pool import Pool
 from nbest.pool.texts import Texts
-from nbest.tokens.ngrams import Items
+from nbest.tokens.ngrams import list_items
+from nbest.tokens.tokenizer import Tokens
 
 _MOST_PSEUDO_REFERENCES = 100
 """In one segment, shared equally among the systems."""
@@ -49,14 +51,39 @@ def map_chunks(work: Callable[[slice, slice, Ints], None], texts: Texts, offsets
     thread_map(run, chunks, jobs if len(chunks) > 1 else 1)
 
 
-def mean_f_scores(items: Items, offsets: Ints, group: Ints, n_groups: int, beta: float) -> Floats:
+def mean_f_scores(tokens: Tokens, n_orders: int, offsets: Ints, group: Ints, n_groups: int, beta: float) -> Floats:
     """(texts, groups) each text's mean F-score against each group of pseudo-references, from 0 to 100.
 
     The formula is chrF's (Popović 2015). `group` is (texts,), and -1 for a text that is no pseudo-reference.
     """
     means = np.zeros((len(group), n_groups))
-    _add_f_scores(items.member, items.tokens.offsets, items.offsets, offsets, group.astype(np.int32), beta, means)
+    most_references = np.bincount(group_of(offsets), group >= 0).max(initial=0)
+    # A job of a few lines takes twice as long if it has to load numba.
+    if is_worth_calling(_add_f_scores, SECONDS_AN_NGRAM * n_orders * len(tokens.ids) * most_references):
+        items = list_items(tokens, offsets, n_orders)
+        _add_f_scores(items.member, tokens.offsets, items.offsets, offsets, group.astype(np.int32), beta, means)
+    else:
+        _add_f_scores_by_sorting(tokens, n_orders, offsets, group, beta, means)
     return means
+
+
+def _add_f_scores_by_sorting(
+    tokens: Tokens, n_orders: int, offsets: Ints, group: Ints, beta: float, means: Floats
+) -> None:
+    """The same values, to the last bit, with no kernel. Its arrays have a row for each text and reference."""
+    segment, references = group_of(offsets), np.flatnonzero(group >= 0)
+    text, pair_offsets = take_groups(offsets, segment[references])
+    reference = references[group_of(pair_offsets)]
+    places, spans = take_groups(tokens.offsets, text)
+    matches = count_by_sorting(Tokens(tokens.ids[places], spans), pair_offsets, tokens, references[:, None], n_orders)
+    totals = np.maximum(tokens.lengths[:, None] - np.arange(n_orders), 1)
+    precision, recall = (matches / totals[text]).sum(axis=1), (matches / totals[reference]).sum(axis=1)
+    orders = np.minimum(tokens.lengths[text], tokens.lengths[reference]).clip(max=n_orders)
+    voters = segment[reference] * means.shape[1] + group[reference]
+    group_sizes = np.bincount(segment[references] * means.shape[1] + group[references])[voters]
+    with np.errstate(invalid="ignore"):
+        scores = 100 * (1 + beta**2) * precision * recall / (beta**2 * precision + recall) / orders / group_sizes
+    np.add.at(means, (text, group[reference]), np.where(precision > 0, scores, 0))
 
 
 @kernel

@@ -10,7 +10,7 @@ from nbest.compute.arrays import Ints, group_of, take_groups
 from nbest.compute.kernels import is_worth_calling, kernel
 from nbest.tokens.tokenizer import Tokens
 
-_SECONDS_AN_NGRAM = 2e-7
+SECONDS_AN_NGRAM = 2e-7
 
 
 def clipped_matches(candidates: Tokens, offsets: Ints, references: Tokens, against: Ints, order: int) -> Ints:
@@ -19,8 +19,8 @@ def clipped_matches(candidates: Tokens, offsets: Ints, references: Tokens, again
     `against` (segments, references) gives the texts in `references` to compare each segment with.
     """
     # Counting by sorting spares a first run 1.2 s of compiling.
-    if not is_worth_calling(_count, _SECONDS_AN_NGRAM * order * (len(candidates.ids) + len(references.ids))):
-        return _count_by_sorting(candidates, offsets, references, against, order)
+    if not is_worth_calling(_count, SECONDS_AN_NGRAM * order * (len(candidates.ids) + len(references.ids))):
+        return count_by_sorting(candidates, offsets, references, against, order)
     longest = int(references.lengths[against].sum(axis=1).max(initial=0))
     against = np.ascontiguousarray(against)
     return _count(
@@ -28,7 +28,7 @@ def clipped_matches(candidates: Tokens, offsets: Ints, references: Tokens, again
     )
 
 
-def _count_by_sorting(candidates: Tokens, offsets: Ints, references: Tokens, against: Ints, order: int) -> Ints:
+def count_by_sorting(candidates: Tokens, offsets: Ints, references: Tokens, against: Ints, order: int) -> Ints:
     """The same counts with no kernel. The references follow the candidates as further texts of their segments."""
     places, spans = take_groups(references.offsets, against.ravel())
     tokens = Tokens.concatenate([candidates, Tokens(references.ids[places], spans)])

@@ -13,7 +13,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _FALLBACK_SECONDS = 0.5
 """How long plain code may stand in for one kernel in one process. Compiling it takes up to 3 seconds."""
-_LOADING_SECONDS = 0.01
+_LOADING_SECONDS = 0.05
 """The same for a kernel that only has to be loaded."""
 _seconds_without: defaultdict[object, float] = defaultdict(float)
 _setting_up = threading.Lock()

@@ -139,8 +139,8 @@ class _PseudoReferences:
     def similarity(self, letters: Tokens, words: Tokens) -> Floats:
         """(candidates, columns) from 0 to 1: the mean of chrF, and the F1 of word unigrams and bigrams."""
         offsets, n_columns = self._offsets, self._rows.shape[1]
-        chrf = mean_f_scores(list_items(letters, offsets, ORDER), offsets, self._column, n_columns, beta=2)
-        return (chrf + mean_f_scores(list_items(words, offsets, 2), offsets, self._column, n_columns, beta=1)) / 200
+        chrf = mean_f_scores(letters, ORDER, offsets, self._column, n_columns, beta=2)
+        return (chrf + mean_f_scores(words, 2, offsets, self._column, n_columns, beta=1)) / 200
 
     def by_system(self, similarity: Floats, weight: Floats) -> list[Floats]:
         """The last four fields of `QualityFeatures`. `weight` is (candidates,), and applies to pseudo-references."""

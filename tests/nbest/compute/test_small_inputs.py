@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 
+from features.metrics.agreement import mean_f_scores
 from features.metrics.matches import clipped_matches
 from nbest.compute import kernels
 from nbest.compute.arrays import offsets_of
@@ -60,6 +61,16 @@ def test_matches(same_both_ways, segments, longest, n_references):
     offsets, against = offsets_of(rng.integers(5, size=segments)), rng.integers(50, size=(segments, n_references))
     arguments = tokens(offsets[-1]), offsets, tokens(50), against, 6
     same_both_ways(lambda: [clipped_matches(*arguments)])
+
+
+@pytest.mark.parametrize(("segments", "longest"), [(60, 30), (60, 5), (3, 1), (0, 1)])
+@pytest.mark.parametrize(("n_orders", "beta"), [(6, 2), (2, 1)])
+def test_f_scores(same_both_ways, segments, longest, n_orders, beta):
+    rng = np.random.default_rng(0)
+    offsets = offsets_of(rng.integers(1, 12, size=segments))
+    tokens = Tokens.of([rng.integers(3, size=rng.integers(longest)).tolist() for _ in range(offsets[-1])])
+    group = rng.integers(-1, 3, size=offsets[-1])
+    same_both_ways(lambda: [mean_f_scores(tokens, n_orders, offsets, group, 3, beta)])
 
 
 @pytest.mark.parametrize(
