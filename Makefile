@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint docs experiment bench dev
+.PHONY: demo test quick-test lint docs experiment bench dev
 
 demo: .venv/.core  ## tune, combine and test on the sample; needs no torch
 	$(BIN)/combiner demo
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -n auto --dist loadfile
+
+quick-test: .venv/.dev  ## without the slow tests, downloads and real data
+	COMBINER_DATA= $(BIN)/python -m pytest -n auto --dist loadfile -m "not slow and not hub"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

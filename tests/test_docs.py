@@ -17,6 +17,8 @@ from combiner.experiment.synthetic import synthetic_corpus
 from features.groups import GROUPS
 from features.metrics import METRICS
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

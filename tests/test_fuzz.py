@@ -3,6 +3,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_mutated_files_give_a_result_or_a_refusal():
     script = Path(__file__).parent.parent / "scripts/fuzz.py"

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [sys.executable, "-m", "combiner"]
 SCRIPT = Path(sys.executable).parent / "combiner"
 

@@ -20,6 +20,8 @@ from nbest.files.schema import read_toml
 from nbest.nmt.loading import load_model
 from nbest.nmt.settings import NmtSettings
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def stored(fixtures):

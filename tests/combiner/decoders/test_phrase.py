@@ -14,6 +14,8 @@ from combiner.cli import run
 from combiner.experiment.synthetic import synthetic_corpus
 from nbest.files.reading import read_lines
 
+pytestmark = pytest.mark.slow
+
 FILES = ["--source", "train.ar", "--target", "train.en", "--dev-source", "dev.ar", "--dev-target", "dev.en"]
 TRAIN = ["train", "--kind", "phrase", *FILES, "--config", "quick.toml", "--jobs", "1"]
 QUICK = "tuning = { rounds = 1, nbest = 20 }\n"

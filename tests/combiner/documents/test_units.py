@@ -14,6 +14,8 @@ from combiner.documents.alignment import NO_MATCH, sure_matches
 from combiner.documents.cuts import Document
 from combiner.documents.sentences import Sentences
 
+pytestmark = pytest.mark.slow
+
 COSTS = alignment.COSTS
 
 

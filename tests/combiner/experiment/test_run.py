@@ -17,6 +17,8 @@ from combiner.experiment.runner import Experiment
 from combiner.model.model import Feature, Model
 from nbest.files.reading import read_lines
 
+pytestmark = pytest.mark.slow
+
 
 def contents(folder):
     """Every file's bytes, but for logs, timings and what a kill leaves."""

@@ -7,6 +7,8 @@ from combiner.experiment.steps import Step, Text, finished, version, with_inputs
 from combiner.experiment.workers import device_of, open_workers, run_steps
 from nbest.errors import InputError, log
 
+pytestmark = pytest.mark.slow
+
 
 def make_action(number, calls):
     @version(number)

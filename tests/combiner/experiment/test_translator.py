@@ -14,6 +14,8 @@ from combiner.experiment.results import read_results
 from combiner.experiment.synthetic import synthetic_corpus
 from nbest.files.reading import read_lines
 
+pytestmark = pytest.mark.slow
+
 BOTH_KINDS = """
 schemes = ["ST", "D3"]
 data = { synthetic = { train = 150, dev = 30, test = 12 } }

@@ -11,6 +11,8 @@ from features.groups.base import FeatureInputs
 from features.groups.quality import GROUPS
 from nbest.loading import Inputs, load_corpus
 
+pytestmark = pytest.mark.slow
+
 RATES = {"A": 0.25, "B": 0.2, "C": 0.25, "D": 0.35}
 
 

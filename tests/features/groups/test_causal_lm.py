@@ -12,6 +12,8 @@ transformers = pytest.importorskip("transformers")
 
 from features.models.causal import CausalModel, _windows  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):

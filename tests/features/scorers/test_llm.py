@@ -14,6 +14,8 @@ from features.scorers import ScorerOptions
 from features.scorers.base import ScorerInput
 from nbest.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 
 def shown(prompt):
     return re.search("<translation>\n(.*)\n</translation>", prompt)[1]

@@ -11,6 +11,8 @@ from features.scorers.base import Scorer
 from nbest.errors import InputError
 from nbest.loading import Inputs, ReadOptions, load_corpus
 
+pytestmark = pytest.mark.slow
+
 
 def score(folder, spec, inputs, scheduler=None, **reading):
     write_scores(str(folder), inputs, ReadOptions.of(**reading), ScorerOptions.of(scorer={"n": spec}).open(), scheduler)

@@ -11,6 +11,8 @@ from nbest.arabic.training.lattice import path_expectations
 from nbest.arabic.training.treebank import read_treebank
 from nbest.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 
 def row(number, form, lemma="_", upos="_", misc="_"):
     return "\t".join([str(number), form, lemma, upos, "_", "_", "_", "_", "_", misc])

@@ -15,6 +15,8 @@ from nbest.formats.moses.lists import write_moses
 from nbest.pool.pool import SystemList
 from nbest.pool.texts import Texts
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("saved", [str.encode, lambda text: gzip.compress(text.replace("\n", "\r\n").encode("utf-16"))])
 def test_one_pool_reads_the_same_in_every_format(read, lists, columns, one_pool, one_pool_file, saved):

@@ -12,6 +12,8 @@ from nbest.nmt.scoring import cut_sources, force_pieces, score_pairs
 from nbest.nmt.search import beam_search
 from nbest.nmt.settings import SearchSettings
 
+pytestmark = pytest.mark.slow
+
 hf = pytest.importorskip("transformers")
 
 LANGUAGES = {

@@ -9,6 +9,8 @@ from nbest.nmt.network import Noise
 from nbest.nmt.training import Bitext
 from nbest.nmt.training.loop import Trainer, smoothed_cross_entropy
 
+pytestmark = pytest.mark.slow
+
 PLAIN = {"dropout": 0, "word_dropout": 0, "label_smoothing": 0, "precision": "float32"}
 
 
