@@ -6,11 +6,12 @@ Also checks that `--sacrebleu-compatible` gives the p-values and intervals that 
 import json
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import COMBINER, measure, measure_median, parser_with_data, print_runs, print_table
+from benchmarks.harness import COMBINER, alternate, measure, parser_with_data, print_runs, print_table
 
-TASK = "wmt22-zh-en"
+TASK, REPEATS = "wmt22-zh-en", 7
 SACREBLEU = [sys.executable, "-m", "sacrebleu"]
 
 
@@ -44,7 +45,7 @@ def main() -> None:
         ours = [*COMBINER, "significance", *systems, *(f"--ref={path}" for path in references), "--format=json"]
         theirs = [*SACREBLEU, *references, "-i", *systems, "-m", "bleu", "-f", "json"]
         measure(ours)  # fills the compile cache
-        our_run, peer = measure_median(ours), measure([*theirs, "--paired-ar"])
+        peer, our_run = alternate(partial(measure, [*theirs, "--paired-ar"]), partial(measure, ours), REPEATS)
         checks = [
             [test, *agreement(measure([*ours, "--sacrebleu-compatible", f"--test={test}"]).output, output)]
             for test, output in (("ar", peer.output), ("bootstrap", measure([*theirs, "--paired-bs"]).output))
