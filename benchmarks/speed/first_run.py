@@ -2,9 +2,10 @@
 
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import COMBINER, Run, measure, print_runs
+from benchmarks.harness import COMBINER, Run, alternate, measure, print_runs
 
 REPEATS = 3
 
@@ -23,8 +24,7 @@ def main() -> None:
         return
     if not (against / "combiner").is_dir():
         parser.error(f"{against} is no checkout of this project")
-    pairs = [(first_demo(against.resolve()), first_demo(this_checkout)) for _ in range(REPEATS)]
-    theirs, ours = (sorted(runs, key=lambda run: run.seconds)[REPEATS // 2] for runs in zip(*pairs, strict=True))
+    theirs, ours = alternate(partial(first_demo, against.resolve()), partial(first_demo, this_checkout), REPEATS)
     print_runs("The first demo", (str(against), theirs), ("this checkout", ours))
 
 

@@ -20,7 +20,7 @@ from features.metrics import Metric, MetricOptions
 from features.metrics.scores import ImportedScores
 from nbest.compute.arrays import Floats
 from nbest.compute.segments import means
-from nbest.errors import InputError, listed, log, look_up
+from nbest.errors import InputError, check_positive, listed, log, look_up
 from nbest.pool.pool import Corpus, Pool
 from nbest.pool.texts import Texts
 
@@ -45,8 +45,8 @@ class TuneOptions:
             log.warning("--restarts has no effect without --optimizer mert")
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise InputError(f"the seed is {self.seed}", hint="Give a whole number, 0 or more.")
-        if self.max_systems is not None and not (isinstance(self.max_systems, Integral) and self.max_systems > 0):
-            raise InputError(f"max_systems is {self.max_systems!r}", hint="Give a whole number, 1 or more.")
+        if self.max_systems is not None:
+            check_positive(self.max_systems, "max_systems")
 
     def for_tuners(self) -> TunerOptions:
         return TunerOptions(seed=self.seed, jobs=self.jobs, restarts=self.restarts)

@@ -69,9 +69,7 @@ class CandidateReader:
             self._unread |= {*usual_keys(records.keys, _NO_FEATURE), *records.named("doc"), *records.named("by")}
             words = [column for column in records.keys if records.separator and not records.is_numeric(column)]
             if scores := [column for column in usual_keys(words, r"(\w+_)?(score|logprob)") if column != key]:
-                self._file.warn(
-                    f"these are not read as features, because a feature must be a single number: {listed(scores)}"
-                )
+                self._warn_not_features(scores)
             self._unread.update(words)
         if is_ranked_list(records):
             self._unread |= {"system", "scores", "source"}
@@ -222,9 +220,7 @@ class CandidateReader:
             self._file.warn(f"lines without {listed(partial)} count it as 0")
         unread = [key for key, value in records[0].items() if key in present.keys() - numeric and _hides_numbers(value)]
         if ignored := unread if self._is_list else usual_keys(unread, r"\w*(score|prob)\w*"):
-            self._file.warn(
-                f"these are not read as features, because a feature must be a single number: {listed(ignored)}"
-            )
+            self._warn_not_features(ignored)
         if dense and not self._is_list and not self._has_choices:
             self._file.notice(f"read as features: {listed(dense)}")
         has_lists = len({candidate.segment for candidate in candidates}) < len(candidates)
@@ -251,6 +247,9 @@ class CandidateReader:
             rest = {key: n for key, n in values.items() if type(n) in (int, float) and key not in (*dense, TOTAL)}
             sparse |= {key: records.number(value, key, line) for key, value in (rest | named).items()}
         return numbers, sparse
+
+    def _warn_not_features(self, keys: list[str]) -> None:
+        self._file.warn(f"these are not read as features, because a feature must be a single number: {listed(keys)}")
 
     def _name(self, key: str) -> str:
         """A table's columns are the same in any letter case."""

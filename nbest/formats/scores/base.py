@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,11 @@ class ScoreFile:
     """Ids that no segment has are to be expected."""
     is_first_id_guessed: bool = False
     """The ids are taken to count from 1, which only a row for the last segment or a repeated text can prove."""
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """The distinct ids of all its sheets."""
+        return list(dict.fromkeys(name for sheet in self.sheets for batch in sheet.batches for name in batch.ids))
 
 
 @dataclass(frozen=True, eq=False)

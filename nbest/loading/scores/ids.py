@@ -30,16 +30,12 @@ def rows_for(sheet: Sheet, use: ScoreUse, listing: Listing, peers: Iterable[List
     return SegmentScores(sheet, use, segments, None if has_ids else listing.block, allow_missing and has_ids, numbering)
 
 
-def _ids(file: ScoreFile) -> list[str]:
-    return list(dict.fromkeys(name for sheet in file.sheets for batch in sheet.batches for name in batch.ids))
-
-
 def _has_same_ids(file: ScoreFile, listing: Listing) -> bool:
     """A format that counts from 1 only numbers the segments if their own ids are other names, or count from 0."""
     order = listing.order
     if order.ids is None or listing.selection.first_id is not None:
         return False
-    return file.first_id is None or (order.place("0") is None and any(order.place(n) is not None for n in _ids(file)))
+    return file.first_id is None or (order.place("0") is None and any(order.place(n) is not None for n in file.ids))
 
 
 def _by_id(file: ScoreFile, batch: ScoreBatch, use: ScoreUse, listing: Listing) -> list[int | None]:
@@ -62,7 +58,7 @@ def _by_id(file: ScoreFile, batch: ScoreBatch, use: ScoreUse, listing: Listing) 
 
 def _numbers(file: ScoreFile, listing: Listing, peers: Iterable[Listing]) -> dict[str, int]:
     """The number in each id. This also sets the file's first id, where a flag, the ids or the systems show it."""
-    names = _ids(file)
+    names = file.ids
     if not (numbers := counters(names)[1]):
         odd = next((name for name in names if not name.isdigit()), names[0])
         batches = (batch for sheet in file.sheets for batch in sheet.batches if odd in batch.ids)
